@@ -1,0 +1,1 @@
+//! The Warpfold LLVM pass plugin.
