@@ -1,0 +1,99 @@
+// Registration, options and diagnostics: the parts of a plugin that LLVM's C API does not reach.
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
+#if LLVM_VERSION_MAJOR >= 22
+#include "llvm/Plugins/PassPlugin.h"
+#else
+#include "llvm/Passes/PassPlugin.h"
+#endif
+
+#include <deque>
+
+using namespace llvm;
+
+// Defined in src/ir/entry.rs.
+extern "C" {
+bool warpfoldIsPass(const char *Name, size_t Length);
+bool warpfoldRunPass(const char *Name, size_t Length, LLVMModuleRef M);
+bool warpfoldDescribeSwitch(size_t Index, const char **Name, const char **Help);
+}
+
+namespace {
+
+struct WarpfoldPass : PassInfoMixin<WarpfoldPass> {
+  explicit WarpfoldPass(StringRef Name) : Name(Name) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    return warpfoldRunPass(Name.data(), Name.size(), wrap(&M)) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) { OS << Name; }
+  static StringRef name() { return "WarpfoldPass"; }
+  // The passes correct wrong code, so they also run at -O0.
+  static bool isRequired() { return true; }
+
+  std::string Name;
+};
+
+// Filled when the library is loaded, which is before the command line is parsed.
+struct Switches {
+  Switches() {
+    const char *Name, *Help;
+    while (warpfoldDescribeSwitch(All.size(), &Name, &Help))
+      All.emplace_back(StringRef(Name), cl::desc(Help), cl::init(true), cl::cat(Category));
+  }
+  cl::OptionCategory Category{"Warpfold options"};
+  std::deque<cl::opt<bool>> All;
+} TheSwitches;
+
+// Mirrors `Severity` in src/remarks.rs.
+enum class Severity { Applied, Missed, Analysis, Warning, Error };
+
+} // namespace
+
+extern "C" {
+
+uint32_t warpfoldPluginApiVersion() { return LLVM_PLUGIN_API_VERSION; }
+
+void warpfoldRegister(PassBuilder &PB) {
+  PB.registerPipelineParsingCallback([](StringRef Name, ModulePassManager &MPM, auto) {
+    if (!warpfoldIsPass(Name.data(), Name.size()))
+      return false;
+    MPM.addPass(WarpfoldPass(Name));
+    return true;
+  });
+  PB.registerPipelineStartEPCallback([](ModulePassManager &MPM, auto) { MPM.addPass(WarpfoldPass("warpfold")); });
+}
+
+bool warpfoldSwitchIsOn(size_t Index) { return TheSwitches.All[Index]; }
+
+// `Pass` and `Id` are static strings, since a remark keeps them by pointer.
+void warpfoldDiagnose(Severity Kind, const char *Pass, const char *Id, LLVMValueRef Where, const char *Text,
+                      size_t Length) {
+  const StringRef Message(Text, Length);
+  const auto *I = dyn_cast<Instruction>(unwrap(Where));
+  const Function &F = I ? *I->getFunction() : *unwrap<Function>(Where);
+  const DiagnosticLocation Loc = I && I->getDebugLoc() ? DiagnosticLocation(I->getDebugLoc()) : F.getSubprogram();
+  const BasicBlock *Block = I ? I->getParent() : &F.getEntryBlock();
+  LLVMContext &Context = F.getContext();
+  switch (Kind) {
+  case Severity::Applied:
+    return Context.diagnose(OptimizationRemark(Pass, Id, Loc, Block) << Message);
+  case Severity::Missed:
+    return Context.diagnose(OptimizationRemarkMissed(Pass, Id, Loc, Block) << Message);
+  case Severity::Analysis:
+    return Context.diagnose(OptimizationRemarkAnalysis(Pass, Id, Loc, Block) << Message);
+  case Severity::Warning:
+  case Severity::Error:
+    return Context.diagnose(
+        DiagnosticInfoUnsupported(F, Message, Loc, Kind == Severity::Error ? DS_Error : DS_Warning));
+  }
+}
+
+void warpfoldFail(LLVMModuleRef M, const char *Text, size_t Length) {
+  unwrap(M)->getContext().emitError(StringRef(Text, Length));
+}
+}

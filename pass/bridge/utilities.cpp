@@ -1,0 +1,56 @@
+// Cloning and a few analyses that LLVM's C API does not expose.
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+#include <cstring>
+
+using namespace llvm;
+
+extern "C" {
+
+LLVMValueRef warpfoldCloneFunction(LLVMValueRef F) {
+  ValueToValueMapTy Map;
+  return wrap(CloneFunction(unwrap<Function>(F), Map));
+}
+
+// Replaces each block of the array by its copy. Copies refer to one another as the originals did.
+void warpfoldCloneBlocks(LLVMBasicBlockRef *Blocks, size_t Count) {
+  ValueToValueMapTy Map;
+  SmallVector<BasicBlock *> Copies;
+  for (size_t I = 0; I < Count; I++) {
+    BasicBlock *Original = unwrap(Blocks[I]);
+    Copies.push_back(CloneBasicBlock(Original, Map, "", Original->getParent()));
+    Map[Original] = Copies.back();
+    Blocks[I] = wrap(Copies.back());
+  }
+  remapInstructionsInBlocks(Copies, Map);
+}
+
+LLVMBasicBlockRef warpfoldSplitBlock(LLVMValueRef At) {
+  Instruction *I = unwrap<Instruction>(At);
+  return wrap(I->getParent()->splitBasicBlock(I));
+}
+
+void warpfoldRemoveUnreachableBlocks(LLVMValueRef F) { EliminateUnreachableBlocks(*unwrap<Function>(F)); }
+
+LLVMValueRef warpfoldStripOffsets(LLVMModuleRef M, LLVMValueRef Pointer, int64_t *Offset) {
+  const DataLayout &Layout = unwrap(M)->getDataLayout();
+  APInt Sum(Layout.getIndexTypeSizeInBits(unwrap(Pointer)->getType()), 0);
+  Value *Base = unwrap(Pointer)->stripAndAccumulateConstantOffsets(Layout, Sum, /*AllowNonInbounds=*/true);
+  *Offset = Sum.getSExtValue();
+  return wrap(Base);
+}
+
+DominatorTree *warpfoldCreateDominators(LLVMValueRef F) { return new DominatorTree(*unwrap<Function>(F)); }
+void warpfoldDisposeDominators(DominatorTree *Tree) { delete Tree; }
+bool warpfoldDominates(DominatorTree *Tree, LLVMValueRef Definition, LLVMValueRef User) {
+  return Tree->dominates(unwrap(Definition), unwrap<Instruction>(User));
+}
+
+// The caller frees the result with LLVMDisposeMessage.
+char *warpfoldDemangle(const char *Name, size_t Length) { return strdup(demangle(std::string(Name, Length)).c_str()); }
+}

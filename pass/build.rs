@@ -1,0 +1,74 @@
+//! Compiles the C++ bridge, and each file of `device/` to bitcode, for the LLVM that the features select.
+
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Each supported major release, with the suffix that llvm-sys gives its prefix variable.
+const RELEASES: [(u32, u32); 3] = [(16, 160), (19, 191), (22, 221)];
+
+fn output(command: &mut Command) -> Result<String, String> {
+    let result = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    if !result.status.success() {
+        return Err(format!("{command:?} failed:\n{}", String::from_utf8_lossy(&result.stderr)));
+    }
+    Ok(String::from_utf8_lossy(&result.stdout).trim().to_owned())
+}
+
+fn find_llvm_config() -> Result<PathBuf, String> {
+    let (major, suffix) = RELEASES
+        .into_iter()
+        .find(|(major, _)| env::var_os(format!("CARGO_FEATURE_LLVM{major}")).is_some())
+        .ok_or("select an LLVM release with a feature such as llvm19")?;
+    let variable = format!("LLVM_SYS_{suffix}_PREFIX");
+    println!("cargo:rerun-if-env-changed={variable}");
+    env::var_os(&variable)
+        .map(|prefix| Path::new(&prefix).join("bin/llvm-config"))
+        .into_iter()
+        .chain([format!("llvm-config-{major}").into(), "llvm-config".into()])
+        .find(|tool| output(Command::new(tool).arg("--version")).is_ok_and(|v| v.starts_with(&format!("{major}."))))
+        .ok_or(format!("no llvm-config for LLVM {major}: install llvm-{major}-dev or set {variable}"))
+}
+
+fn sources(folder: &str) -> Result<Vec<PathBuf>, String> {
+    println!("cargo:rerun-if-changed={folder}");
+    let entries = fs::read_dir(folder).map_err(|error| format!("cannot read {folder}: {error}"))?;
+    let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "cpp"));
+    files.sort();
+    Ok(files)
+}
+
+fn build() -> Result<(), String> {
+    let llvm_config = find_llvm_config()?;
+    let ask = |option: &str| output(Command::new(&llvm_config).arg(option));
+
+    let mut bridge = cc::Build::new();
+    bridge.cpp(true).opt_level(1).debug(false).files(sources("bridge")?);
+    bridge.flag("-isystem").flag(ask("--includedir")?).flag("-fvisibility=hidden").flag("-fno-rtti");
+    for flag in ask("--cxxflags")?.split_whitespace().filter(|flag| flag.starts_with("-D") || flag.starts_with("-std"))
+    {
+        bridge.flag(flag);
+    }
+    bridge.try_compile("warpfold_bridge").map_err(|error| error.to_string())?;
+
+    let clang = Path::new(&ask("--bindir")?).join("clang");
+    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    for source in sources("device")? {
+        let bitcode = out.join(source.with_extension("bc").file_name().unwrap_or_default());
+        // Loops stay rolled and the runtime's calls stay calls until the site's constants are known.
+        let flags = "--target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx63 -nogpulib \
+                     -std=c++17 -O1 -fno-unroll-loops -ffreestanding -fno-exceptions -fno-rtti -fno-ident \
+                     -fno-strict-aliasing -fconvergent-functions -Wall -Wno-unknown-cuda-version -emit-llvm -c";
+        output(Command::new(&clang).args(flags.split_whitespace()).arg(source).arg("-o").arg(bitcode))?;
+    }
+    Ok(())
+}
+
+fn main() {
+    if let Err(message) = build() {
+        eprintln!("error: {message}");
+        std::process::exit(1);
+    }
+}

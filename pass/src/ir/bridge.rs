@@ -1,0 +1,50 @@
+//! Declarations of the C++ bridge in `bridge/`.
+
+use std::ffi::{CStr, c_char, c_void};
+
+use inkwell::llvm_sys::core::LLVMDisposeMessage;
+use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMModuleRef, LLVMValueRef};
+
+use crate::options::Switch;
+use crate::remarks::Severity;
+
+unsafe extern "C" {
+    pub safe fn warpfoldPluginApiVersion() -> u32;
+    pub fn warpfoldRegister(builder: *mut c_void);
+    fn warpfoldSwitchIsOn(index: usize) -> bool;
+    pub fn warpfoldDiagnose(
+        kind: Severity,
+        pass: *const c_char,
+        id: *const c_char,
+        at: LLVMValueRef,
+        text: *const u8,
+        length: usize,
+    );
+    pub fn warpfoldFail(module: LLVMModuleRef, text: *const u8, length: usize);
+
+    pub fn warpfoldCloneFunction(function: LLVMValueRef) -> LLVMValueRef;
+    pub fn warpfoldCloneBlocks(blocks: *mut LLVMBasicBlockRef, count: usize);
+    pub fn warpfoldSplitBlock(at: LLVMValueRef) -> LLVMBasicBlockRef;
+    pub fn warpfoldRemoveUnreachableBlocks(function: LLVMValueRef);
+    pub fn warpfoldStripOffsets(module: LLVMModuleRef, pointer: LLVMValueRef, offset: &mut i64) -> LLVMValueRef;
+    pub fn warpfoldCreateDominators(function: LLVMValueRef) -> *mut c_void;
+    pub fn warpfoldDisposeDominators(tree: *mut c_void);
+    pub fn warpfoldDominates(tree: *mut c_void, definition: LLVMValueRef, user: LLVMValueRef) -> bool;
+    fn warpfoldDemangle(name: *const u8, length: usize) -> *mut c_char;
+}
+
+pub fn switch_is_on(switch: Switch) -> bool {
+    // SAFETY: the bridge holds one option for each variant of `Switch`, in the same order.
+    unsafe { warpfoldSwitchIsOn(switch as usize) }
+}
+
+/// The source form of a symbol's name, or the name itself if it is not mangled.
+pub fn demangle(name: &str) -> String {
+    // SAFETY: the bridge reads `length` bytes and returns a C string, which is copied before it is freed.
+    unsafe {
+        let raw = warpfoldDemangle(name.as_ptr(), name.len());
+        let text = CStr::from_ptr(raw).to_string_lossy().into_owned();
+        LLVMDisposeMessage(raw);
+        text
+    }
+}

@@ -1,0 +1,112 @@
+//! The module that a pass works on, and the way it reports to the user.
+
+use std::ffi::CStr;
+use std::mem::ManuallyDrop;
+
+use inkwell::AddressSpace;
+use inkwell::context::ContextRef;
+use inkwell::llvm_sys::prelude::LLVMModuleRef;
+use inkwell::llvm_sys::target::{LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout};
+use inkwell::module::Module;
+use inkwell::types::{AsTypeRef, PointerType};
+
+use super::{Function, Op, Type, Value, bridge};
+use crate::remarks::Remark;
+
+pub struct Unit<'c> {
+    /// LLVM owns the module, so it is never dropped here.
+    pub module: ManuallyDrop<Module<'c>>,
+    pub context: ContextRef<'c>,
+    /// The running pass, which remarks are filed under.
+    pub pass: &'static CStr,
+}
+
+impl<'c> Unit<'c> {
+    /// # Safety
+    /// `module` must stay alive, and be used by nobody else, while the unit exists.
+    pub(super) unsafe fn borrow(module: LLVMModuleRef) -> Self {
+        // SAFETY: the caller's promise; `ManuallyDrop` keeps inkwell from disposing of the module.
+        let module = ManuallyDrop::new(unsafe { Module::new(module) });
+        Self { context: module.get_context(), module, pass: c"warpfold" }
+    }
+
+    pub fn triple(&self) -> String {
+        self.module.get_triple().as_str().to_string_lossy().into_owned()
+    }
+
+    pub fn is_nvptx(&self) -> bool {
+        self.triple().starts_with("nvptx64")
+    }
+
+    pub fn function(&self, name: &str) -> Option<Function<'c>> {
+        self.module.get_function(name)
+    }
+
+    /// The direct calls of the function with this name.
+    pub fn calls_of(&self, name: &str) -> Vec<Value<'c>> {
+        let users = self.function(name).map(|function| Value::from(function).users()).unwrap_or_default();
+        users.into_iter().filter(|user| user.is(Op::Call) && user.calls(name)).collect()
+    }
+
+    pub fn pointer_type(&self) -> PointerType<'c> {
+        self.context.ptr_type(AddressSpace::default())
+    }
+
+    pub fn null(&self) -> Value<'c> {
+        self.pointer_type().const_null().into()
+    }
+
+    pub fn i32(&self, value: u64) -> Value<'c> {
+        self.context.i32_type().const_int(value, false).into()
+    }
+
+    pub fn i64(&self, value: u64) -> Value<'c> {
+        self.context.i64_type().const_int(value, false).into()
+    }
+
+    /// The size of a sized type, with its padding.
+    pub fn size_of(&self, ty: Type<'c>) -> u64 {
+        // SAFETY: the layout belongs to the live module, and the type to its context.
+        unsafe { LLVMABISizeOfType(LLVMGetModuleDataLayout(self.module.as_mut_ptr()), ty.as_type_ref()) }
+    }
+
+    pub fn align_of(&self, ty: Type<'c>) -> u64 {
+        // SAFETY: as in `size_of`.
+        unsafe { LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(self.module.as_mut_ptr()), ty.as_type_ref()).into() }
+    }
+
+    /// Splits a pointer into a base and a constant byte offset, looking through casts.
+    pub fn base_and_offset(&self, pointer: Value<'c>) -> (Value<'c>, i64) {
+        let mut offset = 0;
+        if !pointer.is_pointer() {
+            return (pointer, offset);
+        }
+        // SAFETY: the value is a pointer, and the bridge returns it or one of its operands.
+        let base =
+            unsafe { Value::new(bridge::warpfoldStripOffsets(self.module.as_mut_ptr(), pointer.raw(), &mut offset)) };
+        (base, offset)
+    }
+
+    /// Reports on an instruction, or on a function that has a body.
+    pub fn report(&self, remark: Remark, at: Value<'c>, message: &str) {
+        assert!(at.block().is_some() || at.as_function().is_some_and(|f| f.count_basic_blocks() > 0));
+        let text = format!("{message} [{}]", remark.id.to_string_lossy());
+        // SAFETY: `at` is of a kind that the bridge takes, and both names are static.
+        unsafe {
+            bridge::warpfoldDiagnose(
+                remark.severity,
+                self.pass.as_ptr(),
+                remark.id.as_ptr(),
+                at.raw(),
+                text.as_ptr(),
+                text.len(),
+            );
+        }
+    }
+
+    /// Fails the compile with an error that has no source location.
+    pub fn fail(&self, message: &str) {
+        // SAFETY: the module is alive and the bridge reads `len` bytes.
+        unsafe { bridge::warpfoldFail(self.module.as_mut_ptr(), message.as_ptr(), message.len()) }
+    }
+}

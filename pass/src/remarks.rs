@@ -1,0 +1,32 @@
+//! Every message of the plugin, with its stable number. docs/remarks.md has an entry for each.
+
+use std::ffi::CStr;
+
+/// Mirrors `Severity` in bridge/plugin.cpp.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub enum Severity {
+    Applied,
+    Missed,
+    Analysis,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Copy)]
+pub struct Remark {
+    pub id: &'static CStr,
+    pub severity: Severity,
+}
+
+macro_rules! remarks {
+    ($($name:ident $id:literal $severity:ident,)*) => {
+        $(pub const $name: Remark = Remark { id: $id, severity: Severity::$severity };)*
+    };
+}
+
+remarks! {
+    REDUCTION_IN_REGISTERS c"WF101" Applied,
+
+    INTERNAL_ERROR c"WF901" Error,
+}
