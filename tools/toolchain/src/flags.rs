@@ -21,26 +21,15 @@ pub fn plugin(library: &Path) -> Vec<OsString> {
 
 /// Runs the plugin's passes, and loads it early enough for clang to accept `-mllvm -warpfold-...`.
 pub fn plugin_with_options(library: &Path) -> Vec<OsString> {
-    vec![
-        joined("-fpass-plugin=", library),
-        joined("-fplugin=", library),
-    ]
+    vec![joined("-fpass-plugin=", library), joined("-fplugin=", library)]
 }
 
 /// Compiles OpenMP offload code, with no help from `PATH` or `LIBRARY_PATH`.
 pub fn openmp_compile(runtime: &OpenMp, cuda: &Cuda, arch: &str) -> Vec<OsString> {
     let mut flags = vec!["-fopenmp".into()];
     flags.extend(cuda_compile(cuda, arch));
-    flags.push(joined(
-        "--libomptarget-nvptx-bc-path=",
-        &runtime.device_runtime,
-    ));
-    flags.extend(
-        runtime
-            .include_dir
-            .iter()
-            .map(|dir| joined("-idirafter", dir)),
-    );
+    flags.push(joined("--libomptarget-nvptx-bc-path=", &runtime.device_runtime));
+    flags.extend(runtime.include_dir.iter().map(|dir| joined("-idirafter", dir)));
     flags
 }
 
@@ -55,11 +44,7 @@ pub fn openmp_link(runtime: &OpenMp) -> Vec<OsString> {
 
 /// Compiles CUDA.
 pub fn cuda_compile(cuda: &Cuda, arch: &str) -> Vec<OsString> {
-    vec![
-        joined("--offload-arch=", arch),
-        joined("--cuda-path=", &cuda.root),
-        "-Wno-unknown-cuda-version".into(),
-    ]
+    vec![joined("--offload-arch=", arch), joined("--cuda-path=", &cuda.root), "-Wno-unknown-cuda-version".into()]
 }
 
 /// Links NVIDIA's CUDA runtime. These go after the sources.

@@ -22,20 +22,14 @@ pub struct Layout {
 impl Layout {
     /// The tree that the running program belongs to.
     pub fn current() -> Result<Self> {
-        let program = std::env::current_exe().map_err(|error| {
-            Error::new(
-                format!("cannot locate the running program: {error}"),
-                "mount /proc",
-            )
-        })?;
+        let program = std::env::current_exe()
+            .map_err(|error| Error::new(format!("cannot locate the running program: {error}"), "mount /proc"))?;
         Ok(Self::beside(program.parent().unwrap_or(Path::new("/"))))
     }
 
     /// The tree whose programs are in `bin_dir`.
     pub fn beside(bin_dir: &Path) -> Self {
-        Self {
-            bin_dir: bin_dir.to_owned(),
-        }
+        Self { bin_dir: bin_dir.to_owned() }
     }
 
     /// The plugin for one LLVM release. `$WARPFOLD_PLUGIN` overrides the search.
@@ -45,25 +39,17 @@ impl Layout {
         }
         self.own_plugin(major).ok_or_else(|| {
             let remedy = if SUPPORTED_LLVM.contains(&major) {
-                format!(
-                    "install llvm-{major}-dev, then run 'make install' in Warpfold's source again"
-                )
+                format!("install llvm-{major}-dev, then run 'make install' in Warpfold's source again")
             } else {
                 "use clang 16 or 18 to 22".to_owned()
             };
-            Error::new(
-                format!("no plugin for LLVM {major} in '{}'", self.root().display()),
-                remedy,
-            )
+            Error::new(format!("no plugin for LLVM {major} in '{}'", self.root().display()), remedy)
         })
     }
 
     /// The releases this tree has a plugin for.
     pub fn plugin_versions(&self) -> Vec<u32> {
-        SUPPORTED_LLVM
-            .into_iter()
-            .filter(|&major| self.own_plugin(major).is_some())
-            .collect()
+        SUPPORTED_LLVM.into_iter().filter(|&major| self.own_plugin(major).is_some()).collect()
     }
 
     /// The stand-in for the CUDA driver. `$WARPFOLD_EMULATOR` overrides the search.
@@ -71,27 +57,18 @@ impl Layout {
         if let Some(chosen) = overridden("WARPFOLD_EMULATOR") {
             return chosen;
         }
-        [self.installed(EMULATOR), self.bin_dir.join(EMULATOR)]
-            .into_iter()
-            .find(|path| path.is_file())
-            .ok_or_else(|| {
-                Error::new(
-                    format!("no {EMULATOR} in '{}'", self.root().display()),
-                    "run 'make' in Warpfold's source",
-                )
-            })
+        [self.installed(EMULATOR), self.bin_dir.join(EMULATOR)].into_iter().find(|path| path.is_file()).ok_or_else(
+            || Error::new(format!("no {EMULATOR} in '{}'", self.root().display()), "run 'make' in Warpfold's source"),
+        )
     }
 
     fn own_plugin(&self, major: u32) -> Option<PathBuf> {
         let built = if major == DEFAULT_LLVM {
             self.bin_dir.join("libwarpfold.so")
         } else {
-            self.root()
-                .join(format!("llvm{major}/release/libwarpfold.so"))
+            self.root().join(format!("llvm{major}/release/libwarpfold.so"))
         };
-        [self.installed(&format!("libwarpfold-{major}.so")), built]
-            .into_iter()
-            .find(|path| path.is_file())
+        [self.installed(&format!("libwarpfold-{major}.so")), built].into_iter().find(|path| path.is_file())
     }
 
     fn installed(&self, name: &str) -> PathBuf {
@@ -105,16 +82,6 @@ impl Layout {
 
 fn overridden(variable: &str) -> Option<Result<PathBuf>> {
     let path = env_path(variable)?;
-    let missing = || {
-        Error::new(
-            format!("{variable} names no file: '{}'", path.display()),
-            "correct or unset it",
-        )
-    };
-    Some(
-        std::path::absolute(&path)
-            .ok()
-            .filter(|path| path.is_file())
-            .ok_or_else(missing),
-    )
+    let missing = || Error::new(format!("{variable} names no file: '{}'", path.display()), "correct or unset it");
+    Some(std::path::absolute(&path).ok().filter(|path| path.is_file()).ok_or_else(missing))
 }

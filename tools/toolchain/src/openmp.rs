@@ -20,20 +20,7 @@ impl OpenMp {
     /// Looks in `$WARPFOLD_OPENMP`, the compiler's own LLVM, the cache, then `$LIBRARY_PATH`. `arch` is like `sm_90`.
     pub fn find(compiler: &Compiler, arch: &str) -> Result<Self> {
         let major = compiler.major;
-        let folders = match env_path("WARPFOLD_OPENMP") {
-            Some(chosen) => vec![chosen],
-            None => {
-                let own = compiler.prefix().map(|prefix| prefix.join("lib"));
-                // Debian's libomp-N-dev packages conflict, so set-up unpacks the others here.
-                let unpacked = cache_dir()
-                    .map(|cache| cache.join(format!("openmp-{major}/usr/lib/llvm-{major}/lib")));
-                own.into_iter()
-                    .chain(unpacked)
-                    .chain(env_paths("LIBRARY_PATH"))
-                    .collect()
-            }
-        };
-        folders.iter().find_map(|dir| Self::at(dir, major, arch)).ok_or_else(|| {
+        folders(compiler).iter().find_map(|dir| Self::at(dir, major, arch)).ok_or_else(|| {
             Error::new(
                 format!("no OpenMP device runtime of LLVM {major} for {arch}"),
                 format!(
@@ -55,28 +42,35 @@ impl OpenMp {
         .find(|file| file.is_file())?;
         // The versioned name keeps another release's runtime on LIBRARY_PATH from being taken for this one's.
         let host = format!("libomptarget.so.{major}");
-        let lib_dir = [
-            dir.to_owned(),
-            dir.join(format!("{}-unknown-linux-gnu", std::env::consts::ARCH)),
-        ]
-        .into_iter()
-        .find(|dir| has_file_starting(dir, &host))?;
-        let headers = dir.join(format!("clang/{major}/include"));
-        let unpacked = headers.join("omp.h").is_file() && !headers.join("stddef.h").is_file();
-        Some(Self {
-            lib_dir,
-            device_runtime,
-            include_dir: unpacked.then_some(headers),
-        })
+        let lib_dir = [dir.to_owned(), dir.join(format!("{}-unknown-linux-gnu", std::env::consts::ARCH))]
+            .into_iter()
+            .find(|dir| has_file_starting(dir, &host))?;
+        Some(Self { lib_dir, device_runtime, include_dir: unpacked_headers(dir, major) })
     }
+
+    /// The folder with `omp.h`, if it lies outside the compiler's own headers. It needs no device runtime.
+    pub fn headers(compiler: &Compiler) -> Option<PathBuf> {
+        folders(compiler).iter().find_map(|dir| unpacked_headers(dir, compiler.major))
+    }
+}
+
+fn folders(compiler: &Compiler) -> Vec<PathBuf> {
+    if let Some(chosen) = env_path("WARPFOLD_OPENMP") {
+        return vec![chosen];
+    }
+    let major = compiler.major;
+    let own = compiler.prefix().map(|prefix| prefix.join("lib"));
+    // Debian's libomp-N-dev packages conflict, so set-up unpacks the others here.
+    let unpacked = cache_dir().map(|cache| cache.join(format!("openmp-{major}/usr/lib/llvm-{major}/lib")));
+    own.into_iter().chain(unpacked).chain(env_paths("LIBRARY_PATH")).collect()
+}
+
+fn unpacked_headers(lib_dir: &Path, major: u32) -> Option<PathBuf> {
+    let headers = lib_dir.join(format!("clang/{major}/include"));
+    (headers.join("omp.h").is_file() && !headers.join("stddef.h").is_file()).then_some(headers)
 }
 
 fn has_file_starting(dir: &Path, prefix: &str) -> bool {
     let mut entries = dir.read_dir().into_iter().flatten().flatten();
-    entries.any(|entry| {
-        entry
-            .file_name()
-            .as_encoded_bytes()
-            .starts_with(prefix.as_bytes())
-    })
+    entries.any(|entry| entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()))
 }

@@ -1,0 +1,52 @@
+# make            the programs, and a plugin for each LLVM found
+# make setup      install what the build needs (Debian 12, as root or through sudo)
+# make demo       set up, then show a reduction that is wrong without the plugin and right with it
+# make test       set up, then run every test; needs no GPU
+# make lint       set up, then run the formatters' checks and the linters
+# make install    copy a relocatable tree to $(DESTDIR)$(PREFIX); make uninstall removes it
+# make dist       write a tarball and a .deb to dist/
+# make plugin-N   only the plugin for LLVM N
+
+PREFIX ?= /usr/local
+# Passed through the environment, so that they may hold spaces and quotes.
+export PREFIX DESTDIR
+# rustup's cargo, for shells that have not read its profile yet.
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+.NOTPARALLEL:
+.PHONY: all setup demo test lint install uninstall dist clean
+
+all:
+	@scripts/build.sh
+
+plugin-%:
+	@scripts/build.sh $*
+
+setup:
+	@scripts/setup.sh build
+
+demo: setup
+	@scripts/build.sh 19 programs
+	@scripts/demo.sh
+
+test:
+	@scripts/setup.sh test
+	@scripts/build.sh
+	@scripts/test.sh
+
+lint:
+	@scripts/setup.sh lint
+	@scripts/lint.sh
+
+install: all
+	@scripts/install.sh
+
+uninstall:
+	@scripts/install.sh --remove
+
+dist: all
+	@scripts/dist.sh
+
+clean:
+	cargo clean
+	rm -rf dist

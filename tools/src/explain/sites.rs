@@ -1,0 +1,141 @@
+//! Reads LLVM's optimisation record and the plugin's warnings into one list of sites.
+
+use anyhow::Context;
+use serde::Serialize;
+use yaml_rust2::{Yaml, YamlLoader};
+
+/// The remarks that mark code which stock clang may miscompile or fail to build.
+const AT_RISK: &[&str] = &[];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stock {
+    Right,
+    AtRisk,
+}
+
+impl Stock {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Right => "right",
+            Self::AtRisk => "AT RISK",
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Site {
+    pub file: Option<String>,
+    pub line: Option<i64>,
+    pub column: Option<i64>,
+    pub remark: String,
+    pub function: String,
+    pub kind: &'static str,
+    pub outcome: &'static str,
+    pub stock: Stock,
+    pub message: String,
+}
+
+impl Site {
+    /// `text` ends in the remark's number, as in `... [WF101]`.
+    fn new(function: &str, outcome: &'static str, text: &str) -> Option<Self> {
+        let (message, remark) = text.trim_end().strip_suffix(']')?.rsplit_once(" [")?;
+        let kind = match remark.strip_prefix("WF")?.chars().next()? {
+            '1' => "reduction",
+            '2' => "virtual/ABI",
+            '3' => "scan",
+            '4' => "launch",
+            _ => "plugin",
+        };
+        let stock = if outcome == "warning" || AT_RISK.contains(&remark) { Stock::AtRisk } else { Stock::Right };
+        let (remark, function, message) = (remark.into(), function.into(), message.into());
+        Some(Self { file: None, line: None, column: None, remark, function, kind, outcome, stock, message })
+    }
+
+    fn at(self, file: Option<&str>, line: Option<i64>, column: Option<i64>) -> Self {
+        match line {
+            None | Some(0) => self,
+            Some(_) => Self { file: file.map(String::from), line, column, ..self },
+        }
+    }
+
+    /// The source line, or the function where the IR has no debug information.
+    pub fn place(&self) -> String {
+        self.file.as_ref().zip(self.line).map_or_else(|| self.function.clone(), |(file, line)| format!("{file}:{line}"))
+    }
+}
+
+/// One YAML document of the record. Its tag says what happened.
+fn from_record(tag: &str, remark: &Yaml) -> Option<Site> {
+    let outcome = match tag {
+        "Passed" => "rewritten",
+        "Missed" => "left alone",
+        _ => "note",
+    };
+    let text: String = remark["Args"].as_vec()?.iter().filter_map(|part| part["String"].as_str()).collect();
+    let place = &remark["DebugLoc"];
+    let site = Site::new(remark["Function"].as_str()?, outcome, &text)?;
+    Some(site.at(place["File"].as_str(), place["Line"].as_i64(), place["Column"].as_i64()))
+}
+
+/// `warning: FILE:LINE:COLUMN: in function NAME TYPE: TEXT`. LLVM keeps warnings out of the record.
+fn from_warning(line: &str) -> Option<Site> {
+    let (place, rest) = line.strip_prefix("warning: ")?.split_once(": in function ")?;
+    let (function, rest) = rest.split_once(' ')?;
+    let (_signature, text) = rest.split_once("): ")?;
+    let mut parts = place.rsplitn(3, ':');
+    let (column, line) = (parts.next()?.parse().ok(), parts.next()?.parse().ok());
+    Some(Site::new(function, "warning", text)?.at(parts.next(), line, column))
+}
+
+/// The sites in source order. Instances of a template that fare alike at one place count once.
+pub fn parse(record: &str, diagnostics: &str) -> anyhow::Result<Vec<Site>> {
+    let mut sites: Vec<_> = diagnostics.lines().filter_map(from_warning).collect();
+    for document in format!("\n{record}").split("\n--- !").skip(1) {
+        let (tag, body) = document.split_once('\n').unwrap_or((document, ""));
+        let remarks = YamlLoader::load_from_str(body).context("cannot read LLVM's optimisation record")?;
+        sites.extend(remarks.iter().filter_map(|remark| from_record(tag, remark)));
+    }
+    let key = |site: &Site| (site.place(), site.column, site.message.clone());
+    sites.sort_by(|a, b| (&a.file, a.line, a.column, &a.message).cmp(&(&b.file, b.line, b.column, &b.message)));
+    sites.dedup_by(|a, b| a.line.is_some() && key(a) == key(b));
+    Ok(sites)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RECORD: &str = "--- !Missed
+Pass:            warpfold-scan
+Name:            WF399
+DebugLoc:        { File: 'a b.cpp', Line: 30, 
+                   Column: 2 }
+Function:        scan
+Args:
+  - String:          'it''s left: [why] [WF399]'
+...
+--- !Passed
+Pass:            warpfold-reduce
+Name:            WF199
+Function:        bare
+Args:
+  - String:          'done [WF199]'
+...
+";
+
+    #[test]
+    fn merges_remarks_and_warnings_in_source_order() {
+        let warnings = "warning: a b.cpp:4:9: in function f void (ptr): unsafe: yes [WF198]\n\nwarning: not ours\n";
+        let sites = parse(RECORD, warnings).unwrap();
+        let rows: Vec<_> = sites.iter().map(|s| (s.place(), s.kind, s.outcome, s.stock, s.message.as_str())).collect();
+        assert_eq!(
+            rows,
+            [
+                ("bare".into(), "reduction", "rewritten", Stock::Right, "done"),
+                ("a b.cpp:4".into(), "reduction", "warning", Stock::AtRisk, "unsafe: yes"),
+                ("a b.cpp:30".into(), "scan", "left alone", Stock::Right, "it's left: [why]"),
+            ]
+        );
+    }
+}
