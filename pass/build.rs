@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Each supported major release, with the suffix that llvm-sys gives its prefix variable.
-const RELEASES: [(u32, u32); 3] = [(16, 160), (19, 191), (22, 221)];
+const RELEASES: [(u32, u32); 6] = [(16, 160), (18, 181), (19, 191), (20, 201), (21, 211), (22, 221)];
 
 fn output(command: &mut Command) -> Result<String, String> {
     let result = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
@@ -52,6 +52,14 @@ fn build() -> Result<(), String> {
         bridge.flag(flag);
     }
     bridge.try_compile("warpfold_bridge").map_err(|error| error.to_string())?;
+
+    // Where the compiler shares libLLVM, name it. The plugin then loads even into another release, and can say so.
+    if ask("--shared-mode")? == "shared" {
+        println!("cargo:rustc-link-search=native={}", ask("--libdir")?);
+        for library in ask("--libs")?.split_whitespace().filter_map(|flag| flag.strip_prefix("-l")) {
+            println!("cargo:rustc-link-lib=dylib={library}");
+        }
+    }
 
     let clang = Path::new(&ask("--bindir")?).join("clang");
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);

@@ -11,7 +11,10 @@
 #include "llvm/Passes/PassPlugin.h"
 #endif
 
+#include <cstdio>
+#include <cstdlib>
 #include <deque>
+#include <dlfcn.h>
 
 using namespace llvm;
 
@@ -37,6 +40,31 @@ struct WarpfoldPass : PassInfoMixin<WarpfoldPass> {
 
   std::string Name;
 };
+
+// The major release of the LLVM that loaded this library, or 0 if it is too old to say. Calls by name would reach the
+// libLLVM that the plugin itself is linked against.
+unsigned hostRelease() {
+  void *GetVersion = dlsym(RTLD_DEFAULT, "LLVMGetVersion");
+  Dl_info Newer, Older;
+  if (!dladdr(GetVersion, &Newer) || !dladdr(dlsym(RTLD_DEFAULT, "LLVMContextCreate"), &Older) ||
+      Newer.dli_fbase != Older.dli_fbase)
+    return 0;
+  unsigned Major, Minor, Patch;
+  reinterpret_cast<void (*)(unsigned *, unsigned *, unsigned *)>(GetVersion)(&Major, &Minor, &Patch);
+  return Major;
+}
+
+// LLVM's loader does not compare releases, and their classes differ. This runs before anything touches one.
+__attribute__((constructor(101))) void requireOwnRelease() {
+  const unsigned Host = hostRelease();
+  if (Host == LLVM_VERSION_MAJOR)
+    return;
+  std::fprintf(stderr,
+               "error: this Warpfold plugin was built for LLVM %d but is loaded into LLVM %s; "
+               "'warpfold flags COMPILER' names the one that matches [WF902]\n",
+               LLVM_VERSION_MAJOR, Host ? std::to_string(Host).c_str() : "15 or older");
+  std::_Exit(1);
+}
 
 // Filled when the library is loaded, which is before the command line is parsed.
 struct Switches {

@@ -12,6 +12,7 @@ Substitutions:
   %ptxas        ptxas for sm_90
   %run          run a built program on the emulator (REQUIRES: emulator)
   %warpfold, %warpfold-check   the programs
+  %llvm_major   this release; %other_llvm is the bin folder of another (REQUIRES: other-llvm)
   %cases, %root   tests/cases and the top of the source tree
 No compile line loads the plugin unless %wf is added. FileCheck, not, count, split-file, opt and llc are on PATH.
 
@@ -20,6 +21,7 @@ Features: llvmN for this release, llvmN+ for it and each earlier N, device-runti
 
 import os
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -108,5 +110,9 @@ substitutions = {
     "%root": quoted(root),
     "%llvm_major": str(major),
 }
+for other in sorted({16, 19, 22} - {major}):
+    if config_tool := shutil.which(f"llvm-config-{other}"):
+        substitutions["%other_llvm"] = quoted(output_of(config_tool, "--bindir"))
+        config.available_features.add("other-llvm")
 # Longest first, so that %omp does not take the start of %omp_ir.
 config.substitutions.extend(sorted(substitutions.items(), key=lambda item: -len(item[0])))

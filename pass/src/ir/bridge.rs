@@ -10,6 +10,7 @@ use crate::remarks::Severity;
 
 unsafe extern "C" {
     pub safe fn warpfoldPluginApiVersion() -> u32;
+    #[cfg(not(feature = "llvm16"))]
     pub fn warpfoldRegister(builder: *mut c_void);
     fn warpfoldSwitchIsOn(index: usize) -> bool;
     pub fn warpfoldDiagnose(

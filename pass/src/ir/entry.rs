@@ -19,7 +19,7 @@ thread_local! {
 
 #[unsafe(no_mangle)]
 extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
-    PluginInfo::new(bridge::warpfoldPluginApiVersion(), bridge::warpfoldRegister)
+    PluginInfo::new(bridge::warpfoldPluginApiVersion())
 }
 
 #[unsafe(no_mangle)]
@@ -34,7 +34,7 @@ unsafe extern "C" fn warpfoldIsPass(name: *const u8, length: usize) -> bool {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn warpfoldRunPass(name: *const u8, length: usize, module: LLVMModuleRef) -> bool {
+pub(super) unsafe extern "C" fn warpfoldRunPass(name: *const u8, length: usize, module: LLVMModuleRef) -> bool {
     // SAFETY: the bridge passes a live string, and a module that is this pass's alone until it returns.
     let (name, mut unit) = unsafe { (slice::from_raw_parts(name, length), Unit::borrow(module)) };
     static QUIET_PANICS: Once = Once::new();
