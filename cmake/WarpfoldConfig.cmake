@@ -1,6 +1,7 @@
 # find_package(Warpfold [COMPONENTS openmp]) defines:
 #   Warpfold::plugin    link it to compile a target with the plugin that matches each of the project's clangs
-#   Warpfold::openmp    the component: the flags for OpenMP offload to WARPFOLD_ARCH (default: this machine's GPU)
+#   Warpfold::openmp    the component: the flags for OpenMP offload to WARPFOLD_ARCH (default: this machine's GPU);
+#                       with WARPFOLD_EMULATOR=ON, programs also run through 'warpfold-check exec'
 #   Warpfold::warpfold, Warpfold::check    the programs
 #   Warpfold_LAUNCHER   a value for CMAKE_<LANG>_COMPILER_LAUNCHER
 
@@ -76,6 +77,9 @@ function(_warpfold_import_openmp program clang)
   set(ask "${program}" flags "${clang}" --offload openmp --no-plugin)
   if(WARPFOLD_ARCH)
     list(APPEND ask --arch "${WARPFOLD_ARCH}")
+  endif()
+  if(WARPFOLD_EMULATOR)
+    list(APPEND ask --emulator)
   endif()
   execute_process(COMMAND ${ask} --compile-only OUTPUT_VARIABLE compile ERROR_VARIABLE error
                   OUTPUT_STRIP_TRAILING_WHITESPACE)

@@ -10,11 +10,11 @@ work=$target/demo
 mkdir -p "$work"
 
 if nvidia-smi -L &>/dev/null; then
-  device="the GPU" runner=(env OMP_TARGET_OFFLOAD=mandatory)
+  device="the GPU" runner=(env OMP_TARGET_OFFLOAD=mandatory) options=()
 else
-  device="the emulator (no GPU found)" runner=("$target/release/warpfold-check" exec --)
+  device="the emulator (no GPU found)" runner=("$target/release/warpfold-check" exec --) options=(--emulator)
 fi
-"$warpfold" flags "$compiler" --offload openmp --no-plugin >"$work/offload.rsp"
+"$warpfold" flags "$compiler" --offload openmp --no-plugin "${options[@]}" >"$work/offload.rsp"
 
 echo
 echo "$source_file reduces over a class that points into itself. Running on $device."

@@ -21,7 +21,7 @@ configure() { cmake -S project -B "$1" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_CO
 
 example_runs() {
   rm -rf build
-  configure build -DCMAKE_PREFIX_PATH="$1"
+  configure build -DCMAKE_PREFIX_PATH="$1" -DWARPFOLD_EMULATOR=ON
   cmake --build build --verbose | grep -F -- "-fpass-plugin=$1/lib/warpfold/libwarpfold-$default_llvm.so"
   ctest --test-dir build --output-on-failure --no-tests=error
 }
@@ -33,7 +33,7 @@ launcher_fixes_a_build() {
   cp project/tally.cpp plain/
   printf '%s\n' 'cmake_minimum_required(VERSION 3.20)' 'project(p CXX)' 'add_executable(tally tally.cpp)' \
     >plain/CMakeLists.txt
-  flags="$("$tarball/bin/warpfold" flags "$compiler" --offload openmp --no-plugin) -O1 -Wno-unused-command-line-argument"
+  flags="$("$tarball/bin/warpfold" flags "$compiler" --offload openmp --no-plugin --emulator) -O1 -w"
   cmake -S plain -B plain/build -DCMAKE_CXX_COMPILER="$compiler" -DCMAKE_CXX_FLAGS="$flags"
   cmake --build plain/build
   if "$tarball/bin/warpfold-check" exec -- plain/build/tally; then return 1; fi

@@ -164,7 +164,7 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     match Gpu::find() {
         Some(gpu) => report.ok("driver", format!("{} ({}, {})", gpu.driver, gpu.name, gpu.arch)),
         None => {
-            let remedy = "install NVIDIA's driver, or run programs on the emulator: warpfold-check exec -- PROGRAM";
+            let remedy = "install NVIDIA's driver, or run on the emulator: warpfold-check program FILE";
             report.note("driver", &Error::new("nvidia-smi shows no GPU; building needs none", remedy));
         }
     }

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use warpfold_toolchain::{Compiler, Cuda, Layout, OpenMp, flags};
+use anyhow::ensure;
+use warpfold_toolchain::{Compiler, Cuda, DEFAULT_LLVM, Layout, OpenMp, flags};
 
 use crate::gpu::Arch;
 use crate::shell;
@@ -48,6 +49,9 @@ pub struct Args {
     /// Leave out the plugin, for a stock build
     #[arg(long, requires = "offload")]
     no_plugin: bool,
+    /// Let the program also run on the emulator, through 'warpfold-check exec' (OpenMP, clang 19)
+    #[arg(long, requires = "offload")]
+    emulator: bool,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
@@ -61,6 +65,19 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         words.extend(offload.compile_flags(&compiler, &arch)?);
         if !args.compile_only {
             words.extend(offload.link_flags(&compiler, &arch)?);
+        }
+    }
+    if args.emulator {
+        ensure!(
+            args.offload == Some(Offload::Openmp),
+            "--emulator is for OpenMP; run CUDA with 'warpfold-check program'"
+        );
+        ensure!(compiler.major == DEFAULT_LLVM, "the emulator needs clang {DEFAULT_LLVM}, not {}", compiler.major);
+        // The emulator records the final device code, so its pass comes after the plugin's.
+        let emulator = Layout::current()?.emulator()?;
+        words.extend(flags::plugin(&emulator));
+        if !args.compile_only {
+            words.extend(flags::device_link_plugin(&emulator));
         }
     }
     io::stdout().write_all(&[shell::join(&words), vec![b'\n']].concat())?;

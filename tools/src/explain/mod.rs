@@ -50,8 +50,10 @@ fn compile(args: &Args, compiler: &Compiler, language: Language, bitcode: &Path)
     if language == Language::Cuda {
         command.args(flags::cuda_compile(&Cuda::find()?, &arch));
     } else {
-        // Reading the code takes neither the device runtime nor CUDA.
-        command.args(["-fopenmp", "-nogpulib", "-Wno-unknown-cuda-version"]).arg(format!("--offload-arch={arch}"));
+        // Reading the code takes neither the device runtime nor CUDA, which clang only asks for its PTX version.
+        let without_cuda = |_| vec![format!("--offload-arch={arch}").into(), "--cuda-feature=+ptx78".into()];
+        command.args(["-fopenmp", "-nogpulib"]);
+        command.args(Cuda::find().map_or_else(without_cuda, |cuda| flags::cuda_compile(&cuda, &arch)));
         if let Some(headers) = OpenMp::headers(compiler) {
             command.arg("-idirafter").arg(headers);
         }

@@ -24,6 +24,11 @@ pub fn plugin_with_options(library: &Path) -> Vec<OsString> {
     vec![joined("-fpass-plugin=", library), joined("-fplugin=", library)]
 }
 
+/// Runs a pass plugin when device code is optimised at link time.
+pub fn device_link_plugin(library: &Path) -> Vec<OsString> {
+    vec!["-Xlinker".into(), joined("--offload-opt=-load-pass-plugin=", library)]
+}
+
 /// Compiles OpenMP offload code, with no help from `PATH` or `LIBRARY_PATH`.
 pub fn openmp_compile(runtime: &OpenMp, cuda: &Cuda, arch: &str) -> Vec<OsString> {
     let mut flags = vec!["-fopenmp".into()];
