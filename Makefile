@@ -2,6 +2,7 @@
 # make setup      install what the build needs (Debian 12, as root or through sudo)
 # make demo       set up, then show a reduction that is wrong without the plugin and right with it
 # make test       set up, then run every test; needs no GPU
+# make test-gpu   run the cases on this machine's GPU; with no GPU they are reported as skipped
 # make lint       set up, then run the formatters' checks and the linters
 # make install    copy a relocatable tree to $(DESTDIR)$(PREFIX); make uninstall removes it
 # make dist       write a tarball and a .deb to dist/
@@ -14,7 +15,7 @@ export PREFIX DESTDIR
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
 .NOTPARALLEL:
-.PHONY: all setup demo test lint install uninstall dist clean
+.PHONY: all setup demo test test-gpu lint install uninstall dist clean
 
 all:
 	@scripts/build.sh
@@ -33,6 +34,10 @@ test:
 	@scripts/setup.sh test
 	@scripts/build.sh
 	@scripts/test.sh
+
+test-gpu: setup
+	@scripts/build.sh 19 programs
+	@scripts/test-gpu.sh
 
 lint:
 	@scripts/setup.sh lint

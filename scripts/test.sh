@@ -37,7 +37,7 @@ step "Rust tests" cargo test --release --locked --workspace --exclude warpfold -
 for major in "${tested_llvm[@]}"; do
   step "lit on LLVM $major" scripts/lit.sh --llvm "$major"
 done
-step "cases" "$target/release/warpfold-check" suite tests/cases
+step "cases" "$target/release/warpfold-check" suite --device cpu tests/cases tests/kernels
 step "installation" tests/install.sh
 
 for name in "${broken[@]}"; do echo "FAILED: $name"; done

@@ -1,0 +1,217 @@
+//! Compiles programs and kernels: for the host, with stock clang, or with the plugin.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use warpfold_toolchain::{Compiler, Cuda, Language, Layout, OpenMp, flags};
+
+use crate::device::Target;
+use crate::kernel::cubin;
+use crate::process::{self, End};
+use crate::text;
+
+const COMPILE_LIMIT: Duration = Duration::from_secs(1800);
+/// The LLVM release whose IR the emulator executes.
+const EMULATOR_LLVM: u32 = 19;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Variant {
+    /// On the host, with OpenMP's directives ignored. The host's OpenMP runtime has reduction bugs of its own.
+    Reference,
+    Stock,
+    Plugin,
+}
+
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Reference => "reference",
+            Self::Stock => "stock",
+            Self::Plugin => "plugin",
+        })
+    }
+}
+
+/// What one compiler command builds.
+#[derive(Debug, Clone, Default)]
+pub struct Sources {
+    pub main: PathBuf,
+    /// Further files, each with whether the plugin may see it.
+    pub others: Vec<(PathBuf, bool)>,
+    pub flags: Vec<String>,
+}
+
+pub fn language(file: &Path) -> Result<Language> {
+    Language::of(file).with_context(|| format!("'{}' is not a .c, .cpp or .cu file", file.display()))
+}
+
+pub struct Builder {
+    compiler: Compiler,
+    cuda: Cuda,
+    /// An error here matters only to OpenMP programs.
+    openmp: warpfold_toolchain::Result<OpenMp>,
+    plugin: warpfold_toolchain::Result<PathBuf>,
+    target: Target,
+}
+
+impl Builder {
+    pub fn new(compiler: Option<&Path>, target: &Target) -> Result<Self> {
+        let compiler = compiler.map_or_else(Compiler::find, Compiler::probe)?;
+        ensure!(
+            target.emulator.is_none() || compiler.major == EMULATOR_LLVM,
+            "the emulator needs clang {EMULATOR_LLVM}, but '{}' is clang {}",
+            compiler.path.display(),
+            compiler.major
+        );
+        Ok(Self {
+            cuda: Cuda::find()?,
+            openmp: OpenMp::find(&compiler, &target.arch),
+            plugin: Layout::current()?.plugin(compiler.major),
+            target: target.clone(),
+            compiler,
+        })
+    }
+
+    pub fn describe(&self) -> String {
+        format!("clang {}", self.compiler.version)
+    }
+
+    /// Builds an executable at `output`.
+    pub fn program(&self, sources: &Sources, variant: Variant, output: &Path) -> Result<()> {
+        let objects = process::scratch()?;
+        let main = language(&sources.main)?;
+        let mut link = self.compile(main, variant, &sources.flags)?;
+        link.arg(std::path::absolute(&sources.main)?);
+        for (index, (file, with_plugin)) in sources.others.iter().enumerate() {
+            let variant = if variant == Variant::Plugin && !with_plugin { Variant::Stock } else { variant };
+            let object = objects.path().join(format!("{index}.o"));
+            let mut compile = self.compile(language(file)?, variant, &sources.flags)?;
+            compile.arg("-c").arg(std::path::absolute(file)?).args(&sources.flags);
+            run(compile.arg("-o").arg(&object), file)?;
+            link.arg(object);
+            if main == Language::C && language(file)? != Language::C {
+                link.arg("-lstdc++");
+            }
+        }
+        link.args(&sources.flags).args(self.link_flags(main, variant)?);
+        run(link.arg("-o").arg(output), &sources.main)
+    }
+
+    /// Builds a cubin at `output` from source code or from LLVM IR.
+    pub fn image(&self, sources: &Sources, variant: Variant, output: &Path) -> Result<()> {
+        let source = std::path::absolute(&sources.main)?;
+        if matches!(source.extension().and_then(|ending| ending.to_str()), Some("ll" | "bc")) {
+            let mut command = self.clang(Language::C)?;
+            command.args(["--target=nvptx64-nvidia-cuda", "-O3"]).arg(format!("-march={}", self.target.arch));
+            command.arg(joined("--cuda-path=", &self.cuda.root)).args(self.plugins(variant)?);
+            if let Ok(openmp) = &self.openmp {
+                command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(&openmp.device_runtime);
+            }
+            return run(command.arg(&source).args(&sources.flags).arg("-o").arg(output), &sources.main);
+        }
+        let language = language(&source)?;
+        let mut command = self.compile(language, variant, &sources.flags)?;
+        command.arg(&source).args(&sources.flags).arg("-o").arg(output);
+        if language == Language::Cuda {
+            return run(command.args(["--cuda-device-only", "-c"]), &sources.main);
+        }
+        // Only a link gives the image that a user's program would load, device runtime and LTO included.
+        run(command.args(["-fPIC", "-shared"]).args(self.link_flags(language, variant)?), &sources.main)?;
+        let library = std::fs::read(output)?;
+        Ok(std::fs::write(output, cubin::embedded(&library)?)?)
+    }
+
+    fn clang(&self, language: Language) -> Result<Command> {
+        let mut command = self.compiler.command(language);
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        command.env("PATH", std::env::join_paths(std::env::split_paths(&path).chain([self.cuda.bin_dir()]))?);
+        command.args(["-fno-crash-diagnostics", "-Wno-unused-command-line-argument"]);
+        Ok(command)
+    }
+
+    /// The compiler with the flags that precede the user's, which may override them.
+    fn compile(&self, language: Language, variant: Variant, user_flags: &[String]) -> Result<Command> {
+        let mut command = self.clang(language)?;
+        command.arg("-O3");
+        if variant == Variant::Reference {
+            let headers = self.openmp.clone()?.include_dir;
+            command.arg("-Wno-source-uses-openmp").args(headers.map(|folder| joined("-idirafter", &folder)));
+            return Ok(command);
+        }
+        if language == Language::Cuda {
+            command.args(flags::cuda_compile(&self.cuda, &self.target.arch));
+            if user_flags.iter().any(|flag| flag == "-fgpu-rdc") {
+                // Only this driver links device code by itself.
+                command.arg("--offload-new-driver");
+                command.args(self.device_link_flags());
+            }
+            if self.target.emulator.is_some() {
+                command.args(["-Xcuda-fatbinary", "--compress=false"]);
+            }
+        } else {
+            command.args(flags::openmp_compile(&self.openmp.clone()?, &self.cuda, &self.target.arch));
+            command.args(self.device_link_flags());
+        }
+        command.args(self.plugins(variant)?);
+        Ok(command)
+    }
+
+    /// The emulator is a pass plugin too: it keeps the final device IR beside the machine code, so it comes last.
+    fn plugins(&self, variant: Variant) -> Result<Vec<OsString>> {
+        let mut all = Vec::new();
+        if variant == Variant::Plugin {
+            all.extend(flags::plugin_with_options(&self.plugin.clone()?));
+        }
+        all.extend(self.target.emulator.iter().flat_map(|emulator| flags::plugin(emulator)));
+        Ok(all)
+    }
+
+    fn device_link_flags(&self) -> Vec<OsString> {
+        let load = |emulator| ["-Xlinker".into(), joined("--offload-opt=-load-pass-plugin=", emulator)];
+        self.target.emulator.as_deref().into_iter().flat_map(load).collect()
+    }
+
+    fn link_flags(&self, language: Language, variant: Variant) -> Result<Vec<OsString>> {
+        if language == Language::Cuda {
+            return Ok(match &self.target.emulator {
+                Some(emulator) => vec![emulator.into(), "-pthread".into()],
+                None => flags::cuda_link(&self.cuda),
+            });
+        }
+        let mut all = flags::openmp_link(&self.openmp.clone()?);
+        all.push("-lm".into());
+        if variant == Variant::Reference {
+            // The program may still call OpenMP's routines.
+            all.extend(["-fno-openmp", "-pthread", "-Wl,--as-needed", "-lomptarget", "-lomp"].map(OsString::from));
+        }
+        Ok(all)
+    }
+}
+
+fn joined(flag: &str, path: &Path) -> OsString {
+    let mut argument = OsString::from(flag);
+    argument.push(path);
+    argument
+}
+
+fn run(command: &mut Command, source: &Path) -> Result<()> {
+    let finished = process::capture(command, COMPILE_LIMIT, &format!("compiling {}", source.display()))?;
+    if finished.end == End::Exited(0) {
+        return Ok(());
+    }
+    // Warnings and their notes can run to hundreds of lines.
+    let is_cause =
+        |line: &&str| ["error", "ERROR", "fatal", "undefined", "Assertion"].iter().any(|word| line.contains(word));
+    let causes = finished.stderr.lines().filter(|line| !line.contains("warning: ") && !line.contains("note: "));
+    let mut lines: Vec<_> = causes.filter(is_cause).take(8).map(text::clip).collect();
+    if lines.is_empty() {
+        lines = text::tail(&finished.stderr, 8);
+    }
+    bail!("does not build: the compiler {}\n{}", finished.end, lines.join("\n"))
+}
