@@ -65,9 +65,10 @@ fn build() -> Result<(), String> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
     for source in sources("device")? {
         let bitcode = out.join(source.with_extension("bc").file_name().unwrap_or_default());
-        // Loops stay rolled and the runtime's calls stay calls until the site's constants are known.
+        // Loops stay rolled until the site's constants are known, but carry no mark that would forbid unrolling then.
         let flags = "--target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx63 -nogpulib \
-                     -std=c++17 -O1 -fno-unroll-loops -ffreestanding -fno-exceptions -fno-rtti -fno-ident \
+                     -std=c++17 -O2 -mllvm -unroll-threshold=0 -fno-vectorize -fno-slp-vectorize \
+                     -fno-optimize-sibling-calls -fno-exceptions -fno-rtti -fno-ident \
                      -fno-strict-aliasing -fconvergent-functions -Wall -Wno-unknown-cuda-version -emit-llvm -c";
         output(Command::new(&clang).args(flags.split_whitespace()).arg(source).arg("-o").arg(bitcode))?;
     }

@@ -5,9 +5,12 @@
 
 #![deny(unsafe_code)]
 
+pub mod device;
 #[allow(unsafe_code)]
 pub mod ir;
+pub mod openmp;
 pub mod options;
+pub mod reduce;
 pub mod remarks;
 
 use ir::Unit;
@@ -23,7 +26,7 @@ struct Pass {
 }
 
 /// The passes, in the order in which they run.
-const PASSES: &[Pass] = &[];
+const PASSES: &[Pass] = &[Pass { switch: Switch::Reduce, run: reduce::run }];
 
 fn passes_named(name: &[u8]) -> impl Iterator<Item = &'static Pass> {
     PASSES.iter().filter(move |pass| name == ALL_PASSES.as_bytes() || name == pass.switch.name().to_bytes())

@@ -27,6 +27,14 @@ macro_rules! remarks {
 
 remarks! {
     REDUCTION_IN_REGISTERS c"WF101" Applied,
+    REDUCTION_OF_OBJECTS c"WF102" Applied,
+    LOOPS_FUSED c"WF103" Applied,
+    LOOP_BATCHED c"WF104" Applied,
+    ARRAY_SHARED c"WF105" Applied,
+    REDUCTION_LEFT c"WF151" Missed,
+    REDUCTION_MAY_BE_WRONG c"WF152" Warning,
+    LOOPS_NOT_FUSED c"WF153" Missed,
+    ARRAY_NOT_SHARED c"WF154" Missed,
 
     INTERNAL_ERROR c"WF901" Error,
 }

@@ -1,6 +1,6 @@
 //! Declarations of the C++ bridge in `bridge/`.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 
 use inkwell::llvm_sys::core::LLVMDisposeMessage;
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMModuleRef, LLVMValueRef};
@@ -28,9 +28,12 @@ unsafe extern "C" {
     pub fn warpfoldSplitBlock(at: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn warpfoldRemoveUnreachableBlocks(function: LLVMValueRef);
     pub fn warpfoldStripOffsets(module: LLVMModuleRef, pointer: LLVMValueRef, offset: &mut i64) -> LLVMValueRef;
+    pub fn warpfoldSameOperation(a: LLVMValueRef, b: LLVMValueRef) -> bool;
     pub fn warpfoldCreateDominators(function: LLVMValueRef) -> *mut c_void;
     pub fn warpfoldDisposeDominators(tree: *mut c_void);
     pub fn warpfoldDominates(tree: *mut c_void, definition: LLVMValueRef, user: LLVMValueRef) -> bool;
+    pub fn warpfoldLinkBitcode(module: LLVMModuleRef, data: *const u8, size: usize) -> bool;
+    fn warpfoldStructorKind(name: *const c_char) -> c_int;
     fn warpfoldDemangle(name: *const u8, length: usize) -> *mut c_char;
 }
 
@@ -47,5 +50,22 @@ pub fn demangle(name: &str) -> String {
         let text = CStr::from_ptr(raw).to_string_lossy().into_owned();
         LLVMDisposeMessage(raw);
         text
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Structor {
+    Constructor,
+    Destructor,
+}
+
+/// Whether a symbol is a C++ constructor or destructor.
+pub fn structor(name: &str) -> Option<Structor> {
+    let name = CString::new(name).ok()?;
+    // SAFETY: the bridge only reads the C string.
+    match unsafe { warpfoldStructorKind(name.as_ptr()) } {
+        1 => Some(Structor::Constructor),
+        2 => Some(Structor::Destructor),
+        _ => None,
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! The builder fails only when it is misused. That is a fault of the plugin, so it panics and becomes an internal error.
 
-use inkwell::IntPredicate;
 use inkwell::builder::{Builder, BuilderError};
 use inkwell::llvm_sys::core::{LLVMGetCurrentDebugLocation2, LLVMInstructionClone, LLVMSetCurrentDebugLocation2};
 use inkwell::llvm_sys::debuginfo::{
@@ -10,6 +9,7 @@ use inkwell::llvm_sys::debuginfo::{
 };
 use inkwell::types::BasicType;
 use inkwell::values::{AsValueRef, BasicMetadataValueEnum, BasicValue, IntValue, PointerValue};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
 
 use super::{Block, BlockExt, Function, Op, Type, Unit, Value};
 
@@ -94,7 +94,7 @@ impl<'u, 'c> Emitter<'u, 'c> {
     }
 
     pub fn alloca(&self, ty: impl BasicType<'c>, align: u64) -> Value<'c> {
-        aligned(built(self.builder.build_alloca(ty, "")), align)
+        built(self.builder.build_alloca(ty, "")).aligned(align)
     }
 
     pub fn load(&self, ty: impl BasicType<'c>, address: Value<'c>) -> Value<'c> {
@@ -112,6 +112,26 @@ impl<'u, 'c> Emitter<'u, 'c> {
     pub fn copy_bytes(&self, to: Value<'c>, from: Value<'c>, size: u64, align: u64) {
         let (size, align) = (int(self.unit.i64(size)), align as u32);
         built(self.builder.build_memcpy(pointer(to), align, pointer(from), align, size));
+    }
+
+    pub fn zero_bytes(&self, at: Value<'c>, size: u64, align: u64) {
+        let zero = self.unit.context.i8_type().const_zero();
+        built(self.builder.build_memset(pointer(at), align as u32, zero, int(self.unit.i64(size))));
+    }
+
+    /// An atomic update that orders nothing else.
+    pub fn atomic(&self, op: AtomicRMWBinOp, address: Value<'c>, value: Value<'c>) {
+        built(self.builder.build_atomicrmw(op, pointer(address), int(value), AtomicOrdering::Monotonic));
+    }
+
+    /// Calls a function of the runtime or an intrinsic, declaring it if the module does not have it.
+    pub fn call_named(&self, name: &str, result: Option<Type<'c>>, arguments: &[Value<'c>]) -> Value<'c> {
+        let types: Vec<_> = arguments.iter().map(|argument| argument.basic().get_type().into()).collect();
+        let void = self.unit.context.void_type();
+        let ty = result.map_or(void.fn_type(&types, false), |result| result.fn_type(&types, false));
+        let function = self.unit.function(name).unwrap_or_else(|| self.unit.module.add_function(name, ty, None));
+        assert!(function.get_type() == ty, "{name} has an unexpected type");
+        self.call(function, arguments)
     }
 
     /// The address `bytes` after `base`.
@@ -141,6 +161,10 @@ impl<'u, 'c> Emitter<'u, 'c> {
     /// Truncates or zero-extends an integer.
     pub fn resize(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
         built(self.builder.build_int_cast_sign_flag(int(value), ty.into_int_type(), false, ""))
+    }
+
+    pub fn sign_extend(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        built(self.builder.build_int_s_extend_or_bit_cast(int(value), ty.into_int_type(), ""))
     }
 
     /// Compares two integers or two pointers.
@@ -209,10 +233,4 @@ impl<'u, 'c> Emitter<'u, 'c> {
         self.branch_if(self.compare(IntPredicate::EQ, next, self.unit.i64(count)), after, header);
         self.continue_in(after);
     }
-}
-
-fn aligned(instruction: Value, align: u64) -> Value {
-    let result = instruction.as_instruction().map(|instruction| instruction.set_alignment(align as u32));
-    assert!(matches!(result, Some(Ok(()))), "cannot align {instruction:?} to {align}");
-    instruction
 }

@@ -2,13 +2,14 @@
 
 use std::ffi::CStr;
 use std::mem::ManuallyDrop;
+use std::num::NonZeroU32;
 
 use inkwell::AddressSpace;
 use inkwell::context::ContextRef;
 use inkwell::llvm_sys::prelude::LLVMModuleRef;
 use inkwell::llvm_sys::target::{LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout};
 use inkwell::module::Module;
-use inkwell::types::{AsTypeRef, PointerType};
+use inkwell::types::{AsTypeRef, IntType, PointerType};
 
 use super::{Function, Op, Type, Value, bridge};
 use crate::remarks::Remark;
@@ -52,6 +53,19 @@ impl<'c> Unit<'c> {
         self.context.ptr_type(AddressSpace::default())
     }
 
+    pub fn int_type(&self, bits: u32) -> IntType<'c> {
+        let bits = NonZeroU32::new(bits).expect("a width above 0");
+        self.context.custom_width_int_type(bits).expect("a width that LLVM supports")
+    }
+
+    /// The generic address `offset` bytes into a global variable.
+    pub fn constant_address(&self, global: Value<'c>, offset: u64) -> Value<'c> {
+        let base = global.basic().into_pointer_value().const_address_space_cast(self.pointer_type());
+        let offset = self.context.i64_type().const_int(offset, false);
+        // SAFETY: inkwell cannot check that the indices fit the type; a single integer index fits a byte.
+        unsafe { base.const_gep(self.context.i8_type(), &[offset]) }.into()
+    }
+
     pub fn null(&self) -> Value<'c> {
         self.pointer_type().const_null().into()
     }
@@ -85,6 +99,13 @@ impl<'c> Unit<'c> {
         let base =
             unsafe { Value::new(bridge::warpfoldStripOffsets(self.module.as_mut_ptr(), pointer.raw(), &mut offset)) };
         (base, offset)
+    }
+
+    /// Links one of the bitcode files that build.rs makes from `device/`.
+    pub fn link(&self, bitcode: &[u8]) {
+        // SAFETY: the module is alive and the bridge reads `len` bytes.
+        let linked = unsafe { bridge::warpfoldLinkBitcode(self.module.as_mut_ptr(), bitcode.as_ptr(), bitcode.len()) };
+        assert!(linked, "cannot link the device library");
     }
 
     /// Reports on an instruction, or on a function that has a body.

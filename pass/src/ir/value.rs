@@ -179,6 +179,12 @@ impl<'c> Value<'c> {
         self.is(op).then_some(self)
     }
 
+    /// Whether two instructions, neither volatile, would do the same if they had the same operands.
+    pub fn same_operation(self, other: Self) -> bool {
+        // SAFETY: both are checked to be instructions.
+        self.block().is_some() && other.block().is_some() && unsafe { bridge::warpfoldSameOperation(self.0, other.0) }
+    }
+
     pub fn predicate(self) -> Option<IntPredicate> {
         self.as_instruction()?.get_icmp_predicate()
     }
@@ -273,6 +279,13 @@ impl<'c> Value<'c> {
     /// The alignment of an alloca, a load or a store.
     pub fn alignment(self) -> Option<u64> {
         self.as_instruction()?.get_alignment().ok().map(u64::from)
+    }
+
+    /// Sets the alignment of an alloca, a load or a store.
+    pub fn aligned(self, align: u64) -> Self {
+        let result = self.as_instruction().map(|instruction| instruction.set_alignment(align as u32));
+        assert!(matches!(result, Some(Ok(()))), "cannot align {self:?} to {align}");
+        self
     }
 
     pub fn block(self) -> Option<Block<'c>> {

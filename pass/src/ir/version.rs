@@ -78,3 +78,57 @@ mod through_llvm_plugin {
         builder.add_pipeline_start_ep_callback(|passes, _| passes.add_pass(Named(crate::ALL_PASSES.into())));
     }
 }
+/// The intrinsic behind `__syncthreads`, and whether it takes the barrier's number.
+pub const BLOCK_BARRIER: (&str, bool) =
+    if MAJOR >= 21 { ("llvm.nvvm.barrier.cta.sync.aligned.all", true) } else { ("llvm.nvvm.barrier0", false) };
+
+/// Sizes and field offsets of the OpenMP device runtime's `TeamState` and `ThreadStates`.
+pub struct RuntimeState {
+    pub team_bytes: u64,
+    pub level: u64,
+    pub team_size: u64,
+    pub has_thread_states: u64,
+    pub thread_states_bytes: u64,
+}
+
+/// `None` for releases that link the device runtime only after the passes have run.
+pub const RUNTIME_STATE: Option<RuntimeState> = match MAJOR {
+    16 => {
+        Some(RuntimeState { team_bytes: 40, level: 4, team_size: 24, has_thread_states: 28, thread_states_bytes: 8192 })
+    }
+    19 => Some(RuntimeState { team_bytes: 48, level: 4, team_size: 28, has_thread_states: 32, thread_states_bytes: 8 }),
+    _ => None,
+};
+
+/// Whether kernels have a `_kernel_environment` constant, through which they ask for a reduction buffer.
+pub const HAS_KERNEL_ENVIRONMENT: bool = MAJOR >= 18;
+
+/// The runtime function that starts a parallel region.
+pub const START_PARALLEL: &str = if MAJOR >= 22 { "__kmpc_parallel_60" } else { "__kmpc_parallel_51" };
+
+/// A reduction entry point of the device runtime: its parameter count and the positions of those that matter.
+pub struct ReduceCall {
+    pub name: &'static str,
+    pub parameters: usize,
+    pub list: usize,
+    /// The first of the callbacks, which run to the end of the parameters.
+    pub shuffle: usize,
+    /// The buffer that is allocated for each launch. Old releases pass a static one, which launches would race for.
+    pub buffer: Option<usize>,
+}
+
+pub const PARALLEL_REDUCE: ReduceCall = {
+    let name = "__kmpc_nvptx_parallel_reduce_nowait_v2";
+    match MAJOR {
+        ..18 => ReduceCall { name, parameters: 7, list: 4, shuffle: 5, buffer: None },
+        _ => ReduceCall { name, parameters: 5, list: 2, shuffle: 3, buffer: None },
+    }
+};
+
+pub const TEAMS_REDUCE: ReduceCall = ReduceCall {
+    name: "__kmpc_nvptx_teams_reduce_nowait_v2",
+    parameters: 11,
+    list: 4,
+    shuffle: 5,
+    buffer: if HAS_KERNEL_ENVIRONMENT { Some(1) } else { None },
+};

@@ -1,0 +1,165 @@
+// What the team-wide algorithms share: who takes part, how they wait, and where they meet.
+//
+// An entry point is a template in IR. The plugin clones it for each site and binds every hook that it calls to a
+// constant, a helper function or storage (src/device.rs). Everything else is inlined into the entry points.
+#pragma once
+
+using u32 = unsigned;
+using u64 = unsigned long;
+
+// The addresses of a site's variables, in the order of its clauses. A record holds one value of each.
+using List = void **;
+
+#define HOOK(name) __warpfold_hook_##name
+#define ENTRY(name) __warpfold_entry_##name
+#define INLINE static inline __attribute__((always_inline))
+#define CONSTANT __attribute__((const))
+
+extern "C" {
+CONSTANT u64 HOOK(record_size)();
+void *HOOK(new_record)();
+List HOOK(new_list)();
+void HOOK(view)(List list, void *record);
+// `originals` is what `omp_orig` names. `copy` constructs `into`.
+void HOOK(construct)(List list, List originals);
+void HOOK(copy)(List into, List from, List originals);
+void HOOK(combine)(List into, List from);
+void HOOK(destroy)(List list);
+// Moves the bytes of `from` in the lane `delta` above into `into`.
+void HOOK(shuffle)(List into, List from, u32 mask, u32 delta);
+
+// The size of the innermost OpenMP team. If that is above 1, a thread's OpenMP number is its hardware one.
+u32 HOOK(threads)();
+CONSTANT u64 *HOOK(handshake)();
+
+// Records that a whole team can reach: in shared memory, or if `arena_entries` is not 0, in that many global entries.
+CONSTANT u32 HOOK(slot_count)();
+CONSTANT char *HOOK(slots)();
+CONSTANT u32 HOOK(arena_entries)();
+CONSTANT u32 *HOOK(arena_locks)();
+CONSTANT u32 *HOOK(arena_choice)();
+}
+
+constexpr u32 WarpSize = 32;
+
+INLINE u32 min(u32 a, u32 b) { return a < b ? a : b; }
+INLINE u32 threadId() { return __nvvm_read_ptx_sreg_tid_x(); }
+INLINE u32 blockSize() { return __nvvm_read_ptx_sreg_ntid_x(); }
+INLINE u32 teamId() { return __nvvm_read_ptx_sreg_ctaid_x(); }
+INLINE u32 teamCount() { return __nvvm_read_ptx_sreg_nctaid_x(); }
+INLINE void deviceFence() { __nvvm_membar_gl(); }
+
+template <class T> INLINE T peek(T *at) { return *static_cast<volatile T *>(at); }
+template <class T> INLINE void poke(T *at, T value) { *static_cast<volatile T *>(at) = value; }
+template <class T> INLINE T exchange(T *at, T value) { return __atomic_exchange_n(at, value, __ATOMIC_RELAXED); }
+INLINE u32 fetchAdd(u32 *at, u32 value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
+template <class T> INLINE bool replace(T *at, T expected, T value) {
+  return __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
+// How many lanes of this thread's warp are among the first `threads` of the block, and their mask.
+INLINE u32 laneCount(u32 threads) { return min(WarpSize, threads - (threadId() & ~(WarpSize - 1))); }
+INLINE u32 laneMask(u32 threads) { return ~0u >> (WarpSize - laneCount(threads)); }
+
+// The runtime uses barriers 0, 7 and 8. Every id up to the highest in use is reserved, which limits resident blocks.
+constexpr u32 TeamBarrier = 1;
+
+// A hardware barrier takes whole warps, so a last warp with idle lanes checks in with thread 0 through shared memory.
+// That word starts undefined and is left at 0; only this value means "waiting".
+INLINE void syncRaggedTeam(u32 threads) {
+  constexpr u64 Waiting = 0x9e3779b97f4a7c15;
+  const u32 whole = threads & ~(WarpSize - 1);
+  if (threadId() < whole) {
+    __nvvm_barrier_sync_cnt(TeamBarrier, whole);
+    if (threadId() == 0) {
+      __nvvm_membar_cta();
+      while (!replace(HOOK(handshake)(), Waiting, 0ul))
+        ;
+      __nvvm_membar_cta();
+    }
+    __nvvm_barrier_sync_cnt(TeamBarrier, whole);
+    return;
+  }
+  __nvvm_bar_warp_sync(laneMask(threads));
+  if (threadId() == whole) {
+    __nvvm_membar_cta();
+    exchange(HOOK(handshake)(), Waiting);
+    while (replace(HOOK(handshake)(), Waiting, Waiting))
+      ;
+    __nvvm_membar_cta();
+  }
+  __nvvm_bar_warp_sync(laneMask(threads));
+}
+
+// Waits for the first `threads` threads of the block, which is more than 1.
+INLINE void syncTeam(u32 threads) {
+  if (threads == blockSize())
+    __syncthreads();
+  else if (threads <= WarpSize)
+    __nvvm_bar_warp_sync(laneMask(threads));
+  else if (threads % WarpSize == 0)
+    __nvvm_barrier_sync_cnt(TeamBarrier, threads);
+  else
+    syncRaggedTeam(threads);
+}
+
+INLINE List viewOf(List list, char *records, u64 index) {
+  HOOK(view)(list, records + index * HOOK(record_size)());
+  return list;
+}
+
+// The team's slots, from `acquire` to `release`. Every thread of the team calls both.
+struct Slots {
+  char *records;
+  u32 entry;
+
+  // A team that holds an arena entry waits for no other team, so waiting for one cannot deadlock.
+  INLINE Slots acquire(u32 threads) {
+    if (HOOK(arena_entries)() == 0)
+      return {HOOK(slots)(), 0};
+    if (threadId() == 0) {
+      u32 entry = teamId() % HOOK(arena_entries)();
+      while (!replace(HOOK(arena_locks)() + entry, 0u, 1u))
+        entry = (entry + 1) % HOOK(arena_entries)();
+      deviceFence();
+      *HOOK(arena_choice)() = entry;
+    }
+    syncTeam(threads);
+    const u32 entry = *HOOK(arena_choice)();
+    return {HOOK(slots)() + entry * HOOK(slot_count)() * HOOK(record_size)(), entry};
+  }
+
+  __attribute__((always_inline)) void release(u32 threads) const {
+    syncTeam(threads);
+    if (HOOK(arena_entries)() != 0 && threadId() == 0) {
+      deviceFence();
+      exchange(HOOK(arena_locks)() + entry, 0u);
+    }
+  }
+};
+
+// Without LTO, clang links only the runtime functions that it calls itself, and does so before the plugin runs. These
+// two entry points answer from that runtime's state when the functions that would are missing.
+extern "C" {
+CONSTANT u32 *HOOK(runtime_spmd_flag)();
+CONSTANT u32 *HOOK(runtime_team_level)();
+CONSTANT u32 *HOOK(runtime_team_size)();
+CONSTANT u32 *HOOK(runtime_has_thread_states)();
+// Each thread's own control variables, if it has any. The level is the second word.
+u32 **HOOK(runtime_thread_states)();
+
+char ENTRY(is_spmd)() { return *HOOK(runtime_spmd_flag)() != 0; }
+
+u32 ENTRY(team_size)() {
+  u32 level = *HOOK(runtime_team_level)();
+  if (*HOOK(runtime_has_thread_states)())
+    if (const u32 *own = HOOK(runtime_thread_states)()[threadId()])
+      level = own[1];
+  if (level != 1)
+    return 1;
+  if (const u32 size = *HOOK(runtime_team_size)())
+    return size;
+  // In generic mode the last warp holds the main thread.
+  return blockSize() - (*HOOK(runtime_spmd_flag)() ? 0 : WarpSize);
+}
+}

@@ -1,0 +1,8 @@
+//! The device library: templates in bitcode, and the storage and runtime queries that their hooks are bound to.
+
+mod library;
+pub mod storage;
+mod team;
+
+pub use library::{Binding, Hooks, Library, define_helper};
+pub use team::{barrier, block_size, can_query_runtime, team_count, team_id, thread_id};

@@ -1,0 +1,115 @@
+//! Questions about the running team, answered by the hardware or by the OpenMP device runtime.
+
+use super::library::symbol;
+use super::{Binding, Hooks, Library, define_helper, storage};
+use crate::ir::version::{self, RuntimeState};
+use crate::ir::{Emitter, Function, Unit, Value};
+
+fn special_register<'c>(emit: &Emitter<'_, 'c>, name: &str) -> Value<'c> {
+    emit.call_named(&format!("llvm.nvvm.read.ptx.sreg.{name}.x"), Some(emit.unit.context.i32_type().into()), &[])
+}
+
+pub fn thread_id<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
+    special_register(emit, "tid")
+}
+
+pub fn block_size<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
+    special_register(emit, "ntid")
+}
+
+pub fn team_id<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
+    special_register(emit, "ctaid")
+}
+
+pub fn team_count<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
+    special_register(emit, "nctaid")
+}
+
+/// Waits for every thread of the block.
+pub fn barrier(emit: &Emitter) {
+    let (name, takes_id) = version::BLOCK_BARRIER;
+    emit.call_named(name, None, &[emit.unit.i32(0)][..usize::from(takes_id)]);
+}
+
+/// The state of the device runtime, if clang has already linked that into the module.
+struct LinkedRuntime<'c> {
+    spmd_flag: Value<'c>,
+    team: Value<'c>,
+    thread_states: Value<'c>,
+    layout: RuntimeState,
+}
+
+fn is_linked(unit: &Unit) -> bool {
+    unit.module.get_global("IsSPMDMode").is_some()
+}
+
+fn linked_runtime<'c>(unit: &Unit<'c>) -> Option<LinkedRuntime<'c>> {
+    let layout = version::RUNTIME_STATE?;
+    let global = |name: &str, size: u64| {
+        let global = Value::from(unit.module.get_global(name)?);
+        (unit.size_of(global.initializer()?.ty()?) == size).then_some(global)
+    };
+    Some(LinkedRuntime {
+        spmd_flag: global("IsSPMDMode", 4)?,
+        team: global("_ZN4ompx5state9TeamStateE", layout.team_bytes)?,
+        thread_states: global("_ZN4ompx5state12ThreadStatesE", layout.thread_states_bytes)?,
+        layout,
+    })
+}
+
+/// Whether [`Library::team_hooks`] and [`Library::is_spmd`] can be used in this module.
+pub fn can_query_runtime(unit: &Unit) -> bool {
+    let fits = |name: &str, bits: u32| {
+        unit.function(name).is_none_or(|f| f.get_type() == unit.int_type(bits).fn_type(&[], false))
+    };
+    (!is_linked(unit) || linked_runtime(unit).is_some())
+        && fits("omp_get_num_threads", 32)
+        && fits("__kmpc_is_spmd_exec_mode", 8)
+}
+
+impl<'c> Library<'_, 'c> {
+    /// The runtime's function `name` if the module can have it, else the entry point that stands in for it.
+    fn runtime_query(&self, name: &str, bits: u32, entry: &str) -> Function<'c> {
+        let unit = self.unit;
+        if let Some(function) = unit.function(name).or_else(|| unit.function(&symbol(entry))) {
+            return function;
+        }
+        let Some(runtime) = linked_runtime(unit) else {
+            return unit.module.add_function(name, unit.int_type(bits).fn_type(&[], false), None);
+        };
+        let field = |global: Value<'c>, offset: u64| unit.constant_address(global, offset);
+        let states = field(runtime.thread_states, 0);
+        let hooks = Hooks::from([
+            ("runtime_spmd_flag", Binding::Constant(field(runtime.spmd_flag, 0))),
+            ("runtime_team_level", Binding::Constant(field(runtime.team, runtime.layout.level))),
+            ("runtime_team_size", Binding::Constant(field(runtime.team, runtime.layout.team_size))),
+            ("runtime_has_thread_states", Binding::Constant(field(runtime.team, runtime.layout.has_thread_states))),
+            // The table is either allocated on demand or a variable itself.
+            match runtime.layout.thread_states_bytes {
+                8 => ("runtime_thread_states", Binding::Load(states)),
+                _ => ("runtime_thread_states", Binding::Constant(states)),
+            },
+        ]);
+        self.instantiate(entry, &hooks)
+    }
+
+    pub fn is_spmd(&self) -> Binding<'c> {
+        Binding::Function(self.runtime_query("__kmpc_is_spmd_exec_mode", 8, "is_spmd"))
+    }
+
+    /// The hooks behind `threads` and `syncTeam` in device/team.h. `whole_block` says that the team is the block.
+    pub fn team_hooks(&self, whole_block: bool) -> Hooks<'c> {
+        let unit = self.unit;
+        let threads = if whole_block {
+            unit.function(&symbol("block_size")).unwrap_or_else(|| {
+                define_helper(unit, "block_size", Some(unit.int_type(32).into()), &[], |emit, _| Some(block_size(emit)))
+            })
+        } else {
+            self.runtime_query("omp_get_num_threads", 32, "team_size")
+        };
+        Hooks::from([
+            ("threads", Binding::Function(threads)),
+            ("handshake", Binding::Constant(storage::handshake(unit))),
+        ])
+    }
+}

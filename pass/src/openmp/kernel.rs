@@ -1,0 +1,59 @@
+//! The kernel that a piece of teams-level code belongs to, and its launch configuration.
+
+use super::only;
+use crate::ir::{Function, FunctionExt, Unit, Value, version};
+
+/// `OMP_TGT_EXEC_MODE_SPMD`.
+const SPMD: i64 = 2;
+/// Fields of `ConfigurationEnvironmentTy`.
+const EXECUTION_MODE: u32 = 2;
+const REDUCTION_DATA_SIZE: u32 = 7;
+const REDUCTION_BUFFER_LENGTH: u32 = 8;
+
+#[derive(Clone, Copy)]
+pub struct Kernel<'c> {
+    /// The constant that libomptarget reads before a launch. Old releases have none.
+    environment: Option<Value<'c>>,
+    /// Whether clang made it an SPMD kernel. OpenMPOpt may still turn a generic one into one.
+    pub spmd: bool,
+}
+
+impl<'c> Kernel<'c> {
+    /// The kernel whose one chain of direct calls leads to this function.
+    pub fn running(mut function: Function<'c>) -> Option<Self> {
+        // With debug info, clang puts a wrapper around both the kernel's body and the teams region.
+        for _ in 0..4 {
+            if let Some(init) = function.instructions().into_iter().find(|call| call.calls("__kmpc_target_init")) {
+                return Self::initialised_by(init);
+            }
+            let call = only(Value::from(function).users()).filter(|call| call.callee() == Some(function))?;
+            function = call.function()?;
+        }
+        None
+    }
+
+    fn initialised_by(init: Value<'c>) -> Option<Self> {
+        if !version::HAS_KERNEL_ENVIRONMENT {
+            return Some(Self { environment: None, spmd: init.arguments().get(1)?.as_int()? & SPMD != 0 });
+        }
+        let environment = init.arguments().first()?.strip_casts();
+        let configuration = environment.initializer()?.element(0)?;
+        let field = |index: u32, bits: u32| configuration.element(index).filter(|field| field.bits() == Some(bits));
+        field(REDUCTION_DATA_SIZE, 32).and(field(REDUCTION_BUFFER_LENGTH, 32))?;
+        Some(Self { environment: Some(environment), spmd: field(EXECUTION_MODE, 8)?.as_int()? & SPMD != 0 })
+    }
+
+    /// Has libomptarget allocate `count` records of `size` bytes for each launch, or nothing if either is 0.
+    pub fn request_reduction_buffer(self, unit: &Unit<'c>, size: u64, count: u64) {
+        let Some(environment) = self.environment else { return };
+        let with = |aggregate: Value<'c>, index: u32, value: Value<'c>| -> Value<'c> {
+            let ty = aggregate.basic().get_type().into_struct_type();
+            let field = |at: u32| if at == index { value } else { aggregate.element(at).expect("a field") }.basic();
+            ty.const_named_struct(&(0..ty.count_fields()).map(field).collect::<Vec<_>>()).into()
+        };
+        let old = environment.initializer().expect("a recognised environment");
+        let configuration = with(old.element(0).expect("a configuration"), REDUCTION_DATA_SIZE, unit.i32(size));
+        let new = with(old, 0, with(configuration, REDUCTION_BUFFER_LENGTH, unit.i32(count)));
+        environment.as_global_variable().expect("a global").set_initializer(&new.basic());
+    }
+}

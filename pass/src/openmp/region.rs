@@ -1,0 +1,106 @@
+//! Parallel regions: the call that starts one, and whether its code needs the OpenMP runtime.
+
+use std::collections::HashSet;
+
+use super::flow::{array_stores, source};
+use super::only;
+use crate::ir::{Function, FunctionExt, Op, Unit, Value, version};
+
+/// An outlined function takes two thread ids before what it captures.
+pub const FIRST_CAPTURE: usize = 2;
+
+pub struct Region<'c> {
+    pub call: Value<'c>,
+    /// What the runtime calls. With debug info, this is a wrapper around the function that holds the code.
+    pub outlined: Function<'c>,
+    /// The stores that put the captured values in the call's array.
+    stores: Vec<Value<'c>>,
+    /// Whether the region has neither an `if` nor a `num_threads` clause.
+    pub unconstrained: bool,
+}
+
+/// The function that only passes its parameters on to this one, or else the function itself.
+fn without_debug_wrapper(function: Function) -> Function {
+    let forwards = |call: &Value| {
+        let Some(caller) = call.function().filter(|_| call.callee() == Some(function)) else { return false };
+        let calls = caller.instructions().into_iter().filter(|i| i.is(Op::Call) && !super::flow::is_marker(*i));
+        caller.count_basic_blocks() == 1
+            && calls.count() == 1
+            && call.arguments().into_iter().map(source).eq(caller.parameters())
+    };
+    // In generic mode the wrapper for worker threads is a second caller.
+    let wrapper = only(Value::from(function).users()).filter(forwards);
+    wrapper.and_then(Value::function).unwrap_or(function)
+}
+
+impl<'c> Region<'c> {
+    /// The region whose code is in this function, if exactly one call starts it.
+    pub fn around(unit: &Unit<'c>, function: Function<'c>) -> Option<Self> {
+        let outlined = without_debug_wrapper(function);
+        let call = only(Value::from(outlined).users().into_iter().filter(|user| user.calls(version::START_PARALLEL)))?;
+        let &[_, _, condition, threads, _, target, _, array, count, ..] = &call.arguments()[..] else { return None };
+        let stores = array_stores(unit, array, call)?;
+        let fits = target == outlined.into()
+            && count.as_int() == Some(stores.len() as i64)
+            && outlined.parameters().len() == stores.len() + FIRST_CAPTURE
+            && outlined.parameters().iter().all(|value| value.is_pointer() || value.bits() == Some(64));
+        let unconstrained = condition.as_int().is_some_and(|value| value != 0) && threads.as_int() == Some(-1);
+        fits.then_some(Self { call, outlined, stores, unconstrained })
+    }
+
+    /// The captured values, as pointers.
+    pub fn captures(&self) -> Vec<Value<'c>> {
+        self.stores.iter().filter_map(|store| store.operand(0)).collect()
+    }
+
+    /// The value that the region's parameter was given.
+    pub fn captured(&self, parameter: Value<'c>) -> Option<Value<'c>> {
+        self.captures().get(parameter.as_parameter()?.1.checked_sub(FIRST_CAPTURE)?).copied()
+    }
+}
+
+/// Functions that behave the same whether or not the runtime knows that a parallel region is running.
+const STATELESS: &[&str] = &[
+    "__kmpc_alloc_shared",
+    "__kmpc_free_shared",
+    "__kmpc_get_hardware_num_threads_in_block",
+    "__llvm_omp_vprintf",
+    "free",
+    "malloc",
+    "omp_get_num_teams",
+    "omp_get_team_num",
+    "omp_is_initial_device",
+    "printf",
+    "vprintf",
+];
+
+/// Finds out whether code can tell that it runs in a parallel region. It remembers the functions that cannot.
+#[derive(Default)]
+pub struct RuntimeUse<'c> {
+    free: HashSet<Function<'c>>,
+}
+
+impl<'c> RuntimeUse<'c> {
+    /// Whether a function reaches the runtime, or unknown code, by any call that is not `excepted`.
+    pub fn reaches_runtime(&mut self, function: Function<'c>, excepted: &[Value<'c>]) -> bool {
+        let (mut seen, mut pending) = (HashSet::new(), vec![function]);
+        while let Some(caller) = pending.pop() {
+            for call in caller.instructions().into_iter().filter(|i| i.as_call().is_some() && !excepted.contains(i)) {
+                let Some(callee) = call.callee() else { return true };
+                let name = callee.name();
+                if name.starts_with("llvm.") || STATELESS.contains(&name.as_str()) || self.free.contains(&callee) {
+                    continue;
+                }
+                let runtime = ["omp_", "ompx_", "__kmpc_", "llvm_omp_", "_ZN4ompx", "__warpfold_"];
+                if !callee.has_final_body() || runtime.iter().any(|prefix| name.starts_with(prefix)) {
+                    return true;
+                }
+                if seen.insert(callee) {
+                    pending.push(callee);
+                }
+            }
+        }
+        self.free.extend(seen);
+        false
+    }
+}

@@ -1,0 +1,183 @@
+//! One variable of a reduction: its private copy, and how clang's code makes and unmakes that.
+
+use std::collections::HashSet;
+
+use crate::ir::{Block, BlockExt, Dominators, Function, FunctionExt, Op, Structor, Type, Unit, Value, structor};
+use crate::openmp::flow::{as_store, branch_condition, derived_pointers, is_marker, is_plain_variable};
+use crate::openmp::{Reason, only, require};
+
+/// `__kmpc_alloc_shared` aligns to this, whatever the type.
+const RUNTIME_ALIGN: u64 = 16;
+const MAX_GUESSED_ALIGN: u64 = 256;
+
+/// How one element gets its first value. Each call has the element as its first argument.
+#[derive(Clone, Copy)]
+pub enum Construction<'c> {
+    /// A number, or an array of them: a copy of its bytes is as good as the original.
+    Number,
+    /// The `initializer` clause, and the start of the variable that `omp_orig` names.
+    Initializer { call: Value<'c>, original: Value<'c> },
+    /// A class with no `initializer` clause: zeroed, then its default constructor if that does anything.
+    Default(Option<Value<'c>>),
+}
+
+#[derive(Clone)]
+pub struct Item<'c> {
+    pub private: Value<'c>,
+    /// The type of the variable, or of the innermost elements of an array.
+    pub element: Type<'c>,
+    pub count: u64,
+    pub size: u64,
+    /// An alignment that is enough for the type, and one that the private copy is known to have.
+    pub align: u64,
+    pub known_align: u64,
+    pub construction: Construction<'c>,
+    /// The loop that initialises an array.
+    pub init_loop: Option<ArrayLoop<'c>>,
+    /// The call that destroys one element.
+    pub destructor: Option<Value<'c>>,
+}
+
+/// One of the loops in which clang initialises or combines arrays, an element at a time.
+#[derive(Clone, Copy)]
+pub struct ArrayLoop<'c> {
+    /// The branch that skips the loop when it is true.
+    pub guard: Value<'c>,
+    /// The current element of the array that the loop was found from.
+    pub element: Value<'c>,
+    /// The start and current element of the other array, if there is one.
+    pub other: Option<(Value<'c>, Value<'c>)>,
+}
+
+impl<'c> ArrayLoop<'c> {
+    /// The loops that walk from the start of this array.
+    pub fn over(unit: &Unit<'c>, array: Value<'c>) -> Vec<Self> {
+        let start = |pointer: &Value<'c>| unit.base_and_offset(*pointer) == (array.strip_casts(), 0);
+        let from = |element: Value<'c>| {
+            let header = element.block()?;
+            let (_, before) = only(element.incoming().into_iter().filter(|(value, _)| start(value)))?;
+            let is_empty = branch_condition(before)?.predicate() == Some(inkwell::IntPredicate::EQ);
+            let guarded = is_empty && before.successors()[1] == header && element.incoming().len() == 2;
+            let other = header.instructions().into_iter().find(|&phi| phi.is(Op::Phi) && phi != element);
+            let entering = |phi: Value<'c>| Some((phi.incoming().into_iter().find(|(_, b)| *b == before)?.0, phi));
+            guarded.then_some(Self { guard: before.terminator()?, element, other: other.and_then(entering) })
+        };
+        derived_pointers(array).into_iter().filter(|pointer| pointer.is(Op::Phi)).filter_map(from).collect()
+    }
+
+    pub fn header(self) -> Block<'c> {
+        self.element.block().expect("a phi")
+    }
+
+    pub fn skip(self, unit: &Unit<'c>) {
+        self.guard.set_operand(0, unit.context.bool_type().const_all_ones().into());
+    }
+}
+
+fn elements(ty: Type) -> (Type, u64) {
+    match ty {
+        Type::ArrayType(array) => {
+            let (element, count) = elements(array.get_element_type());
+            (element, count * u64::from(array.len()))
+        }
+        _ => (ty, 1),
+    }
+}
+
+/// Classes are named structures; complex numbers are unnamed ones.
+fn is_class(ty: Type) -> bool {
+    ty.is_struct_type() && ty.into_struct_type().get_name().is_some()
+}
+
+fn is_initializer(call: Value) -> bool {
+    call.callee().is_some() && call.callee_name().starts_with("_omp_initializer$") && call.arguments().len() == 2
+}
+
+/// The direct calls that have `object` as their first argument.
+fn calls_on(object: Value) -> impl Iterator<Item = Value> {
+    object.users().into_iter().filter(move |call| call.callee().is_some() && call.arguments().first() == Some(&object))
+}
+
+impl<'c> Item<'c> {
+    /// `end` is the instruction at which the private copy is complete, and `dominators` its function's.
+    pub fn recognise(
+        unit: &Unit<'c>,
+        dominators: &Dominators,
+        private: Value<'c>,
+        ty: Type<'c>,
+        end: Value<'c>,
+    ) -> Result<Self, Reason> {
+        let (element, count) = elements(ty);
+        let size = unit.size_of(ty);
+        // A size is a multiple of the type's alignment, which LLVM's type may understate.
+        let guess = (1 << unit.size_of(element).max(1).trailing_zeros()).min(MAX_GUESSED_ALIGN);
+        let (align, known_align, room) = match private.allocated_type().zip(private.alignment()) {
+            Some((allocated, align)) => (align, align, Some(unit.size_of(allocated))),
+            None if private.calls("__kmpc_alloc_shared") => {
+                let bytes = private.arguments().first().and_then(|bytes| bytes.as_int());
+                (guess, guess.min(RUNTIME_ALIGN), bytes.map(|bytes| bytes as u64))
+            }
+            None => (guess, unit.align_of(ty), Some(size)),
+        };
+        require(room.is_some_and(|room| room >= size), "a private copy does not have the size of its type")?;
+
+        let earliest = |values: Vec<Value<'c>>| {
+            let before_end = values.into_iter().filter(|&value| dominators.dominates(value, end));
+            before_end.reduce(|a, b| if dominators.dominates(a, b) { a } else { b })
+        };
+        let builds =
+            |&call: &Value| is_initializer(call) || structor(&call.callee_name()) == Some(Structor::Constructor);
+        let (init_loop, builder) = if ty.is_array_type() && size > 0 {
+            let loops = ArrayLoop::over(unit, private);
+            let first = earliest(loops.iter().map(|found| found.guard).collect());
+            let found = loops.into_iter().find(|found| Some(found.guard) == first);
+            let found = found.ok_or("the initialisation of a private array was not found")?;
+            (Some(found), calls_on(found.element).find(builds))
+        } else {
+            (None, earliest(calls_on(private).filter(builds).collect()))
+        };
+        let construction = match builder {
+            Some(call) if is_initializer(call) => {
+                let original = init_loop.map_or(call.operand(1), |found| Some(found.other?.0));
+                let original = original.filter(|&original| dominators.dominates(original, end));
+                Construction::Initializer { call, original: original.ok_or("the original variable was not found")? }
+            }
+            _ if is_class(element) => Construction::Default(builder),
+            _ => Construction::Number,
+        };
+
+        let destroys = |&call: &Value<'c>| {
+            structor(&call.callee_name()) == Some(Structor::Destructor) && dominators.dominates(end, call)
+        };
+        let destructors: Vec<_> = derived_pointers(private).into_iter().flat_map(calls_on).filter(destroys).collect();
+        require(destructors.len() <= 1, "a private copy is destroyed in several places")?;
+        let destructor = destructors.first().copied();
+        Ok(Self { private, element, count, size, align, known_align, construction, init_loop, destructor })
+    }
+
+    /// Whether an element's lifetime can end without a call that has any effect.
+    pub fn is_trivially_destroyed(&self) -> bool {
+        self.destructor.and_then(Value::callee).is_none_or(|function| does_nothing(function, &mut HashSet::new()))
+    }
+
+    /// Checks that the calls that make and unmake an element can be repeated in a helper function.
+    pub fn check_repeatable(&self) -> Result<(), Reason> {
+        let constructor = match self.construction {
+            Construction::Default(call) => call,
+            _ => None,
+        };
+        let constant = |call: Value| call.arguments().iter().skip(1).all(|argument| argument.is_constant());
+        require(constructor.is_none_or(constant), "the default constructor has an argument that is not a constant")?;
+        require(self.destructor.is_none_or(constant), "the destructor takes a computed argument")
+    }
+}
+
+fn does_nothing<'c>(function: Function<'c>, seen: &mut HashSet<Function<'c>>) -> bool {
+    function.has_final_body()
+        && (!seen.insert(function)
+            || function.instructions().into_iter().all(|instruction| match instruction.op() {
+                Some(Op::Alloca | Op::Load | Op::GetElementPtr | Op::Return | Op::Br) => true,
+                Some(Op::Store) => as_store(instruction).is_some_and(|(_, to)| is_plain_variable(to)),
+                _ => is_marker(instruction) || instruction.callee().is_some_and(|callee| does_nothing(callee, seen)),
+            }))
+}

@@ -1,0 +1,80 @@
+//! Chooses how a recognised site is carried out.
+
+use super::helpers::Record;
+use super::item::Item;
+use super::movable;
+use super::site::{Level, Site};
+use crate::device::can_query_runtime;
+use crate::ir::Unit;
+use crate::openmp::kernel::Kernel;
+use crate::openmp::{Reason, require};
+use crate::options::Switch;
+
+/// device/scratch.h has the same two limits.
+const MAX_TEAM_SLOTS: u64 = 1024;
+const POOLED_BYTES: u64 = 64 << 10;
+/// Larger records would get so few slots from the pool that teams queue for them.
+const MAX_POOLED_RECORD: u64 = 256;
+/// The most that is allocated for one launch, unless a single record is larger.
+const ALLOCATED_BYTES: u64 = 32 << 20;
+/// Keeps every buffer size within the runtime's 32-bit fields.
+const MAX_RECORD: u64 = 256 << 20;
+
+pub struct Plan<'c> {
+    pub site: Site<'c>,
+    /// Why the values cannot be moved as bytes, if they cannot.
+    pub pinned: Option<Reason>,
+    /// The kernel of a reduction across teams.
+    pub kernel: Option<Kernel<'c>>,
+    /// Whether the team is known to be the whole block.
+    pub whole_block: bool,
+    /// The positions of the variables that need no reducing, because they have no private copies any more.
+    pub dropped: Vec<usize>,
+}
+
+/// Where the teams' values meet.
+pub struct TeamSlots {
+    pub count: u64,
+    pub pooled: bool,
+    /// How many slots one thread folds at a time.
+    pub arity: u64,
+}
+
+impl TeamSlots {
+    pub fn new(site: &Site, record: &Record) -> Self {
+        let size = record.size.max(1);
+        let pooled = site.buffer.is_none() || (size <= MAX_POOLED_RECORD && Switch::Pool.is_on());
+        let count = (if pooled { POOLED_BYTES } else { ALLOCATED_BYTES } / size).clamp(1, MAX_TEAM_SLOTS);
+        Self { count, pooled, arity: if size <= 64 { 32 } else { 4 } }
+    }
+}
+
+impl<'c> Plan<'c> {
+    pub fn new(unit: &Unit<'c>, site: Site<'c>) -> Result<Self, Reason> {
+        require(can_query_runtime(unit), "the OpenMP device runtime in this module is of an unknown kind")?;
+        let pinned = why_pinned(&site);
+        if pinned.is_some() {
+            site.items.iter().try_for_each(Item::check_repeatable)?;
+        }
+        let record = Record::new(&site.items, |_| true);
+        require(record.size <= MAX_RECORD, "the variables are larger than 256 MiB")?;
+        let mut kernel = None;
+        if site.level == Level::Teams {
+            kernel = Some(Kernel::running(site.function()).ok_or("the kernel of this teams region was not found")?);
+            let fits = record.size <= POOLED_BYTES && record.align <= MAX_POOLED_RECORD;
+            require(fits || site.buffer.is_some(), "with this LLVM release the variables must fit in 64 KiB")?;
+        }
+        Ok(Self { site, pinned, kernel, whole_block: false, dropped: Vec::new() })
+    }
+
+    pub fn record(&self) -> Record<'_, 'c> {
+        Record::new(&self.site.items, |position| !self.dropped.contains(&position))
+    }
+}
+
+fn why_pinned(site: &Site) -> Option<Reason> {
+    if !site.items.iter().all(Item::is_trivially_destroyed) {
+        return Some("a variable has a destructor");
+    }
+    movable::check_lists(site.reducer).err()
+}

@@ -1,0 +1,116 @@
+//! Replaces the runtime call of a planned site with code specialised for it.
+
+use inkwell::attributes::AttributeLoc;
+use inkwell::module::Linkage;
+
+use super::helpers::Record;
+use super::item::{Construction, Item};
+use super::plan::{Plan, TeamSlots};
+use super::site::{GET_BUFFER, Site};
+use crate::device::{Binding, Hooks, Library, storage};
+use crate::ir::{BlockExt, Emitter, Function, FunctionExt, Op, Unit, Value};
+use crate::openmp::flow::is_lifetime_marker;
+use crate::openmp::kernel::Kernel;
+
+/// With a slot for every warp but the first, bytes need one round. Objects take turns: more slots mean fewer rounds,
+/// but thread 0 folds them one by one.
+const SLOTS_FOR_WARPS: u64 = 31;
+const SLOTS_FOR_OBJECTS: u64 = 16;
+
+pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>) {
+    let (unit, site, record) = (library.unit, &plan.site, plan.record());
+    site.items.iter().for_each(|item| zero_before_construction(unit, site, item));
+
+    let emit = Emitter::before(unit, site.call);
+    let result = if record.size == 0 {
+        plan.kernel.inspect(|kernel| kernel.request_reduction_buffer(unit, 0, 0));
+        unit.i32(0)
+    } else {
+        let mut hooks = record.hooks(unit, site.reducer, plan.pinned.is_none());
+        let helpers: Vec<_> = ["view", "copy", "construct", "destroy", "shuffle"].map(|name| hooks[name]).into();
+        let originals = if plan.pinned.is_some() { record.originals(&emit) } else { unit.null() };
+        let result = match plan.kernel {
+            Some(kernel) => {
+                let (function, buffer) = across_teams(library, &mut hooks, site, &record, kernel);
+                emit.call(function, &[site.list, originals, buffer])
+            }
+            None => emit.call(within_team(library, &mut hooks, plan, &record), &[site.list, originals]),
+        };
+        for helper in helpers {
+            if let Binding::Function(function) = helper {
+                erase_if_unused(function);
+            }
+        }
+        result
+    };
+    site.call.replace_uses_with(result);
+    site.call.erase();
+    if let Some(buffer) = site.buffer.filter(|buffer| buffer.calls(GET_BUFFER) && !buffer.is_used()) {
+        buffer.erase();
+    }
+}
+
+fn within_team<'c>(library: &Library<'_, 'c>, hooks: &mut Hooks<'c>, plan: &Plan<'c>, record: &Record) -> Function<'c> {
+    let (entry, slots) =
+        if plan.pinned.is_some() { ("reduce_objects", SLOTS_FOR_OBJECTS) } else { ("reduce_bytes", SLOTS_FOR_WARPS) };
+    hooks.extend(library.team_hooks(plan.whole_block));
+    storage::bind_slots(library.unit, hooks, record.size, record.align, slots);
+    library.instantiate(entry, hooks)
+}
+
+/// The function, and the per-launch buffer to pass to it.
+fn across_teams<'c>(
+    library: &Library<'_, 'c>,
+    hooks: &mut Hooks<'c>,
+    site: &Site<'c>,
+    record: &Record,
+    kernel: Kernel<'c>,
+) -> (Function<'c>, Value<'c>) {
+    let (unit, slots) = (library.unit, TeamSlots::new(site, record));
+    let always = Binding::Constant(unit.int_type(8).const_int(1, false).into());
+    hooks.extend([
+        ("team_slots", Binding::Constant(unit.i32(slots.count))),
+        ("arity", Binding::Constant(unit.i32(slots.arity))),
+        ("pooled", Binding::Constant(unit.i32(slots.pooled.into()))),
+        ("is_spmd", if kernel.spmd { always } else { library.is_spmd() }),
+    ]);
+    let function = library.instantiate("reduce_teams", hooks);
+    if !kernel.spmd {
+        // OpenMPOpt may make every thread run this call. The function copes with that as long as it is left whole.
+        function.add_flag("noinline");
+        let amenable = unit.context.create_string_attribute("llvm.assume", "ompx_spmd_amenable");
+        function.add_attribute(AttributeLoc::Function, amenable);
+    }
+    // One record more than the slots leaves room to align them.
+    let (size, count) = if slots.pooled { (0, 0) } else { (record.size, slots.count + 1) };
+    kernel.request_reduction_buffer(unit, size, count);
+    (function, site.buffer.filter(|_| !slots.pooled).unwrap_or(unit.null()))
+}
+
+/// With no `initializer` clause, OpenMP starts a private copy like a static variable: zeroed. Clang leaves whatever the
+/// default constructor does not set undefined.
+fn zero_before_construction<'c>(unit: &Unit<'c>, site: &Site<'c>, item: &Item<'c>) {
+    let Construction::Default(constructor) = item.construction else { return };
+    let zero = |at: Value<'c>| Emitter::before(unit, at).zero_bytes(item.private, item.size, item.known_align);
+    if let Some(start) = item.init_loop.map(|found| found.guard).or(constructor) {
+        return zero(start);
+    }
+    let begins = |marker: &Value| is_lifetime_marker(*marker) && marker.callee_name().contains(".start");
+    let starts: Vec<_> = item.private.users().into_iter().filter(begins).collect();
+    if !starts.is_empty() {
+        return starts.into_iter().filter_map(Value::next).for_each(zero);
+    }
+    // Nothing marks where the copy's life begins, so zero it when it is allocated and whenever that life has ended.
+    let rest = std::iter::successors(item.private.next(), |instruction| instruction.next());
+    rest.into_iter().find(|instruction| !instruction.is(Op::Alloca)).into_iter().for_each(zero);
+    let ended = item.destructor.map_or(site.after.instructions().into_iter().find(|i| !i.is(Op::Phi)), Value::next);
+    ended.into_iter().for_each(zero);
+}
+
+/// Removes an internal function, or a declaration, that nothing uses.
+pub fn erase_if_unused(function: Function) {
+    let local = function.get_linkage() == Linkage::Internal || function.get_first_basic_block().is_none();
+    if local && !Value::from(function).is_used() {
+        Value::from(function).erase();
+    }
+}

@@ -1,0 +1,78 @@
+//! Gives a team one copy of a [`Histogram`] in shared memory, or none if it is too large, in place of one a thread.
+
+use inkwell::IntPredicate;
+
+use super::histogram::{Histogram, PrivateArray};
+use super::item::Item;
+use super::site::Site;
+use crate::device::{barrier, block_size, define_helper, storage, thread_id};
+use crate::ir::{Emitter, Op, Unit, Value};
+use crate::openmp::flow::is_lifetime_marker;
+
+/// What one kernel may take for shared arrays. It leaves room for the runtime within the 48 KiB of static memory.
+pub const SHARED_BYTES: u64 = 32 << 10;
+
+/// Without `in_shared_memory`, every update goes straight to the original array.
+pub fn apply<'c>(unit: &Unit<'c>, found: &Histogram<'c>, inner: &Site<'c>, outer: &Site<'c>, in_shared_memory: bool) {
+    let item = &inner.items[found.inner.position];
+    for update in &found.updates {
+        let emit = Emitter::before(unit, update.store);
+        emit.atomic(update.op, update.store.operand(1).expect("an address"), emit.resize(update.operand, item.element));
+        update.store.erase();
+        update.chain.iter().copied().for_each(Value::erase);
+    }
+    let mut storage = found.inner.target();
+    if in_shared_memory {
+        storage = storage::own_shared(unit, "array", item.size, item.align);
+        for_each_element(unit, item, found.inner.init.guard, &[], |emit, index, _| {
+            emit.store(found.identity, emit.index(item.element, storage, index));
+        });
+        barrier(&Emitter::before(unit, found.inner.init.guard));
+        barrier(&Emitter::before(unit, inner.call));
+        for_each_element(unit, item, inner.call, &[found.inner.target()], |emit, index, target| {
+            let value = emit.load(item.element, emit.index(item.element, storage, index));
+            let (skip, add) = (emit.new_block(), emit.new_block());
+            emit.branch_if(emit.compare(IntPredicate::EQ, value, found.identity), skip, add);
+            emit.continue_in(add);
+            emit.atomic(found.op, emit.index(item.element, target[0], index), value);
+            emit.branch(skip);
+            emit.continue_in(skip);
+        });
+    }
+    replace(unit, &found.inner, item.private, storage);
+    replace(unit, &found.outer, outer.items[found.outer.position].private, found.outer.target());
+}
+
+fn replace<'c>(unit: &Unit<'c>, copy: &PrivateArray<'c>, private: Value<'c>, with: Value<'c>) {
+    [copy.init, copy.fold, copy.combine].into_iter().for_each(|found| found.skip(unit));
+    private.users().into_iter().filter(|&user| is_lifetime_marker(user)).for_each(Value::erase);
+    private.replace_uses_with(with);
+    private.erase();
+}
+
+/// Before `at`, has the threads of the block share out the elements. `body` gets an index and the `pointers`.
+fn for_each_element<'c>(
+    unit: &Unit<'c>,
+    item: &Item<'c>,
+    at: Value<'c>,
+    pointers: &[Value<'c>],
+    body: impl FnOnce(&Emitter<'_, 'c>, Value<'c>, &[Value<'c>]),
+) {
+    let types = vec![unit.pointer_type().into(); pointers.len()];
+    let helper = define_helper(unit, "for_each_element", None, &types, |emit, pointers| {
+        let index = emit.alloca(unit.int_type(32), 4);
+        emit.store(thread_id(emit), index);
+        let (done, each, test) = (emit.new_block(), emit.new_block(), emit.new_block());
+        emit.branch(test);
+        emit.continue_in(test);
+        let current = emit.load(unit.int_type(32), index);
+        emit.branch_if(emit.compare(IntPredicate::ULT, current, unit.i32(item.count)), each, done);
+        emit.continue_in(each);
+        body(emit, current, pointers);
+        emit.store(emit.binary(Op::Add, current, block_size(emit)), index);
+        emit.branch(test);
+        emit.continue_in(done);
+        None
+    });
+    Emitter::before(unit, at).call(helper, pointers);
+}

@@ -1,0 +1,112 @@
+//! Finds the loop that feeds a reduction, and decides how much of the runtime it can do without.
+
+use super::site::{GET_BUFFER, Site};
+use crate::ir::{BlockExt, Dominators, FunctionExt, Op, Unit, Value, version};
+use crate::openmp::flow::{is_marker, loaded_from, source, stored_values};
+use crate::openmp::kernel::Kernel;
+use crate::openmp::loops::{Kind, StaticLoop};
+use crate::openmp::region::{FIRST_CAPTURE, Region, RuntimeUse};
+use crate::openmp::{Reason, only, require};
+use crate::options::Switch;
+
+/// A body with more instructions than this before optimisation keeps the GPU busy without being batched.
+const MAX_BATCHED_BODY: usize = 400;
+
+/// A `distribute parallel for` that can become one grid-stride loop.
+pub struct Fusion<'c> {
+    pub distribute: StaticLoop<'c>,
+    pub region: Region<'c>,
+    /// Whether every thread of the block runs the region, exactly once.
+    pub whole_block: bool,
+    /// Whether nothing can tell if the region is called directly, with the runtime left out.
+    pub direct: bool,
+}
+
+pub struct Tuning<'c> {
+    pub work: StaticLoop<'c>,
+    /// `None` if the loop is not part of a combined construct.
+    pub fusion: Option<Result<Fusion<'c>, Reason>>,
+    pub batch: bool,
+}
+
+/// The runtime call that ends the `for` loop just before the site.
+fn preceding_fini<'c>(site: &Site<'c>) -> Option<Value<'c>> {
+    let earlier = |instruction: &Value<'c>| {
+        instruction.previous().or_else(|| only(instruction.block()?.predecessors())?.terminator())
+    };
+    let is_call = |instruction: &Value| instruction.is(Op::Call) && !is_marker(*instruction);
+    // The bound ends the walk in a cycle of unreachable blocks.
+    let call = std::iter::successors(Some(site.call), earlier).skip(1).take(4096).find(is_call)?;
+    call.calls("__kmpc_for_static_fini").then_some(call)
+}
+
+/// Whether the site's loop gets its bounds from an enclosing `distribute`.
+fn is_combined(init: Value) -> bool {
+    let from_parameter = |value: Value| source(value).as_parameter().is_some_and(|(_, at)| at == FIRST_CAPTURE);
+    init.arguments().get(4).is_some_and(|&lower| stored_values(lower).into_iter().any(from_parameter))
+}
+
+impl<'c> Tuning<'c> {
+    /// `inits` are those of the site's function. An error says why a combined construct keeps its loops.
+    pub fn find(
+        unit: &Unit<'c>,
+        site: &Site<'c>,
+        inits: &[Value<'c>],
+        dominators: &Dominators,
+        runtime: &mut RuntimeUse<'c>,
+    ) -> Result<Option<Self>, Reason> {
+        let Some(fini) = preceding_fini(site) else { return Ok(None) };
+        let Some(&init) = inits.iter().rfind(|&&init| dominators.dominates(init, fini)) else { return Ok(None) };
+        let combined = is_combined(init);
+        let work = StaticLoop::recognise(init).and_then(|work| {
+            require(work.fini == fini && work.is_round_robin(), "it has an explicit schedule").map(|()| work)
+        });
+        let work = match work {
+            Ok(work) => work,
+            Err(reason) => return if combined { Err(reason) } else { Ok(None) },
+        };
+        let fusion = (combined && Switch::Fuse.is_on()).then(|| fusion(unit, site, &work, runtime));
+        let body = || work.body.iter().flat_map(|block| block.instructions()).filter(|&i| !is_marker(i));
+        let batch = Switch::Batch.is_on()
+            && !site.function().has_attribute("optnone")
+            && body().count() <= MAX_BATCHED_BODY
+            && !body().any(|call| call.calls(version::START_PARALLEL));
+        Ok(Some(Self { work, fusion, batch }))
+    }
+
+    pub fn fused(&self) -> Option<&Fusion<'c>> {
+        self.fusion.as_ref()?.as_ref().ok()
+    }
+}
+
+fn fusion<'c>(
+    unit: &Unit<'c>,
+    site: &Site<'c>,
+    work: &StaticLoop<'c>,
+    runtime: &mut RuntimeUse<'c>,
+) -> Result<Fusion<'c>, Reason> {
+    const UNEXPECTED: Reason = "the distribute loop does not have the form that clang gives it";
+    let region = Region::around(unit, site.function()).ok_or(UNEXPECTED)?;
+    let teams = region.call.function().ok_or(UNEXPECTED)?;
+    let runs_region = |found: &StaticLoop<'c>| region.call.block().is_some_and(|block| found.body.contains(&block));
+    let loops = Kind::Distribute.inits(teams).into_iter().filter_map(|init| StaticLoop::recognise(init).ok());
+    let distribute = only(loops.filter(runs_region)).ok_or(UNEXPECTED)?;
+
+    let bounds: Vec<_> = region.captures().iter().take(2).map(|&bound| loaded_from(source(bound))).collect();
+    let mut calls = distribute.body.iter().flat_map(|block| block.instructions()).filter(|i| i.as_call().is_some());
+    let only_starts_region = calls.all(|call| call == region.call || is_marker(call));
+    require(bounds == [Some(distribute.lower), Some(distribute.upper)] && only_starts_region, UNEXPECTED)?;
+    require(distribute.has_block_sized_chunks(), "it has an explicit dist_schedule, or its kernel is not SPMD")?;
+    require(!distribute.needs_last_iteration() && !work.needs_last_iteration(), "it has a lastprivate variable")?;
+
+    let of_teams_site = |call: &Value| call.calls(version::TEAMS_REDUCE.name) || call.calls(GET_BUFFER);
+    let mut expected: Vec<_> = teams.instructions().into_iter().filter(of_teams_site).collect();
+    expected.extend([distribute.init, distribute.fini, region.call]);
+    let whole_block = region.unconstrained
+        && Kernel::running(teams).is_some_and(|kernel| kernel.spmd)
+        && !runtime.reaches_runtime(teams, &expected);
+    let direct = whole_block
+        && Switch::Direct.is_on()
+        && !runtime.reaches_runtime(site.function(), &[work.init, work.fini, site.call]);
+    Ok(Fusion { distribute, region, whole_block, direct })
+}
