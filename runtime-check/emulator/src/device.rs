@@ -1,0 +1,226 @@
+//! The device as both CUDA APIs see it: its limits, its handles, and the checks on each request.
+
+use crate::error::{Kind, Status, Stop};
+use crate::machine::memory::{LARGEST, Origin};
+use crate::machine::{self, grid::MOST_RESIDENT_THREADS};
+use crate::program::{Function, Program, Shape};
+use crate::{report, settings};
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+pub type Outcome<T = ()> = Result<T, Status>;
+
+pub const NAME: &str = "Warpfold CPU emulator";
+pub const VERSION: i32 = 12040;
+pub const MEMORY_SIZE: usize = 16 << 30;
+const MOST_SHARED: u32 = 227 << 10;
+const THREADS_PER_MULTIPROCESSOR: u32 = 2048;
+
+/// The opaque values that stand for objects. They start above the few that CUDA reserves.
+pub struct Handles<T>(Mutex<BTreeMap<usize, T>>);
+
+impl<T: Clone> Handles<T> {
+    pub const fn new() -> Handles<T> {
+        Handles(Mutex::new(BTreeMap::new()))
+    }
+
+    pub fn add(&self, value: T) -> usize {
+        static NEXT: AtomicU64 = AtomicU64::new(0x100);
+        let handle = NEXT.fetch_add(16, Relaxed) as usize;
+        self.set(handle, value);
+        handle
+    }
+
+    pub fn set(&self, handle: usize, value: T) {
+        self.0.lock().insert(handle, value);
+    }
+
+    pub fn get(&self, handle: usize) -> Outcome<T> {
+        self.0.lock().get(&handle).cloned().ok_or(Status::INVALID_HANDLE)
+    }
+
+    pub fn replace_all(&self, replace: impl Fn(&T) -> T) {
+        self.0.lock().values_mut().for_each(|value| *value = replace(value));
+    }
+
+    pub fn remove(&self, handle: usize) -> Outcome<T> {
+        self.0.lock().remove(&handle).ok_or(Status::INVALID_HANDLE)
+    }
+}
+
+/// When each event was last recorded.
+pub static EVENTS: Handles<Option<Instant>> = Handles::new();
+static FAULT: AtomicI32 = AtomicI32::new(0);
+
+/// Fails once a kernel has faulted, as every later call on a real context does.
+pub fn healthy() -> Outcome {
+    match FAULT.load(Relaxed) {
+        0 => Ok(()),
+        code => Err(Status(code)),
+    }
+}
+
+/// Frees everything that the program allocated, and forgets a fault.
+pub fn reset() {
+    machine::lock().memory.borrow_mut().free_all(|origin| !matches!(origin, Origin::Variable(_) | Origin::Arguments));
+    FAULT.store(0, Relaxed);
+}
+
+pub fn free_memory() -> usize {
+    MEMORY_SIZE.saturating_sub(machine::lock().memory.borrow().device_used as usize)
+}
+
+pub fn check_settings() -> Outcome {
+    settings::get().problem.as_ref().map_or(Ok(()), |problem| Err(report::unsupported(problem)))
+}
+
+pub fn check_ordinal(ordinal: i32) -> Outcome {
+    if ordinal == 0 { Ok(()) } else { Err(Status::INVALID_DEVICE) }
+}
+
+/// A `CUdevice_attribute`. Those not listed are optional features that the device lacks.
+pub fn attribute(number: i32) -> Outcome<i32> {
+    Ok(match number {
+        1..=3 => 1024,                                // threads in a block, and in x and y
+        4 => 64,                                      // threads in z
+        5 => i32::MAX,                                // blocks in x
+        6 | 7 => 65535,                               // blocks in y and z
+        8 => 48 << 10,                                // shared memory for a block
+        9 | 12 | 82 => 65536,                         // constant memory, registers
+        10 => 32,                                     // warp size
+        11 => i32::MAX,                               // pitch
+        13 | 36 => 1_000_000,                         // clock rates in kHz
+        14 => 512,                                    // texture alignment
+        16 => settings::get().multiprocessors as i32, // multiprocessors
+        19 | 31 | 41 | 83 | 95 => 1,                  // mapped, concurrent, unified, managed, cooperative
+        37 => 64,                                     // memory bus width
+        38 => 1 << 20,                                // L2 cache
+        39 => THREADS_PER_MULTIPROCESSOR as i32,      // threads on a multiprocessor
+        75 => 9,                                      // compute capability 9.0
+        81 => 228 << 10,                              // shared memory on a multiprocessor
+        97 => MOST_SHARED as i32,                     // shared memory that a block can opt in to
+        106 => 32,                                    // blocks on a multiprocessor
+        _ if (1..=135).contains(&number) => 0,
+        _ => return Err(Status::INVALID_VALUE),
+    })
+}
+
+static STACK_SIZE: AtomicU64 = AtomicU64::new(1024);
+static PRINTF_SIZE: AtomicU64 = AtomicU64::new(1 << 20);
+
+/// A `CUlimit`. Only the heap's size has an effect.
+pub fn limit(number: i32) -> Outcome<u64> {
+    match number {
+        0 => Ok(STACK_SIZE.load(Relaxed)),
+        1 => Ok(PRINTF_SIZE.load(Relaxed)),
+        2 => Ok(machine::lock().memory.borrow().heap_limit),
+        _ => Err(report::unsupported(format!("the emulator does not have context limit {number}"))),
+    }
+}
+
+pub fn set_limit(number: i32, value: u64) -> Outcome {
+    match number {
+        0 => STACK_SIZE.store(value, Relaxed),
+        1 => PRINTF_SIZE.store(value, Relaxed),
+        2 => machine::lock().memory.borrow_mut().heap_limit = value,
+        _ => return limit(number).map(drop),
+    }
+    Ok(())
+}
+
+pub fn allocate(size: usize, origin: Origin) -> Outcome<u64> {
+    healthy()?;
+    if size as u64 > LARGEST && size <= MEMORY_SIZE {
+        return Err(report::unsupported(format!("an allocation of {size} bytes; the emulator's largest is {LARGEST}")));
+    }
+    machine::lock().memory.borrow_mut().allocate(size as u64, origin).ok_or(Status::OUT_OF_MEMORY)
+}
+
+/// Frees what the host allocated: pinned memory, or else device and managed memory.
+pub fn free(address: u64, pinned: bool) -> Outcome {
+    let may_free = |origin: &Origin| {
+        if pinned { *origin == Origin::Pinned } else { matches!(origin, Origin::Device | Origin::Managed) }
+    };
+    if address != 0 {
+        machine::lock().memory.borrow_mut().free(address, may_free).map_err(|_| Status::INVALID_VALUE)?;
+    }
+    healthy()
+}
+
+pub fn load(image: &[u8]) -> Outcome<Arc<Program>> {
+    check_settings()?;
+    Program::load(image).map(Arc::new).map_err(|stop| report::stop(&stop))
+}
+
+/// A `CUfunction_attribute`.
+pub fn function_attribute(function: &Function, number: i32) -> Outcome<i32> {
+    Ok(match number {
+        0 => function.kernel().most_threads,
+        1 => function.kernel().static_shared_size(),
+        4 => 32,     // registers: few enough that they never limit a launch
+        5 | 6 => 90, // PTX and binary versions
+        8 => function.dynamic_shared_limit().load(Relaxed),
+        _ if (2..=15).contains(&number) => 0,
+        _ => return Err(Status::INVALID_VALUE),
+    } as i32)
+}
+
+pub fn set_function_attribute(function: &Function, number: i32, value: i32) -> Outcome {
+    match (number, u32::try_from(value)) {
+        (8, Ok(size)) if size + function.kernel().static_shared_size() <= MOST_SHARED => {
+            function.dynamic_shared_limit().store(size, Relaxed);
+            Ok(())
+        }
+        (9, _) => Ok(()), // the preferred split of cache and shared memory
+        _ => Err(Status::INVALID_VALUE),
+    }
+}
+
+/// Blocks on a multiprocessor, but no more than the emulator can keep resident on all of them.
+pub fn occupancy(function: &Function, threads: i32, dynamic_shared_size: usize) -> Outcome<i32> {
+    let threads = u32::try_from(threads).ok().filter(|&threads| threads > 0).ok_or(Status::INVALID_VALUE)?;
+    if threads > function.kernel().most_threads {
+        return Ok(0);
+    }
+    let room = THREADS_PER_MULTIPROCESSOR.min(MOST_RESIDENT_THREADS as u32 / settings::get().multiprocessors);
+    let shared = dynamic_shared_size.saturating_add(function.kernel().static_shared_size() as usize + 1024);
+    Ok((room / threads.next_multiple_of(32)).clamp(1, 32).min(((228 << 10) / shared) as u32) as i32)
+}
+
+/// Runs the kernel now. A fault is kept for the next call that would wait for the kernel.
+pub fn launch(function: &Function, shape: Shape, arguments: &[u8]) -> Outcome {
+    healthy()?;
+    let within =
+        |sizes: [u32; 3], limits: [u32; 3]| sizes.iter().zip(limits).all(|(size, limit)| (1..=limit).contains(size));
+    let fits = within(shape.grid, [i32::MAX as u32, 65535, 65535])
+        && within(shape.block, [1024, 1024, 64])
+        && shape.block.iter().product::<u32>() <= function.kernel().most_threads
+        && shape.dynamic_shared_size <= function.dynamic_shared_limit().load(Relaxed);
+    if !fits {
+        return Err(Status::INVALID_VALUE);
+    }
+    report::launch(&function.kernel().name, shape.grid, shape.block);
+    if let Err(stop) = function.run(shape, arguments) {
+        poison(&stop);
+    }
+    Ok(())
+}
+
+fn poison(stop: &Stop) {
+    let status = report::stop(stop);
+    if stop.kind == Kind::Unsupported || healthy().is_ok() {
+        FAULT.store(status.0, Relaxed);
+    }
+}
+
+pub fn record_event(event: usize) -> Outcome {
+    EVENTS.get(event).map(|_| EVENTS.set(event, Some(Instant::now())))
+}
+
+pub fn elapsed_milliseconds(start: usize, end: usize) -> Outcome<f32> {
+    let (start, end) = EVENTS.get(start)?.zip(EVENTS.get(end)?).ok_or(Status::INVALID_HANDLE)?;
+    Ok((end.saturating_duration_since(start).as_secs_f32() - start.saturating_duration_since(end).as_secs_f32()) * 1e3)
+}

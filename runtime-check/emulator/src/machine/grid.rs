@@ -1,0 +1,157 @@
+//! Runs a launch: chooses which blocks are resident, and notices when all of them only spin.
+
+use super::block::Block;
+use super::memory::Origin;
+use super::raw::Entry;
+use super::thread::{BLOCK_SIZE, DYNAMIC_SHARED_SIZE, GRID_ID, GRID_SIZE, WORK};
+use super::{Guard, Machine};
+use crate::error::{Kind, Stop};
+use crate::llvm::Code;
+use crate::settings;
+use fastrand::Rng;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Each fiber takes two of the 65,530 mappings that Linux gives a process.
+pub const MOST_RESIDENT_THREADS: usize = 16384;
+/// How long every thread must spin on unchanging memory before that counts as a deadlock.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// One compilation of a kernel.
+pub struct Tier {
+    pub entry: usize,
+    /// The host address for each function address of the module, from `first_function` on. Zero if there is none.
+    pub functions: Arc<[usize]>,
+    pub first_function: u64,
+    /// Keeps the addresses valid.
+    pub _code: Arc<Code>,
+}
+
+pub struct Launch<'a> {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// Static and dynamic.
+    pub shared_size: u64,
+    pub dynamic_shared_size: u64,
+    /// The parts of shared memory that this kernel can name.
+    pub shared_ranges: Vec<Range<u64>>,
+    pub arguments: Entry,
+    /// Where the work that the kernel does is added up.
+    pub work: &'a AtomicU64,
+    /// Gives the code for the next block.
+    pub tier: &'a dyn Fn() -> Result<Arc<Tier>, Stop>,
+}
+
+struct Grid<'a> {
+    launch: &'a Launch<'a>,
+    id: u64,
+    threads: Vec<[u32; 4]>,
+    rng: Option<Rng>,
+    unstarted: Range<u64>,
+    /// The lowest blocks that have not started. A seed picks among them, so no block is overtaken without limit.
+    window: VecDeque<u64>,
+    resident: Vec<Block>,
+}
+
+pub fn run(machine: &mut Guard, launch: &Launch) -> Result<(), Stop> {
+    let id = machine.launches_begun.get() + 1;
+    machine.launches_begun.set(id);
+    let seed = settings::get().seed;
+    let [x, y, z] = launch.block;
+    let mut grid = Grid {
+        launch,
+        id,
+        threads: (0..x * y * z).map(|flat| [flat, flat % x, flat / x % y, flat / (x * y)]).collect(),
+        rng: (seed != 0).then(|| Rng::with_seed(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ id)),
+        unstarted: 0..launch.grid.map(u64::from).iter().product(),
+        window: VecDeque::new(),
+        resident: Vec::new(),
+    };
+    machine.launches_running.update(|count| count + 1);
+    let outcome = grid.run(machine);
+    machine.launches_running.update(|count| count - 1);
+    grid.resident.into_iter().for_each(|block| block.retire(machine));
+    outcome
+}
+
+impl Grid<'_> {
+    fn run(&mut self, machine: &mut Guard) -> Result<(), Stop> {
+        let (wanted, time_slice) = if self.rng.is_some() { (3, 20_000) } else { (1, 1_000_000) };
+        let (mut slice_used, mut sweeps_since_finish) = (0, 0u64);
+        let mut stalled_since = None;
+        loop {
+            while self.resident.len() < wanted && self.admit(machine, false)? {}
+            if self.resident.is_empty() {
+                return Ok(());
+            }
+            let (work, count) = (WORK.get(), self.resident.len());
+            self.sweep(machine)?;
+            self.launch.work.fetch_add(WORK.get() - work, Relaxed);
+            slice_used += WORK.get() - work;
+            sweeps_since_finish = if self.resident.len() < count { 0 } else { sweeps_since_finish + 1 };
+
+            // A block may wait for an earlier one. One that counts its attempts never looks stalled, so a long time
+            // without any block finishing lets another in too.
+            let stalled = !self.resident.is_empty() && self.resident.iter().all(Block::is_stalled);
+            let admitted = (stalled || sweeps_since_finish % 1024 == 1023) && self.admit(machine, true)?;
+            if !stalled || admitted {
+                stalled_since = None;
+            } else if stalled_since.get_or_insert_with(Instant::now).elapsed()
+                > PATIENCE * machine.launches_running.get()
+                && sweeps_since_finish > 256
+            {
+                return Err(self.deadlock(machine));
+            }
+            if slice_used > time_slice {
+                slice_used = 0;
+                Guard::bump(machine);
+            }
+        }
+    }
+
+    /// Starts one more block if there is one and it fits.
+    fn admit(&mut self, machine: &Machine, lowest: bool) -> Result<bool, Stop> {
+        self.window.extend(self.unstarted.by_ref().take(32 - self.window.len()));
+        if self.window.is_empty()
+            || (self.resident.len() + 1) * self.threads.len().next_multiple_of(32) > MOST_RESIDENT_THREADS
+        {
+            return Ok(false);
+        }
+        let choice = self.rng.as_mut().filter(|_| !lowest).map_or(0, |rng| rng.usize(..self.window.len()));
+        let number = self.window.remove(choice).expect("the choice is within the window");
+        let tier = (self.launch.tier)()?;
+        self.resident.push(Block::start(machine, self.launch, &self.threads, number, tier)?);
+        Ok(true)
+    }
+
+    /// Gives each resident block a turn, and retires those that finish.
+    fn sweep(&mut self, machine: &Machine) -> Result<(), Stop> {
+        for axis in 0..3 {
+            GRID_SIZE[axis].set(self.launch.grid[axis].into());
+            BLOCK_SIZE[axis].set(self.launch.block[axis].into());
+        }
+        GRID_ID.set(self.id);
+        DYNAMIC_SHARED_SIZE.set(self.launch.dynamic_shared_size);
+        for block in &mut self.resident {
+            let rounds = self.rng.as_mut().map_or(64, |rng| rng.u32(1..8));
+            block.run(machine, rounds, self.rng.as_mut())?;
+        }
+        self.resident.extract_if(.., |block| block.is_done()).for_each(|block| block.retire(machine));
+        Ok(())
+    }
+
+    fn deadlock(&self, machine: &Machine) -> Stop {
+        let waiting = self.resident[0].describe_waiting();
+        let origin = self.resident[0].polled_address().and_then(|address| machine.memory.borrow_mut().origin(address));
+        if matches!(origin, Some(Origin::Pinned | Origin::Managed)) {
+            Stop::unsupported(format!("the kernel may be waiting for the host, which waits for it here: {waiting}"))
+        } else if !self.window.is_empty() {
+            Stop::unsupported(format!("more than {MOST_RESIDENT_THREADS} threads would have to run at once: {waiting}"))
+        } else {
+            Stop::new(Kind::Deadlock, format!("every running block spins on memory that does not change: {waiting}"))
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The GPU that lowered code runs on: memory, threads, warps, blocks and grids.
+//!
+//! One GPU thread runs at a time in the whole process, under [`lock`]. That makes atomics plain, a seed repeatable,
+//! and "the current thread" a global. Launches from several host threads take turns.
+
+mod block;
+pub mod calls;
+pub mod grid;
+pub mod math;
+pub mod memory;
+mod printf;
+#[allow(unsafe_code)]
+pub mod raw;
+pub mod thread;
+mod warp;
+
+use crate::error::Stop;
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
+use std::cell::{Cell, RefCell};
+
+pub const WARP_SIZE: u32 = 32;
+/// What fresh memory holds, so that reading it before writing shows.
+pub const POISON: u8 = 0xcd;
+
+pub struct Machine {
+    pub memory: RefCell<memory::Memory>,
+    /// Idle warps. Fibers are costly to make, so they are kept.
+    warps: RefCell<Vec<warp::Warp>>,
+    /// Why the current thread stopped.
+    stop: Cell<Option<Stop>>,
+    launches_begun: Cell<u64>,
+    launches_running: Cell<u32>,
+}
+
+pub type Guard = ReentrantMutexGuard<'static, Machine>;
+
+/// Reentrant because device code, which runs under the lock, calls back for `malloc` and to report faults.
+pub fn lock() -> Guard {
+    static MACHINE: ReentrantMutex<Machine> = ReentrantMutex::new(Machine {
+        memory: RefCell::new(memory::Memory::new()),
+        warps: RefCell::new(Vec::new()),
+        stop: Cell::new(None),
+        launches_begun: Cell::new(0),
+        launches_running: Cell::new(0),
+    });
+    MACHINE.lock()
+}

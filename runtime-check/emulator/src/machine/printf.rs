@@ -1,0 +1,99 @@
+//! Device `printf`: a format and a packed buffer of arguments, both in device memory.
+
+use super::lock;
+use super::raw::{Argument, Span, format_one};
+use crate::error::Stop;
+use std::ffi::CString;
+
+fn read(address: u64, size: u64) -> Result<u64, Stop> {
+    let span = Span::at(address, size).ok_or_else(|| lock().memory.borrow_mut().explain("read", address, size, 1))?;
+    Ok(span.read().iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+}
+
+fn string_prefix(address: u64, limit: u64) -> Result<CString, Stop> {
+    let mut bytes = Vec::new();
+    for offset in 0..limit {
+        match read(address.wrapping_add(offset), 1)? {
+            0 => break,
+            byte => bytes.push(byte as u8),
+        }
+    }
+    Ok(CString::new(bytes).expect("the loop ends at the first NUL"))
+}
+
+pub fn string(address: u64) -> Result<CString, Stop> {
+    string_prefix(address, u64::MAX)
+}
+
+struct Arguments {
+    next: u64,
+    taken: u64,
+}
+
+impl Arguments {
+    fn take(&mut self, size: u64) -> Result<u64, Stop> {
+        let at = self.next.wrapping_add(size - 1) & !(size - 1);
+        (self.next, self.taken) = (at.wrapping_add(size), self.taken + 1);
+        read(at, size)
+    }
+}
+
+/// The text, and the number of arguments used, which is what device `printf` returns.
+pub fn format(format: u64, arguments: u64) -> Result<(Vec<u8>, u64), Stop> {
+    if format == 0 {
+        return Ok((Vec::new(), u64::MAX));
+    }
+    let format = string(format)?;
+    let mut rest = format.as_bytes();
+    let mut arguments = Arguments { next: arguments, taken: 0 };
+    let mut text = Vec::new();
+    while let Some(start) = memchr::memchr(b'%', rest) {
+        text.extend(&rest[..start]);
+        rest = &rest[start..];
+        let Some(end) = rest.iter().skip(1).position(|byte| !b"-+ #0123456789.*hlzjt".contains(byte)) else { break };
+        let directive;
+        (directive, rest) = rest.split_at(end + 2);
+        text.extend(convert(directive, &mut arguments)?);
+    }
+    text.extend(rest);
+    Ok((text, arguments.taken))
+}
+
+/// Rebuilds the directive from its parts, so that what reaches `snprintf` takes exactly the one argument given.
+fn convert(directive: &[u8], arguments: &mut Arguments) -> Result<Vec<u8>, Stop> {
+    let (&conversion, modifiers) = directive[1..].split_last().expect("a directive ends in its conversion");
+    let mut rebuilt = String::from("%");
+    for &byte in modifiers.iter().filter(|byte| !byte.is_ascii_alphabetic()) {
+        match byte {
+            b'*' => match arguments.take(4)? as i32 {
+                ..0 if rebuilt.ends_with('.') => rebuilt.truncate(rebuilt.len() - 1),
+                number => rebuilt += &number.to_string(),
+            },
+            _ => rebuilt.push(byte.into()),
+        }
+    }
+    let wide = modifiers.iter().any(|byte| b"lzjt".contains(byte));
+    let text;
+    let argument = match conversion {
+        b'%' => return Ok(b"%".to_vec()),
+        b'c' => Argument::Integer(arguments.take(4)?),
+        b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => {
+            let shorts = modifiers.iter().filter(|&&byte| byte == b'h').count().min(2);
+            rebuilt += if wide { "ll" } else { &"hh"[..shorts] };
+            Argument::Integer(arguments.take(if wide { 8 } else { 4 })?)
+        }
+        b'p' => Argument::Integer(arguments.take(8)?),
+        b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'a' | b'A' => Argument::Real(f64::from_bits(arguments.take(8)?)),
+        b's' => {
+            let precision = rebuilt.split_once('.').map_or(u64::MAX, |(_, digits)| digits.parse().unwrap_or(0));
+            text = match arguments.take(8)? {
+                0 => c"(null)".to_owned(),
+                address => string_prefix(address, precision)?,
+            };
+            Argument::Text(&text)
+        }
+        _ => return Ok(directive.to_vec()),
+    };
+    rebuilt.push(conversion.into());
+    Ok(format_one(&CString::new(rebuilt).expect("the format has no NUL"), &argument))
+}

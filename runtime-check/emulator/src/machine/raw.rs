@@ -1,0 +1,272 @@
+//! The machine's contact with raw memory: the segment table, buffers, fibers and calls into compiled code.
+//!
+//! A device address is a segment number in its upper half and an offset in its lower half. Every allocation is one
+//! segment. A table entry with a length always describes live host memory. Everything here is used under the
+//! machine's lock.
+
+use super::thread::{Event, Thread};
+use corosensei::stack::{Stack, StackPointer};
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+use std::ffi::{CStr, c_int, c_void};
+use std::ptr::{self, null_mut};
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
+
+pub const SEGMENTS: u64 = 1 << 20;
+/// The current thread's stack. Every thread sees its own at the same addresses, as on a GPU.
+pub const LOCAL: u64 = 1;
+/// The current block's shared memory.
+pub const SHARED: u64 = 2;
+/// Function addresses. Never readable.
+pub const CODE: u64 = 3;
+/// What a GPU allows one thread.
+pub const LOCAL_SIZE: u64 = 512 << 10;
+
+#[repr(C)]
+pub struct Segment {
+    pub base: AtomicU64,
+    length: AtomicU64,
+}
+
+pub static TABLE: [Segment; SEGMENTS as usize] =
+    [const { Segment { base: AtomicU64::new(0), length: AtomicU64::new(0) } }; SEGMENTS as usize];
+
+fn set_segment(number: u64, base: u64, length: u64) {
+    TABLE[number as usize].base.store(base, Relaxed);
+    TABLE[number as usize].length.store(length, Relaxed);
+}
+
+/// Device memory that was in bounds when it was looked up. Use it before anything is freed.
+#[derive(Clone, Copy)]
+pub struct Span {
+    start: *mut u8,
+    size: usize,
+}
+
+impl Span {
+    #[inline]
+    pub fn at(address: u64, size: u64) -> Option<Span> {
+        let segment = TABLE.get((address >> 32) as usize)?;
+        let offset = address & 0xffff_ffff;
+        let inside = offset.checked_add(size)? <= segment.length.load(Relaxed);
+        inside.then(|| Span { start: (segment.base.load(Relaxed) + offset) as *mut u8, size: size as usize })
+    }
+
+    pub fn host(self) -> *mut u8 {
+        self.start
+    }
+
+    pub fn read(self) -> Vec<u8> {
+        if self.size == 0 {
+            return Vec::new();
+        }
+        // SAFETY: the span is live memory, and no device code runs during the copy.
+        unsafe { std::slice::from_raw_parts(self.start, self.size) }.to_vec()
+    }
+
+    pub fn write(self, bytes: &[u8]) {
+        // SAFETY: the span is live memory, and no more than its size is written.
+        unsafe { ptr::copy(bytes.as_ptr(), self.start, bytes.len().min(self.size)) }
+    }
+
+    pub fn fill(self, byte: u8) {
+        // SAFETY: the span is live memory.
+        unsafe { ptr::write_bytes(self.start, byte, self.size) }
+    }
+}
+
+fn map(at: u64, size: usize, extra_flags: c_int) -> Option<*mut c_void> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | extra_flags;
+    // SAFETY: a new anonymous mapping that replaces nothing.
+    let start = unsafe { libc::mmap(at as *mut c_void, size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+    (start != libc::MAP_FAILED).then_some(start)
+}
+
+/// Zeroed host memory that backs a segment.
+pub struct Buffer {
+    base: u64,
+    size: u64,
+    segment: u64,
+    mapped: bool,
+}
+
+impl Buffer {
+    pub fn new(segment: u64, size: u64) -> Option<Buffer> {
+        // SAFETY: plain allocation.
+        let base = unsafe { libc::calloc(size.max(1) as usize, 1) } as u64;
+        (base != 0).then(|| Buffer { base, size, segment, mapped: false })
+    }
+
+    /// A buffer whose host address is its device address. `None` if something else lives there.
+    pub fn at_device_address(segment: u64, size: u64) -> Option<Buffer> {
+        let base = map(segment << 32, size.max(1) as usize, libc::MAP_FIXED_NOREPLACE)? as u64;
+        Some(Buffer { base, size, segment, mapped: true }).filter(|_| base == segment << 32)
+    }
+
+    /// Makes this buffer the contents of its segment.
+    pub fn show(&self) {
+        set_segment(self.segment, self.base, self.size);
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if TABLE[self.segment as usize].base.load(Relaxed) == self.base {
+            set_segment(self.segment, 0, 0);
+        }
+        // SAFETY: the buffer owns the memory, and the table has stopped pointing to it.
+        unsafe {
+            if self.mapped {
+                libc::munmap(self.base as *mut c_void, self.size.max(1) as usize);
+            } else {
+                libc::free(self.base as *mut c_void);
+            }
+        }
+    }
+}
+
+/// A compiled kernel and its arguments: where they are for the host, and for the device.
+#[derive(Clone, Copy, Default)]
+pub struct Entry {
+    pub code: usize,
+    pub host_arguments: usize,
+    pub device_arguments: u64,
+}
+
+/// One mapping for each thread, never unmapped: a guard page, the host stack growing down from `top`, and the
+/// thread's local memory growing up from it. The two hot ends share a page.
+#[derive(Clone, Copy)]
+struct FiberStack {
+    start: usize,
+    top: usize,
+}
+
+const PAGE: usize = 4096;
+const HOST_STACK: usize = 1 << 20;
+/// Room kept for one large frame and for the emulator's own calls.
+const HOST_STACK_RESERVE: usize = 384 << 10;
+
+// SAFETY: the mapping is never unmapped, starts with a guard page, and both ends are aligned to 64 bytes.
+unsafe impl Stack for FiberStack {
+    fn base(&self) -> StackPointer {
+        StackPointer::new(self.top).expect("a mapping is never at zero")
+    }
+
+    fn limit(&self) -> StackPointer {
+        StackPointer::new(self.start).expect("a mapping is never at zero")
+    }
+}
+
+pub static CURRENT: AtomicPtr<Thread> = AtomicPtr::new(null_mut());
+
+/// The GPU thread that is running. Only for functions that device code calls.
+#[inline]
+pub fn current() -> &'static Thread {
+    // SAFETY: `Fiber::resume` stores a leaked thread before any device code runs.
+    unsafe { &*CURRENT.load(Relaxed) }
+}
+
+/// Hands control to the scheduler. Only for functions that device code calls, and with nothing to drop in their frames.
+#[inline]
+pub fn suspend(event: Event) {
+    // SAFETY: the running fiber stored its own yielder, which lives at the base of its stack, when it started.
+    unsafe { &*(current().yielder.get() as *const Yielder<(), Event>) }.suspend(event);
+}
+
+pub struct Fiber {
+    coroutine: Coroutine<(), Event, (), FiberStack>,
+    stack: FiberStack,
+    pub thread: &'static Thread,
+}
+
+// SAFETY: a fiber changes host threads only between kernels, when its stack holds nothing thread-local, and its
+// `Thread` is touched only under the machine's lock.
+unsafe impl Send for Fiber {}
+
+impl Fiber {
+    pub fn new() -> Option<Fiber> {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let start = map(0, HOST_STACK + LOCAL_SIZE as usize + PAGE, 0)?;
+        // SAFETY: the first page of the mapping just made.
+        if unsafe { libc::mprotect(start, PAGE, libc::PROT_NONE) } != 0 {
+            return None;
+        }
+        // Stagger the stacks, or every thread of a warp competes for the same cache sets.
+        let stagger = MADE.fetch_add(1, Relaxed) as usize * 448 % PAGE;
+        let stack = FiberStack { start: start as usize, top: start as usize + HOST_STACK + stagger };
+        let thread = Box::leak(Box::new(Thread::new(stack.top as u64, stack.start + HOST_STACK_RESERVE)));
+        Some(Fiber { coroutine: Coroutine::with_stack(stack, run_kernels), stack, thread })
+    }
+
+    #[inline]
+    pub fn resume(&mut self) -> Event {
+        CURRENT.store(ptr::from_ref(self.thread).cast_mut(), Relaxed);
+        set_segment(LOCAL, self.stack.top as u64, LOCAL_SIZE);
+        match self.coroutine.resume(()) {
+            CoroutineResult::Yield(event) => event,
+            CoroutineResult::Return(()) => unreachable!("a fiber runs kernels for ever"),
+        }
+    }
+
+    /// Abandons the kernel that the fiber is in the middle of.
+    pub fn reset(&mut self) {
+        // SAFETY: compiled code has no destructors, and `suspend` is called with nothing to drop.
+        unsafe { self.coroutine.force_reset() };
+        self.coroutine = Coroutine::with_stack(self.stack, run_kernels);
+    }
+}
+
+impl Drop for Fiber {
+    fn drop(&mut self) {
+        // SAFETY: as in `reset`.
+        unsafe { self.coroutine.force_reset() };
+    }
+}
+
+fn run_kernels(yielder: &Yielder<(), Event>, (): ()) {
+    let thread = current();
+    thread.yielder.set(ptr::from_ref(yielder) as usize);
+    loop {
+        let entry = thread.entry.get();
+        // SAFETY: `entry.code` is an entry point that `lower` made with this signature, and the launch keeps its code
+        // and arguments alive. That code checks every access against the segment table.
+        unsafe {
+            let kernel = std::mem::transmute::<usize, extern "C" fn(usize, u64)>(entry.code);
+            kernel(entry.host_arguments, entry.device_arguments);
+        }
+        yielder.suspend(Event::Exit);
+    }
+}
+
+pub enum Argument<'a> {
+    Integer(u64),
+    Real(f64),
+    Text(&'a CStr),
+}
+
+/// Formats with C's `snprintf`. `conversion` has exactly one directive, which takes `argument`.
+pub fn format_one(conversion: &CStr, argument: &Argument) -> Vec<u8> {
+    // SAFETY: the directive matches the argument, and `snprintf` writes at most `size` bytes.
+    let print = |to: *mut u8, size: usize| unsafe {
+        match *argument {
+            Argument::Integer(value) => libc::snprintf(to.cast(), size, conversion.as_ptr(), value),
+            Argument::Real(value) => libc::snprintf(to.cast(), size, conversion.as_ptr(), value),
+            Argument::Text(value) => libc::snprintf(to.cast(), size, conversion.as_ptr(), value.as_ptr()),
+        }
+    };
+    let mut text = vec![0; print(null_mut(), 0).max(0) as usize + 1];
+    print(text.as_mut_ptr(), text.len());
+    text.pop();
+    text
+}
+
+/// Writes through the program's own `stdout`, so that host and device output stay in order.
+pub fn print(text: &[u8]) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: `stdout` is the C library's stream, and `text` is valid for its length.
+    unsafe {
+        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
+        libc::fflush(stdout);
+    }
+}

@@ -1,0 +1,39 @@
+//! Tells people (standard error) and the checker (a file of JSON lines) what happened.
+
+use crate::error::{Kind, Status, Stop};
+use crate::settings;
+use serde_json::{Value, json};
+use std::{fs::File, io::Write, sync::LazyLock};
+
+fn append(event: &Value) {
+    static FILE: LazyLock<Option<File>> = LazyLock::new(|| {
+        let path = settings::get().report.as_ref()?;
+        let file = File::options().append(true).create(true).open(path);
+        file.inspect_err(|error| eprintln!("warpfold-emulator: cannot write {}: {error}", path.display())).ok()
+    });
+    // One unbuffered write, so that the line survives an abort and never mixes with another.
+    if let Some(mut file) = FILE.as_ref()
+        && let Err(error) = file.write_all(format!("{event}\n").as_bytes())
+    {
+        eprintln!("warpfold-emulator: cannot write the report: {error}");
+    }
+}
+
+pub fn launch(kernel: &str, grid: [u32; 3], block: [u32; 3]) {
+    append(&json!({"version": 1, "event": "launch", "kernel": kernel, "grid": grid, "block": block}));
+}
+
+/// Reports `stop`, and returns the status that the program gets for it.
+pub fn stop(stop: &Stop) -> Status {
+    let (name, status) = stop.kind.describe();
+    eprintln!("warpfold-emulator: {name}: {}", stop.message);
+    append(&match stop.kind {
+        Kind::Unsupported => json!({"version": 1, "event": "unsupported", "message": stop.message}),
+        _ => json!({"version": 1, "event": "fault", "kind": name, "message": stop.message}),
+    });
+    status
+}
+
+pub fn unsupported(message: impl Into<String>) -> Status {
+    stop(&Stop::unsupported(message))
+}
