@@ -51,11 +51,18 @@ INLINE void deviceFence() { __nvvm_membar_gl(); }
 
 template <class T> INLINE T peek(T *at) { return *static_cast<volatile T *>(at); }
 template <class T> INLINE void poke(T *at, T value) { *static_cast<volatile T *>(at) = value; }
+#if __clang_major__ < 18
+// These releases make library calls of the relaxed forms on NVPTX, and emit no fence for the legacy ones.
+template <class T> INLINE T exchange(T *at, T value) { return __sync_swap(at, value); }
+INLINE u32 fetchAdd(u32 *at, u32 value) { return __sync_fetch_and_add(at, value); }
+template <class T> INLINE bool replace(T *at, T from, T to) { return __sync_bool_compare_and_swap(at, from, to); }
+#else
 template <class T> INLINE T exchange(T *at, T value) { return __atomic_exchange_n(at, value, __ATOMIC_RELAXED); }
 INLINE u32 fetchAdd(u32 *at, u32 value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
 template <class T> INLINE bool replace(T *at, T expected, T value) {
   return __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
+#endif
 
 // How many lanes of this thread's warp are among the first `threads` of the block, and their mask.
 INLINE u32 laneCount(u32 threads) { return min(WarpSize, threads - (threadId() & ~(WarpSize - 1))); }
