@@ -1,4 +1,4 @@
-//! Compiles the C++ bridge, and each file of `device/` to bitcode, for the LLVM that the features select.
+//! Compiles the C++ bridge, and each file of `device/` and `host/` to bitcode, for the LLVM that the features select.
 
 use std::env;
 use std::fs;
@@ -71,6 +71,17 @@ fn build() -> Result<(), String> {
                      -fno-optimize-sibling-calls -fno-exceptions -fno-rtti -fno-ident \
                      -fno-strict-aliasing -fconvergent-functions -Wall -Wno-unknown-cuda-version -emit-llvm -c";
         output(Command::new(&clang).args(flags.split_whitespace()).arg(source).arg("-o").arg(bitcode))?;
+    }
+
+    let triple = env::var("TARGET").map_err(|error| format!("TARGET: {error}"))?;
+    println!("cargo:rustc-env=WARPFOLD_HOST_TRIPLE={triple}");
+    for source in sources("host")? {
+        let bitcode = out.join(format!("host-{}.bc", source.file_stem().unwrap_or_default().to_string_lossy()));
+        let flags = "-std=c++17 -O2 -fPIC -fno-unroll-loops -fno-vectorize -fno-slp-vectorize -fno-exceptions \
+                     -fno-strict-aliasing -Wall -emit-llvm -c";
+        let mut command = Command::new(&clang);
+        command.arg(format!("--target={triple}")).args(flags.split_whitespace());
+        output(command.arg(source).arg("-o").arg(bitcode))?;
     }
     Ok(())
 }

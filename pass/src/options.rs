@@ -19,6 +19,9 @@ switches! {
     Direct c"warpfold-direct-regions" c"Call a fused region directly if it does not use the OpenMP runtime",
     ShareArrays c"warpfold-share-arrays" c"Let a team share an integer reduction array that is only updated",
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",
+    Launch c"warpfold-launch" c"Cut the host's cost of launching a reduction",
+    LaunchStaging c"warpfold-launch-staging" c"Pass small reduction variables through pinned host memory",
+    LaunchShape c"warpfold-launch-shape" c"Choose the number of teams where the program does not",
 }
 
 impl Switch {

@@ -36,5 +36,11 @@ remarks! {
     LOOPS_NOT_FUSED c"WF153" Missed,
     ARRAY_NOT_SHARED c"WF154" Missed,
 
+    VARIABLE_STAGED c"WF401" Applied,
+    SHAPE_CHOSEN c"WF402" Applied,
+    VARIABLE_MAPPED c"WF411" Missed,
+    SHAPE_KEPT c"WF412" Missed,
+    LAUNCH_UNCHANGED c"WF413" Missed,
+
     INTERNAL_ERROR c"WF901" Error,
 }

@@ -9,6 +9,7 @@ mod bridge;
 mod cfg;
 mod emit;
 mod entry;
+mod host_library;
 mod unit;
 mod value;
 pub mod version;

@@ -1,0 +1,153 @@
+//! Finds the reduction variables that may pass through pinned host memory instead of being mapped.
+//!
+//! A mapping copies a variable's bytes to another address and back, and so does staging, so no type can tell them
+//! apart. But every access from the kernel then crosses the bus. Staging therefore suits only a small variable that the
+//! kernel touches once, to fold the result into it.
+
+use std::collections::HashSet;
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+
+use super::flow;
+use super::region::Regions;
+use super::site::Site;
+use crate::ir::{FunctionExt, Op, Value};
+
+/// Mirrors `SlotBytes` in host/launch.cpp.
+const SLOT_BYTES: u64 = 256;
+const LARGEST_VARIABLE: u64 = 128;
+
+const MAP_TO_FROM: i64 = 0x3;
+const MAP_ALWAYS: i64 = 0x4;
+const MAP_PARAMETER: i64 = 0x20;
+const MAP_IMPLICIT: i64 = 0x200;
+
+pub struct Variable {
+    /// The position in the construct's map list.
+    pub entry: usize,
+    pub bytes: u64,
+}
+
+/// Each reduction variable that is a parameter of the kernel, or the reason why it must stay mapped.
+pub fn reduction_variables<'c>(
+    site: &Site<'c>,
+    regions: &mut Regions<'c>,
+    shares_memory: bool,
+) -> Vec<Result<Variable, &'static str>> {
+    let parameters = site.fallback.parameters();
+    let entries: Vec<_> =
+        (0..site.map_types.len()).filter(|&entry| site.map_types[entry] & MAP_PARAMETER != 0).collect();
+    if entries.len() != parameters.len() {
+        return Vec::new();
+    }
+    let (mut variables, mut used) = (Vec::new(), 0u64);
+    for (index, (parameter, entry)) in parameters.into_iter().zip(entries).enumerate() {
+        let uses = Uses::of(parameter, regions);
+        if !uses.folded {
+            continue;
+        }
+        let size = Attribute::get_named_enum_kind_id("dereferenceable");
+        let size = site.fallback.get_enum_attribute(AttributeLoc::Param(index as u32), size);
+        let bytes = size.map_or(0, Attribute::get_enum_value);
+        // The runtime aligns a variable to the largest power of two that divides its size.
+        let end = used.next_multiple_of((bytes & bytes.wrapping_neg()).max(1)) + bytes;
+        variables.push(if site.is_nowait {
+            Err("the construct is 'nowait'")
+        } else if shares_memory {
+            Err("the file requires unified shared memory")
+        } else if uses.as_array || bytes == 0 {
+            Err("it is an array")
+        } else if bytes > LARGEST_VARIABLE {
+            Err("it is larger than 128 bytes")
+        } else if site.map_types[entry] & !(MAP_ALWAYS | MAP_IMPLICIT) != MAP_TO_FROM | MAP_PARAMETER {
+            Err("its map type is not a plain 'tofrom'")
+        } else if uses.elsewhere {
+            Err("the region uses it outside the final fold, as an initializer that reads 'omp_orig' does")
+        } else if end > SLOT_BYTES || entry >= u64::BITS as usize {
+            Err("the construct has too many variables")
+        } else {
+            used = end;
+            Ok(Variable { entry, bytes })
+        });
+    }
+    variables
+}
+
+/// How a region uses the address in one of its parameters.
+#[derive(Default)]
+struct Uses {
+    /// In the fold that ends the outermost reduction, which runs once.
+    folded: bool,
+    /// The fold is a loop over elements.
+    as_array: bool,
+    elsewhere: bool,
+}
+
+/// Which threads, and how often, run the function that holds a copy of the address.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    /// The initial thread, once.
+    Initial,
+    /// The region's outermost teams or parallel region, once. A reduction here has one final fold.
+    Outermost,
+    Repeated,
+}
+
+impl Uses {
+    fn of<'c>(parameter: Value<'c>, regions: &mut Regions<'c>) -> Self {
+        let mut uses = Self::default();
+        let mut pending = vec![(parameter, Level::Initial)];
+        let mut seen = HashSet::new();
+        while let Some((address, level)) = pending.pop() {
+            if !address.is_pointer() || !seen.insert(address) {
+                continue;
+            }
+            for user in address.users() {
+                if let Some(reloads) = reloads(user, address) {
+                    pending.extend(reloads.into_iter().map(|reload| (reload, level)));
+                } else if level == Level::Outermost && is_in_final_fold(user, regions) {
+                    uses.folded = true;
+                    uses.as_array |= user.is(Op::ICmp) || user.is(Op::Phi);
+                } else if user.is(Op::GetElementPtr) {
+                    pending.push((user, level));
+                } else if let Some(receivers) = flow::receivers(user, address) {
+                    let repeated = user.function().is_none_or(|function| regions.layout(function).is_in_loop(user));
+                    let inner = match level {
+                        _ if repeated => Level::Repeated,
+                        _ if !flow::is_fork(user) => level,
+                        Level::Initial => Level::Outermost,
+                        _ => Level::Repeated,
+                    };
+                    pending.extend(receivers.into_iter().map(|receiver| (receiver, inner)));
+                } else {
+                    uses.elsewhere = true;
+                }
+            }
+        }
+        uses
+    }
+}
+
+/// If `store` keeps `address` in a local variable that is only loaded and stored, the loads of that variable.
+fn reloads<'c>(store: Value<'c>, address: Value<'c>) -> Option<Vec<Value<'c>>> {
+    let local =
+        store.when(Op::Store).filter(|store| store.operand(0) == Some(address))?.operand(1)?.when(Op::Alloca)?;
+    let mut loads = Vec::new();
+    for user in local.users() {
+        if user.is(Op::Load) {
+            loads.push(user);
+        } else if !(user.is(Op::Store) && user.operand(0) != Some(local)
+            || user.callee_name().starts_with("llvm.lifetime."))
+        {
+            return None;
+        }
+    }
+    Some(loads)
+}
+
+fn is_in_final_fold<'c>(instruction: Value<'c>, regions: &mut Regions<'c>) -> bool {
+    let Some(function) = instruction.function() else { return false };
+    let layout = regions.layout(function);
+    let position = layout.position(instruction);
+    layout.folds.iter().any(|fold| fold.contains(&position))
+}

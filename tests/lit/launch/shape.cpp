@@ -1,0 +1,48 @@
+// Which constructs get a number of teams from the runtime, and what it is told about their loops.
+// DEFINE: %{host} = %omp %wf -nogpulib --offload-host-only -S -emit-llvm -o %t.ll %s -fno-caret-diagnostics \
+// DEFINE:   -Rpass=warpfold-launch -Rpass-missed=warpfold-launch -Xclang -mllvm -Xclang -warpfold-launch-staging=false
+// RUN: %{host} -O0 -g 2>&1 | FileCheck %s --implicit-check-not=remark:
+// RUN: FileCheck %s --check-prefix=IR < %t.ll
+// RUN: %{host} -O2 2>&1 | FileCheck %s --implicit-check-not=remark:
+// RUN: FileCheck %s --check-prefix=IR < %t.ll
+// RUN: %{host} -Xclang -mllvm -Xclang -warpfold-launch-shape=false 2>&1 | count 0
+// RUN: not grep __warpfold %t.ll
+
+extern "C" int omp_get_team_num();
+
+void chosen(int n, int m, double *x, double &s) {
+  // CHECK: remark: number of teams is chosen from the device and the trip count [WF402]
+  // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9]|1[0-9]}})
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (int i = 0; i < n; i++) s += x[i];
+  // An inner loop of unknown length makes the body heavy.
+  // CHECK: remark: number of teams is chosen
+  // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9][0-9][0-9]+}})
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (long i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) s += x[i] * x[j];
+  // CHECK: remark: number of teams is chosen
+  // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 2, i32
+#pragma omp target teams distribute
+  for (int r = 0; r < n; r++) {
+    double t = 0;
+#pragma omp parallel for reduction(+ : t)
+    for (int c = 0; c < m; c++) t += x[c];
+    x[m + r] = t;
+  }
+}
+
+void kept(int n, double *x, double &s) {
+  // CHECK: remark: launch shape is kept: the construct sets the number of teams or threads [WF412]
+#pragma omp target teams distribute parallel for reduction(+ : s) num_teams(n)
+  for (int i = 0; i < n; i++) s += i;
+  // CHECK: remark: launch shape is kept: the construct sets the number of teams or threads
+#pragma omp target teams distribute parallel for reduction(+ : s) thread_limit(64)
+  for (int i = 0; i < n; i++) s += i;
+  // CHECK: remark: launch shape is kept: the region asks for a team or thread number
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (int i = 0; i < n; i++) s += x[omp_get_team_num()];
+  // CHECK: remark: launch shape is kept: the construct is not a distributed loop with a parallel region
+#pragma omp target teams distribute reduction(+ : s)
+  for (int i = 0; i < n; i++) s += i;
+}
