@@ -4,6 +4,8 @@
 # make test       set up, then run every test; needs no GPU
 # make test-gpu   run the cases on this machine's GPU; with no GPU they are reported as skipped
 # make lint       set up, then run the formatters' checks and the linters
+# make bench      time stock clang, the plugin and CUB on this machine's GPU (needs nvcc)
+#                 make bench-compile measures what the plugin adds to compile time and memory
 # make install    copy a relocatable tree to $(DESTDIR)$(PREFIX); make uninstall removes it
 # make dist       write a tarball and a .deb to dist/
 # make plugin-N   only the plugin for LLVM N
@@ -15,7 +17,7 @@ export PREFIX DESTDIR
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
 .NOTPARALLEL:
-.PHONY: all setup demo test test-gpu lint install uninstall dist clean
+.PHONY: all setup demo test test-gpu lint bench bench-compile install uninstall dist clean
 
 all:
 	@scripts/build.sh
@@ -42,6 +44,15 @@ test-gpu: setup
 lint:
 	@scripts/setup.sh lint
 	@scripts/lint.sh
+
+bench: setup
+	@scripts/build.sh 19
+	@bench/run.py build target/bench
+	@bench/run.py measure target/bench
+
+bench-compile: setup
+	@scripts/build.sh 19
+	@bench/compile_time.py --json target/compile-time.json
 
 install: all
 	@scripts/install.sh
