@@ -21,6 +21,8 @@ struct Driver {
   int (*PointerAttribute)(void *, int, void *);
   int (*DeviceGet)(int *, int);
   int (*DeviceAttribute)(int *, int, int);
+  int (*GetFlags)(int, u32 *, int *);
+  int (*SetFlags)(int, u32);
 };
 
 enum State : u32 { Unknown, Probing, Usable, Foreign };
@@ -28,6 +30,8 @@ enum State : u32 { Unknown, Probing, Usable, Foreign };
 struct Device {
   u32 State;
   bool ShapeInEnvironment;
+  Driver Cuda;
+  int Handle;
   Capacity Size;
   char *Pinned;
   u64 BusySlots;
@@ -39,9 +43,11 @@ template <class F> INLINE bool bind(F *&Function, void *Library, const char *Nam
 
 INLINE bool probe(Device &D, int Number) {
   void *Library = dlopen && dlsym ? dlopen("libcuda.so", OpenLazily | OpenOnlyIfLoaded) : nullptr;
-  Driver Cuda;
+  Driver &Cuda = D.Cuda;
   if (!Library || !bind(Cuda.PointerAttribute, Library, "cuPointerGetAttribute") ||
-      !bind(Cuda.DeviceGet, Library, "cuDeviceGet") || !bind(Cuda.DeviceAttribute, Library, "cuDeviceGetAttribute"))
+      !bind(Cuda.DeviceGet, Library, "cuDeviceGet") || !bind(Cuda.DeviceAttribute, Library, "cuDeviceGetAttribute") ||
+      !bind(Cuda.GetFlags, Library, "cuDevicePrimaryCtxGetState") ||
+      !bind(Cuda.SetFlags, Library, "cuDevicePrimaryCtxSetFlags_v2"))
     return false;
   D.Pinned = static_cast<char *>(llvm_omp_target_alloc_host(Slots * SlotBytes, Number));
   if (!D.Pinned)
@@ -49,11 +55,11 @@ INLINE bool probe(Device &D, int Number) {
 
   // OpenMP's device numbers are not CUDA's. The driver knows which of its devices, if any, the allocation is for.
   u32 Type;
-  int Ordinal, Handle, Multiprocessors, Threads;
+  int Ordinal, Multiprocessors, Threads;
   if (Cuda.PointerAttribute(&Type, PointerMemoryType, D.Pinned) || Type != MemoryTypeHost ||
-      Cuda.PointerAttribute(&Ordinal, PointerDeviceOrdinal, D.Pinned) || Cuda.DeviceGet(&Handle, Ordinal) ||
-      Cuda.DeviceAttribute(&Multiprocessors, DeviceMultiprocessors, Handle) ||
-      Cuda.DeviceAttribute(&Threads, DeviceThreadsPerMultiprocessor, Handle)) {
+      Cuda.PointerAttribute(&Ordinal, PointerDeviceOrdinal, D.Pinned) || Cuda.DeviceGet(&D.Handle, Ordinal) ||
+      Cuda.DeviceAttribute(&Multiprocessors, DeviceMultiprocessors, D.Handle) ||
+      Cuda.DeviceAttribute(&Threads, DeviceThreadsPerMultiprocessor, D.Handle)) {
     llvm_omp_target_free_host(D.Pinned, Number);
     return false;
   }
@@ -108,6 +114,57 @@ public:
   }
 };
 
+// libomptarget makes the host sleep while it waits for a kernel, and waking up takes longer than a short kernel runs.
+// While this object lives, the driver polls instead, as it does by default in a CUDA program. Whoever finds the context
+// set to sleep also sets it back, so launches that overlap need no lock.
+class Polling {
+  // A region that last ran for longer than this gains too little to pay for a busy core.
+  static constexpr i64 LongestNanoseconds = 5'000'000;
+  static constexpr u32 Remembered = 127;
+
+  Device &D;
+  void *Region;
+  i64 Start = 0;
+  u32 Restore = 0;
+
+  INLINE static i64 now() {
+    TimeSpec Time;
+    clock_gettime(MonotonicClock, &Time);
+    return Time.Seconds * 1'000'000'000 + Time.Nanoseconds;
+  }
+  // Holds the region if its last launch was long.
+  INLINE void **record() const {
+    static void *LongRegions[Remembered];
+    return &LongRegions[u64(Region) % Remembered];
+  }
+
+public:
+  INLINE Polling(Device &D, void *Region, bool Wanted) : D(D), Region(Wanted ? Region : nullptr) {
+    if (!Wanted)
+      return;
+    Start = now();
+    u32 Flags;
+    int Active;
+    if (__atomic_load_n(record(), __ATOMIC_RELAXED) == Region || D.Cuda.GetFlags(D.Handle, &Flags, &Active) ||
+        (Flags & ScheduleMask) != ScheduleBlocking)
+      return;
+    // This flag is always on, and is not among those that may be set.
+    Flags &= ~ContextMapsHost;
+    if (!D.Cuda.SetFlags(D.Handle, (Flags & ~ScheduleMask) | ScheduleAutomatic))
+      Restore = Flags;
+  }
+  INLINE ~Polling() {
+    if (Restore)
+      D.Cuda.SetFlags(D.Handle, Restore);
+    if (!Region)
+      return;
+    if (now() - Start > LongestNanoseconds)
+      __atomic_store_n(record(), Region, __ATOMIC_RELAXED);
+    else if (__atomic_load_n(record(), __ATOMIC_RELAXED) == Region)
+      __atomic_store_n(record(), nullptr, __ATOMIC_RELAXED);
+  }
+};
+
 // Whether another entry of the construct points into entry I, or may do so through a mapper. Such an entry must find
 // the variable in the device data environment.
 INLINE bool isReferredTo(const KernelArguments &A, u32 I) {
@@ -130,7 +187,8 @@ INLINE bool isReferredTo(const KernelArguments &A, u32 I) {
 // Bit I of `Staged` says that entry I is a reduction variable, mapped `tofrom`, which the kernel touches only to fold
 // the result into it. `Kind` is Loop::Other where the shape is to stay.
 extern "C" [[gnu::noinline]] int __warpfold_launch_v1(void *Location, i64 Number, int Teams, int Threads, void *Region,
-                                                      KernelArguments *Given, u64 Staged, Loop Kind, u32 Work) {
+                                                      KernelArguments *Given, u64 Staged, Loop Kind, u32 Work,
+                                                      u32 MayPoll) {
   if (Number == DefaultDevice)
     Number = omp_get_default_device();
   Device *D = Given->Version == 2 || Given->Version == 3 ? findDevice(Number) : nullptr;
@@ -144,7 +202,8 @@ extern "C" [[gnu::noinline]] int __warpfold_launch_v1(void *Location, i64 Number
 
   // A `nowait` launch returns before its kernel ends.
   if (A.Flags & FlagNoWait)
-    Staged = 0;
+    Staged = MayPoll = 0;
+  const Polling Wait(*D, Region, MayPoll);
   Slot Memory(*D, Staged);
   if (Staged) {
     // libomptarget enters `declare target` variables in its table at an image's first construct. This is one.

@@ -23,12 +23,16 @@ constexpr i64 MapPointerAndObject = 0x10, MapParameter = 0x20, MapLiteral = 0x10
 constexpr i64 DefaultDevice = -1;
 constexpr int OffloadDisabled = 0;
 
-constexpr int PointerContext = 1, PointerMemoryType = 2, PointerDeviceOrdinal = 9;
+constexpr int PointerMemoryType = 2, PointerDeviceOrdinal = 9;
 constexpr u32 MemoryTypeHost = 1;
 constexpr int DeviceMultiprocessors = 16, DeviceThreadsPerMultiprocessor = 39;
-constexpr u32 ScheduleMask = 7, ScheduleSpin = 1, ScheduleBlocking = 4;
+constexpr u32 ScheduleMask = 7, ScheduleAutomatic = 0, ScheduleBlocking = 4, ContextMapsHost = 8;
 
-constexpr int OpenLazily = 1, OpenOnlyIfLoaded = 4;
+constexpr int OpenLazily = 1, OpenOnlyIfLoaded = 4, MonotonicClock = 1;
+
+struct TimeSpec {
+  i64 Seconds, Nanoseconds;
+};
 
 extern "C" {
 int __tgt_target_kernel(void *Location, i64 Device, int Teams, int Threads, void *Region, KernelArguments *);
@@ -45,6 +49,7 @@ int __kmpc_get_target_offload();
 
 char *getenv(const char *);
 int sched_yield();
+int clock_gettime(int, TimeSpec *);
 // Weak, since older C libraries keep these in libdl, which the user's link line need not name.
 [[gnu::weak]] void *dlopen(const char *, int);
 [[gnu::weak]] void *dlsym(void *, const char *);

@@ -8,8 +8,8 @@
 pub mod device;
 #[allow(unsafe_code)]
 pub mod ir;
-pub mod openmp;
 pub mod launch;
+pub mod openmp;
 pub mod options;
 pub mod reduce;
 pub mod remarks;
@@ -27,7 +27,8 @@ struct Pass {
 }
 
 /// The passes, in the order in which they run.
-const PASSES: &[Pass] = &[Pass { switch: Switch::Reduce, run: reduce::run }, Pass { switch: Switch::Launch, run: launch::run }];
+const PASSES: &[Pass] =
+    &[Pass { switch: Switch::Reduce, run: reduce::run }, Pass { switch: Switch::Launch, run: launch::run }];
 
 fn passes_named(name: &[u8]) -> impl Iterator<Item = &'static Pass> {
     PASSES.iter().filter(move |pass| name == ALL_PASSES.as_bytes() || name == pass.switch.name().to_bytes())

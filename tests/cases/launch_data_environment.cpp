@@ -77,14 +77,15 @@ int main() {
   for (int i = 0; i < n; i++) s += *alias;
   expect("pointer to it", s, 2 + 2 * n);
   s = 2;
-  auto read = [&s] { return s; };
+  long &same = s;
+  auto read = [&same] { return same; };
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (int i = 0; i < n; i++) s += read();
   expect("lambda that captures it", s, 2 + 2 * n);
   pair = {1, 2};
   long &member = pair.second;
 #pragma omp target teams distribute parallel for map(tofrom : pair) reduction(+ : member)
-  for (int i = 0; i < n; i++) member += pair.first;
+  for (int i = 0; i < n; i++) { const long step = pair.first; member += step; }
   expect("inside another entry", pair.second, 2 + n);
   s = 2;
   View view{&s};

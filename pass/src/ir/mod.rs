@@ -9,7 +9,6 @@ mod bridge;
 mod cfg;
 mod emit;
 mod entry;
-mod host_library;
 mod unit;
 mod value;
 pub mod version;

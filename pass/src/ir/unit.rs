@@ -101,11 +101,11 @@ impl<'c> Unit<'c> {
         (base, offset)
     }
 
-    /// Links one of the bitcode files that build.rs makes from `device/`.
+    /// Links one of the bitcode files that build.rs makes from `device/` and `host/`.
     pub fn link(&self, bitcode: &[u8]) {
         // SAFETY: the module is alive and the bridge reads `len` bytes.
         let linked = unsafe { bridge::warpfoldLinkBitcode(self.module.as_mut_ptr(), bitcode.as_ptr(), bitcode.len()) };
-        assert!(linked, "cannot link the device library");
+        assert!(linked, "cannot link a library of the plugin");
     }
 
     /// Reports on an instruction, or on a function that has a body.

@@ -4,12 +4,15 @@
 //! learnt from the construct's host fallback. The kernel is not involved, so it may come from a build without the
 //! plugin. Try `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
 
-mod flow;
+mod layout;
 mod region;
 mod site;
 mod staging;
 
-use crate::ir::{Emitter, Unit, Value};
+use inkwell::GlobalVisibility;
+use inkwell::module::Linkage;
+
+use crate::ir::{Emitter, Function, Unit, Value};
 use crate::options::Switch;
 use crate::remarks;
 use region::{Loop, Regions};
@@ -26,6 +29,7 @@ struct Plan<'c> {
     staged: u64,
     shape: Loop,
     work: u32,
+    polls: bool,
 }
 
 pub fn run(unit: &Unit) -> bool {
@@ -43,8 +47,16 @@ pub fn run(unit: &Unit) -> bool {
         }
         let staged = plan_staging(unit, &site, &mut regions, shares_memory);
         let (shape, work) = plan_shape(unit, &site, &mut regions);
-        if staged != 0 || shape != Loop::Other {
-            plans.push(Plan { call: site.call, staged, shape, work });
+        let polls = Switch::LaunchPolling.is_on() && !site.is_nowait;
+        if polls {
+            unit.report(
+                remarks::WAIT_POLLS,
+                site.call,
+                "the host polls for the end of short launches instead of sleeping",
+            );
+        }
+        if staged != 0 || shape != Loop::Other || polls {
+            plans.push(Plan { call: site.call, staged, shape, work, polls });
         }
     }
     for plan in &plans {
@@ -102,10 +114,26 @@ fn plan_shape<'c>(unit: &Unit<'c>, site: &Site<'c>, regions: &mut Regions<'c>) -
     (Loop::Other, 0)
 }
 
+/// Every file that needs the runtime has a copy, of which the linker keeps one.
+fn link_runtime<'c>(unit: &Unit<'c>) -> Function<'c> {
+    unit.link(RUNTIME);
+    let entry = unit.function(RUNTIME_ENTRY).expect("the runtime's entry point");
+    let global = entry.as_global_value();
+    global.set_linkage(Linkage::LinkOnceODR);
+    global.set_visibility(GlobalVisibility::Hidden);
+    global.set_comdat(unit.module.get_or_insert_comdat(RUNTIME_ENTRY));
+    entry
+}
+
 fn rewrite<'c>(unit: &Unit<'c>, plan: &Plan<'c>) {
-    let runtime = unit.host_function(RUNTIME, RUNTIME_ENTRY);
+    let runtime = unit.function(RUNTIME_ENTRY).unwrap_or_else(|| link_runtime(unit));
     let mut arguments = plan.call.arguments();
-    arguments.extend([unit.i64(plan.staged), unit.i32(plan.shape as u64), unit.i32(plan.work.into())]);
+    arguments.extend([
+        unit.i64(plan.staged),
+        unit.i32(plan.shape as u64),
+        unit.i32(plan.work.into()),
+        unit.i32(plan.polls.into()),
+    ]);
     plan.call.replace_uses_with(Emitter::before(unit, plan.call).call(runtime, &arguments));
     plan.call.erase();
 }

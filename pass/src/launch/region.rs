@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::flow::{self, Layout};
+use super::layout::{self, Layout};
 use crate::ir::{Block, BlockExt, Function, FunctionExt, Op, Value};
 
 /// Mirrors `Loop` in host/shape.h.
@@ -61,9 +61,9 @@ impl<'c> Regions<'c> {
         self.depth += 1;
         let mut summary = Summary::default();
         for call in function.instructions().into_iter().filter(|instruction| instruction.as_call().is_some()) {
-            let inner = flow::target(call).map(|target| self.summary(target)).unwrap_or_default();
-            summary.combines |= inner.combines || flow::is_reduce(call) || is_scan_step_count(call);
-            summary.forks |= inner.forks || call.calls(flow::FORK_PARALLEL);
+            let inner = layout::target(call).map(|target| self.summary(target)).unwrap_or_default();
+            summary.combines |= inner.combines || layout::is_reduce(call) || is_scan_step_count(call);
+            summary.forks |= inner.forks || call.calls(layout::FORK_PARALLEL);
             summary.reads_shape |= inner.reads_shape || SHAPE_QUERIES.contains(&call.callee_name().as_str());
         }
         let layout = self.layout(function);
@@ -75,7 +75,7 @@ impl<'c> Regions<'c> {
 
     /// The region's distributed loop, and for a flat one the work of an iteration.
     pub fn outer_loop(&mut self, fallback: Function<'c>) -> (Loop, u32) {
-        let teams = find_call(fallback, |call| call.calls(flow::FORK_TEAMS)).and_then(flow::target);
+        let teams = find_call(fallback, |call| call.calls(layout::FORK_TEAMS)).and_then(layout::target);
         let Some(distribute) = teams.and_then(|teams| find_call(teams, is_static_init)) else {
             return (Loop::Other, 0);
         };
@@ -83,9 +83,9 @@ impl<'c> Regions<'c> {
         // In the combined construct, the parallel region's first argument is the lower bound of the team's chunk.
         let takes_chunk = |call: Value<'c>| {
             let first = call.operand(3).map(|value| value.when(Op::ZExt).and_then(|v| v.operand(0)).unwrap_or(value));
-            call.calls(flow::FORK_PARALLEL) && first.and_then(|value| value.when(Op::Load)?.operand(0)) == lower
+            call.calls(layout::FORK_PARALLEL) && first.and_then(|value| value.when(Op::Load)?.operand(0)) == lower
         };
-        match find_call(teams, takes_chunk).and_then(flow::target) {
+        match find_call(teams, takes_chunk).and_then(layout::target) {
             Some(parallel) => (Loop::Flat, self.iteration_work(parallel).unwrap_or(u32::MAX)),
             None if self.summary(teams).forks => (Loop::Rows, 0),
             None => (Loop::Other, 0),
@@ -129,7 +129,7 @@ impl<'c> Regions<'c> {
             Some(Op::Load) if is_local(0) => 0,
             Some(Op::Store) if is_local(1) => 0,
             Some(Op::FDiv | Op::FRem) => 16,
-            Some(Op::Call | Op::Invoke) => match flow::target(instruction) {
+            Some(Op::Call | Op::Invoke) => match layout::target(instruction) {
                 Some(target) => self.summary(target).work,
                 None => intrinsic_cost(&instruction.callee_name()).unwrap_or(UNKNOWN_CALL),
             },
@@ -163,7 +163,7 @@ fn is_scan_step_count(call: Value) -> bool {
 
 /// The first call in an outlined function that passes `test`. With debug info, clang moves the body to a second function.
 fn find_call<'c>(function: Function<'c>, test: impl Fn(Value<'c>) -> bool) -> Option<Value<'c>> {
-    let moved_body = function.instructions().into_iter().filter_map(flow::target).find(|target| {
+    let moved_body = function.instructions().into_iter().filter_map(layout::target).find(|target| {
         function.count_basic_blocks() == 1
             && target.name().trim_end_matches(|c: char| c == '.' || c.is_ascii_digit()).ends_with("_debug__")
     });

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::ir::{Function, FunctionExt, Op, Unit, Value};
+use crate::openmp::flow::is_marker;
 
 pub const LAUNCH: &str = "__tgt_target_kernel";
 
@@ -65,7 +66,7 @@ fn stored_fields<'c>(unit: &Unit<'c>, record: Value<'c>, call: Value<'c>) -> Opt
                 if fields.insert(offset, user.operand(0)?).is_some() {
                     return None;
                 }
-            } else if user != call && !user.callee_name().starts_with("llvm.lifetime.") {
+            } else if user != call && !is_marker(user) {
                 return None;
             }
         }

@@ -8,10 +8,11 @@ use std::collections::HashSet;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 
-use super::flow;
+use super::layout;
 use super::region::Regions;
 use super::site::Site;
 use crate::ir::{FunctionExt, Op, Value};
+use crate::openmp::flow::{as_store, is_plain_variable};
 
 /// Mirrors `SlotBytes` in host/launch.cpp.
 const SLOT_BYTES: u64 = 256;
@@ -110,11 +111,11 @@ impl Uses {
                     uses.as_array |= user.is(Op::ICmp) || user.is(Op::Phi);
                 } else if user.is(Op::GetElementPtr) {
                     pending.push((user, level));
-                } else if let Some(receivers) = flow::receivers(user, address) {
+                } else if let Some(receivers) = layout::receivers(user, address) {
                     let repeated = user.function().is_none_or(|function| regions.layout(function).is_in_loop(user));
                     let inner = match level {
                         _ if repeated => Level::Repeated,
-                        _ if !flow::is_fork(user) => level,
+                        _ if !layout::is_fork(user) => level,
                         Level::Initial => Level::Outermost,
                         _ => Level::Repeated,
                     };
@@ -130,19 +131,8 @@ impl Uses {
 
 /// If `store` keeps `address` in a local variable that is only loaded and stored, the loads of that variable.
 fn reloads<'c>(store: Value<'c>, address: Value<'c>) -> Option<Vec<Value<'c>>> {
-    let local =
-        store.when(Op::Store).filter(|store| store.operand(0) == Some(address))?.operand(1)?.when(Op::Alloca)?;
-    let mut loads = Vec::new();
-    for user in local.users() {
-        if user.is(Op::Load) {
-            loads.push(user);
-        } else if !(user.is(Op::Store) && user.operand(0) != Some(local)
-            || user.callee_name().starts_with("llvm.lifetime."))
-        {
-            return None;
-        }
-    }
-    Some(loads)
+    let (_, local) = as_store(store).filter(|&(value, local)| value == address && is_plain_variable(local))?;
+    Some(local.users().into_iter().filter(|user| user.is(Op::Load)).collect())
 }
 
 fn is_in_final_fold<'c>(instruction: Value<'c>, regions: &mut Regions<'c>) -> bool {

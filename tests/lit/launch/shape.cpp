@@ -1,6 +1,7 @@
 // Which constructs get a number of teams from the runtime, and what it is told about their loops.
 // DEFINE: %{host} = %omp %wf -nogpulib --offload-host-only -S -emit-llvm -o %t.ll %s -fno-caret-diagnostics \
-// DEFINE:   -Rpass=warpfold-launch -Rpass-missed=warpfold-launch -Xclang -mllvm -Xclang -warpfold-launch-staging=false
+// DEFINE:   -Rpass=warpfold-launch -Rpass-missed=warpfold-launch -Xclang -mllvm -Xclang -warpfold-launch-staging=false \
+// DEFINE:   -Xclang -mllvm -Xclang -warpfold-launch-polling=false
 // RUN: %{host} -O0 -g 2>&1 | FileCheck %s --implicit-check-not=remark:
 // RUN: FileCheck %s --check-prefix=IR < %t.ll
 // RUN: %{host} -O2 2>&1 | FileCheck %s --implicit-check-not=remark:
@@ -12,12 +13,12 @@ extern "C" int omp_get_team_num();
 
 void chosen(int n, int m, double *x, double &s) {
   // CHECK: remark: number of teams is chosen from the device and the trip count [WF402]
-  // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9]|1[0-9]}})
+  // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9]|1[0-9]}}, i32 0)
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (int i = 0; i < n; i++) s += x[i];
   // An inner loop of unknown length makes the body heavy.
   // CHECK: remark: number of teams is chosen
-  // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9][0-9][0-9]+}})
+  // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9][0-9][0-9]+}}, i32 0)
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)
     for (int j = 0; j < m; j++) s += x[i] * x[j];

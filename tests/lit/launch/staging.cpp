@@ -1,7 +1,7 @@
 // Which reduction variables pass through pinned memory, and why the others do not.
 // DEFINE: %{remarks} = %omp %wf -nogpulib --offload-host-only -fopenmp-version=51 -S -emit-llvm -o /dev/null %s \
 // DEFINE:   -Rpass=warpfold-launch -Rpass-missed=warpfold-launch -fno-caret-diagnostics \
-// DEFINE:   -Xclang -mllvm -Xclang -warpfold-launch-shape=false
+// DEFINE:   -Xclang -mllvm -Xclang -warpfold-launch-shape=false -Xclang -mllvm -Xclang -warpfold-launch-polling=false
 // RUN: %{remarks} -O0 -g 2>&1 | FileCheck %s --implicit-check-not=remark:
 // RUN: %{remarks} -O2 2>&1 | FileCheck %s --implicit-check-not=remark:
 // RUN: %{remarks} -DUNIFIED 2>&1 | FileCheck %s --check-prefix=UNIFIED --implicit-check-not=WF401
