@@ -39,9 +39,9 @@ remarks! {
     VARIABLE_STAGED c"WF401" Applied,
     SHAPE_CHOSEN c"WF402" Applied,
     WAIT_POLLS c"WF403" Applied,
-    VARIABLE_MAPPED c"WF411" Missed,
-    SHAPE_KEPT c"WF412" Missed,
-    LAUNCH_UNCHANGED c"WF413" Missed,
+    VARIABLE_MAPPED c"WF451" Missed,
+    SHAPE_KEPT c"WF452" Missed,
+    LAUNCH_UNCHANGED c"WF453" Missed,
 
     INTERNAL_ERROR c"WF901" Error,
 }

@@ -42,18 +42,14 @@ pub fn run(unit: &Unit) -> bool {
         }
         if !runtime_fits(&unit.triple()) {
             let message = format!("launch left as it is: this plugin's host runtime is built for {RUNTIME_TRIPLE}");
-            unit.report(remarks::LAUNCH_UNCHANGED, site.call, &message);
+            site.report(unit, remarks::LAUNCH_UNCHANGED, &message);
             continue;
         }
         let staged = plan_staging(unit, &site, &mut regions, shares_memory);
         let (shape, work) = plan_shape(unit, &site, &mut regions);
         let polls = Switch::LaunchPolling.is_on() && !site.is_nowait;
         if polls {
-            unit.report(
-                remarks::WAIT_POLLS,
-                site.call,
-                "the host polls for the end of short launches instead of sleeping",
-            );
+            site.report(unit, remarks::WAIT_POLLS, "the host polls for the end of short launches instead of sleeping");
         }
         if staged != 0 || shape != Loop::Other || polls {
             plans.push(Plan { call: site.call, staged, shape, work, polls });
@@ -83,10 +79,10 @@ fn plan_staging<'c>(unit: &Unit<'c>, site: &Site<'c>, regions: &mut Regions<'c>,
                     "reduction variable of {} bytes passes through pinned memory unless it is present on the device",
                     variable.bytes
                 );
-                unit.report(remarks::VARIABLE_STAGED, site.call, &message);
+                site.report(unit, remarks::VARIABLE_STAGED, &message);
             }
             Err(reason) => {
-                unit.report(remarks::VARIABLE_MAPPED, site.call, &format!("reduction variable stays mapped: {reason}"));
+                site.report(unit, remarks::VARIABLE_MAPPED, &format!("reduction variable stays mapped: {reason}"));
             }
         }
     }
@@ -107,10 +103,10 @@ fn plan_shape<'c>(unit: &Unit<'c>, site: &Site<'c>, regions: &mut Regions<'c>) -
         "the region asks for a team or thread number"
     } else {
         let message = "number of teams is chosen from the device and the trip count";
-        unit.report(remarks::SHAPE_CHOSEN, site.call, message);
+        site.report(unit, remarks::SHAPE_CHOSEN, message);
         return (shape, work);
     };
-    unit.report(remarks::SHAPE_KEPT, site.call, &format!("launch shape is kept: {reason}"));
+    site.report(unit, remarks::SHAPE_KEPT, &format!("launch shape is kept: {reason}"));
     (Loop::Other, 0)
 }
 

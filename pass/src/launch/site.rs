@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::ir::{Function, FunctionExt, Op, Unit, Value};
 use crate::openmp::flow::is_marker;
+use crate::remarks::Remark;
 
 pub const LAUNCH: &str = "__tgt_target_kernel";
 
@@ -50,6 +51,11 @@ impl<'c> Site<'c> {
             has_trip_count: !fields.get(&TRIP_COUNT)?.is_null(),
             is_nowait: fields.get(&FLAGS)?.as_int()? & FLAG_NOWAIT != 0,
         })
+    }
+
+    /// The call has no source location, so remarks go on the fallback, which has the directive's.
+    pub fn report(&self, unit: &Unit<'c>, remark: Remark, message: &str) {
+        unit.report(remark, self.fallback.into(), message);
     }
 }
 

@@ -16,7 +16,7 @@
 
 // CHECK-COUNT-2: call i32 @__warpfold_launch_v1(
 // CHECK: define linkonce_odr hidden {{.*}}i32 @__warpfold_launch_v1({{.*}} comdat
-// OTHER: launch left as it is: this plugin's host runtime is built for {{.*}} [WF413]
+// OTHER: launch left as it is: this plugin's host runtime is built for {{.*}} [WF453]
 
 int twice(int n) {
   int s = 0;

@@ -34,7 +34,7 @@ void chosen(int n, int m, double *x, double &s) {
 }
 
 void kept(int n, double *x, double &s) {
-  // CHECK: remark: launch shape is kept: the construct sets the number of teams or threads [WF412]
+  // CHECK: remark: launch shape is kept: the construct sets the number of teams or threads [WF452]
 #pragma omp target teams distribute parallel for reduction(+ : s) num_teams(n)
   for (int i = 0; i < n; i++) s += i;
   // CHECK: remark: launch shape is kept: the construct sets the number of teams or threads

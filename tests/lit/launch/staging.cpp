@@ -10,7 +10,7 @@
 #ifdef UNIFIED
 #pragma omp requires unified_shared_memory
 #endif
-// UNIFIED: stays mapped: the file requires unified shared memory [WF411]
+// UNIFIED: stays mapped: the file requires unified shared memory [WF451]
 
 template <int N> struct Doubles { double v[N]; };
 #pragma omp declare reduction(first : Doubles<16>, Doubles<17> : omp_out.v[0] += omp_in.v[0]) initializer(omp_priv = {})
@@ -30,7 +30,7 @@ void staged(int n, float &f, _Complex double &z, Doubles<16> &d) {
 }
 
 void mapped(int n, int &s, int (&a)[2], Doubles<17> &large, Doubles<2> &seed) {
-  // CHECK: remark: reduction variable stays mapped: it is an array [WF411]
+  // CHECK: remark: reduction variable stays mapped: it is an array [WF451]
 #pragma omp target teams distribute parallel for reduction(+ : a)
   for (int i = 0; i < n; i++) a[i & 1]++;
   // CHECK: remark: reduction variable stays mapped: it is larger than 128 bytes
