@@ -7,6 +7,9 @@
 //! `unsafe` is confined to the three foreign boundaries: `llvm`, `machine::raw` and the exported `api`.
 #![deny(unsafe_code)]
 
+#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
+compile_error!("the emulator generates code for x86-64 Linux only");
+
 #[allow(unsafe_code)]
 mod api;
 mod device;

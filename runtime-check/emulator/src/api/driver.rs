@@ -3,15 +3,18 @@
 use super::{End, In, Out, copy, fill, pack_arguments, set_text};
 use crate::device::{self, EVENTS, Handles, Outcome};
 use crate::error::Status;
-use crate::machine::memory::Origin;
+use crate::machine::{self, memory::Origin, raw::Span};
 use crate::program::{Function, Program, Shape};
 use crate::{report, settings};
 use std::cell::Cell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const CONTEXT: usize = 0x10;
+/// They say how the host waits, which it never does here.
+static FLAGS: AtomicU32 = AtomicU32::new(0);
 static MODULES: Handles<(Arc<Program>, Vec<usize>)> = Handles::new();
 static FUNCTIONS: Handles<Function> = Handles::new();
 pub(super) static STREAMS: Handles<()> = Handles::new();
@@ -22,6 +25,28 @@ thread_local! {
 
 fn code(outcome: Outcome) -> i32 {
     outcome.err().map_or(0, |status| status.0)
+}
+
+fn set_flags(flags: u32) -> Outcome {
+    FLAGS.store(flags, Relaxed);
+    Ok(())
+}
+
+/// A `CUpointer_attribute`. Some are 32 bits wide and some 64.
+fn pointer_attribute(value: &Out<u64>, attribute: i32, address: u64) -> Outcome {
+    let machine = machine::lock();
+    let origin = Span::at(address, 1).and(machine.memory.borrow_mut().origin(address)).ok_or(Status::INVALID_VALUE)?;
+    let narrow = Out(value.0.cast::<u32>());
+    match attribute {
+        1 => value.set(CONTEXT as u64),
+        2 => narrow.set(if origin == Origin::Pinned { 1 } else { 2 }), // host or device memory
+        3 => value.set(address),                                       // the device's pointer
+        4 if matches!(origin, Origin::Pinned | Origin::Managed) => value.set(address), // the host's pointer
+        4 => Err(Status::INVALID_VALUE),
+        8 => narrow.set((origin == Origin::Managed).into()),
+        9 => narrow.set(0), // the device's ordinal
+        _ => Err(report::unsupported(format!("the emulator does not have pointer attribute {attribute}"))),
+    }
 }
 
 fn load(module: &Out<usize>, image: &[u8]) -> Outcome {
@@ -73,9 +98,10 @@ export! { code;
 
     fn cuDevicePrimaryCtxRetain(context: Out<usize>, _: i32) { context.set(CONTEXT) }
     fn cuDevicePrimaryCtxRelease | cuDevicePrimaryCtxRelease_v2(_: i32) { Ok(()) }
-    fn cuDevicePrimaryCtxSetFlags | cuDevicePrimaryCtxSetFlags_v2(_: i32, _: u32) { Ok(()) }
-    fn cuDevicePrimaryCtxGetState(_: i32, flags: Out<u32>, active: Out<i32>) { flags.set(0).and(active.set(0)) }
-    fn cuCtxSetFlags(_: u32) { Ok(()) }
+    fn cuDevicePrimaryCtxSetFlags | cuDevicePrimaryCtxSetFlags_v2(_: i32, flags: u32) { set_flags(flags) }
+    fn cuDevicePrimaryCtxGetState(_: i32, flags: Out<u32>, active: Out<i32>) { flags.set(FLAGS.load(Relaxed)).and(active.set(0)) }
+    fn cuCtxSetFlags(flags: u32) { set_flags(flags) }
+    fn cuCtxGetFlags(flags: Out<u32>) { flags.set(FLAGS.load(Relaxed)) }
     fn cuCtxSetCurrent(context: usize) {
         CURRENT_CONTEXT.set(context);
         Ok(())
@@ -146,6 +172,7 @@ export! { code;
     }
     fn cuMemHostGetDevicePointer | cuMemHostGetDevicePointer_v2(address: Out<u64>, host: u64, _: u32) { address.set(host) }
     fn cuMemFree | cuMemFree_v2 | cuMemFreeAsync(address: u64) { device::free(address, false) }
+    fn cuPointerGetAttribute(value: Out<u64>, attribute: i32, address: u64) { pointer_attribute(&value, attribute, address) }
     fn cuMemFreeHost(address: u64) { device::free(address, true) }
     fn cuMemGetInfo | cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) {
         free.set(device::free_memory()).and(total.set(device::MEMORY_SIZE))

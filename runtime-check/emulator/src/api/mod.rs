@@ -15,7 +15,7 @@ macro_rules! export {
     (@one $finish:path, $name:ident, ($($parameter:tt: $ty:ty),* $(,)?), $body:block) => {
         #[unsafe(no_mangle)]
         extern "C" fn $name($($parameter: $ty),*) -> i32 {
-            $finish($crate::api::guarded(stringify!($name), || $body))
+            $finish($crate::api::guarded(|| $body))
         }
     };
 }
@@ -29,12 +29,14 @@ use crate::machine::{self, memory::Origin, raw::Span};
 use crate::program::Function;
 use crate::{image, report};
 use std::ffi::{CStr, c_char};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
+use std::sync::Once;
 
 /// A panic is the emulator's fault, so it must not count against the program.
-fn guarded(name: &str, body: impl FnOnce() -> Outcome) -> Outcome {
-    catch_unwind(AssertUnwindSafe(body))
-        .unwrap_or_else(|_| Err(report::unsupported(format!("internal error in {name}"))))
+fn guarded(body: impl FnOnce() -> Outcome) -> Outcome {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| set_hook(Box::new(|panic| _ = report::unsupported(format!("internal error: {panic}")))));
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(Status::NOT_SUPPORTED))
 }
 
 /// Where the caller wants a result. Only foreign callers make one, and the CUDA API requires it to be valid or null.

@@ -3,7 +3,16 @@
 use super::{Module, c_string, check, take_message};
 use llvm_sys::orc2::{lljit::*, *};
 use llvm_sys::{target::*, target_machine::*};
+use std::ffi::{CStr, c_char};
 use std::{ptr::null_mut, sync::Once};
+
+/// LLVM is about to end the process, and that must not count against the program.
+extern "C" fn before_fatal_error(reason: *const c_char) {
+    crate::report::unsupported(format!(
+        "LLVM cannot compile the module for the host: {}",
+        ffi!(CStr::from_ptr(reason)).to_string_lossy()
+    ));
+}
 
 pub struct Target {
     pub(super) raw: LLVMTargetMachineRef,
@@ -14,6 +23,7 @@ impl Target {
         static REGISTER: Once = Once::new();
         REGISTER.call_once(|| {
             ffi!({
+                llvm_sys::error_handling::LLVMInstallFatalErrorHandler(Some(before_fatal_error));
                 LLVMInitializeNVPTXTargetInfo();
                 LLVMInitializeNVPTXTarget();
                 LLVMInitializeNVPTXTargetMC();
@@ -21,6 +31,7 @@ impl Target {
                 LLVMInitializeX86Target();
                 LLVMInitializeX86TargetMC();
                 LLVMInitializeX86AsmPrinter();
+                LLVMInitializeX86AsmParser();
                 // Generated code calls these for wide division, half precision and `frem`.
                 llvm_sys::support::LLVMLoadLibraryPermanently(c"libm.so.6".as_ptr());
                 llvm_sys::support::LLVMLoadLibraryPermanently(c"libgcc_s.so.1".as_ptr());

@@ -80,10 +80,26 @@ struct PluginInfo {
     register: unsafe extern "C" fn(*mut c_void),
 }
 
+/// The release of the LLVM that the running program was linked with, which may not be the one that this library was.
+fn host_llvm_major() -> Option<u32> {
+    type GetVersion = Option<extern "C" fn(&mut u32, &mut u32, &mut u32)>;
+    let symbol = ffi!(libc::dlsym(libc::dlopen(std::ptr::null(), libc::RTLD_LAZY), c"LLVMGetVersion".as_ptr()));
+    let mut major = 0;
+    ffi!(std::mem::transmute::<*mut c_void, GetVersion>(symbol))?(&mut major, &mut 0, &mut 0);
+    Some(major)
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
+    let usable = host_llvm_major() == Some(19);
+    if !usable {
+        eprintln!(
+            "warpfold-emulator: programs for the emulator must be built by a clang 19 that links libLLVM dynamically"
+        );
+    }
     PluginInfo {
-        api_version: 1,
+        // LLVM refuses a plugin whose version it does not know.
+        api_version: usable.into(),
         name: c"warpfold-emulator".as_ptr(),
         version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
         register: warpfold_emulator_register_capture,

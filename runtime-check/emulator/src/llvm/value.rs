@@ -41,8 +41,22 @@ impl Type {
         Type(ffi!(LLVMFunctionType(self.0, parameters.as_ptr().cast_mut().cast(), parameters.len() as u32, 0)))
     }
 
-    pub fn is_variadic(self) -> bool {
-        ffi!(LLVMIsFunctionVarArg(self.0)) != 0
+    /// A structure of `count` fields of this type.
+    pub fn tuple(self, count: usize) -> Type {
+        let mut fields = vec![self.0; count];
+        Type(ffi!(LLVMStructTypeInContext(LLVMGetTypeContext(self.0), fields.as_mut_ptr(), count as u32, 0)))
+    }
+
+    /// Inline assembly with side effects, of this function type.
+    pub fn assembly(self, code: &str, constraints: &str) -> Value {
+        let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+        let (text, list) = (code.as_ptr().cast(), constraints.as_ptr().cast());
+        Value(ffi!(LLVMGetInlineAsm(self.0, text, code.len(), list, constraints.len(), 1, 0, dialect, 0)))
+    }
+
+    /// The number of fixed parameters of a variadic function type.
+    pub fn parameters_if_variadic(self) -> Option<usize> {
+        ffi!((LLVMIsFunctionVarArg(self.0) != 0).then(|| LLVMCountParamTypes(self.0) as usize))
     }
 
     /// An integer or pointer with these bits.
@@ -175,7 +189,11 @@ impl Value {
         let mut count = 0;
         let entries = ffi!(LLVMInstructionGetAllMetadataOtherThanDebugLoc(self.0, &mut count));
         for index in 0..count as u32 {
-            ffi!(LLVMSetMetadata(self.0, LLVMValueMetadataEntriesGetKind(entries, index), null_mut()));
+            // The list has the location, kind 0, in spite of the function's name.
+            let kind = ffi!(LLVMValueMetadataEntriesGetKind(entries, index));
+            if kind != 0 {
+                ffi!(LLVMSetMetadata(self.0, kind, null_mut()));
+            }
         }
         ffi!(LLVMDisposeValueMetadataEntries(entries));
     }

@@ -15,10 +15,19 @@ macro_rules! helper {
 }
 pub(super) use helper;
 
+/// The addresses of both forms of a function that switches fibers.
+macro_rules! switching {
+    ($($name:tt)*) => {
+        (helper!(calls::$($name)*), helper!(calls::leaping::$($name)*))
+    };
+}
+pub(super) use switching;
+
 pub struct Emitter<'m> {
     pub module: &'m Module<'m>,
     builder: Builder<'m>,
     pub word: Type,
+    optimize: bool,
     /// The instruction being rewritten.
     at: Cell<Option<Value>>,
     names: RefCell<HashSet<Arc<str>>>,
@@ -38,7 +47,7 @@ impl<'m> Deref for Emitter<'m> {
 }
 
 impl<'m> Emitter<'m> {
-    pub fn new(module: &'m Module<'m>) -> Emitter<'m> {
+    pub fn new(module: &'m Module<'m>, optimize: bool) -> Emitter<'m> {
         let context = module.context;
         let word = context.int(64);
         let root = context.metadata_node(&[context.metadata_string("warpfold")]);
@@ -50,6 +59,7 @@ impl<'m> Emitter<'m> {
             module,
             builder: Builder::new(context),
             word,
+            optimize,
             at: Cell::new(None),
             names: RefCell::default(),
             alias_kind: context.metadata_kind("tbaa"),
@@ -96,6 +106,23 @@ impl<'m> Emitter<'m> {
         let words: Vec<_> = arguments.iter().map(|&argument| self.to_word(argument)).collect();
         let ty = self.word.function(&vec![self.word; words.len()]);
         self.call(ty, self.module.context.pointer().constant(address), &words)
+    }
+
+    pub fn call_switching(&self, (plain, leaping): (u64, u64), arguments: &[Value]) -> Value {
+        if !self.optimize {
+            return self.call_helper(plain, arguments);
+        }
+        let passed = ["rax", "rdi", "rsi", "rdx", "rcx", "r8"];
+        let mut words = vec![self.constant(leaping)];
+        words.extend(arguments.iter().map(|&argument| self.to_word(argument)));
+        let mut constraints: Vec<_> = passed.iter().map(|name| format!("={{{name}}}")).collect();
+        constraints.extend(passed[..words.len()].iter().map(|name| format!("{{{name}}}")));
+        constraints.extend(["rbx", "memory", "flags"].map(|name| format!("~{{{name}}}")));
+        for (family, numbers) in [("r", 9..16), ("xmm", 0..32), ("k", 0..8)] {
+            constraints.extend(numbers.map(|number| format!("~{{{family}{number}}}")));
+        }
+        let ty = self.word.tuple(passed.len()).function(&vec![self.word; words.len()]);
+        self.extract(self.call(ty, ty.assembly(raw::LEAP, &constraints.join(",")), &words), 0)
     }
 
     pub fn call_intrinsic(&self, name: &str, arguments: &[Value]) -> Value {

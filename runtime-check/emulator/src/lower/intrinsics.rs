@@ -1,7 +1,7 @@
 //! Replaces calls that only a GPU understands: NVVM intrinsics, the device's built-in functions, inline PTX, and
 //! calls through pointers. What is not known here stops the thread that reaches it, by name.
 
-use super::emit::{Emitter, helper};
+use super::emit::{Emitter, helper, switching};
 use super::{assembly, frames, maths};
 use crate::error::{Kind, Stop};
 use crate::llvm::{Compare, Opcode, Rmw, Type, TypeKind, Value};
@@ -45,8 +45,6 @@ fn lower_call(emit: &Emitter, call: Value) {
     let (arguments, ty) = (call.arguments(), call.ty());
     let result = if callee.is_inline_asm() {
         assembly::lower(emit, callee, &arguments, ty).map_err(|statement| format!("the inline PTX `{statement}`"))
-    } else if call.called_type().is_variadic() {
-        Err("a call to a variadic function".to_owned())
     } else if !callee.is_function() {
         return call.set_callee(emit.to_pointer(emit.call_helper(helper!(calls::callee), &[callee, emit.site()])));
     } else if !callee.is_declaration() {
@@ -188,7 +186,7 @@ pub fn special_register(emit: &Emitter, name: &[&str]) -> Option<Value> {
 fn barrier(emit: &Emitter, name: &[&str], arguments: &[Value]) -> Option<Value> {
     let zero = emit.constant(0);
     let wait = |number, threads, flags, predicate| {
-        emit.call_helper(helper!(calls::barrier), &[number, threads, emit.constant(flags), predicate, emit.site()])
+        emit.call_switching(switching!(barrier), &[number, threads, emit.constant(flags), predicate, emit.site()])
     };
     Some(match (name, arguments) {
         (["barrier0"], []) => wait(zero, zero, 0, zero),
@@ -224,16 +222,16 @@ fn warp(emit: &Emitter, name: &[&str], arguments: &[Value], ty: Type) -> Option<
     };
     Some(match (name, arguments) {
         (["activemask"], []) => emit.call_helper(helper!(calls::active_mask), &[emit.site()]),
-        (["bar", "warp", "sync"], &[mask]) => emit.call_helper(helper!(calls::sync_warp), &[mask, emit.site()]),
+        (["bar", "warp", "sync"], &[mask]) => emit.call_switching(switching!(sync_warp), &[mask, emit.site()]),
         (["shfl", "sync", mode, _], &[mask, value, b, c]) => {
             let shuffle = match *mode {
-                "up" => helper!(calls::shuffle::<{ calls::SHUFFLE_UP }>),
-                "down" => helper!(calls::shuffle::<{ calls::SHUFFLE_DOWN }>),
-                "bfly" => helper!(calls::shuffle::<{ calls::SHUFFLE_BUTTERFLY }>),
-                "idx" => helper!(calls::shuffle::<{ calls::SHUFFLE_INDEX }>),
+                "up" => switching!(shuffle::<{ calls::SHUFFLE_UP }>),
+                "down" => switching!(shuffle::<{ calls::SHUFFLE_DOWN }>),
+                "bfly" => switching!(shuffle::<{ calls::SHUFFLE_BUTTERFLY }>),
+                "idx" => switching!(shuffle::<{ calls::SHUFFLE_INDEX }>),
                 _ => return None,
             };
-            let result = emit.call_helper(shuffle, &[mask, value, b, c, emit.site()]);
+            let result = emit.call_switching(shuffle, &[mask, value, b, c, emit.site()]);
             with_predicate(result, emit.shr(result, emit.constant(32)))
         }
         (["vote", how, "sync"], &[mask, predicate]) => {

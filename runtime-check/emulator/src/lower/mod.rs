@@ -13,6 +13,7 @@ pub mod layout;
 mod maths;
 mod prepare;
 mod symbols;
+mod variadics;
 
 use crate::llvm::{Code, Context, Module, Target};
 use crate::machine::{calls, raw};
@@ -80,9 +81,10 @@ fn lower(
         helper.retarget(target);
         module.link(helper)?;
     }
-    let emitter = Emitter::new(module);
+    let emitter = Emitter::new(module, optimize);
     for &function in &functions {
         prepare::forget_facts(function);
+        variadics::run(&emitter, function);
         intrinsics::run(&emitter, function);
         accesses::run(&emitter, function, layout);
         frames::run(&emitter, function);

@@ -12,8 +12,13 @@ pub fn link<'c>(context: &'c Context, sources: &[&[u8]]) -> Result<Module<'c>, S
         }
         module.verify()?;
         module.retarget(&gpu);
-        // The back end turns constructors and destructors into the symbols and kernels that libomptarget looks for.
-        module.run_passes("nvptx-lower-ctor-dtor,function(nvvm-reflect)", &gpu)?;
+        // The back end gives functions names that PTX allows, and from those makes the symbols by which libomptarget
+        // finds constructors and destructors.
+        for function in module.definitions().into_iter().filter(|function| function.name().contains('.')) {
+            function.set_name(&function.name().replace('.', "_$_"));
+        }
+        // It also merges neighbouring accesses, which then need the alignment that was promised for the first.
+        module.run_passes("nvptx-lower-ctor-dtor,function(nvvm-reflect,load-store-vectorizer)", &gpu)?;
         Ok(module)
     };
     let module = read(sources[0])?;
@@ -49,6 +54,10 @@ pub fn for_host(module: &Module, target: &Target) {
             instruction.clear_fast_math();
             // Aliasing rules and the like are for the GPU's compiler, which has had its turn.
             instruction.clear_metadata();
+            if let Some(opcode @ (Opcode::LLVMFPToSI | Opcode::LLVMFPToUI)) = instruction.opcode() {
+                saturate(module, &builder, instruction, opcode == Opcode::LLVMFPToSI);
+                continue;
+            }
             let Some(callee) = instruction.callee() else { continue };
             instruction.use_c_convention();
             instruction.clear_tail_call();
@@ -59,6 +68,18 @@ pub fn for_host(module: &Module, target: &Target) {
             }
         }
     }
+}
+
+/// A GPU clamps a real number that does not fit the integer, and libdevice relies on it.
+fn saturate(module: &Module, builder: &Builder, conversion: Value, signed: bool) {
+    let (name, input) = (if signed { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" }, conversion.operand(0));
+    // Narrow results are converted to 32 bits first.
+    let ty = conversion.ty();
+    let wide = if ty.scalar_bits().is_some_and(|bits| bits < 32) { module.context.int(32) } else { ty };
+    let function = module.intrinsic(name, &[wide, input.ty()]);
+    builder.before(conversion);
+    conversion.replace_with(builder.resize(builder.call(function.value_type(), function, &[input]), ty, signed));
+    conversion.erase();
 }
 
 /// The host's calling convention would copy from a device address, so the callee makes the copy instead.

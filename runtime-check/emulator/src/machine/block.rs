@@ -63,10 +63,11 @@ impl Block {
         launch: &Launch,
         threads: &[[u32; 4]],
         number: u64,
-        tier: Arc<Tier>,
+        spare_shared: Option<Buffer>,
     ) -> Result<Block, Stop> {
         let exhausted = || Stop::unsupported("the host has no memory left for another block's threads");
-        let shared = Buffer::new(SHARED, launch.shared_size).ok_or_else(exhausted)?;
+        let tier = (launch.tier)()?;
+        let shared = spare_shared.or_else(|| Buffer::new(SHARED, launch.shared_size)).ok_or_else(exhausted)?;
         shared.show();
         for range in &launch.shared_ranges {
             Span::at(SHARED << 32 | range.start, range.end - range.start).ok_or_else(exhausted)?.fill(POISON);
@@ -91,11 +92,13 @@ impl Block {
         })
     }
 
-    pub fn retire(self, machine: &Machine) {
+    /// Returns the shared memory, for another block of the launch.
+    pub fn retire(self, machine: &Machine) -> Buffer {
         for mut warp in self.warps.into_iter().rev() {
             warp.abandon();
             machine.warps.borrow_mut().push(warp);
         }
+        self.shared
     }
 
     pub fn is_done(&self) -> bool {
@@ -152,14 +155,16 @@ impl Block {
         if !warp.is_alive() {
             self.live_warps -= 1;
             (0..self.barriers.len()).for_each(|barrier| self.try_to_open(barrier));
-        } else if let Some((key, true_predicates)) = warp.arrive() {
+        } else if let Some(key) = warp.arrive() {
             let key = BarrierKey(key);
             let barrier = &mut self.barriers[key.number()];
             barrier.expected_warps = key.threads().div_ceil(WARP_SIZE);
             barrier.arrived_warps += 1;
-            barrier.reduces |= key.0 & BarrierKey::REDUCE != 0;
-            barrier.threads += warp.live_threads();
-            barrier.true_predicates += true_predicates;
+            if key.0 & BarrierKey::REDUCE != 0 {
+                barrier.reduces = true;
+                barrier.threads += warp.live_threads();
+                barrier.true_predicates += warp.true_predicates();
+            }
             if key.0 & BarrierKey::ARRIVE_ONLY == 0 {
                 barrier.waiting |= 1 << number;
             } else {

@@ -126,6 +126,7 @@ pub extern "C" fn exit() -> ! {
 }
 
 /// Returns the number of threads in the upper half and of true predicates in the lower, if `flags` asks for them.
+#[inline(always)]
 pub extern "C" fn barrier(number: u64, threads: u64, flags: u64, predicate: u64, site: Site) -> u64 {
     if number > 15 {
         stop(site, || Stop::new(Kind::IllegalInstruction, format!("barrier {number} does not exist")));
@@ -155,6 +156,7 @@ fn meet(operation: u64, mask: u64, value: u64, site: Site) -> u32 {
     LANE_PEERS[lane as usize].get() as u32
 }
 
+#[inline(always)]
 pub extern "C" fn sync_warp(mask: u64, site: Site) {
     meet(0, mask, 0, site);
 }
@@ -166,6 +168,7 @@ pub const SHUFFLE_INDEX: u64 = 4;
 const GATHER: u64 = 5;
 
 /// `shfl.sync`. Bit 32 of the result says whether the source lane was in range.
+#[inline(always)]
 pub extern "C" fn shuffle<const MODE: u64>(mask: u64, value: u64, b: u64, c: u64, site: Site) -> u64 {
     let lane = current().lane() as i32;
     let (b, clamp, segment) = (b as i32 & 31, c as i32 & 31, (c as i32) >> 8 & 31);
@@ -213,13 +216,39 @@ pub extern "C" fn reduce_lanes(operation: u64, mask: u64, value: u64, site: Site
     values.reduce(REDUCTIONS[operation as usize].1).unwrap_or(0).into()
 }
 
+/// The commonest switches again, for [`raw::LEAP`].
+pub mod leaping {
+    use super::Site;
+    use crate::machine::raw::{Frame, leap_back};
+
+    pub extern "C" fn barrier(number: u64, threads: u64, flags: u64, predicate: u64, site: Site, frame: Frame) -> ! {
+        leap_back(frame, super::barrier(number, threads, flags, predicate, site))
+    }
+
+    pub extern "C" fn sync_warp(mask: u64, site: Site, _: u64, _: u64, _: u64, frame: Frame) -> ! {
+        super::sync_warp(mask, site);
+        leap_back(frame, 0)
+    }
+
+    pub extern "C" fn shuffle<const MODE: u64>(mask: u64, value: u64, b: u64, c: u64, site: Site, frame: Frame) -> ! {
+        leap_back(frame, super::shuffle::<MODE>(mask, value, b, c, site))
+    }
+}
+
 pub extern "C" fn active_mask(site: Site) -> u64 {
     current().request.set(Request { key: site.0, value: 0, site });
     raw::suspend(Event::ActiveMask);
     LANE_PEERS[current().lane() as usize].get()
 }
 
+/// On a GPU the heap is slow, and libomptarget 19's dynamic schedules depend on that: every thread must have read a
+/// shared pointer before thread 0 is back from `malloc` or `free` to change it.
+fn let_the_block_catch_up() {
+    (0..8).for_each(|_| raw::suspend(Event::Pause));
+}
+
 pub extern "C" fn malloc(size: u64) -> u64 {
+    let_the_block_catch_up();
     lock().memory.borrow_mut().allocate(size, Origin::Heap).unwrap_or(0)
 }
 
@@ -227,6 +256,7 @@ pub extern "C" fn free(address: u64, site: Site) {
     if address == 0 {
         return;
     }
+    let_the_block_catch_up();
     let outcome = lock().memory.borrow_mut().free(address, |origin| *origin == Origin::Heap);
     if let Err(why) = outcome {
         stop(site, || Stop::new(Kind::InvalidFree, format!("free: {why}")));

@@ -2,7 +2,7 @@
 
 use super::block::Block;
 use super::memory::Origin;
-use super::raw::Entry;
+use super::raw::{Buffer, Entry};
 use super::thread::{BLOCK_SIZE, DYNAMIC_SHARED_SIZE, GRID_ID, GRID_SIZE, WORK};
 use super::{Guard, Machine};
 use crate::error::{Kind, Stop};
@@ -54,6 +54,7 @@ struct Grid<'a> {
     /// The lowest blocks that have not started. A seed picks among them, so no block is overtaken without limit.
     window: VecDeque<u64>,
     resident: Vec<Block>,
+    spare_shared: Vec<Buffer>,
 }
 
 pub fn run(machine: &mut Guard, launch: &Launch) -> Result<(), Stop> {
@@ -69,11 +70,12 @@ pub fn run(machine: &mut Guard, launch: &Launch) -> Result<(), Stop> {
         unstarted: 0..launch.grid.map(u64::from).iter().product(),
         window: VecDeque::new(),
         resident: Vec::new(),
+        spare_shared: Vec::new(),
     };
     machine.launches_running.update(|count| count + 1);
     let outcome = grid.run(machine);
     machine.launches_running.update(|count| count - 1);
-    grid.resident.into_iter().for_each(|block| block.retire(machine));
+    grid.resident.into_iter().for_each(|block| drop(block.retire(machine)));
     outcome
 }
 
@@ -122,8 +124,7 @@ impl Grid<'_> {
         }
         let choice = self.rng.as_mut().filter(|_| !lowest).map_or(0, |rng| rng.usize(..self.window.len()));
         let number = self.window.remove(choice).expect("the choice is within the window");
-        let tier = (self.launch.tier)()?;
-        self.resident.push(Block::start(machine, self.launch, &self.threads, number, tier)?);
+        self.resident.push(Block::start(machine, self.launch, &self.threads, number, self.spare_shared.pop())?);
         Ok(true)
     }
 
@@ -139,7 +140,8 @@ impl Grid<'_> {
             let rounds = self.rng.as_mut().map_or(64, |rng| rng.u32(1..8));
             block.run(machine, rounds, self.rng.as_mut())?;
         }
-        self.resident.extract_if(.., |block| block.is_done()).for_each(|block| block.retire(machine));
+        self.spare_shared
+            .extend(self.resident.extract_if(.., |block| block.is_done()).map(|block| block.retire(machine)));
         Ok(())
     }
 

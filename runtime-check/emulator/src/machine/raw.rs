@@ -166,10 +166,31 @@ pub fn current() -> &'static Thread {
 }
 
 /// Hands control to the scheduler. Only for functions that device code calls, and with nothing to drop in their frames.
-#[inline]
+#[inline(always)]
 pub fn suspend(event: Event) {
     // SAFETY: the running fiber stored its own yielder, which lives at the base of its stack, when it started.
     unsafe { &*(current().yielder.get() as *const Yielder<(), Event>) }.suspend(event);
+}
+
+/// Calls a function that switches fibers, from optimised code, with jumps in place of `call` and `ret`. A return
+/// address that is pushed on one side of a switch and popped on the other is always mispredicted, and those two misses
+/// cost more than all the rest of a switch.
+///
+/// The function is in `rax` and ends in [`leap_back`]. Its sixth argument is the frame to go back to.
+pub const LEAP: &str = "leaq -128(%rsp), %rsp; pushq %rbp; leaq 1f(%rip), %r9; pushq %r9; movq %rsp, %r9; \
+    andq $$-16, %rsp; pushq %r9; jmpq *%rax; 1: popq %rbp; leaq 128(%rsp), %rsp";
+
+/// A stack pointer saved by [`LEAP`], which is the only maker of one.
+#[repr(transparent)]
+pub struct Frame(usize);
+
+/// Only for a function that [`LEAP`] entered, and with nothing to drop.
+#[inline(always)]
+pub fn leap_back(frame: Frame, result: u64) -> ! {
+    // SAFETY: the frame holds the address to go on at, and the code there expects no register but `rsp` and `rax`.
+    unsafe {
+        std::arch::asm!("mov rsp, {}", "pop rcx", "jmp rcx", in(reg) frame.0, in("rax") result, options(noreturn))
+    }
 }
 
 pub struct Fiber {
@@ -197,7 +218,7 @@ impl Fiber {
         Some(Fiber { coroutine: Coroutine::with_stack(stack, run_kernels), stack, thread })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn resume(&mut self) -> Event {
         CURRENT.store(ptr::from_ref(self.thread).cast_mut(), Relaxed);
         set_segment(LOCAL, self.stack.top as u64, LOCAL_SIZE);

@@ -48,6 +48,8 @@ pub struct Thread {
     pub index: Cell<[u32; 4]>,
     pub host_stack_limit: usize,
     pub entry: Cell<Entry>,
+    /// The extra arguments of the variadic call being made.
+    pub variadic_arguments: Cell<u64>,
     /// Hashes of the last addresses and values that the thread polled.
     pub seen: Cell<[u32; 4]>,
     pub stale_polls: Cell<u32>,

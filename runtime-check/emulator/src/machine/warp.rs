@@ -28,6 +28,9 @@ struct Sets {
 
 pub struct Warp {
     fibers: Box<[Fiber; WARP_SIZE as usize]>,
+    /// The key and value of each waiting lane's request, side by side so that they compare quickly.
+    keys: [u64; WARP_SIZE as usize],
+    values: [u64; WARP_SIZE as usize],
     alive: u32,
     sets: Sets,
     /// Whether the block has counted this warp at its barrier.
@@ -40,7 +43,14 @@ pub struct Stopped;
 impl Warp {
     pub fn new() -> Option<Warp> {
         let fibers: Box<[Fiber]> = (0..WARP_SIZE).map(|_| Fiber::new()).collect::<Option<_>>()?;
-        Some(Warp { fibers: fibers.try_into().ok()?, alive: 0, sets: Sets::default(), arrived: false })
+        Some(Warp {
+            fibers: fibers.try_into().ok()?,
+            keys: [0; 32],
+            values: [0; 32],
+            alive: 0,
+            sets: Sets::default(),
+            arrived: false,
+        })
     }
 
     /// Gives each of the first lanes one of `indices` and sets it to run `entry`.
@@ -107,7 +117,9 @@ impl Warp {
     fn resume(&mut self, lane: usize, polls: u64) -> Result<(), Stopped> {
         POLL_BUDGET.set(polls);
         let bit = 1 << lane;
-        match self.fibers[lane].resume() {
+        let event = self.fibers[lane].resume();
+        Request { key: self.keys[lane], value: self.values[lane], .. } = self.request(lane);
+        match event {
             Event::Collective => self.sets.collective |= bit,
             Event::Barrier => self.sets.barrier |= bit,
             event @ (Event::Exit | Event::Abandon) => {
@@ -128,14 +140,17 @@ impl Warp {
     /// The lanes among `candidates` whose request has `key`.
     #[inline]
     fn with_key(&self, candidates: u32, key: u64) -> u32 {
-        lanes(candidates).fold(0, |found, lane| found | u32::from(self.request(lane).key == key) << lane)
+        if self.keys.iter().fold(0, |differences, other| differences | other ^ key) == 0 {
+            return candidates;
+        }
+        lanes(candidates).fold(0, |found, lane| found | u32::from(self.keys[lane] == key) << lane)
     }
 
     /// Readies `group`. Its lanes read the result as soon as they resume, before any other warp runs.
     #[inline]
     fn release(&mut self, group: u32) {
         for lane in lanes(group) {
-            LANE_VALUES[lane].set(self.request(lane).value);
+            LANE_VALUES[lane].set(self.values[lane]);
             LANE_PEERS[lane].set(group.into());
         }
         self.sets.ready |= group;
@@ -145,7 +160,7 @@ impl Warp {
     fn complete_collectives(&mut self) {
         let mut rest = self.sets.collective;
         while let Some(first) = lanes(rest).next() {
-            let key = self.request(first).key;
+            let key = self.keys[first];
             let group = self.with_key(rest, key);
             rest &= !group;
             if key as u32 & self.alive == group {
@@ -157,20 +172,24 @@ impl Warp {
 
     fn complete_active_masks(&mut self) {
         while let Some(first) = lanes(self.sets.active_mask).next() {
-            let group = self.with_key(self.sets.active_mask, self.request(first).key);
+            let group = self.with_key(self.sets.active_mask, self.keys[first]);
             self.sets.active_mask &= !group;
             self.release(group);
         }
     }
 
-    /// The first time that all live lanes wait at one barrier: its key, and how many lanes brought a true predicate.
-    pub fn arrive(&mut self) -> Option<(u64, u32)> {
+    /// The first time that all live lanes wait at one barrier, its key.
+    pub fn arrive(&mut self) -> Option<u64> {
         if self.arrived || self.sets.barrier != self.alive {
             return None;
         }
-        let key = self.request(lanes(self.alive).next()?).key;
+        let key = self.keys[lanes(self.alive).next()?];
         self.arrived = self.with_key(self.alive, key) == self.alive;
-        self.arrived.then(|| (key, lanes(self.alive).map(|lane| self.request(lane).value as u32).sum()))
+        self.arrived.then_some(key)
+    }
+
+    pub fn true_predicates(&self) -> u32 {
+        lanes(self.alive).map(|lane| self.values[lane] as u32).sum()
     }
 
     pub fn live_threads(&self) -> u32 {
