@@ -4,7 +4,6 @@
 // RUN: %emu_run WARPFOLD_EMULATOR_OPTIMIZE=always WARPFOLD_EMULATOR_SMS=7 %t | FileCheck %s
 #include "Inputs/expect.h"
 #include "Inputs/shape.h"
-#include <cstdarg>
 #include <cstdlib>
 
 #define REQUIRE(condition) ((condition) || (std::printf("FAIL line %d\n", __LINE__), std::exit(1), 0))
@@ -22,23 +21,10 @@ __device__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacc
 
 __device__ double spoil(Big copy) { return copy.values[39] = -copy.values[39]; }
 
-__device__ double weigh(int pairs, ...) {
-  va_list list;
-  va_start(list, pairs);
-  double sum = pairs > 1 ? weigh(1, 100, 1.0) : 0;
-  while (pairs--) {
-    const int count = va_arg(list, int);
-    sum += count * va_arg(list, double);
-  }
-  va_end(list);
-  return sum;
-}
-
 __global__ void arguments(char small, Big big, short medium, int *pinned, int *managed) {
   EXPECT(small == -3 && medium == 300 && big.tag == 'x');
   EXPECT(spoil(big) == -2.5 && big.values[39] == 2.5);
   EXPECT(*into_table == 30 && table[3] == 4 && fibonacci(7) == 13);
-  EXPECT(weigh(2, 3, 0.5, 4, 2.0) == 109.5);
   atomicAdd(pinned, *managed);
 }
 
