@@ -173,8 +173,7 @@ impl Builder {
     }
 
     fn device_link_flags(&self) -> Vec<OsString> {
-        let load = |emulator| ["-Xlinker".into(), joined("--offload-opt=-load-pass-plugin=", emulator)];
-        self.target.emulator.as_deref().into_iter().flat_map(load).collect()
+        self.target.emulator.as_deref().map(flags::device_link_plugin).unwrap_or_default()
     }
 
     fn link_flags(&self, language: Language, variant: Variant) -> Result<Vec<OsString>> {
@@ -206,9 +205,13 @@ fn run(command: &mut Command, source: &Path) -> Result<()> {
         return Ok(());
     }
     // Warnings and their notes can run to hundreds of lines.
-    let is_cause =
-        |line: &&str| ["error", "ERROR", "fatal", "undefined", "Assertion"].iter().any(|word| line.contains(word));
-    let causes = finished.stderr.lines().filter(|line| !line.contains("warning: ") && !line.contains("note: "));
+    let is_cause = |line: &&str| {
+        ["error:", "error ", "ERROR", "fatal", "undefined", "Assertion"].iter().any(|word| line.contains(word))
+    };
+    let causes = finished
+        .stderr
+        .lines()
+        .filter(|line| ["warning: ", "note: ", "Program arguments: "].iter().all(|word| !line.contains(word)));
     let mut lines: Vec<_> = causes.filter(is_cause).take(8).map(text::clip).collect();
     if lines.is_empty() {
         lines = text::tail(&finished.stderr, 8);

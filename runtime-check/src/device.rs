@@ -198,7 +198,7 @@ impl Observed {
             if let Some((_, launch)) = line.split_once("Launching kernel ") {
                 self.launches += 1;
                 self.last_launch = Some(launch.to_owned());
-            } else {
+            } else if !line.contains(" info: The primary context") {
                 rest.extend([line, "\n"]);
             }
         }

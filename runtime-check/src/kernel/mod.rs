@@ -4,6 +4,7 @@ mod buffer;
 pub mod case;
 pub(crate) mod cubin;
 mod openmp;
+mod shared;
 mod values;
 pub mod worker;
 
@@ -29,7 +30,12 @@ pub fn judge(case: &Case, image: &Path, runner: &Runner, label: &str) -> Result<
         let (job_file, log) = (folder.path().join("job"), folder.path().join("log"));
         std::fs::write(
             &job_file,
-            serde_json::to_vec(&Job { case: case.clone(), image: image.to_owned(), log: log.clone() })?,
+            serde_json::to_vec(&Job {
+                case: case.clone(),
+                image: image.to_owned(),
+                log: log.clone(),
+                poison_shared: !emulated,
+            })?,
         )?;
         let mut command = runner.device.command(&std::env::current_exe()?, seed)?;
         let observed = runner.device.observe(command.arg("kernel-worker").arg(job_file), runner.timeout, label)?;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::buffer::Buffer;
 use super::case::Case;
+use super::shared::{self, Poisoner};
 use super::{cubin, openmp};
 use crate::report::{Finding, Timing};
 use crate::sys::cuda::{Function, Gpu, LaunchError};
@@ -16,12 +17,15 @@ use crate::sys::cuda::{Function, Gpu, LaunchError};
 /// Launches alternate between these, so an unwritten element cannot match its expected value in both. The first is
 /// NaN as a float.
 const POISONS: [u8; 2] = [0xff, 0x5a];
+const DEFAULT_SHARED_LIMIT: u32 = 48 << 10;
 
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub case: Case,
     pub image: PathBuf,
     pub log: PathBuf,
+    /// The emulator does this by itself.
+    pub poison_shared: bool,
 }
 
 /// A line of the log. Standard output belongs to the kernel's `printf`.
@@ -44,14 +48,29 @@ pub fn main(job: &Path) -> Result<()> {
     }
 }
 
-fn sweep(Job { case, image, .. }: &Job, log: &mut impl FnMut(Step) -> Result<()>) -> Result<Option<Finding>> {
+fn sweep(
+    Job { case, image, poison_shared, .. }: &Job,
+    log: &mut impl FnMut(Step) -> Result<()>,
+) -> Result<Option<Finding>> {
     let image = std::fs::read(image).with_context(|| format!("cannot read '{}'", image.display()))?;
     let kernel = cubin::kernel(&image, case.kernel.as_deref())?;
-    let module = Gpu::open()?.load(&image).context("the driver did not load the device code")?;
+    let gpu = Gpu::open()?;
+    let helper = poison_shared.then(|| gpu.load_ptx(shared::PTX)).transpose().context("cannot poison shared memory")?;
+    let poisoner = helper.as_ref().map(|helper| Poisoner::new(&gpu, helper)).transpose()?;
+    let module = gpu.load(&image).context("the driver did not load the device code")?;
     let runtime = kernel.openmp.then(|| openmp::Runtime::new(&module, &kernel.symbol)).transpose()?;
     match_parameters(case, &kernel)?;
-    let mut launcher =
-        Launcher { case, function: module.function(&kernel.symbol)?, runtime, buffers: Vec::new(), values: Vec::new() };
+    let mut launcher = Launcher {
+        case,
+        function: module.function(&kernel.symbol)?,
+        runtime,
+        poisoner,
+        buffers: Vec::new(),
+        values: Vec::new(),
+    };
+    if case.shared_bytes > DEFAULT_SHARED_LIMIT {
+        launcher.function.allow_shared(case.shared_bytes).context("'shared-bytes' is more than the device has")?;
+    }
     for argument in &case.arguments {
         launcher.values.push(match (argument.value, argument.length) {
             (Some(value), _) => argument.kind.encode(value)?,
@@ -103,6 +122,7 @@ struct Launcher<'a> {
     case: &'a Case,
     function: Function<'a>,
     runtime: Option<openmp::Runtime>,
+    poisoner: Option<Poisoner<'a>>,
     buffers: Vec<Buffer<'a>>,
     values: Vec<u64>,
 }
@@ -114,6 +134,7 @@ impl Launcher<'_> {
         let mut first: Vec<Vec<u8>> = Vec::new();
         for (round, &poison) in (1..=self.case.repeats).zip(POISONS.iter().cycle()) {
             self.buffers.iter().try_for_each(|buffer| buffer.reset(poison))?;
+            self.poisoner.iter().try_for_each(|poisoner| poisoner.run(poison))?;
             let hidden = self.runtime.as_ref().map(|runtime| runtime.prepare(poison)).transpose()?;
             let values: Vec<_> = hidden.into_iter().chain(self.values.iter().copied()).collect();
             match self.function.launch(blocks, threads, self.case.shared_bytes, &values) {

@@ -46,14 +46,32 @@ impl Gpu {
         Ok(value.map_err(named)? as u32)
     }
 
+    pub fn multiprocessors(&self) -> Result<u32> {
+        self.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+    }
+
+    /// The most shared memory that a block can be allowed.
+    pub fn shared_bytes(&self) -> Result<u32> {
+        self.attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+    }
+
     /// Makes the device's context current on this thread and loads a cubin into it.
     pub fn load(&self, cubin: &[u8]) -> Result<Module> {
         object::File::parse(cubin).map_err(|error| anyhow!("not a cubin: {error}"))?;
-        // SAFETY: the handles come from the driver, and the image is an ELF file whose tables lie within it.
+        self.load_image(cubin)
+    }
+
+    pub fn load_ptx(&self, ptx: &str) -> Result<Module> {
+        self.load_image(CString::new(ptx)?.as_bytes_with_nul())
+    }
+
+    fn load_image(&self, image: &[u8]) -> Result<Module> {
+        // SAFETY: the handles come from the driver. The image delimits itself: it is text that ends in NUL, or an ELF
+        // file whose tables lie within it.
         let module = unsafe {
             let context = result::primary_ctx::retain(self.0).map_err(named)?;
             result::ctx::set_current(context).map_err(named)?;
-            result::module::load_data(cubin.as_ptr().cast())
+            result::module::load_data(image.as_ptr().cast())
         };
         let event = || result::event::create(sys::CUevent_flags::CU_EVENT_DEFAULT).map_err(named);
         Ok(Module { handle: module.map_err(named)?, start: event()?, end: event()? })
@@ -135,6 +153,13 @@ impl Function<'_> {
         // SAFETY: the handle belongs to a module that is never unloaded.
         let value = unsafe { result::function::get_function_attribute(self.handle, which) };
         Ok(value.map_err(named)? as u32)
+    }
+
+    /// Lifts the default limit of 48 KiB on dynamic shared memory.
+    pub fn allow_shared(&self, bytes: u32) -> Result<()> {
+        let which = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the handle belongs to a module that is never unloaded.
+        unsafe { result::function::set_function_attribute(self.handle, which, bytes.try_into()?) }.map_err(named)
     }
 
     /// Runs the kernel to its end, and gives the time between two device events in microseconds.
