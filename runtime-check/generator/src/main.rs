@@ -1,0 +1,157 @@
+//! `warpfold-generate`: tries the plugin on generated programs whose answers are known.
+#![forbid(unsafe_code)]
+
+mod program;
+mod shrink;
+mod trial;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use warpfold_check::build::{Builder, Variant};
+use warpfold_check::device::{Choice, Device};
+use warpfold_check::{process, schedule};
+
+use program::Program;
+use trial::{Bench, Verdict};
+
+/// Generates small GPU programs with known answers, runs them with the plugin, and shrinks those that fail.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 all right, 1 some program is not, 2 could not run.")]
+struct Options {
+    /// Seeds, one program each: N or FIRST..END
+    #[arg(required = true, value_parser = seeds)]
+    seeds: Vec<Range<u64>>,
+    /// Only programs of this family
+    #[arg(long, value_parser = ["reduction", "scan", "hierarchy"])]
+    family: Option<String>,
+    /// Keep the constructs that stock clang gets wrong for reasons the plugin does not address
+    #[arg(long)]
+    stock_faults: bool,
+    /// Write the programs to FOLDER as self-checking files for warpfold-check, and run nothing
+    #[arg(long, value_name = "FOLDER")]
+    write: Option<PathBuf>,
+    #[arg(long, default_value = "auto")]
+    device: Choice,
+    /// Programs in one file; sharing a file saves most of the compile time
+    #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
+    together: u16,
+    /// Where to save programs that fail
+    #[arg(long, value_name = "FOLDER", default_value = "target/generated")]
+    failures: PathBuf,
+    /// How many of the failures to shrink
+    #[arg(long, default_value_t = 3)]
+    shrink: usize,
+    /// Seconds after which one file's run counts as hung
+    #[arg(long, default_value_t = 300)]
+    timeout: u32,
+    /// Files at a time [default: the number of cores]
+    #[arg(short, long)]
+    jobs: Option<usize>,
+}
+
+fn seeds(text: &str) -> Result<Range<u64>> {
+    let (first, end) = match text.split_once("..") {
+        Some((first, end)) => (first.parse()?, end.parse()?),
+        None => (text.parse()?, text.parse::<u64>()?.saturating_add(1)),
+    };
+    anyhow::ensure!(first < end && end - first <= 1_000_000, "a range holds 1 to 1,000,000 seeds");
+    Ok(first..end)
+}
+
+fn main() -> ExitCode {
+    let options = Options::parse();
+    match process::supervise(|| run(&options)) {
+        Ok(failed) => ExitCode::from(u8::from(failed > 0)),
+        Err(error) => {
+            eprintln!("warpfold-generate: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// The programs in groups that can share a file.
+fn units(options: &Options) -> Vec<Vec<Program>> {
+    let seeds: std::collections::BTreeSet<_> = options.seeds.iter().cloned().flatten().collect();
+    let mut by_build = BTreeMap::<_, Vec<_>>::new();
+    for program in seeds.into_iter().map(Program::new) {
+        let program = if options.stock_faults { program } else { program.without_stock_faults() };
+        if options.family.as_ref().is_none_or(|family| family == program.family()) {
+            by_build.entry(program.build).or_default().push(program);
+        }
+    }
+    by_build.values().flat_map(|programs| programs.chunks(options.together.into())).map(<[_]>::to_vec).collect()
+}
+
+fn save(folder: &Path, stem: &str, programs: &[Program]) -> Result<PathBuf> {
+    let file = folder.join(format!("{stem}-{}.{}", programs[0].seed, programs[0].build.extension()));
+    let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, program::unit(programs)));
+    written.with_context(|| format!("cannot write '{}'", file.display()))?;
+    Ok(file)
+}
+
+/// Returns how many programs failed.
+fn run(options: &Options) -> Result<usize> {
+    let units = units(options);
+    let total: usize = units.iter().map(Vec::len).sum();
+    anyhow::ensure!(total > 0, "none of these seeds gives a program of that family");
+    if let Some(folder) = &options.write {
+        units.iter().try_for_each(|unit| save(folder, "unit", unit).map(drop))?;
+        println!("wrote {total} programs in {} files", units.len());
+        return Ok(0);
+    }
+    let device = Device::open(options.device, None)?;
+    println!("device: {}", device.name);
+    let bench = Bench {
+        builder: Builder::new(None, &device.target)?,
+        device,
+        timeout: Duration::from_secs(options.timeout.into()),
+    };
+    let (done, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let results = schedule::map(&units, options.jobs, |_, unit| -> Result<()> {
+        for (program, verdict) in unit.iter().zip(bench.together(unit, Variant::Plugin)?) {
+            if verdict != Verdict::Right {
+                let shrinks = failed.fetch_add(1, Ordering::Relaxed) < options.shrink;
+                println!("{}", investigate(&bench, program, &verdict, unit, shrinks, &options.failures)?);
+            }
+        }
+        let done = done.fetch_add(unit.len(), Ordering::Relaxed) + unit.len();
+        println!("[{done}/{total}] {} programs at {}", unit.len(), unit[0].build.level);
+        Ok(())
+    })?;
+    results.into_iter().collect::<Result<()>>()?;
+    let failed = failed.into_inner();
+    println!("{} passed, {failed} failed, 0 skipped", total - failed);
+    Ok(failed)
+}
+
+/// Finds out whether stock clang fails too, shrinks the program if asked, saves it, and describes all that.
+fn investigate(
+    bench: &Bench,
+    program: &Program,
+    verdict: &Verdict,
+    unit: &[Program],
+    shrinks: bool,
+    folder: &Path,
+) -> Result<String> {
+    let heading =
+        format!("FAILED seed {} ({}, {})\n  plugin: {verdict}", program.seed, program.family(), program.build.level);
+    if unit.len() > 1 && bench.alone(program, Variant::Plugin)? == Verdict::Right {
+        return Ok(format!("{heading}\n  but only beside the others in {}", save(folder, "unit", unit)?.display()));
+    }
+    let stock = bench.alone(program, Variant::Stock)?;
+    let still_fails = |candidate: &Program| {
+        Ok(bench.alone(candidate, Variant::Plugin)?.is_like(verdict)
+            && (stock != Verdict::Right || bench.alone(candidate, Variant::Stock)? == Verdict::Right))
+    };
+    let (stem, kept) =
+        if shrinks { ("shrunk", shrink::shrink(program.clone(), still_fails)?) } else { ("seed", program.clone()) };
+    let blame = if stock == Verdict::Right { ", so the plugin is the cause" } else { "" };
+    Ok(format!("{heading}\n  stock:  {stock}{blame}\n  saved:  {}", save(folder, stem, &[kept])?.display()))
+}

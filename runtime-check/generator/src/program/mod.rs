@@ -1,0 +1,201 @@
+//! Random programs as plain descriptions, which can be simplified and written as C++.
+//!
+//! Every description is valid: the writers leave out what does not apply, such as a `schedule` with no worksharing
+//! loop. So any field can be drawn or simplified without regard to the others.
+
+mod hierarchy;
+mod loops;
+mod reduction;
+mod scan;
+mod variable;
+
+use fastrand::Rng;
+
+use hierarchy::Hierarchy;
+use reduction::Reduction;
+use scan::Scan;
+
+const OPENMP_LEVELS: [&str; 7] = ["-O0 -g", "-O1", "-O2 -g", "-O2", "-O3", "-O3", "-O3 -foffload-lto"];
+const CUDA_LEVELS: [&str; 3] = ["-O0 -g", "-O1", "-O3"];
+
+/// How a program is compiled. Programs that agree on it can share a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Build {
+    pub cuda: bool,
+    pub level: &'static str,
+}
+
+impl Build {
+    pub fn extension(self) -> &'static str {
+        if self.cuda { "cu" } else { "cpp" }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Kind {
+    Reduction(Reduction),
+    Scan(Scan),
+    Hierarchy(Hierarchy),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Program {
+    pub seed: u64,
+    pub build: Build,
+    kind: Kind,
+}
+
+impl Program {
+    pub fn new(seed: u64) -> Self {
+        let rng = &mut Rng::with_seed(seed);
+        let kind = match rng.u32(0..10) {
+            0..7 => Kind::Reduction(Reduction::random(rng)),
+            7 | 8 => Kind::Scan(Scan::random(rng)),
+            _ => Kind::Hierarchy(Hierarchy::random(rng)),
+        };
+        let cuda = matches!(kind, Kind::Hierarchy(_)) && rng.bool();
+        let level = pick(rng, if cuda { &CUDA_LEVELS } else { &OPENMP_LEVELS });
+        Self { seed, build: Build { cuda, level }, kind }
+    }
+
+    /// Takes out what stock clang gets wrong for reasons that the plugin does not address; see docs/testing.md.
+    pub fn without_stock_faults(mut self) -> Self {
+        if let Kind::Reduction(reduction) = &mut self.kind {
+            reduction.avoid_stock_faults();
+        }
+        self
+    }
+
+    pub fn family(&self) -> &'static str {
+        match self.kind {
+            Kind::Reduction(_) => "reduction",
+            Kind::Scan(_) => "scan",
+            Kind::Hierarchy(_) => "hierarchy",
+        }
+    }
+
+    /// The programs that are one step simpler, the boldest steps first.
+    pub fn simpler(&self) -> Vec<Self> {
+        let kinds: Vec<_> = match &self.kind {
+            Kind::Reduction(reduction) => reduction.simpler().into_iter().map(Kind::Reduction).collect(),
+            Kind::Scan(scan) => scan.simpler().into_iter().map(Kind::Scan).collect(),
+            Kind::Hierarchy(hierarchy) => hierarchy.simpler().into_iter().map(Kind::Hierarchy).collect(),
+        };
+        kinds.into_iter().map(|kind| Self { kind, ..*self }).collect()
+    }
+
+    /// Defines `count`, `compute` and `serial` in a namespace of the program's own.
+    pub fn source(&self) -> String {
+        let body = match &self.kind {
+            Kind::Reduction(reduction) => reduction.source(),
+            Kind::Scan(scan) => scan.source(),
+            Kind::Hierarchy(hierarchy) => hierarchy.source(self.build.cuda),
+        };
+        format!("namespace p{} {{\n{body}}}\n", self.seed)
+    }
+}
+
+/// A self-checking file that holds `programs`, which share one [`Build`].
+pub fn unit(programs: &[Program]) -> String {
+    let mut code = Code::default();
+    code.line("// Written by warpfold-generate.");
+    code.line(format!("// warpfold-check: levels \"{}\"", programs[0].build.level));
+    code.line("// warpfold-check: flags -w");
+    code.text.push_str(include_str!("prelude.h"));
+    for program in programs {
+        code.text.extend(["\n", &program.source()]);
+    }
+    code.line("");
+    code.line("int main(int argc, char **argv) {");
+    code.line("int wrong = 0;");
+    for Program { seed, .. } in programs {
+        code.line(format!("if (chosen({seed}, argc, argv)) wrong += verdict({seed}, p{seed}::count, p{seed}::compute, p{seed}::serial);"));
+    }
+    code.line("return wrong != 0;");
+    code.line("}");
+    code.text
+}
+
+fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.u32(..choices.len() as u32) as usize]
+}
+
+fn one_in(rng: &mut Rng, odds: u32) -> bool {
+    rng.u32(..odds) == 0
+}
+
+fn maybe<T: Copy>(rng: &mut Rng, odds: u32, choices: &[T]) -> Option<T> {
+    one_in(rng, odds).then(|| pick(rng, choices))
+}
+
+/// Collects the changed copies of a description.
+struct Steps<'a, T> {
+    original: &'a T,
+    found: Vec<T>,
+}
+
+impl<'a, T: Clone + PartialEq> Steps<'a, T> {
+    fn of(original: &'a T) -> Self {
+        Self { original, found: Vec::new() }
+    }
+
+    fn add(&mut self, change: impl FnOnce(&mut T)) {
+        let mut copy = self.original.clone();
+        change(&mut copy);
+        if copy != *self.original {
+            self.found.push(copy);
+        }
+    }
+
+    /// Drops each of a list's items, keeping one, and simplifies each.
+    fn list<I>(&mut self, list: impl Fn(&mut T) -> &mut Vec<I>, simpler: impl Fn(&I) -> Vec<I>) {
+        let items = std::mem::take(list(&mut self.original.clone()));
+        for index in (0..items.len()).filter(|_| items.len() > 1) {
+            self.add(|copy| _ = list(copy).remove(index));
+        }
+        for (index, item) in items.iter().enumerate() {
+            for item in simpler(item) {
+                self.add(|copy| list(copy)[index] = item);
+            }
+        }
+    }
+}
+
+/// C++ text, indented by its braces. The serial form of a computation is the same text less its directives.
+#[derive(Default)]
+struct Code {
+    text: String,
+    depth: usize,
+    serial: bool,
+}
+
+impl Code {
+    fn line(&mut self, line: impl AsRef<str>) {
+        let line = line.as_ref();
+        self.depth -= usize::from(line.starts_with('}'));
+        self.text.extend(["  ".repeat(self.depth).as_str(), line, "\n"]);
+        self.depth += usize::from(line.ends_with('{'));
+    }
+
+    fn pragma(&mut self, directive: impl AsRef<str>) {
+        if !self.serial {
+            self.text.extend(["#pragma omp ", directive.as_ref(), "\n"]);
+        }
+    }
+
+    /// Writes `compute` and `serial` from one description of their statements.
+    fn both_forms(&mut self, count: u64, statements: impl Fn(&mut Self)) {
+        self.line(format!("constexpr long count = {count};"));
+        for (name, serial) in [("compute", false), ("serial", true)] {
+            self.serial = serial;
+            self.line(format!("void {name}(u64 *out) {{"));
+            statements(self);
+            self.line("}");
+        }
+    }
+}
+
+/// ` name(value)`, or nothing.
+fn clause(name: &str, value: Option<impl std::fmt::Display>) -> String {
+    value.map(|value| format!(" {name}({value})")).unwrap_or_default()
+}
