@@ -1,5 +1,7 @@
 // Registration, options and diagnostics: the parts of a plugin that LLVM's C API does not reach.
 
+#include "reoptimize.h"
+
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
@@ -86,6 +88,14 @@ extern "C" {
 
 uint32_t warpfoldPluginApiVersion() { return LLVM_PLUGIN_API_VERSION; }
 
+void warpfoldRegisterLateStage(PassBuilder &PB) {
+  PB.registerOptimizerEarlyEPCallback([&PB](ModulePassManager &MPM, OptimizationLevel Level, auto...) {
+    MPM.addPass(WarpfoldPass("warpfold<late>"));
+    if (Level != OptimizationLevel::O0)
+      MPM.addPass(warpfold::ReoptimizePass(PB, Level));
+  });
+}
+
 void warpfoldRegister(PassBuilder &PB) {
   PB.registerPipelineParsingCallback([](StringRef Name, ModulePassManager &MPM, auto) {
     if (!warpfoldIsPass(Name.data(), Name.size()))
@@ -93,7 +103,9 @@ void warpfoldRegister(PassBuilder &PB) {
     MPM.addPass(WarpfoldPass(Name));
     return true;
   });
-  PB.registerPipelineStartEPCallback([](ModulePassManager &MPM, auto) { MPM.addPass(WarpfoldPass("warpfold")); });
+  PB.registerPipelineStartEPCallback(
+      [](ModulePassManager &MPM, auto) { MPM.addPass(WarpfoldPass("warpfold<early>")); });
+  warpfoldRegisterLateStage(PB);
 }
 
 bool warpfoldSwitchIsOn(size_t Index) { return TheSwitches.All[Index]; }

@@ -1,10 +1,8 @@
 // Cloning and a few analyses that LLVM's C API does not expose.
 
-#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Linker/Linker.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -55,20 +53,6 @@ DominatorTree *warpfoldCreateDominators(LLVMValueRef F) { return new DominatorTr
 void warpfoldDisposeDominators(DominatorTree *Tree) { delete Tree; }
 bool warpfoldDominates(DominatorTree *Tree, LLVMValueRef Definition, LLVMValueRef User) {
   return Tree->dominates(unwrap(Definition), unwrap<Instruction>(User));
-}
-
-// Links bitcode that the build made, without its module flags, which could clash with the user's.
-bool warpfoldLinkBitcode(LLVMModuleRef M, const char *Data, size_t Size) {
-  auto Library = parseBitcodeFile(MemoryBufferRef(StringRef(Data, Size), "warpfold"), unwrap(M)->getContext());
-  if (!Library) {
-    consumeError(Library.takeError());
-    return false;
-  }
-  while (!(*Library)->named_metadata_empty())
-    (*Library)->named_metadata_begin()->eraseFromParent();
-  (*Library)->setTargetTriple(unwrap(M)->getTargetTriple());
-  (*Library)->setDataLayout(unwrap(M)->getDataLayout());
-  return !Linker::linkModules(*unwrap(M), std::move(*Library));
 }
 
 // 1 for a constructor, 2 for a destructor, 0 for anything else. `Name` ends in a zero byte.

@@ -5,6 +5,7 @@
 
 #![deny(unsafe_code)]
 
+mod abi;
 pub mod device;
 #[allow(unsafe_code)]
 pub mod ir;
@@ -13,12 +14,16 @@ pub mod openmp;
 pub mod options;
 pub mod reduce;
 pub mod remarks;
+mod virtual_calls;
 
 use ir::Unit;
 use options::Switch;
 
 /// The name that runs every pass.
 const ALL_PASSES: &str = "warpfold";
+/// The names under which bridge/plugin.cpp joins a compiler's pipeline. Any other name runs both halves of a pass.
+const EARLY_STAGE: &str = "warpfold<early>";
+const LATE_STAGE: &str = "warpfold<late>";
 
 /// A pass has the name of the switch that turns it off. `run` says whether it changed the module.
 struct Pass {
@@ -27,11 +32,26 @@ struct Pass {
 }
 
 /// The passes, in the order in which they run.
-const PASSES: &[Pass] =
-    &[Pass { switch: Switch::Reduce, run: reduce::run }, Pass { switch: Switch::Launch, run: launch::run }];
+const PASSES: &[Pass] = &[
+    // First, because it repairs IR that is invalid as clang emits it.
+    Pass { switch: Switch::Abi, run: abi::run },
+    Pass { switch: Switch::Virtual, run: virtual_calls::run },
+    Pass { switch: Switch::Reduce, run: reduce::run },
+    Pass { switch: Switch::Launch, run: launch::run },
+];
+
+/// The second halves of passes, which a compiler runs after LLVM's inliner.
+const LATE_PASSES: &[Pass] = &[
+    Pass { switch: Switch::Abi, run: abi::run_after_inlining },
+    Pass { switch: Switch::Virtual, run: virtual_calls::run_after_inlining },
+];
 
 fn passes_named(name: &[u8]) -> impl Iterator<Item = &'static Pass> {
-    PASSES.iter().filter(move |pass| name == ALL_PASSES.as_bytes() || name == pass.switch.name().to_bytes())
+    let selected = move |stage: &str, pass: &Pass| {
+        [ALL_PASSES.as_bytes(), stage.as_bytes(), pass.switch.name().to_bytes()].contains(&name)
+    };
+    let early = PASSES.iter().filter(move |pass| selected(EARLY_STAGE, pass));
+    early.chain(LATE_PASSES.iter().filter(move |pass| selected(LATE_STAGE, pass)))
 }
 
 fn is_pass(name: &[u8]) -> bool {

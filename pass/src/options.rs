@@ -23,6 +23,10 @@ switches! {
     LaunchStaging c"warpfold-launch-staging" c"Pass small reduction variables through pinned host memory",
     LaunchPolling c"warpfold-launch-polling" c"Poll for the end of a short launch instead of sleeping",
     LaunchShape c"warpfold-launch-shape" c"Choose the number of teams where the program does not",
+    Virtual c"warpfold-virtual" c"Define pure virtual slots and make virtual calls direct",
+    Devirtualize c"warpfold-devirtualize" c"Make virtual calls direct",
+    VersionLoops c"warpfold-version-loops" c"Move the indirect call for unknown classes out of loops",
+    Abi c"warpfold-abi" c"Supply the parts of the C++ ABI that the device lacks",
 }
 
 impl Switch {

@@ -36,6 +36,23 @@ remarks! {
     LOOPS_NOT_FUSED c"WF153" Missed,
     ARRAY_NOT_SHARED c"WF154" Missed,
 
+    SLOT_FILLED c"WF201" Applied,
+    CALL_DIRECT c"WF202" Applied,
+    CALL_GUARDED c"WF203" Applied,
+    LOOP_VERSIONED c"WF204" Applied,
+    CALL_KEPT c"WF205" Missed,
+    CALL_TARGETS c"WF206" Analysis,
+
+    SUPPLIED c"WF251" Applied,
+    NOT_SUPPLIED c"WF252" Missed,
+    CAST_REPAIRED c"WF253" Applied,
+    STATIC_GUARDED c"WF254" Applied,
+    STATIC_MAY_DEADLOCK c"WF255" Warning,
+    TYPEID_TRAPS c"WF256" Applied,
+    DYNAMIC_CAST c"WF257" Error,
+    DYNAMIC_CAST_UNREACHED c"WF258" Warning,
+    NAME_REPAIRED c"WF259" Applied,
+
     VARIABLE_STAGED c"WF401" Applied,
     SHAPE_CHOSEN c"WF402" Applied,
     WAIT_POLLS c"WF403" Applied,

@@ -32,7 +32,6 @@ unsafe extern "C" {
     pub fn warpfoldCreateDominators(function: LLVMValueRef) -> *mut c_void;
     pub fn warpfoldDisposeDominators(tree: *mut c_void);
     pub fn warpfoldDominates(tree: *mut c_void, definition: LLVMValueRef, user: LLVMValueRef) -> bool;
-    pub fn warpfoldLinkBitcode(module: LLVMModuleRef, data: *const u8, size: usize) -> bool;
     fn warpfoldStructorKind(name: *const c_char) -> c_int;
     fn warpfoldDemangle(name: *const u8, length: usize) -> *mut c_char;
 }

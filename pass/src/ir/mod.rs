@@ -9,6 +9,7 @@ mod bridge;
 mod cfg;
 mod emit;
 mod entry;
+mod surgery;
 mod unit;
 mod value;
 pub mod version;
@@ -17,6 +18,7 @@ pub use bridge::{Structor, demangle, structor, switch_is_on};
 pub use cfg::{BlockExt, Dominators, FunctionExt, clone_blocks};
 pub use emit::Emitter;
 pub use inkwell::values::InstructionOpcode as Op;
+pub use surgery::{Demoted, loops};
 pub use unit::Unit;
 pub use value::Value;
 

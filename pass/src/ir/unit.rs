@@ -103,9 +103,7 @@ impl<'c> Unit<'c> {
 
     /// Links one of the bitcode files that build.rs makes from `device/` and `host/`.
     pub fn link(&self, bitcode: &[u8]) {
-        // SAFETY: the module is alive and the bridge reads `len` bytes.
-        let linked = unsafe { bridge::warpfoldLinkBitcode(self.module.as_mut_ptr(), bitcode.as_ptr(), bitcode.len()) };
-        assert!(linked, "cannot link a library of the plugin");
+        self.link_module(self.read_bitcode(bitcode));
     }
 
     /// Reports on an instruction, or on a function that has a body.

@@ -20,6 +20,9 @@ use super::bridge::warpfoldRegister as register;
 #[cfg(feature = "llvm16")]
 use through_llvm_plugin::register;
 
+/// Whether the NVPTX back end can select an acquire load, given sm_70 or later.
+pub const HAS_ACQUIRE_LOADS: bool = MAJOR >= 22;
+
 /// Mirrors `llvm::PassPluginLibraryInfo`.
 #[repr(C)]
 pub(super) struct PluginInfo {
@@ -66,7 +69,12 @@ mod through_llvm_plugin {
     }
 
     pub(super) unsafe extern "C" fn register(builder: *mut c_void) {
-        // SAFETY: LLVM calls this with its live `PassBuilder`.
+        unsafe extern "C" {
+            fn warpfoldRegisterLateStage(builder: *mut c_void);
+        }
+        // SAFETY: LLVM calls this with its live `PassBuilder`. The crate cannot build the pipeline that this stage runs.
+        unsafe { warpfoldRegisterLateStage(builder) };
+        // SAFETY: as above.
         let mut builder = unsafe { PassBuilder::from_raw(builder) };
         builder.add_module_pipeline_parsing_callback(|name, passes| {
             if !crate::is_pass(name.as_bytes()) {
@@ -75,7 +83,7 @@ mod through_llvm_plugin {
             passes.add_pass(Named(name.into()));
             PipelineParsing::Parsed
         });
-        builder.add_pipeline_start_ep_callback(|passes, _| passes.add_pass(Named(crate::ALL_PASSES.into())));
+        builder.add_pipeline_start_ep_callback(|passes, _| passes.add_pass(Named(crate::EARLY_STAGE.into())));
     }
 }
 /// The intrinsic behind `__syncthreads`, and whether it takes the barrier's number.

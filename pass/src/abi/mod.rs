@@ -1,0 +1,26 @@
+//! warpfold-abi: fills the gaps in the device's C++ ABI that ordinary classes fall into.
+//!
+//! - [`repairs`] corrects a cast for classes with virtual bases, and names that debug info cannot hold.
+//! - [`statics`] makes function-local statics compile, and safe when threads race.
+//! - [`library`] supplies known run-time functions from `device/abi.cpp`, so that a real definition wins.
+//! - [`type_info`] reports `dynamic_cast` and `typeid`, which cannot work on the device.
+//!
+//! Try it with `opt -load-pass-plugin libwarpfold.so -passes=warpfold-abi -pass-remarks=warpfold`.
+
+pub mod library;
+mod repairs;
+mod statics;
+mod type_info;
+
+use crate::ir::Unit;
+
+pub fn run(unit: &Unit) -> bool {
+    // Each step runs whatever the others did, and the library comes last because they add calls.
+    unit.is_nvptx()
+        && repairs::run(unit) | statics::guard(unit) | type_info::mark(unit) | library::supply(unit, |_| true)
+}
+
+/// Runs once dead code has gone, so that only what the device can reach is an error.
+pub fn run_after_inlining(unit: &Unit) -> bool {
+    unit.is_nvptx() && type_info::reject_dynamic_casts(unit)
+}

@@ -1,0 +1,2 @@
+#include "steps_elsewhere.h"
+#pragma omp declare target(make_elsewhere)

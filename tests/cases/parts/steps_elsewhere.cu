@@ -1,0 +1,1 @@
+#include "steps_elsewhere.h"

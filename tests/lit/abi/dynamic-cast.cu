@@ -1,0 +1,28 @@
+// A dynamic_cast that a kernel reaches is an error with its line. One that is optimised away is not.
+// RUN: not %cuda_ir %wf -O0 -g -DREACHED=1 %s 2>&1 | FileCheck %s --check-prefix=LINE
+// RUN: not %cuda_ir %wf -O3 -gline-tables-only -DREACHED=1 %s 2>&1 | FileCheck %s --check-prefix=LINE
+// RUN: not %cuda_ir %wf -O3 -DREACHED=1 %s 2>&1 | FileCheck %s --check-prefix=FUNCTION
+// RUN: %cuda %wf -O3 -DREACHED=0 --offload-device-only -c %s -o %t.cubin 2>&1 | count 0
+// RUN: %cuda_ir %wf -O3 -DREACHED=0 -DEXPORTED -fgpu-rdc %s 2>&1 | FileCheck %s --check-prefix=UNREACHED
+
+struct Base {
+  __device__ virtual void method() {}
+};
+struct Derived : Base {};
+
+inline __device__ bool is_derived(Base *base) {
+  // LINE: dynamic-cast.cu:[[@LINE+1]]:{{[0-9]+}}: error: dynamic_cast in 'is_derived(Base*)' cannot work in device code{{.*}} [WF257]
+  return dynamic_cast<Derived *>(base);
+}
+
+// FUNCTION: dynamic-cast.cu:{{[0-9]+:[0-9]+}}: error: dynamic_cast in 'is_derived(Base*)' {{.*}}-gline-tables-only{{.*}} [WF257]
+__global__ void kernel(Base *base, void **out) {
+  bool reached = REACHED;
+  if (reached && is_derived(base))
+    *out = dynamic_cast<void *>(base);
+}
+
+#ifdef EXPORTED
+// UNREACHED: warning: dynamic_cast in 'is_derived(Base*)' {{.*}} [WF258]
+__device__ bool exported(Base *base) { return is_derived(base); }
+#endif
