@@ -1,0 +1,18 @@
+// Counts wrong values and prints the verdict, for cases that check many things.
+#pragma once
+#include <stdio.h>
+
+static int checked, failed;
+
+#define CHECK(got, want) check(#got, __LINE__, (double)(got), (double)(want))
+
+static inline void check(const char *what, int line, double got, double want) {
+  checked++;
+  if (got != want && failed++ < 10)
+    printf("line %d: %s is %.17g, want %.17g\n", line, what, got, want);
+}
+
+static inline int verdict(void) {
+  printf("%s %d of %d values wrong\n", failed ? "FAIL" : "PASS", failed, checked);
+  return failed != 0;
+}

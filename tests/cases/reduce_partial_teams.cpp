@@ -1,0 +1,41 @@
+// Parallel regions that use fewer threads than the block has, whole warps or not.
+#include "parts/check.h"
+#include "parts/tracked.h"
+#include <initializer_list>
+
+using T = Tracked<>;
+#pragma omp declare reduction(+ : T : omp_out.add(omp_in))
+
+int main() {
+  for (int threads : {1, 2, 31, 32, 33, 64, 65, 100}) {
+    T t;
+    long s = 0;
+#pragma omp target teams reduction(+ : t, s) num_teams(3) thread_limit(128)
+    {
+#pragma omp parallel for reduction(+ : s) num_threads(threads)
+      for (int i = 0; i < 1000; i++)
+        s += i;
+#pragma omp parallel for reduction(+ : t) num_threads(threads)
+      for (int i = 0; i < 1000; i++)
+        t.value[0]++;
+    }
+    CHECK(s, 3 * 499500);
+    CHECK(t.value[0], 3000);
+
+    long rows = 0;
+#pragma omp target teams distribute reduction(+ : rows) num_teams(3) thread_limit(128)
+    for (int row = 0; row < 6; row++) {
+      long a = 0, b = 0;
+#pragma omp parallel for reduction(+ : a) num_threads(threads)
+      for (int i = 0; i < 1000; i++)
+        a++;
+#pragma omp parallel for reduction(+ : b)
+      for (int i = 0; i < 1000; i++)
+        b++;
+      rows += a + b;
+    }
+    CHECK(rows, 12000);
+  }
+  CHECK(trackedProblems(), 0);
+  return verdict();
+}
