@@ -13,6 +13,8 @@ CONSTANT u32 HOOK(arity)();
 CONSTANT u32 HOOK(pooled)();
 CONSTANT u64 HOOK(record_align)();
 char HOOK(is_spmd)();
+// A shared word: the pool entry in the last team to finish, and PoolEntries in the others.
+CONSTANT u32 *HOOK(last_team)();
 }
 
 // Leaves the result of the first `lanes` lanes in lane 0. Each value is combined exactly once.
@@ -50,17 +52,25 @@ INLINE void reduceThroughSlots(List mine, List originals, List slot, u32 rank, u
   slots.release(threads);
 }
 
-extern "C" u32 ENTRY(reduce_bytes)(List mine, List originals) {
+// Leaves the result of the first `holders` of the team's threads in thread 0. All `threads` call this.
+INLINE void reduceBytes(List mine, List other, List slot, u32 holders, u32 threads) {
+  if (threadId() < holders)
+    reduceWarp(mine, other, laneCount(holders));
+  if (holders > WarpSize) {
+    const u32 rank = threadId() % WarpSize == 0 && threadId() < holders ? threadId() / WarpSize : 0;
+    reduceThroughSlots(mine, nullptr, slot, rank, (holders + WarpSize - 1) / WarpSize, threads);
+  }
+}
+
+extern "C" u32 ENTRY(reduce_bytes)(List mine, List) {
   const List other = HOOK(new_list)(), slot = HOOK(new_list)();
   HOOK(view)(other, HOOK(new_record)());
   const u32 threads = HOOK(threads)();
   if (threads == 1)
     return 1;
-  reduceWarp(mine, other, laneCount(threads));
-  if (threads > WarpSize) {
-    const u32 rank = threadId() % WarpSize == 0 ? threadId() / WarpSize : 0;
-    reduceThroughSlots(mine, originals, slot, rank, (threads + WarpSize - 1) / WarpSize, threads);
-  }
+  const u32 thread = threadId();
+  __builtin_assume(thread < threads);
+  reduceBytes(mine, other, slot, threads, threads);
   return threadId() == 0;
 }
 
@@ -73,54 +83,113 @@ extern "C" u32 ENTRY(reduce_objects)(List mine, List originals) {
   return threadId() == 0;
 }
 
+// Where the teams of this launch meet.
+struct Meeting {
+  Scratch &scratch;
+  char *records;
+
+  INLINE Meeting at(u32 entry, char *allocated) {
+    Scratch &scratch = pool().entries[entry];
+    return {scratch, HOOK(pooled)() ? scratch.records : allocated + (-(u64)allocated & (HOOK(record_align)() - 1))};
+  }
+};
+
+INLINE u32 usedSlots() { return min(teamCount(), HOOK(team_slots)()); }
+
 // Teams beyond the slots add to the slot of an earlier team, in order. Like the stock runtime, this relies on the GPU
 // starting teams in order. Returns whether this team was the slot's last.
-INLINE bool deposit(List mine, List originals, List slot, u32 *turn) {
-  const u32 round = teamId() / HOOK(team_slots)();
+INLINE bool deposit(Meeting meeting, List mine, List originals, List slot) {
+  const u32 round = teamId() / HOOK(team_slots)(), index = teamId() % HOOK(team_slots)();
+  const bool last = teamCount() - teamId() <= HOOK(team_slots)();
+  u32 *turn = &meeting.scratch.turns[index];
+  viewOf(slot, meeting.records, index);
   if (round == 0) {
     HOOK(copy)(slot, mine, originals);
   } else {
     while (peek(turn) != round)
       ;
+    poke(turn, 0u);
     deviceFence();
     HOOK(combine)(slot, mine);
   }
-  deviceFence();
-  const bool last = teamCount() - teamId() <= HOOK(team_slots)();
-  poke(turn, last ? 0 : round + 1);
+  if (!last) {
+    deviceFence();
+    poke(turn, round + 1);
+  }
   return last;
 }
 
-// One thread of each team runs this. The slots are the leaves of a tree, and whichever team completes a node folds that
-// node's children, in order, into the first. No team waits for another, and the team that completes the root returns 1.
-INLINE u32 reduceTeams(List mine, List originals, char *allocated, List head, List next) {
+// Publishes this thread's writes. The last of `expected` threads to arrive gets true, and sees the others' writes.
+INLINE bool arriveLast(u32 *arrivals, u32 expected) {
+  deviceFence();
+  if (fetchAdd(arrivals, 1u) != expected - 1)
+    return false;
+  poke(arrivals, 0u);
+  deviceFence();
+  return true;
+}
+
+// For values that move as bytes, in an SPMD kernel: all threads of the last team to finish fold the slots together.
+extern "C" u32 ENTRY(reduce_teams_by_block)(List mine, List, char *allocated) {
+  const List other = HOOK(new_list)(), slot = HOOK(new_list)();
+  HOOK(view)(other, HOOK(new_record)());
+  if (teamCount() == 1)
+    return threadId() == 0;
+  if (threadId() == 0) {
+    const u32 entry = claimEntry();
+    const Meeting meeting = Meeting::at(entry, allocated);
+    const bool last = deposit(meeting, mine, nullptr, slot) && arriveLast(meeting.scratch.arrivals, usedSlots());
+    *HOOK(last_team)() = last ? entry : PoolEntries;
+  }
+  __syncthreads();
+  const u32 entry = *HOOK(last_team)();
+  if (entry == PoolEntries)
+    return 0;
+
+  char *records = Meeting::at(entry, allocated).records;
+  if (threadId() < usedSlots()) {
+    HOOK(copy)(mine, viewOf(slot, records, threadId()), nullptr);
+#pragma nounroll
+    for (u32 index = threadId() + blockSize(); index < usedSlots(); index += blockSize()) {
+      HOOK(copy)(other, viewOf(slot, records, index), nullptr);
+      HOOK(combine)(mine, other);
+    }
+  }
+  reduceBytes(mine, other, slot, min(usedSlots(), blockSize()), blockSize());
+  if (threadId() != 0)
+    return 0;
+  releaseEntry(entry);
+  return 1;
+}
+
+// For everything else, one thread of each team does the work: thread 0 in SPMD mode, and in generic mode the main
+// thread, the only one that gets here. The slots are the leaves of a tree. Whichever team completes a node folds its
+// children, in order, into the first, and the team that completes the root returns 1.
+extern "C" u32 ENTRY(reduce_teams_by_tree)(List mine, List originals, char *allocated) {
+  const List head = HOOK(new_list)(), next = HOOK(new_list)();
+  if (HOOK(is_spmd)() && threadId() != 0)
+    return 0;
   if (teamCount() == 1)
     return 1;
   const u32 entry = claimEntry(), arity = HOOK(arity)();
-  Scratch &scratch = pool().entries[entry];
-  char *records = HOOK(pooled)() ? scratch.records : allocated + (-(u64)allocated & (HOOK(record_align)() - 1));
-
-  u32 node = teamId() % HOOK(team_slots)();
-  if (!deposit(mine, originals, viewOf(head, records, node), &scratch.turns[node]))
+  const Meeting meeting = Meeting::at(entry, allocated);
+  if (!deposit(meeting, mine, originals, head))
     return 0;
 
-  u32 *arrivals = scratch.arrivals;
+  u32 *arrivals = meeting.scratch.arrivals;
 #pragma nounroll
-  for (u32 nodes = min(teamCount(), HOOK(team_slots)()), spacing = 1;; spacing *= arity) {
+  for (u32 nodes = usedSlots(), node = teamId() % HOOK(team_slots)(), spacing = 1;; spacing *= arity) {
     node /= arity;
     const u32 first = node * arity, children = min(arity, nodes - first);
-    deviceFence();
-    if (fetchAdd(&arrivals[node], 1) != children - 1)
+    if (!arriveLast(&arrivals[node], children))
       return 0;
-    poke(&arrivals[node], 0u);
-    deviceFence();
-
     // The private copies have been deposited, so they are free to hold the running result.
     HOOK(destroy)(mine);
-    HOOK(copy)(mine, viewOf(head, records, first * spacing), originals);
+    HOOK(copy)(mine, viewOf(head, meeting.records, first * spacing), originals);
     HOOK(destroy)(head);
+#pragma nounroll
     for (u32 child = 1; child < children; child++) {
-      HOOK(combine)(mine, viewOf(next, records, (first + child) * spacing));
+      HOOK(combine)(mine, viewOf(next, meeting.records, (first + child) * spacing));
       HOOK(destroy)(next);
     }
     nodes = (nodes + arity - 1) / arity;
@@ -131,12 +200,4 @@ INLINE u32 reduceTeams(List mine, List originals, char *allocated, List head, Li
   }
   releaseEntry(entry);
   return 1;
-}
-
-// In SPMD mode every thread gets here and thread 0 has the team's value. In generic mode only the main thread does.
-extern "C" u32 ENTRY(reduce_teams)(List mine, List originals, char *allocated) {
-  const List head = HOOK(new_list)(), next = HOOK(new_list)();
-  if (HOOK(is_spmd)() && threadId() != 0)
-    return 0;
-  return reduceTeams(mine, originals, allocated, head, next);
 }

@@ -20,13 +20,13 @@ struct Scratch {
 };
 
 struct Pool {
-  // 0 marks a free entry.
-  u32 owners[PoolEntries];
+  // The low half is the launch that owns the entry, or 0. The high half counts the running launches that wanted this
+  // entry and had to take another.
+  u64 states[PoolEntries];
   u32 lock;
-  // How many launches hold an entry other than their first choice.
-  u32 displaced;
   Scratch entries[PoolEntries];
 };
+constexpr u64 OneDisplaced = 1ul << 32;
 
 // Files built by different releases meet in one program: a change of layout or protocol needs a new name.
 extern "C" {
@@ -37,31 +37,42 @@ INLINE Pool &pool() { return *(Pool *)&__warpfold_pool_v1; }
 INLINE u32 launchId() { return __nvvm_read_ptx_sreg_gridid() | 1u << 31; }
 INLINE u32 homeEntry() { return launchId() % PoolEntries; }
 
-// The entry whose owner is `owner`, searching from this launch's first choice, or PoolEntries.
-INLINE u32 findEntry(u32 owner, u32 tries) {
+INLINE u32 findOwnEntry() {
+  u32 entry = 0;
 #pragma nounroll
-  for (u32 step = 0; step < tries; step++)
-    if (const u32 entry = (homeEntry() + step) % PoolEntries; peek(&pool().owners[entry]) == owner)
-      return entry;
-  return PoolEntries;
+  while (entry < PoolEntries && u32(peek(&pool().states[entry])) != launchId())
+    entry++;
+  return entry;
 }
 
-INLINE u32 findOwnEntry() { return findEntry(launchId(), peek(&pool().displaced) ? PoolEntries : 1); }
+// Called with the lock held, by the first team of a launch whose own entry is in use.
+INLINE u32 claimOtherEntry() {
+  u64 *home = &pool().states[homeEntry()];
+  for (;;) {
+    const u64 state = peek(home);
+    if (u32(state) == launchId() || (u32(state) == 0 && replace(home, state, state | launchId())))
+      return homeEntry();
+    // While this count is above 0, no other team of this launch can take the entry without the lock.
+    if (u32(state) != 0 && replace(home, state, state + OneDisplaced))
+      break;
+  }
+#pragma nounroll
+  for (u32 entry = homeEntry();;) {
+    entry = (entry + 1) % PoolEntries;
+    if (replace(&pool().states[entry], 0ul, u64(launchId())))
+      return entry;
+  }
+}
 
-// Claims happen under the lock, after a second look, so all teams of a launch agree on one entry.
-INLINE u32 claimEntry() {
+extern "C" u32 ENTRY(claim_other)() {
   for (;;) {
     u32 entry = findOwnEntry();
-    if (entry == PoolEntries && peek(&pool().lock) == 0 && replace(&pool().lock, 0u, 1u)) {
+    if (entry == PoolEntries && replace(&pool().lock, 0u, 1u)) {
       deviceFence();
       entry = findOwnEntry();
-      if (entry == PoolEntries && (entry = findEntry(0, PoolEntries)) != PoolEntries) {
-        if (entry != homeEntry())
-          fetchAdd(&pool().displaced, 1);
-        deviceFence();
-        poke(&pool().owners[entry], launchId());
-        deviceFence();
-      }
+      if (entry == PoolEntries)
+        entry = claimOtherEntry();
+      deviceFence();
       exchange(&pool().lock, 0u);
     }
     if (entry != PoolEntries)
@@ -69,9 +80,17 @@ INLINE u32 claimEntry() {
   }
 }
 
+extern "C" u32 HOOK(claim_other)();
+
+// Gives every team of a launch the same entry. That takes one atomic operation unless two launches want the same one.
+INLINE u32 claimEntry() {
+  const u64 state = swapIf(&pool().states[homeEntry()], 0ul, u64(launchId()));
+  return state == 0 || u32(state) == launchId() ? homeEntry() : HOOK(claim_other)();
+}
+
 INLINE void releaseEntry(u32 entry) {
   deviceFence();
-  poke(&pool().owners[entry], 0u);
+  fetchAdd(&pool().states[entry], -u64(launchId()));
   if (entry != homeEntry())
-    fetchAdd(&pool().displaced, -1u);
+    fetchAdd(&pool().states[homeEntry()], -OneDisplaced);
 }

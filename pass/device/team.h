@@ -30,6 +30,7 @@ void HOOK(shuffle)(List into, List from, u32 mask, u32 delta);
 
 // The size of the innermost OpenMP team. If that is above 1, a thread's OpenMP number is its hardware one.
 u32 HOOK(threads)();
+void HOOK(sync_part)(u32 threads);
 CONSTANT u64 *HOOK(handshake)();
 
 // Records that a whole team can reach: in shared memory, or if `arena_entries` is not 0, in that many global entries.
@@ -54,60 +55,70 @@ template <class T> INLINE void poke(T *at, T value) { *static_cast<volatile T *>
 #if __clang_major__ < 18
 // These releases make library calls of the relaxed forms on NVPTX, and emit no fence for the legacy ones.
 template <class T> INLINE T exchange(T *at, T value) { return __sync_swap(at, value); }
-INLINE u32 fetchAdd(u32 *at, u32 value) { return __sync_fetch_and_add(at, value); }
-template <class T> INLINE bool replace(T *at, T from, T to) { return __sync_bool_compare_and_swap(at, from, to); }
+template <class T> INLINE T fetchAdd(T *at, T value) { return __sync_fetch_and_add(at, value); }
+template <class T> INLINE T swapIf(T *at, T expected, T to) { return __sync_val_compare_and_swap(at, expected, to); }
 #else
 template <class T> INLINE T exchange(T *at, T value) { return __atomic_exchange_n(at, value, __ATOMIC_RELAXED); }
-INLINE u32 fetchAdd(u32 *at, u32 value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
-template <class T> INLINE bool replace(T *at, T expected, T value) {
-  return __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+template <class T> INLINE T fetchAdd(T *at, T value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
+template <class T> INLINE T swapIf(T *at, T expected, T to) {
+  __atomic_compare_exchange_n(at, &expected, to, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
 }
 #endif
+template <class T> INLINE bool replace(T *at, T expected, T to) { return swapIf(at, expected, to) == expected; }
 
 // How many lanes of this thread's warp are among the first `threads` of the block, and their mask.
 INLINE u32 laneCount(u32 threads) { return min(WarpSize, threads - (threadId() & ~(WarpSize - 1))); }
 INLINE u32 laneMask(u32 threads) { return ~0u >> (WarpSize - laneCount(threads)); }
 
-// The runtime uses barriers 0, 7 and 8. Every id up to the highest in use is reserved, which limits resident blocks.
-constexpr u32 TeamBarrier = 1;
+// A kernel reserves every barrier up to the highest that it names, and all 16 if a thread count is in a register. That
+// limits how many blocks are resident, so this uses barrier 1 (the runtime has 0, 7 and 8) and constant counts.
+template <u32 Low, u32 High> INLINE void syncWarps(u32 warps) {
+  if constexpr (Low == High) [[clang::nomerge]]
+    __nvvm_barrier_sync_cnt(1, Low * WarpSize);
+  else if (warps <= (Low + High) / 2)
+    syncWarps<Low, (Low + High) / 2>(warps);
+  else
+    syncWarps<(Low + High) / 2 + 1, High>(warps);
+}
 
-// A hardware barrier takes whole warps, so a last warp with idle lanes checks in with thread 0 through shared memory.
-// That word starts undefined and is left at 0; only this value means "waiting".
-INLINE void syncRaggedTeam(u32 threads) {
+// Waits for the first `threads` threads of a larger block. A hardware barrier takes whole warps, so a last warp with
+// idle lanes checks in with thread 0 through shared memory. That word starts undefined and is left at 0.
+extern "C" void ENTRY(sync_part)(u32 threads) {
   constexpr u64 Waiting = 0x9e3779b97f4a7c15;
-  const u32 whole = threads & ~(WarpSize - 1);
-  if (threadId() < whole) {
-    __nvvm_barrier_sync_cnt(TeamBarrier, whole);
+  const u32 warps = threads / WarpSize;
+  if (threadId() >= warps * WarpSize) {
+    __nvvm_bar_warp_sync(laneMask(threads));
+    if (warps != 0 && threadId() == warps * WarpSize) {
+      __nvvm_membar_cta();
+      exchange(HOOK(handshake)(), Waiting);
+      while (replace(HOOK(handshake)(), Waiting, Waiting))
+        ;
+      __nvvm_membar_cta();
+    }
+    __nvvm_bar_warp_sync(laneMask(threads));
+    return;
+  }
+#pragma nounroll
+  for (bool ragged = threads % WarpSize != 0;; ragged = false) {
+    syncWarps<1, 31>(warps);
+    if (!ragged)
+      return;
     if (threadId() == 0) {
       __nvvm_membar_cta();
       while (!replace(HOOK(handshake)(), Waiting, 0ul))
         ;
       __nvvm_membar_cta();
     }
-    __nvvm_barrier_sync_cnt(TeamBarrier, whole);
-    return;
   }
-  __nvvm_bar_warp_sync(laneMask(threads));
-  if (threadId() == whole) {
-    __nvvm_membar_cta();
-    exchange(HOOK(handshake)(), Waiting);
-    while (replace(HOOK(handshake)(), Waiting, Waiting))
-      ;
-    __nvvm_membar_cta();
-  }
-  __nvvm_bar_warp_sync(laneMask(threads));
 }
 
 // Waits for the first `threads` threads of the block, which is more than 1.
 INLINE void syncTeam(u32 threads) {
   if (threads == blockSize())
     __syncthreads();
-  else if (threads <= WarpSize)
-    __nvvm_bar_warp_sync(laneMask(threads));
-  else if (threads % WarpSize == 0)
-    __nvvm_barrier_sync_cnt(TeamBarrier, threads);
   else
-    syncRaggedTeam(threads);
+    HOOK(sync_part)(threads);
 }
 
 INLINE List viewOf(List list, char *records, u64 index) {

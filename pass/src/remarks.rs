@@ -31,10 +31,12 @@ remarks! {
     LOOPS_FUSED c"WF103" Applied,
     LOOP_BATCHED c"WF104" Applied,
     ARRAY_SHARED c"WF105" Applied,
+    TEAM_VARIABLE_SHARED c"WF106" Applied,
     REDUCTION_LEFT c"WF151" Missed,
     REDUCTION_MAY_BE_WRONG c"WF152" Warning,
     LOOPS_NOT_FUSED c"WF153" Missed,
     ARRAY_NOT_SHARED c"WF154" Missed,
+    TEAM_VARIABLE_TOO_LARGE c"WF155" Warning,
 
     SLOT_FILLED c"WF201" Applied,
     CALL_DIRECT c"WF202" Applied,

@@ -9,10 +9,15 @@ using T = Tracked<>;
 enum : long { n = 3001, sum = n * (n - 1) / 2 };
 
 #pragma omp declare target
-void orphaned(T *t, long *s) {
-#pragma omp for reduction(+ : t[0 : 1], s[0 : 1])
+void orphaned(long *s) {
+#pragma omp for reduction(+ : s[0 : 1])
   for (long i = 0; i < n; i++)
-    t[0].value[0] += i, s[0]++;
+    s[0]++;
+}
+void opensRegion(T &t) {
+#pragma omp parallel for reduction(+ : t)
+  for (long i = 0; i < n; i++)
+    t.value[0] += i;
 }
 #pragma omp end declare target
 
@@ -38,7 +43,8 @@ int main() {
   CASE(sum, n, OMP(omp target teams distribute reduction(+ : t, s) num_teams(37)) LOOP)
   CASE(sum, n, OMP(omp target teams distribute parallel for simd reduction(+ : t, s) num_teams(5)) LOOP)
   CASE(sum, n, OMP(omp target teams num_teams(5) reduction(+ : t, s)) OMP(omp distribute parallel for reduction(+ : t, s)) LOOP)
-  CASE(sum, n, OMP(omp target parallel map(t, s)) orphaned(&t, &s))
+  CASE(0, n, OMP(omp target parallel map(s)) orphaned(&s))
+  CASE(sum, 0, OMP(omp target map(t)) opensRegion(t))
   CASE(2 * sum, 2 * n, OMP(omp target parallel map(t, s)) {
     OMP(omp for reduction(+ : t, s) nowait) LOOP;
     OMP(omp for reduction(+ : t, s) schedule(static, 7)) LOOP;

@@ -54,6 +54,15 @@ impl<'u, 'c> Library<'u, 'c> {
         function
     }
 
+    /// The module's one copy of an entry point that is seldom run and is the same for every site.
+    pub fn out_of_line(&self, entry: &str, hooks: impl FnOnce() -> Hooks<'c>) -> Binding<'c> {
+        Binding::Function(self.unit.function(&symbol(entry)).unwrap_or_else(|| {
+            let function = self.instantiate(entry, &hooks());
+            function.add_flag("noinline");
+            function
+        }))
+    }
+
     fn bind(&self, call: Value<'c>, binding: Binding<'c>) {
         let emit = Emitter::before(self.unit, call);
         let value = match binding {

@@ -46,8 +46,9 @@ pub fn own_shared<'c>(unit: &Unit<'c>, purpose: &str, bytes: u64, align: u64) ->
     generic(unit, define(unit, &symbol(purpose), SHARED_SPACE, bytes, align))
 }
 
-pub(super) fn handshake<'c>(unit: &Unit<'c>) -> Value<'c> {
-    common(unit, "handshake", SHARED_SPACE, 8, 8)
+/// Eight shared bytes, the same for every site with this purpose.
+pub fn shared_word<'c>(unit: &Unit<'c>, purpose: &str) -> Value<'c> {
+    common(unit, purpose, SHARED_SPACE, 8, 8)
 }
 
 pub fn fits_shared_memory(record_size: u64) -> bool {
@@ -68,7 +69,7 @@ pub fn bind_slots<'c>(unit: &Unit<'c>, hooks: &mut Hooks<'c>, record_size: u64, 
         let name = |purpose: &str| format!("{purpose}_{}", count * record_size);
         slots = common(unit, &name("arena"), GLOBAL_SPACE, entries * count * record_size, align);
         locks = common(unit, &name("arena_locks"), GLOBAL_SPACE, entries * 4, 4);
-        choice = common(unit, "arena_choice", SHARED_SPACE, 4, 4);
+        choice = shared_word(unit, "arena_choice");
     }
     let values = [
         ("slot_count", unit.i32(count)),

@@ -52,7 +52,7 @@ fn linked_runtime<'c>(unit: &Unit<'c>) -> Option<LinkedRuntime<'c>> {
     Some(LinkedRuntime {
         spmd_flag: global("IsSPMDMode", 4)?,
         team: global("_ZN4ompx5state9TeamStateE", layout.team_bytes)?,
-        thread_states: global("_ZN4ompx5state12ThreadStatesE", layout.thread_states_bytes)?,
+        thread_states: global("_ZN4ompx5state12ThreadStatesE", 8)?,
         layout,
     })
 }
@@ -78,17 +78,12 @@ impl<'c> Library<'_, 'c> {
             return unit.module.add_function(name, unit.int_type(bits).fn_type(&[], false), None);
         };
         let field = |global: Value<'c>, offset: u64| unit.constant_address(global, offset);
-        let states = field(runtime.thread_states, 0);
         let hooks = Hooks::from([
             ("runtime_spmd_flag", Binding::Constant(field(runtime.spmd_flag, 0))),
             ("runtime_team_level", Binding::Constant(field(runtime.team, runtime.layout.level))),
             ("runtime_team_size", Binding::Constant(field(runtime.team, runtime.layout.team_size))),
             ("runtime_has_thread_states", Binding::Constant(field(runtime.team, runtime.layout.has_thread_states))),
-            // The table is either allocated on demand or a variable itself.
-            match runtime.layout.thread_states_bytes {
-                8 => ("runtime_thread_states", Binding::Load(states)),
-                _ => ("runtime_thread_states", Binding::Constant(states)),
-            },
+("runtime_thread_states", Binding::Load(field(runtime.thread_states, 0))),
         ]);
         self.instantiate(entry, &hooks)
     }
@@ -100,16 +95,17 @@ impl<'c> Library<'_, 'c> {
     /// The hooks behind `threads` and `syncTeam` in device/team.h. `whole_block` says that the team is the block.
     pub fn team_hooks(&self, whole_block: bool) -> Hooks<'c> {
         let unit = self.unit;
-        let threads = if whole_block {
-            unit.function(&symbol("block_size")).unwrap_or_else(|| {
-                define_helper(unit, "block_size", Some(unit.int_type(32).into()), &[], |emit, _| Some(block_size(emit)))
-            })
-        } else {
-            self.runtime_query("omp_get_num_threads", 32, "team_size")
+        let word = unit.int_type(32).into();
+        let once = |name: &str, define: &dyn Fn(&str) -> Function<'c>| {
+            Binding::Function(unit.function(&symbol(name)).unwrap_or_else(|| define(name)))
         };
-        Hooks::from([
-            ("threads", Binding::Function(threads)),
-            ("handshake", Binding::Constant(storage::handshake(unit))),
-        ])
+        if whole_block {
+            let size = |name: &str| define_helper(unit, name, Some(word), &[], |emit, _| Some(block_size(emit)));
+            let never = |name: &str| define_helper(unit, name, None, &[word], |_, _| None);
+            return Hooks::from([("threads", once("block_size", &size)), ("sync_part", once("no_sync", &never))]);
+        }
+        let handshake = || Hooks::from([("handshake", Binding::Constant(storage::shared_word(unit, "handshake")))]);
+        let threads = Binding::Function(self.runtime_query("omp_get_num_threads", 32, "team_size"));
+        Hooks::from([("threads", threads), ("sync_part", self.out_of_line("sync_part", handshake))])
     }
 }

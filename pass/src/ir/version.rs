@@ -90,19 +90,18 @@ mod through_llvm_plugin {
 pub const BLOCK_BARRIER: (&str, bool) =
     if MAJOR >= 21 { ("llvm.nvvm.barrier.cta.sync.aligned.all", true) } else { ("llvm.nvvm.barrier0", false) };
 
-/// Sizes and field offsets of the OpenMP device runtime's `TeamState` and `ThreadStates`.
+/// The size and field offsets of the OpenMP device runtime's `TeamState`.
 pub struct RuntimeState {
     pub team_bytes: u64,
     pub level: u64,
     pub team_size: u64,
     pub has_thread_states: u64,
-    pub thread_states_bytes: u64,
 }
 
 /// `None` for releases that link the device runtime only after the passes have run.
 pub const RUNTIME_STATE: Option<RuntimeState> = match MAJOR {
-    16 => Some(RuntimeState { team_bytes: 40, level: 4, team_size: 24, has_thread_states: 28, thread_states_bytes: 8 }),
-    19 => Some(RuntimeState { team_bytes: 48, level: 4, team_size: 28, has_thread_states: 32, thread_states_bytes: 8 }),
+    16 => Some(RuntimeState { team_bytes: 40, level: 4, team_size: 24, has_thread_states: 28 }),
+    19 => Some(RuntimeState { team_bytes: 48, level: 4, team_size: 28, has_thread_states: 32 }),
     _ => None,
 };
 

@@ -15,6 +15,8 @@ pub struct Region<'c> {
     pub outlined: Function<'c>,
     /// The stores that put the captured values in the call's array.
     stores: Vec<Value<'c>>,
+    /// Whether the region has no `if` clause.
+    pub unconditional: bool,
     /// Whether the region has neither an `if` nor a `num_threads` clause.
     pub unconstrained: bool,
 }
@@ -38,14 +40,18 @@ impl<'c> Region<'c> {
     pub fn around(unit: &Unit<'c>, function: Function<'c>) -> Option<Self> {
         let outlined = without_debug_wrapper(function);
         let call = only(Value::from(outlined).users().into_iter().filter(|user| user.calls(version::START_PARALLEL)))?;
+        Self::started_by(unit, call).filter(|region| region.outlined == outlined)
+    }
+
+    pub fn started_by(unit: &Unit<'c>, call: Value<'c>) -> Option<Self> {
         let &[_, _, condition, threads, _, target, _, array, count, ..] = &call.arguments()[..] else { return None };
-        let stores = array_stores(unit, array, call)?;
-        let fits = target == outlined.into()
-            && count.as_int() == Some(stores.len() as i64)
+        let (outlined, stores) = (target.as_function()?, array_stores(unit, array, call)?);
+        let fits = count.as_int() == Some(stores.len() as i64)
             && outlined.parameters().len() == stores.len() + FIRST_CAPTURE
             && outlined.parameters().iter().all(|value| value.is_pointer() || value.bits() == Some(64));
-        let unconstrained = condition.as_int().is_some_and(|value| value != 0) && threads.as_int() == Some(-1);
-        fits.then_some(Self { call, outlined, stores, unconstrained })
+        let unconditional = condition.as_int().is_some_and(|value| value != 0);
+        let unconstrained = unconditional && threads.as_int() == Some(-1);
+        fits.then_some(Self { call, outlined, stores, unconditional, unconstrained })
     }
 
     /// The captured values, as pointers.

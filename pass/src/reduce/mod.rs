@@ -13,91 +13,133 @@ mod histogram;
 pub mod item;
 pub mod movable;
 mod plan;
+mod report;
 mod rewrite;
 mod share;
 mod site;
+mod team_variables;
 mod tune;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use self::histogram::Histogram;
 use self::plan::Plan;
 use self::site::{Level, Site};
+use self::team_variables::{Inner, TeamVariable};
 use self::tune::Tuning;
 use crate::device::{Library, storage};
-use crate::ir::{Dominators, Function, Unit, Value};
-use crate::openmp::Reason;
+use crate::ir::{Dominators, Function, FunctionExt, Unit};
+use crate::openmp::kernel::Kernel;
 use crate::openmp::loops::Kind;
-use crate::openmp::region::RuntimeUse;
+use crate::openmp::region::{Region, RuntimeUse};
+use crate::openmp::require;
 use crate::options::Switch;
-use crate::remarks::*;
+use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/reduce.bc"));
+const LEVELS: [Level; 2] = [Level::Parallel, Level::Teams];
 
 pub fn run(unit: &Unit) -> bool {
-    let (mut plans, tunings) = analyse(unit);
+    let (mut plans, mut tunings) = analyse(unit);
     if plans.is_empty() {
         return false;
     }
     let across_teams: HashMap<Function, usize> =
         plans.iter().enumerate().filter(|(_, p)| p.kernel.is_some()).map(|(at, p)| (p.site.function(), at)).collect();
-    for (inner, tuning) in &tunings {
-        if let Some(fusion) = tuning.fused() {
+    let team_variables = find_team_variables(unit, &mut plans, &across_teams);
+    for (inner, tuning) in &mut tunings {
+        if let Some(Ok(fusion)) = &mut tuning.fusion {
             plans[*inner].whole_block = fusion.whole_block;
             if let Some(&outer) = fusion.region.call.function().and_then(|teams| across_teams.get(&teams)) {
+                // The runtime's barriers around the region are what orders thread 0's work on a shared variable.
+                fusion.direct &= !plans[outer].team_shared;
                 share_arrays(unit, &mut plans, fusion, *inner, outer);
             }
         }
-        report_tuning(unit, tuning, plans[*inner].site.call);
+        report::tuning(unit, tuning, plans[*inner].site.call);
         drive::apply(unit, tuning);
     }
 
     let library = Library::open(unit, LIBRARY);
     for plan in &plans {
-        report_plan(unit, plan);
+        report::plan(unit, plan);
         rewrite::apply(&library, plan);
     }
-    let mut stock: Vec<_> = plans.iter().flat_map(|plan| plan.site.callbacks.clone()).collect();
-    stock.extend([Level::Parallel, Level::Teams].iter().filter_map(|level| unit.function(level.runtime_call().name)));
-    let mut seen = std::collections::HashSet::new();
+    team_variables.iter().for_each(|variable| team_variables::share(unit, variable));
+
+    let runtime = LEVELS.iter().filter_map(|level| unit.function(level.runtime_call().name));
+    let mut seen = HashSet::new();
+    let stock: Vec<_> = plans.iter().flat_map(|plan| plan.site.callbacks.clone()).chain(runtime).collect();
     stock.into_iter().filter(|&function| seen.insert(function)).for_each(rewrite::erase_if_unused);
     true
 }
 
 /// The plan of every site that can be replaced, and the tuning of their loops, by the plan's index.
 fn analyse<'c>(unit: &Unit<'c>) -> (Vec<Plan<'c>>, Vec<(usize, Tuning<'c>)>) {
-    let (mut plans, mut tunings) = (Vec::new(), Vec::new());
-    let (mut functions, mut runtime) = (HashMap::new(), RuntimeUse::default());
-    for level in [Level::Parallel, Level::Teams] {
-        for call in unit.calls_of(level.runtime_call().name) {
-            if !unit.is_nvptx() {
-                unit.report(
-                    REDUCTION_LEFT,
-                    call,
-                    &format!("{} left as it is: the target is not NVPTX", level.describe()),
-                );
-                continue;
-            }
-            let function = call.function().expect("a call in a function");
-            let (dominators, inits) =
-                functions.entry(function).or_insert_with(|| (Dominators::new(function), Kind::For.inits(function)));
-            let plan = match Site::recognise(unit, dominators, call, level).and_then(|site| Plan::new(unit, site)) {
+    let (mut plans, mut tunings, mut runtime) = (Vec::new(), Vec::new(), RuntimeUse::default());
+    let calls =
+        LEVELS.iter().flat_map(|&level| unit.calls_of(level.runtime_call().name).into_iter().map(move |c| (c, level)));
+    let levels: HashMap<_, _> = calls.collect();
+    let functions: HashSet<_> = levels.keys().filter_map(|call| call.function()).collect();
+    for function in unit.module.get_functions().filter(|function| functions.contains(function)) {
+        let (dominators, inits) = (Dominators::new(function), Kind::For.inits(function));
+        for (call, level) in function.instructions().into_iter().filter_map(|call| Some((call, *levels.get(&call)?))) {
+            let site = require(unit.is_nvptx(), "the target is not NVPTX");
+            let site = site.and_then(|()| Site::recognise(unit, &dominators, call, level));
+            let plan = match site.and_then(|site| Plan::new(unit, site)) {
                 Ok(plan) => plan,
                 Err(reason) => {
-                    report_declined(unit, call, level, reason);
+                    report::declined(unit, call, level, reason);
                     continue;
                 }
             };
             if level == Level::Parallel {
-                match Tuning::find(unit, &plan.site, inits, dominators, &mut runtime) {
+                match Tuning::find(unit, &plan.site, &inits, &dominators, &mut runtime) {
                     Ok(tuning) => tunings.extend(tuning.map(|tuning| (plans.len(), tuning))),
-                    Err(reason) => report_unfused(unit, call, reason),
+                    Err(reason) => report::unfused(unit, call, reason),
                 }
             }
             plans.push(plan);
         }
     }
     (plans, tunings)
+}
+
+/// The variables to share in every SPMD teams region that has a reduction at either level.
+fn find_team_variables<'c>(
+    unit: &Unit<'c>,
+    plans: &mut [Plan<'c>],
+    across_teams: &HashMap<Function<'c>, usize>,
+) -> Vec<TeamVariable<'c>> {
+    let mut teams_regions: Vec<Function> = Vec::new();
+    let mut inner: HashMap<Function, Vec<Inner>> = HashMap::new();
+    for group in plans.chunk_by(|a, b| a.site.function() == b.site.function()) {
+        let function = group[0].site.function();
+        let region = Region::around(unit, function);
+        let teams = region.as_ref().and_then(|region| region.call.function()).unwrap_or(function);
+        if !inner.contains_key(&teams) && Kernel::running(teams).is_some_and(|kernel| kernel.spmd) {
+            teams_regions.push(teams);
+        }
+        let sites = group.iter().map(|plan| &plan.site).collect();
+        inner.entry(teams).or_default().extend(region.map(|region| Inner { region, sites }));
+    }
+
+    let (mut variables, mut sharing) = (Vec::new(), Vec::new());
+    for teams in teams_regions {
+        let outer = across_teams.get(&teams).copied();
+        let updated =
+            outer.map_or(Vec::new(), |at| team_variables::updated_privates(unit, &plans[at].site, &inner[&teams]));
+        sharing.extend(outer.filter(|_| !updated.is_empty()));
+        let found: Vec<_> = updated.into_iter().chain(team_variables::lastprivates(teams)).collect();
+        let size = found.iter().map(|variable| variable.size).sum();
+        if !found.is_empty() {
+            let fits = storage::fits_shared_memory(size);
+            report::team_variables(unit, outer.map_or(teams.into(), |at| plans[at].site.call), size, fits);
+            variables.extend(found.into_iter().filter(|_| fits));
+        }
+    }
+    sharing.into_iter().for_each(|at| plans[at].team_shared = true);
+    variables
 }
 
 fn share_arrays<'c>(unit: &Unit<'c>, plans: &mut [Plan<'c>], fusion: &tune::Fusion<'c>, inner: usize, outer: usize) {
@@ -124,51 +166,6 @@ fn share_arrays<'c>(unit: &Unit<'c>, plans: &mut [Plan<'c>], fusion: &tune::Fusi
                 plans[inner].dropped.push(position);
                 plans[outer].dropped.push(found.outer.position);
             }
-        }
-    }
-}
-
-fn report_declined<'c>(unit: &Unit<'c>, call: Value<'c>, level: Level, reason: Reason) {
-    let what = level.describe();
-    unit.report(REDUCTION_LEFT, call, &format!("{what} left as it is: {reason}"));
-    if !site::reduces_only_numbers(unit, call, level) {
-        let text = format!("{what} may give a wrong result: clang moves its variables as bytes, and {reason}");
-        unit.report(REDUCTION_MAY_BE_WRONG, call, &text);
-    }
-}
-
-fn report_unfused<'c>(unit: &Unit<'c>, call: Value<'c>, reason: Reason) {
-    unit.report(LOOPS_NOT_FUSED, call, &format!("combined construct still reduces once for every chunk: {reason}"));
-}
-
-fn report_tuning<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>, call: Value<'c>) {
-    match &tuning.fusion {
-        Some(Ok(fusion)) => {
-            let start = if fusion.direct { "without the OpenMP runtime" } else { "in one parallel region" };
-            unit.report(LOOPS_FUSED, call, &format!("combined construct runs as one grid-stride loop, {start}"));
-        }
-        Some(Err(reason)) => report_unfused(unit, call, reason),
-        None => {}
-    }
-    if tuning.batch {
-        let text = format!("loop runs {} iterations at a time, so that their loads can overlap", drive::BATCH);
-        unit.report(LOOP_BATCHED, call, &text);
-    }
-}
-
-fn report_plan<'c>(unit: &Unit<'c>, plan: &Plan<'c>) {
-    let (size, level) = (plan.record().size, plan.site.level);
-    let what = format!("{} of {size} bytes", level.describe());
-    match plan.pinned {
-        None => {
-            let text = format!("{what} takes the register path: nothing can tell a byte copy from its original");
-            unit.report(REDUCTION_IN_REGISTERS, plan.site.call, &text);
-        }
-        Some(reason) => {
-            let memory =
-                if level == Level::Parallel && storage::fits_shared_memory(size) { "shared" } else { "global" };
-            let text = format!("{what} takes the object path, constructing copies in {memory} memory: {reason}");
-            unit.report(REDUCTION_OF_OBJECTS, plan.site.call, &text);
         }
     }
 }

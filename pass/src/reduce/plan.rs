@@ -28,6 +28,8 @@ pub struct Plan<'c> {
     pub kernel: Option<Kernel<'c>>,
     /// Whether the team is known to be the whole block.
     pub whole_block: bool,
+    /// Whether a reduction across teams has a private copy that all the team's threads share.
+    pub team_shared: bool,
     /// The positions of the variables that need no reducing, because they have no private copies any more.
     pub dropped: Vec<usize>,
 }
@@ -45,7 +47,7 @@ impl TeamSlots {
         let size = record.size.max(1);
         let pooled = site.buffer.is_none() || (size <= MAX_POOLED_RECORD && Switch::Pool.is_on());
         let count = (if pooled { POOLED_BYTES } else { ALLOCATED_BYTES } / size).clamp(1, MAX_TEAM_SLOTS);
-        Self { count, pooled, arity: if size <= 64 { 32 } else { 4 } }
+        Self { count, pooled, arity: if size <= 64 { 8 } else { 4 } }
     }
 }
 
@@ -64,7 +66,7 @@ impl<'c> Plan<'c> {
             let fits = record.size <= POOLED_BYTES && record.align <= MAX_POOLED_RECORD;
             require(fits || site.buffer.is_some(), "with this LLVM release the variables must fit in 64 KiB")?;
         }
-        Ok(Self { site, pinned, kernel, whole_block: false, dropped: Vec::new() })
+        Ok(Self { site, pinned, kernel, whole_block: false, team_shared: false, dropped: Vec::new() })
     }
 
     pub fn record(&self) -> Record<'_, 'c> {

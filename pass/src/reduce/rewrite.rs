@@ -31,7 +31,7 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>) {
         let originals = if plan.pinned.is_some() { record.originals(&emit) } else { unit.null() };
         let result = match plan.kernel {
             Some(kernel) => {
-                let (function, buffer) = across_teams(library, &mut hooks, site, &record, kernel);
+                let (function, buffer) = across_teams(library, &mut hooks, plan, &record, kernel);
                 emit.call(function, &[site.list, originals, buffer])
             }
             None => emit.call(within_team(library, &mut hooks, plan, &record), &[site.list, originals]),
@@ -62,19 +62,27 @@ fn within_team<'c>(library: &Library<'_, 'c>, hooks: &mut Hooks<'c>, plan: &Plan
 fn across_teams<'c>(
     library: &Library<'_, 'c>,
     hooks: &mut Hooks<'c>,
-    site: &Site<'c>,
+    plan: &Plan<'c>,
     record: &Record,
     kernel: Kernel<'c>,
 ) -> (Function<'c>, Value<'c>) {
-    let (unit, slots) = (library.unit, TeamSlots::new(site, record));
+    let (unit, site, slots) = (library.unit, &plan.site, TeamSlots::new(&plan.site, record));
     let always = Binding::Constant(unit.int_type(8).const_int(1, false).into());
     hooks.extend([
         ("team_slots", Binding::Constant(unit.i32(slots.count))),
         ("arity", Binding::Constant(unit.i32(slots.arity))),
         ("pooled", Binding::Constant(unit.i32(slots.pooled.into()))),
-        ("is_spmd", if kernel.spmd { always } else { library.is_spmd() }),
+        ("claim_other", library.out_of_line("claim_other", Hooks::new)),
     ]);
-    let function = library.instantiate("reduce_teams", hooks);
+    let function = if kernel.spmd && plan.pinned.is_none() && !plan.team_shared {
+        hooks.extend(library.team_hooks(true));
+        hooks.insert("last_team", Binding::Constant(storage::shared_word(unit, "last_team")));
+        storage::bind_slots(unit, hooks, record.size, record.align, SLOTS_FOR_WARPS);
+        library.instantiate("reduce_teams_by_block", hooks)
+    } else {
+        hooks.insert("is_spmd", if kernel.spmd { always } else { library.is_spmd() });
+        library.instantiate("reduce_teams_by_tree", hooks)
+    };
     if !kernel.spmd {
         // OpenMPOpt may make every thread run this call. The function copes with that as long as it is left whole.
         function.add_flag("noinline");

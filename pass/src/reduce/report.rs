@@ -1,0 +1,72 @@
+//! The words of this pass's remarks.
+
+use super::drive;
+use super::plan::Plan;
+use super::site::{self, Level};
+use super::tune::Tuning;
+use crate::device::storage;
+use crate::ir::{Unit, Value};
+use crate::openmp::Reason;
+use crate::remarks::*;
+
+pub fn declined<'c>(unit: &Unit<'c>, call: Value<'c>, level: Level, reason: Reason) {
+    let what = level.describe();
+    unit.report(REDUCTION_LEFT, call, &format!("{what} left as it is: {reason}"));
+    if unit.is_nvptx() && !site::reduces_only_numbers(unit, call, level) {
+        let text = format!("{what} may give a wrong result: clang moves its variables as bytes, and {reason}");
+        unit.report(REDUCTION_MAY_BE_WRONG, call, &text);
+    }
+}
+
+pub fn unfused<'c>(unit: &Unit<'c>, call: Value<'c>, reason: Reason) {
+    unit.report(LOOPS_NOT_FUSED, call, &format!("combined construct still reduces once for every chunk: {reason}"));
+}
+
+pub fn tuning<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>, call: Value<'c>) {
+    match &tuning.fusion {
+        Some(Ok(fusion)) => {
+            let start = if fusion.direct { "without the OpenMP runtime" } else { "in one parallel region" };
+            unit.report(LOOPS_FUSED, call, &format!("combined construct runs as one grid-stride loop, {start}"));
+        }
+        Some(Err(reason)) => unfused(unit, call, reason),
+        None => {}
+    }
+    if tuning.batch {
+        let text = format!("loop runs {} iterations at a time, so that their loads can overlap", drive::BATCH);
+        unit.report(LOOP_BATCHED, call, &text);
+    }
+}
+
+pub fn plan<'c>(unit: &Unit<'c>, plan: &Plan<'c>) {
+    let (size, level) = (plan.record().size, plan.site.level);
+    let what = format!("{} of {size} bytes", level.describe());
+    match plan.pinned {
+        None if size == 0 => {
+            unit.report(
+                REDUCTION_IN_REGISTERS,
+                plan.site.call,
+                &format!("{} has nothing left to combine", level.describe()),
+            );
+        }
+        None => {
+            let text = format!("{what} takes the register path: nothing can tell a byte copy from its original");
+            unit.report(REDUCTION_IN_REGISTERS, plan.site.call, &text);
+        }
+        Some(reason) => {
+            let memory =
+                if level == Level::Parallel && storage::fits_shared_memory(size) { "shared" } else { "global" };
+            let text = format!("{what} takes the object path, constructing copies in {memory} memory: {reason}");
+            unit.report(REDUCTION_OF_OBJECTS, plan.site.call, &text);
+        }
+    }
+}
+
+pub fn team_variables<'c>(unit: &Unit<'c>, at: Value<'c>, size: u64, shared: bool) {
+    let what = format!("{size} bytes of variables that belong to the team, which clang copies for each thread,");
+    match shared {
+        true => unit.report(TEAM_VARIABLE_SHARED, at, &format!("{what} moved to shared memory")),
+        false => {
+            unit.report(TEAM_VARIABLE_TOO_LARGE, at, &format!("{what} do not fit shared memory; updates may be lost"))
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Variables of a teams region that an SPMD kernel must keep once for each team.
+//!
+//! In SPMD mode every thread runs the teams region, and clang gives each its own copy of the region's variables. Only
+//! thread 0's copy of a reduction variable counts, so direct updates by other threads are lost; and all threads race to
+//! write back a `lastprivate` that only one of them has set. Such variables move to shared memory.
+
+use inkwell::IntPredicate;
+
+use super::item::Construction;
+use super::site::Site;
+use crate::device::{storage, thread_id};
+use crate::ir::{BlockExt, Emitter, Function, FunctionExt, Op, Unit, Value, version};
+use crate::openmp::flow::{as_store, derived_pointers, is_lifetime_marker, is_marker, is_plain_variable, object_of};
+use crate::openmp::loops::{Kind, StaticLoop};
+use crate::openmp::region::{FIRST_CAPTURE, Region};
+
+pub struct TeamVariable<'c> {
+    pub address: Value<'c>,
+    pub size: u64,
+    align: u64,
+}
+
+/// A parallel region of the teams region, and the reductions in its code.
+pub struct Inner<'a, 'c> {
+    pub region: Region<'c>,
+    pub sites: Vec<&'a Site<'c>>,
+}
+
+impl<'c> Inner<'_, 'c> {
+    /// Whether the region uses this capture only as the original of its own reductions, which thread 0 folds into.
+    fn only_reduces_into(&self, capture: usize) -> bool {
+        let pointers = derived_pointers(self.sites[0].function().parameters()[FIRST_CAPTURE + capture]);
+        let initialises = |site: &Site<'c>, user: Value<'c>| {
+            site.items
+                .iter()
+                .any(|item| matches!(item.construction, Construction::Initializer { call, .. } if call == user))
+        };
+        pointers.iter().flat_map(|pointer| pointer.users()).all(|user| {
+            matches!(user.op(), Some(Op::GetElementPtr | Op::Phi | Op::ICmp | Op::PtrToInt))
+                || is_marker(user)
+                || as_store(user)
+                    .is_some_and(|(_, to)| is_plain_variable(to) && to.users().iter().any(|u| pointers.contains(u)))
+                || self.sites.iter().any(|site| site.folds_in(user) || initialises(site, user))
+        })
+    }
+}
+
+/// The private copies of a reduction across teams that a parallel region may update directly.
+pub fn updated_privates<'c>(unit: &Unit<'c>, site: &Site<'c>, inner: &[Inner<'_, 'c>]) -> Vec<TeamVariable<'c>> {
+    let starts = site.function().instructions().into_iter().filter(|call| call.calls(version::START_PARALLEL));
+    // If the runtime serialises a region, every thread runs all of it, and separate copies are what keeps that right.
+    let regions: Vec<_> =
+        starts.filter_map(|call| Region::started_by(unit, call)).filter(|r| r.unconditional).collect();
+    let is_updated = |private: Value<'c>| {
+        regions.iter().any(|region| {
+            let known = inner.iter().find(|inner| inner.region.call == region.call);
+            let mut captures =
+                region.captures().into_iter().enumerate().filter(|&(_, value)| object_of(value) == private);
+            captures.any(|(at, _)| known.is_none_or(|known| !known.only_reduces_into(at)))
+        })
+    };
+    let updated = site.items.iter().filter(|item| item.private.is(Op::Alloca) && is_updated(item.private));
+    updated.map(|item| TeamVariable { address: item.private, size: item.size, align: item.align }).collect()
+}
+
+/// The `lastprivate` variables of an SPMD teams region, which are all that clang asks the runtime to allocate there.
+pub fn lastprivates(teams: Function) -> Vec<TeamVariable> {
+    let mut loops = Kind::Distribute.inits(teams).into_iter().filter_map(|init| StaticLoop::recognise(init).ok());
+    if !loops.any(|found| found.needs_last_iteration()) {
+        return Vec::new();
+    }
+    let allocations = teams.instructions().into_iter().filter(|call| call.calls("__kmpc_alloc_shared"));
+    let variable = |address: Value<'_>| Some(address.arguments().first()?.as_int()? as u64);
+    allocations.filter_map(|address| Some(TeamVariable { address, size: variable(address)?, align: 16 })).collect()
+}
+
+/// Moves the variable to shared memory, and has only thread 0 do what the teams region does to it.
+pub fn share<'c>(unit: &Unit<'c>, variable: &TeamVariable<'c>) {
+    let pointers = derived_pointers(variable.address);
+    let mut seen = std::collections::HashSet::new();
+    let users: Vec<_> = pointers.iter().flat_map(|pointer| pointer.users()).filter(|&user| seen.insert(user)).collect();
+    for user in users {
+        if is_lifetime_marker(user) || user.calls("__kmpc_free_shared") {
+            user.erase();
+        } else if as_store(user)
+            .map_or(user.is(Op::Call) && !user.is_used() && !is_marker(user), |(_, to)| pointers.contains(&to))
+        {
+            run_in_thread_zero(unit, user);
+        }
+    }
+    variable.address.replace_uses_with(storage::own_shared(unit, "team_variable", variable.size, variable.align));
+    variable.address.erase();
+}
+
+fn run_in_thread_zero<'c>(unit: &Unit<'c>, instruction: Value<'c>) {
+    let before = instruction.block().expect("an instruction");
+    let guarded = instruction.split_block();
+    let after = instruction.next().expect("not a terminator").split_block();
+    before.terminator().expect("the branch that splitting adds").erase();
+    let emit = Emitter::at_end(unit, before);
+    emit.branch_if(emit.compare(IntPredicate::EQ, thread_id(&emit), unit.i32(0)), guarded, after);
+}
