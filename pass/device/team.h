@@ -71,15 +71,18 @@ template <class T> INLINE bool replace(T *at, T expected, T to) { return swapIf(
 INLINE u32 laneCount(u32 threads) { return min(WarpSize, threads - (threadId() & ~(WarpSize - 1))); }
 INLINE u32 laneMask(u32 threads) { return ~0u >> (WarpSize - laneCount(threads)); }
 
-// A kernel reserves every barrier up to the highest that it names, and all 16 if a thread count is in a register. That
-// limits how many blocks are resident, so this uses barrier 1 (the runtime has 0, 7 and 8) and constant counts.
-template <u32 Low, u32 High> INLINE void syncWarps(u32 warps) {
-  if constexpr (Low == High) [[clang::nomerge]]
-    __nvvm_barrier_sync_cnt(1, Low * WarpSize);
-  else if (warps <= (Low + High) / 2)
-    syncWarps<Low, (Low + High) / 2>(warps);
-  else
-    syncWarps<(Low + High) / 2 + 1, High>(warps);
+// `bar.sync` with a thread count, for which clang has no builtin.
+#if __clang_major__ < 21
+extern "C" void barrierFor(u32 id, u32 threads) __asm("llvm.nvvm.barrier");
+#else
+extern "C" void barrierFor(u32 id, u32 threads) __asm("llvm.nvvm.barrier.cta.sync.aligned.count");
+#endif
+
+// A kernel reserves every barrier up to the highest that it names, and all 16 for a `barrier.sync` that may diverge.
+// That limits how many blocks are resident, so this uses the aligned form, and barrier 1: the runtime has 0, 7 and 8.
+INLINE void syncWarps(u32 warps) {
+  __nvvm_bar_warp_sync(~0u);
+  barrierFor(1, warps * WarpSize);
 }
 
 // Waits for the first `threads` threads of a larger block. A hardware barrier takes whole warps, so a last warp with
@@ -101,7 +104,7 @@ extern "C" void ENTRY(sync_part)(u32 threads) {
   }
 #pragma nounroll
   for (bool ragged = threads % WarpSize != 0;; ragged = false) {
-    syncWarps<1, 31>(warps);
+    syncWarps(warps);
     if (!ragged)
       return;
     if (threadId() == 0) {

@@ -83,7 +83,7 @@ impl<'c> Library<'_, 'c> {
             ("runtime_team_level", Binding::Constant(field(runtime.team, runtime.layout.level))),
             ("runtime_team_size", Binding::Constant(field(runtime.team, runtime.layout.team_size))),
             ("runtime_has_thread_states", Binding::Constant(field(runtime.team, runtime.layout.has_thread_states))),
-("runtime_thread_states", Binding::Load(field(runtime.thread_states, 0))),
+            ("runtime_thread_states", Binding::Load(field(runtime.thread_states, 0))),
         ]);
         self.instantiate(entry, &hooks)
     }
