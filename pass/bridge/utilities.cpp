@@ -49,6 +49,14 @@ bool warpfoldSameOperation(LLVMValueRef A, LLVMValueRef B) {
   return unwrap<Instruction>(A)->isSameOperationAs(unwrap<Instruction>(B)) && !unwrap<Instruction>(A)->isVolatile();
 }
 
+void warpfoldKeepLoopRolled(LLVMValueRef Latch) {
+  LLVMContext &Context = unwrap(Latch)->getContext();
+  MDNode *Loop =
+      MDNode::getDistinct(Context, {nullptr, MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.disable"))});
+  Loop->replaceOperandWith(0, Loop);
+  unwrap<Instruction>(Latch)->setMetadata(LLVMContext::MD_loop, Loop);
+}
+
 DominatorTree *warpfoldCreateDominators(LLVMValueRef F) { return new DominatorTree(*unwrap<Function>(F)); }
 void warpfoldDisposeDominators(DominatorTree *Tree) { delete Tree; }
 bool warpfoldDominates(DominatorTree *Tree, LLVMValueRef Definition, LLVMValueRef User) {

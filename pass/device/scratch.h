@@ -7,8 +7,8 @@
 #include "team.h"
 
 // src/reduce/plan.rs has the same two limits.
-constexpr u32 MaxTeamSlots = 1024;
-constexpr u32 PooledBytes = 64 * 1024;
+constexpr u32 MaxTeamSlots = 2048;
+constexpr u32 PooledBytes = 72 * 1024;
 constexpr u32 PoolEntries = 128;
 
 struct Scratch {

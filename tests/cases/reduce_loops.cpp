@@ -18,7 +18,7 @@ template <class I> void counts(I from, I to, I step) {
 
 int main() {
   // Around one batch of 8 for each of 120 threads.
-  for (int n : {0, 1, 839, 840, 841, 959, 960, 961, 2500})
+  for (int n : {0, 1, 240, 241, 839, 840, 841, 959, 960, 961, 2500})
     counts<int>(0, n, 1);
   counts<int>(INT_MAX - 3000, INT_MAX, 1);
   counts<unsigned>(UINT_MAX - 3000, UINT_MAX, 3);
@@ -69,7 +69,7 @@ int main() {
   float first = 0;
   for (int run = 0; run < 4; run++) {
     float sum = 0;
-#pragma omp target teams distribute parallel for reduction(+ : sum) num_teams(1100) thread_limit(33)
+#pragma omp target teams distribute parallel for reduction(+ : sum) num_teams(2100) thread_limit(33)
     for (int i = 0; i < 50000; i++)
       sum += (i % 2 ? 1e4f : -1e4f) / (1 + i % 977);
     first = run ? first : sum;

@@ -35,7 +35,7 @@ using T = Tracked<>;
 #pragma omp declare reduction(+ : T : omp_out.add(omp_in))
 
 int main() {
-  sized<1, 8>(1100, 3);
+  sized<1, 8>(2100, 3);
   sized<3, 64>(5, 100);
   sized<40, 8>(40, 33);
   sized<2, 512>(6, 40);

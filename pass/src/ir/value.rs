@@ -339,6 +339,13 @@ impl<'c> Value<'c> {
         }
     }
 
+    /// Tells LLVM and ptxas not to unroll the loop that this branch closes.
+    pub fn keep_loop_rolled(self) {
+        assert!(self.is(Op::Br));
+        // SAFETY: the value is an instruction.
+        unsafe { bridge::warpfoldKeepLoopRolled(self.0) }
+    }
+
     /// Moves this instruction and the rest of its block to a new block, which the old one then branches to.
     pub fn split_block(self) -> Block<'c> {
         assert!(self.block().is_some() && !self.is(Op::Phi));

@@ -42,16 +42,16 @@ pub struct StaticLoop<'c> {
 }
 
 impl Kind {
-    fn prefix(self) -> &'static str {
-        match self {
+    pub fn is_started_by(self, call: Value) -> bool {
+        call.callee_name().starts_with(match self {
             Self::For => "__kmpc_for_static_init_",
             Self::Distribute => "__kmpc_distribute_static_init_",
-        }
+        })
     }
 
     /// The `init` calls of the function's loops of this kind.
     pub fn inits(self, function: Function) -> Vec<Value> {
-        function.instructions().into_iter().filter(|call| call.callee_name().starts_with(self.prefix())).collect()
+        function.instructions().into_iter().filter(|&call| self.is_started_by(call)).collect()
     }
 }
 
@@ -176,6 +176,19 @@ impl<'c> StaticLoop<'c> {
 
     /// Whether anything asks which thread ran the last iteration, as `lastprivate` does.
     pub fn needs_last_iteration(&self) -> bool {
-        loads(self.is_last).next().is_some()
+        !loads(self.is_last).all(|flag| self.only_guards_dead_stores(flag))
+    }
+
+    /// After a `simd` loop clang gives the loop's variables their final values, even if nothing can read them.
+    fn only_guards_dead_stores(&self, flag: Value<'c>) -> bool {
+        let test = only(flag.users()).filter(|test| test.is(Op::ICmp));
+        let Some(branch) = test.and_then(|test| only(test.users())?.when(Op::Br)?.block()) else { return false };
+        let &[guarded, join] = &branch.successors()[..] else { return false };
+        let read_in_body = |load: Value<'c>| load.block().is_some_and(|block| self.body.contains(&block));
+        guarded.successors() == [join]
+            && guarded.instructions().into_iter().all(|instruction| match as_store(instruction) {
+                Some((_, to)) => is_plain_variable(to) && loads(to).all(read_in_body),
+                None => !matches!(instruction.op(), Some(Op::Call | Op::AtomicRMW | Op::AtomicCmpXchg | Op::Fence)),
+            })
     }
 }

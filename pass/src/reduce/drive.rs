@@ -1,8 +1,8 @@
 //! Rewrites the control of a tuned loop. The user's body stays as it is.
 //!
 //! ```text
-//! while (next + (BATCH - 1) * stride < end)        // no exit between the iterations of a batch,
-//!   for (k = 0; k < BATCH; k++) BODY(next), next += stride;   // so their loads can all be in flight
+//! while (next + (size - 1) * stride < end)                    // for each size of batch: with no exit between
+//!   for (k = 0; k < size; k++) BODY(next), next += stride;    // the iterations, their loads can all be in flight
 //! while (next < end) BODY(next), next += stride;
 //! ```
 //!
@@ -16,7 +16,8 @@ use crate::ir::{Block, BlockExt, Emitter, FunctionExt, Op, Unit, Value, clone_bl
 use crate::openmp::loops::StaticLoop;
 use crate::openmp::region::FIRST_CAPTURE;
 
-pub const BATCH: u64 = 8;
+/// Smaller batches follow the largest, so that what is left over also takes few round trips to memory.
+pub const BATCHES: [u64; 2] = [8, 3];
 
 /// A thread's iterations.
 struct Range<'c> {
@@ -35,7 +36,7 @@ pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
     let next = Emitter::at_entry(unit, emit.function()).alloca(unit.int_type(64), 8);
     emit.store(range.first, next);
     if tuning.batch {
-        emit_batches(&emit, work, &range, next);
+        BATCHES.into_iter().for_each(|size| emit_batches(&emit, work, &range, next, size));
     }
     let (test, body) = (emit.new_block(), emit.new_block());
     emit.branch(test);
@@ -44,7 +45,10 @@ pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
     emit.branch_if(more, body, work.fini.block().expect("a call in a block"));
     emit.continue_in(body);
     emit_iteration(&emit, work, &work.body, &range, next);
-    emit.branch(test);
+    let repeat = emit.branch(test);
+    if tuning.batch {
+        repeat.keep_loop_rolled();
+    }
     emit.function().remove_unreachable_blocks();
 
     if let Some(fusion) = fusion {
@@ -114,17 +118,18 @@ fn emit_iteration<'c>(
     emit.store(emit.binary(Op::Add, emit.load(wide, next), range.stride), next);
 }
 
-fn emit_batches<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, range: &Range<'c>, next: Value<'c>) {
+fn emit_batches<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, range: &Range<'c>, next: Value<'c>, size: u64) {
     let unit = emit.unit;
-    let limit = emit.binary(Op::Sub, range.end, emit.binary(Op::Mul, range.stride, unit.i64(BATCH - 1)));
+    let limit = emit.binary(Op::Sub, range.end, emit.binary(Op::Mul, range.stride, unit.i64(size - 1)));
     let (done, batch, test) = (emit.new_block(), emit.new_block(), emit.new_block());
     emit.branch(test);
     emit.continue_in(test);
     emit.branch_if(emit.compare(IntPredicate::SLT, emit.load(unit.int_type(64), next), limit), batch, done);
     emit.continue_in(batch);
     // LLVM unrolls this inner loop if the body is small enough for that to pay.
-    emit.repeat(BATCH, |_| emit_iteration(emit, work, &clone_blocks(&work.body), range, next));
-    emit.branch(test);
+    emit.repeat(size, |_| emit_iteration(emit, work, &clone_blocks(&work.body), range, next));
+    // Unrolling this one as well would cost registers and gain nothing.
+    emit.branch(test).keep_loop_rolled();
     emit.continue_in(done);
 }
 

@@ -82,8 +82,13 @@ fn analyse<'c>(unit: &Unit<'c>) -> (Vec<Plan<'c>>, Vec<(usize, Tuning<'c>)>) {
     let levels: HashMap<_, _> = calls.collect();
     let functions: HashSet<_> = levels.keys().filter_map(|call| call.function()).collect();
     for function in unit.module.get_functions().filter(|function| functions.contains(function)) {
-        let (dominators, inits) = (Dominators::new(function), Kind::For.inits(function));
-        for (call, level) in function.instructions().into_iter().filter_map(|call| Some((call, *levels.get(&call)?))) {
+        let (dominators, mut last_loop) = (Dominators::new(function), None);
+        for call in function.instructions() {
+            if Kind::For.is_started_by(call) {
+                last_loop = Some(call);
+            }
+            let Some(&level) = levels.get(&call) else { continue };
+            let init = last_loop.take().filter(|&init| level == Level::Parallel && dominators.dominates(init, call));
             let site = require(unit.is_nvptx(), "the target is not NVPTX");
             let site = site.and_then(|()| Site::recognise(unit, &dominators, call, level));
             let plan = match site.and_then(|site| Plan::new(unit, site)) {
@@ -93,8 +98,8 @@ fn analyse<'c>(unit: &Unit<'c>) -> (Vec<Plan<'c>>, Vec<(usize, Tuning<'c>)>) {
                     continue;
                 }
             };
-            if level == Level::Parallel {
-                match Tuning::find(unit, &plan.site, &inits, &dominators, &mut runtime) {
+            if let Some(init) = init {
+                match Tuning::find(unit, &plan.site, init, &mut runtime) {
                     Ok(tuning) => tunings.extend(tuning.map(|tuning| (plans.len(), tuning))),
                     Err(reason) => report::unfused(unit, call, reason),
                 }

@@ -11,8 +11,8 @@ use crate::openmp::{Reason, require};
 use crate::options::Switch;
 
 /// device/scratch.h has the same two limits.
-const MAX_TEAM_SLOTS: u64 = 1024;
-const POOLED_BYTES: u64 = 64 << 10;
+const MAX_TEAM_SLOTS: u64 = 2048;
+const POOLED_BYTES: u64 = 72 << 10;
 /// Larger records would get so few slots from the pool that teams queue for them.
 const MAX_POOLED_RECORD: u64 = 256;
 /// The most that is allocated for one launch, unless a single record is larger.
@@ -64,7 +64,7 @@ impl<'c> Plan<'c> {
         if site.level == Level::Teams {
             kernel = Some(Kernel::running(site.function()).ok_or("the kernel of this teams region was not found")?);
             let fits = record.size <= POOLED_BYTES && record.align <= MAX_POOLED_RECORD;
-            require(fits || site.buffer.is_some(), "with this LLVM release the variables must fit in 64 KiB")?;
+            require(fits || site.buffer.is_some(), "with this LLVM release the variables must fit in 72 KiB")?;
         }
         Ok(Self { site, pinned, kernel, whole_block: false, team_shared: false, dropped: Vec::new() })
     }

@@ -32,7 +32,7 @@ pub fn tuning<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>, call: Value<'c>) {
         None => {}
     }
     if tuning.batch {
-        let text = format!("loop runs {} iterations at a time, so that their loads can overlap", drive::BATCH);
+        let text = format!("loop runs {} iterations at a time, so that their loads can overlap", drive::BATCHES[0]);
         unit.report(LOOP_BATCHED, call, &text);
     }
 }

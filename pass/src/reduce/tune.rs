@@ -1,7 +1,7 @@
 //! Finds the loop that feeds a reduction, and decides how much of the runtime it can do without.
 
 use super::site::{GET_BUFFER, Site};
-use crate::ir::{BlockExt, Dominators, FunctionExt, Op, Unit, Value, version};
+use crate::ir::{BlockExt, FunctionExt, Unit, Value, version};
 use crate::openmp::flow::{is_marker, loaded_from, source, stored_values};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::loops::{Kind, StaticLoop};
@@ -29,17 +29,6 @@ pub struct Tuning<'c> {
     pub batch: bool,
 }
 
-/// The runtime call that ends the `for` loop just before the site.
-fn preceding_fini<'c>(site: &Site<'c>) -> Option<Value<'c>> {
-    let earlier = |instruction: &Value<'c>| {
-        instruction.previous().or_else(|| only(instruction.block()?.predecessors())?.terminator())
-    };
-    let is_call = |instruction: &Value| instruction.is(Op::Call) && !is_marker(*instruction);
-    // The bound ends the walk in a cycle of unreachable blocks.
-    let call = std::iter::successors(Some(site.call), earlier).skip(1).take(4096).find(is_call)?;
-    call.calls("__kmpc_for_static_fini").then_some(call)
-}
-
 /// Whether the site's loop gets its bounds from an enclosing `distribute`.
 fn is_combined(init: Value) -> bool {
     let from_parameter = |value: Value| source(value).as_parameter().is_some_and(|(_, at)| at == FIRST_CAPTURE);
@@ -47,20 +36,16 @@ fn is_combined(init: Value) -> bool {
 }
 
 impl<'c> Tuning<'c> {
-    /// `inits` are those of the site's function. An error says why a combined construct keeps its loops.
+    /// `init` starts the last `for` loop before the site. An error says why a combined construct keeps its loops.
     pub fn find(
         unit: &Unit<'c>,
         site: &Site<'c>,
-        inits: &[Value<'c>],
-        dominators: &Dominators,
+        init: Value<'c>,
         runtime: &mut RuntimeUse<'c>,
     ) -> Result<Option<Self>, Reason> {
-        let Some(fini) = preceding_fini(site) else { return Ok(None) };
-        let Some(&init) = inits.iter().rfind(|&&init| dominators.dominates(init, fini)) else { return Ok(None) };
         let combined = is_combined(init);
-        let work = StaticLoop::recognise(init).and_then(|work| {
-            require(work.fini == fini && work.is_round_robin(), "it has an explicit schedule").map(|()| work)
-        });
+        let work = StaticLoop::recognise(init)
+            .and_then(|work| require(work.is_round_robin(), "it has an explicit schedule").map(|()| work));
         let work = match work {
             Ok(work) => work,
             Err(reason) => return if combined { Err(reason) } else { Ok(None) },
