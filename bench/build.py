@@ -1,4 +1,4 @@
-"""Compiles the OpenMP programs, and gathers what the GPU host needs to finish and run the benchmarks."""
+"""Compiles clang's programs, and gathers what the GPU host needs to finish and run the benchmarks."""
 
 from __future__ import annotations
 
@@ -66,7 +66,15 @@ def build(folder: Path, builds: list[str], arch: str | None, bundle: bool) -> No
     }
     if "plugin" in builds:
         programs[folder / "memory_use"] = [HERE / "memory_use.cpp", *FLAGS["plugin"], "-ldl"]
-    run_all([*compiler, *arguments, "-o", program] for program, arguments in programs.items())
+    commands = [[*compiler, *arguments, "-o", program] for program, arguments in programs.items()]
+    cuda = [word for word in compiler if word != "-fopenmp"]
+    libraries = [f"-L{locate('cuda')}/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"]
+    for name in ("stock", "plugin"):
+        if name in builds:
+            commands.append(
+                [*cuda, *FLAGS[name], HERE / "virtual_calls.cu", *libraries, "-o", folder / f"virtual_{name}"]
+            )
+    run_all(commands)
     for name in [*TRAVELLING, *(f"{suite}_cub.cu" for suite in SUITES)]:
         shutil.copyfile(HERE / name, folder / name)
     if bundle and programs:

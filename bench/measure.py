@@ -19,6 +19,7 @@ from common import FORMAT, SUITES, BenchError, Results, run, run_all
 HEAP_NOISE = 64 * 1024
 # A stock build takes most of a minute, and is many times slower than any noise.
 RUN_ONCE = ("stock", "lto")
+OPTIONAL = ["kernels", "memory", "virtual"]
 
 Key = tuple[str, str, int]
 
@@ -54,7 +55,7 @@ def tracer_command(nvcc: Path, folder: Path) -> list[object]:
                 *(folder / "kernel_times.cpp", f"-L{library.parent}", f"-Xlinker=-rpath={library.parent}"),
                 *("-lcupti", "-ldl", "-o", folder / "kernel_times.so"),
             ]
-    raise BenchError(f"no CUPTI in {toolkit}: install it, or pass --no-kernels")
+    raise BenchError(f"no CUPTI in {toolkit}: install it, or pass '--skip kernels'")
 
 
 def compile_here(folder: Path, arch: str, cub: bool, kernels: bool) -> str | None:
@@ -79,7 +80,21 @@ def check_memory(folder: Path, environment: dict[str, str], failures: list[str])
     return rows
 
 
-def measure(folder: Path, builds: list[str], rounds: int, kernels: bool, memory: bool) -> Results:
+def time_virtual_calls(folder: Path, builds: list[str], environment: dict[str, str]) -> list[dict[str, Any]]:
+    rows: dict[str, dict[str, Any]] = {}
+    for build in ("stock", "plugin"):
+        for line in run([folder / f"virtual_{build}"], environment).splitlines()[1:] if build in builds else []:
+            workload, *classes, virtual, switch, _ = line.split()
+            name = f"{workload}, {' '.join(classes)}"
+            rows.setdefault(name, {"name": name, "kernel_us": {}})["kernel_us"] |= {
+                build: float(virtual),
+                "switch": float(switch),
+            }
+    return list(rows.values())
+
+
+def measure(folder: Path, builds: list[str], rounds: int, skip: list[str]) -> Results:
+    kernels = "kernels" not in skip
     try:
         built = json.loads((folder / "build.json").read_text())
     except (OSError, ValueError) as error:
@@ -119,12 +134,21 @@ def measure(folder: Path, builds: list[str], rounds: int, kernels: bool, memory:
         | {metric: {name: statistics.median(times) for name, times in by.items()} for metric, by in metrics.items()}
         for (suite, workload, n), metrics in samples.items()
     ]
-    usage = []
-    if memory and "plugin" in builds:
-        try:
+    usage, virtual = [], []
+    try:
+        if "virtual" not in skip:
+            virtual = time_virtual_calls(folder, builds, environment)
+        if "memory" not in skip and "plugin" in builds:
             usage = check_memory(folder, environment, failures)
-        except BenchError as error:
-            failures.append(str(error))
+    except BenchError as error:
+        failures.append(str(error))
     name, _, driver = gpu.partition(", ")
     machine = {"gpu": name, "driver": driver, "clang": built["clang"], "nvcc": nvcc}
-    return {"format": FORMAT, "machine": machine, "workloads": workloads, "memory": usage, "failures": failures}
+    return {
+        "format": FORMAT,
+        "machine": machine,
+        "workloads": workloads,
+        "virtual_calls": virtual,
+        "memory": usage,
+        "failures": failures,
+    }

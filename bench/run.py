@@ -40,13 +40,12 @@ def report(results: Results, folder: Path) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
-    builder = commands.add_parser("build", help="compile the OpenMP programs into FOLDER")
+    builder = commands.add_parser("build", help="compile clang's programs into FOLDER")
     builder.add_argument("--arch", help="the GPU's architecture (default: this machine's, else sm_90)")
     builder.add_argument("--bundle", action="store_true", help="add the LLVM libraries that the programs load")
     runner = commands.add_parser("measure", help="compile the CUB programs, run everything in FOLDER and report")
     runner.add_argument("--rounds", type=int, default=3, help="runs of each plugin and CUB program (default: 3)")
-    runner.add_argument("--no-kernels", action="store_true", help="skip the kernel-alone times")
-    runner.add_argument("--no-memory", action="store_true", help="skip the check for leaks")
+    runner.add_argument("--skip", nargs="+", choices=measure.OPTIONAL, default=[], help="parts to leave out")
     for command in (builder, runner):
         command.add_argument("--builds", nargs="+", choices=BUILDS, default=BUILDS)
         command.add_argument("folder", type=Path, metavar="FOLDER")
@@ -67,9 +66,7 @@ def main() -> None:
         build.build(arguments.folder.resolve(), arguments.builds, arguments.arch, arguments.bundle)
     elif arguments.command == "measure":
         folder = arguments.folder.resolve()
-        results = measure.measure(
-            folder, arguments.builds, arguments.rounds, kernels=not arguments.no_kernels, memory=not arguments.no_memory
-        )
+        results = measure.measure(folder, arguments.builds, arguments.rounds, arguments.skip)
         (folder / "results.json").write_text(json.dumps(results, indent=1) + "\n")
         report(results, folder)
     else:

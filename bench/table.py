@@ -39,6 +39,12 @@ def render(results: Results) -> str:
                 + [ratio_cell(wall), time_cell(kernel.get("plugin")), time_cell(kernel.get("cub")), ratio_cell(kernel)]
             )
         parts.append(markdown(header, rows))
+    if results["virtual_calls"]:
+        rows = [
+            [row["name"], *(time_cell(row["kernel_us"].get(key)) for key in ("stock", "plugin", "switch"))]
+            for row in results["virtual_calls"]
+        ]
+        parts.append(markdown(["virtual calls", "stock", "plugin", "hand-written switch"], rows))
     if results["memory"]:
         rows = [
             [row["name"], *(f"{row[key]:,}" for key in ("launches", "device_bytes", "heap_bytes"))]

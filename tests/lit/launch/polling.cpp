@@ -1,6 +1,6 @@
 // The context polls during a short launch, sleeps during one that follows a long launch, and is left as it was found.
 // REQUIRES: emulator, device-runtime, llvm19+
-// RUN: %omp %wf -O1 %s -ldl -Wl,--wrap=__tgt_target_kernel,--wrap=clock_gettime -o %t -Rpass=warpfold-launch 2>&1 \
+// RUN: %omp %wf %emulated -O1 %s -ldl -Wl,--wrap=__tgt_target_kernel,--wrap=clock_gettime -o %t -Rpass=warpfold-launch 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=REMARK
 // RUN: %run %t | FileCheck %s
 

@@ -1,6 +1,6 @@
 // What reaches libomptarget, read from its own log.
 // REQUIRES: emulator, device-runtime, llvm19+
-// RUN: %omp %wf -O2 %s -o %t
+// RUN: %omp %wf %emulated -O2 %s -o %t
 // RUN: env LIBOMPTARGET_INFO=24 %run %t 2>&1 | FileCheck %s --check-prefixes=CHECK,CHOSEN
 // RUN: env LIBOMPTARGET_INFO=24 OMP_NUM_TEAMS=3 %run %t 2>&1 | FileCheck %s --check-prefixes=CHECK,ENVIRONMENT
 // RUN: env LIBOMPTARGET_INFO=24 %run %t call 2>&1 | FileCheck %s --check-prefixes=CHECK,CALL
