@@ -35,20 +35,15 @@ pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
     let range = thread_range(&emit, work, fusion);
     let next = Emitter::at_entry(unit, emit.function()).alloca(unit.int_type(64), 8);
     emit.store(range.first, next);
-    if tuning.batch {
-        BATCHES.into_iter().for_each(|size| emit_batches(&emit, work, &range, next, size));
+    for size in BATCHES.into_iter().filter(|_| tuning.batch) {
+        // Unrolling the loop over batches as well would cost registers and gain nothing.
+        emit_loop(&emit, work, &clone_blocks(&work.body), &range, next, size).keep_loop_rolled();
     }
-    let (test, body) = (emit.new_block(), emit.new_block());
-    emit.branch(test);
-    emit.continue_in(test);
-    let more = emit.compare(IntPredicate::SLT, emit.load(unit.int_type(64), next), range.end);
-    emit.branch_if(more, body, work.fini.block().expect("a call in a block"));
-    emit.continue_in(body);
-    emit_iteration(&emit, work, &work.body, &range, next);
-    let repeat = emit.branch(test);
+    let latch = emit_loop(&emit, work, &work.body, &range, next, 1);
     if tuning.batch {
-        repeat.keep_loop_rolled();
+        latch.keep_loop_rolled();
     }
+    emit.branch(work.fini.block().expect("a call in a block"));
     emit.function().remove_unreachable_blocks();
 
     if let Some(fusion) = fusion {
@@ -98,39 +93,44 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, work: &StaticLoop<'c>, fusion:
     Range { first, end, stride }
 }
 
-/// Runs `body` for iteration `next`, then advances `next`.
-fn emit_iteration<'c>(
+/// Runs `body` for `size` iterations at a time while that many are left. Returns the branch that closes the loop.
+fn emit_loop<'c>(
     emit: &Emitter<'_, 'c>,
     work: &StaticLoop<'c>,
     body: &[Block<'c>],
     range: &Range<'c>,
     next: Value<'c>,
-) {
-    let wide = emit.unit.int_type(64);
-    let narrow = work.counter.allocated_type().expect("a stack variable");
-    emit.store(emit.resize(emit.load(wide, next), narrow), work.counter);
-    emit.branch(body[0]);
-    let step = emit.new_block();
-    for end in body.iter().filter_map(|block| block.terminator()) {
-        end.replace_operand(work.step.value(), step.value());
-    }
-    emit.continue_in(step);
-    emit.store(emit.binary(Op::Add, emit.load(wide, next), range.stride), next);
-}
-
-fn emit_batches<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, range: &Range<'c>, next: Value<'c>, size: u64) {
-    let unit = emit.unit;
-    let limit = emit.binary(Op::Sub, range.end, emit.binary(Op::Mul, range.stride, unit.i64(size - 1)));
+    size: u64,
+) -> Value<'c> {
+    let (unit, narrow) = (emit.unit, work.counter.allocated_type().expect("a stack variable"));
+    let strides = |count: Value<'c>| emit.binary(Op::Mul, range.stride, count);
+    let limit = emit.binary(Op::Sub, range.end, strides(unit.i64(size - 1)));
     let (done, batch, test) = (emit.new_block(), emit.new_block(), emit.new_block());
     emit.branch(test);
     emit.continue_in(test);
-    emit.branch_if(emit.compare(IntPredicate::SLT, emit.load(unit.int_type(64), next), limit), batch, done);
+    let first = emit.load(unit.int_type(64), next);
+    emit.branch_if(emit.compare(IntPredicate::SLT, first, limit), batch, done);
+
     emit.continue_in(batch);
-    // LLVM unrolls this inner loop if the body is small enough for that to pay.
-    emit.repeat(size, |_| emit_iteration(emit, work, &clone_blocks(&work.body), range, next));
-    // Unrolling this one as well would cost registers and gain nothing.
-    emit.branch(test).keep_loop_rolled();
+    let iteration = |index: Value<'c>| {
+        emit.store(emit.resize(emit.binary(Op::Add, first, strides(index)), narrow), work.counter);
+        emit.branch(body[0]);
+        let step = emit.new_block();
+        body.iter()
+            .filter_map(|block| block.terminator())
+            .for_each(|end| end.replace_operand(work.step.value(), step.value()));
+        emit.continue_in(step);
+    };
+    // LLVM unrolls the loop within a batch if the optimised body is small enough for that to pay.
+    if size == 1 {
+        iteration(unit.i64(0))
+    } else {
+        emit.repeat(size, iteration)
+    }
+    emit.store(emit.binary(Op::Add, first, strides(unit.i64(size))), next);
+    let latch = emit.branch(test);
     emit.continue_in(done);
+    latch
 }
 
 /// Starts the region once, for the whole iteration space, where clang starts it for every chunk.
