@@ -40,18 +40,46 @@ fn sources(folder: &str) -> Result<Vec<PathBuf>, String> {
     Ok(files)
 }
 
+/// Compiles `frontend/`, if clang's headers are there. Its references to clang are weak, so that opt can load the plugin.
+fn build_frontend(bridge: &cc::Build, headers: &Path, tools: &Path) -> Result<(), String> {
+    let marker = headers.join("clang/Frontend/FrontendPluginRegistry.h");
+    if !marker.exists() {
+        println!(
+            "cargo:warning={} is missing (install libclang-N-dev), so clang will still crash on some scans at -O0 -g",
+            marker.display()
+        );
+        return Ok(());
+    }
+    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    let modified = |path: &Path| fs::metadata(path).and_then(|data| data.modified()).ok();
+    for source in sources("frontend")? {
+        let object = out.join(source.with_extension("o").file_name().unwrap_or_default());
+        // Clang's headers are slow to compile.
+        if modified(&object) < modified(&source).max(modified(&marker)).max(modified(Path::new("build.rs"))) {
+            let strong = object.with_extension("strong.o");
+            let mut compiler = bridge.try_get_compiler().map_err(|error| error.to_string())?.to_command();
+            output(compiler.arg("-c").arg(&source).arg("-o").arg(&strong))?;
+            let weaken = ["--wildcard", "--weaken-symbol=*5clang*"];
+            output(Command::new(tools.join("llvm-objcopy")).args(weaken).arg(strong).arg(&object))?;
+        }
+        println!("cargo:rustc-link-arg-cdylib={}", object.display());
+    }
+    Ok(())
+}
+
 fn build() -> Result<(), String> {
     let llvm_config = find_llvm_config()?;
     let ask = |option: &str| output(Command::new(&llvm_config).arg(option));
 
     let mut bridge = cc::Build::new();
-    bridge.cpp(true).opt_level(1).debug(false).files(sources("bridge")?);
+    bridge.cpp(true).opt_level(1).debug(false);
     bridge.flag("-isystem").flag(ask("--includedir")?).flag("-fvisibility=hidden").flag("-fno-rtti");
     for flag in ask("--cxxflags")?.split_whitespace().filter(|flag| flag.starts_with("-D") || flag.starts_with("-std"))
     {
         bridge.flag(flag);
     }
-    bridge.try_compile("warpfold_bridge").map_err(|error| error.to_string())?;
+    build_frontend(&bridge, Path::new(&ask("--includedir")?), Path::new(&ask("--bindir")?))?;
+    bridge.files(sources("bridge")?).try_compile("warpfold_bridge").map_err(|error| error.to_string())?;
 
     // Where the compiler shares libLLVM, name it. The plugin then loads even into another release, and can say so.
     if ask("--shared-mode")? == "shared" {

@@ -74,7 +74,7 @@ openmp() {
 }
 
 llvm() {
-  apt_install "clang-$1" "clang-tools-$1" "llvm-$1" "llvm-$1-dev" "llvm-$1-tools"
+  apt_install "clang-$1" "clang-tools-$1" "libclang-$1-dev" "llvm-$1" "llvm-$1-dev" "llvm-$1-tools"
   openmp "$1"
 }
 

@@ -14,6 +14,7 @@ pub mod openmp;
 pub mod options;
 pub mod reduce;
 pub mod remarks;
+mod scan;
 mod virtual_calls;
 
 use ir::Unit;
@@ -35,6 +36,8 @@ struct Pass {
 const PASSES: &[Pass] = &[
     // First, because it repairs IR that is invalid as clang emits it.
     Pass { switch: Switch::Abi, run: abi::run },
+    // Before any pass that removes unreachable blocks.
+    Pass { switch: Switch::Scan, run: scan::run },
     Pass { switch: Switch::Virtual, run: virtual_calls::run },
     Pass { switch: Switch::Reduce, run: reduce::run },
     Pass { switch: Switch::Launch, run: launch::run },

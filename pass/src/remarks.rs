@@ -62,5 +62,13 @@ remarks! {
     SHAPE_KEPT c"WF452" Missed,
     LAUNCH_UNCHANGED c"WF453" Missed,
 
+    SCAN_IN_REGISTERS c"WF301" Applied,
+    SCAN_OF_OBJECTS c"WF302" Applied,
+    KOKKOS_SCAN_SUPPLIED c"WF303" Applied,
+    SCAN_LEFT c"WF351" Warning,
+    SCAN_READS_TOO_EARLY c"WF352" Warning,
+    KOKKOS_SCAN_LEFT c"WF353" Missed,
+    KOKKOS_SCAN_IGNORES_VALUE c"WF354" Warning,
+
     INTERNAL_ERROR c"WF901" Error,
 }

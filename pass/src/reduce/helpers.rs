@@ -134,7 +134,7 @@ impl<'a, 'c> Record<'a, 'c> {
 
     /// Defines the helpers. `combine` takes two lists. If `movable`, copies are made of bytes and need no destruction.
     pub fn hooks(&self, unit: &Unit<'c>, combine: Function<'c>, movable: bool) -> Hooks<'c> {
-        let (pointer, word) = (unit.pointer_type().into(), unit.int_type(32).into());
+        let pointer = unit.pointer_type().into();
         let define = |name: &str, parameters: &[Type<'c>], body: &dyn Fn(&Emitter<'_, 'c>, &[Value<'c>])| {
             define_helper(unit, name, None, parameters, |emit, parameters| {
                 body(emit, parameters);
@@ -163,14 +163,8 @@ impl<'a, 'c> Record<'a, 'c> {
                 copy_bytes();
             }
         });
-        let shuffle = define("shuffle", &[pointer, pointer, word, word], &|emit, p| {
-            // The last operand clamps at lane 31.
-            let down =
-                |value| emit.call_named("llvm.nvvm.shfl.sync.down.i32", Some(word), &[p[2], value, p[3], unit.i32(31)]);
-            self.fields.iter().filter(|_| movable).for_each(|field| field.shuffle(emit, p[0], p[1], down));
-        });
         let bytes = unit.int_type(8).array_type(u32::try_from(self.size).expect("a record below 4 GiB"));
-        Hooks::from([
+        let mut hooks = Hooks::from([
             ("record_size", Binding::Constant(unit.i64(self.size))),
             ("record_align", Binding::Constant(unit.i64(self.align))),
             ("new_record", Binding::Stack(bytes.as_basic_type_enum(), self.align)),
@@ -180,7 +174,20 @@ impl<'a, 'c> Record<'a, 'c> {
             ("copy", Binding::Function(copy)),
             ("combine", Binding::Function(combine)),
             ("destroy", Binding::Function(destroy)),
-            ("shuffle", Binding::Function(shuffle)),
-        ])
+        ]);
+        hooks.extend(movable.then(|| ("shuffle", Binding::Function(self.define_shuffle(unit, "down")))));
+        hooks
+    }
+
+    /// Defines `shuffle(into, from, mask, operand)` for one of the modes of `shfl.sync`, such as `down`.
+    pub fn define_shuffle(&self, unit: &Unit<'c>, mode: &str) -> Function<'c> {
+        let (pointer, word) = (unit.pointer_type().into(), unit.int_type(32).into());
+        let intrinsic = format!("llvm.nvvm.shfl.sync.{mode}.i32");
+        define_helper(unit, "shuffle", None, &[pointer, pointer, word, word], |emit, p| {
+            // The last operand clamps at lane 31.
+            let send = |value| emit.call_named(&intrinsic, Some(word), &[p[2], value, p[3], unit.i32(31)]);
+            self.fields.iter().for_each(|field| field.shuffle(emit, p[0], p[1], send));
+            None
+        })
     }
 }

@@ -1,0 +1,297 @@
+// Prefix scans within a team, for any thread count and length. The earlier operand is always `omp_out`.
+//
+// The caller owns the loop. After `begin` it takes tiles of iterations from `next`, runs its input phases, has `step`
+// turn the private copies into prefixes, and runs its scan phases. `finish` leaves the total in the originals, and a
+// barrier must follow it. Every thread of the team makes every call.
+
+#include "team.h"
+
+extern "C" {
+CONSTANT u32 HOOK(exclusive)();
+// The type's own assignment. On the register path only private copies and originals get it; the rest move as bytes.
+void HOOK(assign)(List into, List from);
+// Assigns to the originals if `first`, and otherwise to those of them that are on this thread's own stack.
+void HOOK(publish)(List originals, List from, u32 first);
+// Moves the bytes of `from` in the given lane into `into`.
+void HOOK(shuffle_from)(List into, List from, u32 mask, u32 lane);
+// Adds `value` to `*counter` atomically, and replaces it by the counter's old value.
+void HOOK(fetch_add)(List value, void *counter);
+char HOOK(is_spmd)();
+}
+
+// src/scan/fuse.rs reserves the space for this, and knows the two special results of `next`.
+struct Scan {
+  u64 length;
+  // Where the current tile starts and ends.
+  u64 start, end;
+  u32 threads;
+  // The threads below this number have iterations in the current tile.
+  u32 busy;
+  Slots slots;
+};
+static_assert(sizeof(Scan) <= 64 && alignof(Scan) <= 8);
+constexpr long Idle = -1, Done = -2;
+
+INLINE u32 lane() { return threadId() % WarpSize; }
+INLINE u32 warp() { return threadId() / WarpSize; }
+
+INLINE List temporary() {
+  const List list = HOOK(new_list)();
+  HOOK(view)(list, HOOK(new_record)());
+  return list;
+}
+
+INLINE void moveBytes(List into, List from) { HOOK(copy)(into, from, nullptr); }
+
+// Sets `value` to `earlier` combined with it, and spoils `earlier`.
+INLINE void prepend(List earlier, List value) {
+  HOOK(combine)(earlier, value);
+  HOOK(assign)(value, earlier);
+}
+
+extern "C" void ENTRY(scan_barrier)() {
+  if (const u32 threads = HOOK(threads)(); threads > 1)
+    syncTeam(threads);
+}
+
+// Gives this thread's first iteration of the next tile. With several items a thread, only whole warps take part, and
+// each has `items` * 32 consecutive iterations, so that its lanes always touch neighbouring ones.
+extern "C" long ENTRY(scan_next)(Scan &scan, u32 items) {
+  const u64 room = (scan.length - scan.end) / items;
+  u32 busy = room < scan.threads ? room : scan.threads;
+  if (items > 1)
+    busy &= ~(WarpSize - 1);
+  if (busy == 0)
+    return Done;
+  scan.busy = busy;
+  scan.start = scan.end;
+  scan.end += busy * items;
+  const u32 rank = scan.threads == 1 ? 0 : threadId();
+  return rank < busy ? scan.start + (rank & ~(WarpSize - 1)) * items + rank % WarpSize : Idle;
+}
+
+// A team of one keeps the running total on its own stack.
+template <bool Bytes> INLINE void stepAlone(List item, List carry, List spare) {
+  if (HOOK(exclusive)())
+    Bytes ? moveBytes(spare, carry) : HOOK(assign)(spare, carry);
+  HOOK(combine)(carry, item);
+  if (HOOK(exclusive)())
+    HOOK(assign)(item, spare);
+  else
+    HOOK(assign)(item, carry);
+}
+
+// The register path. Every thread keeps the running total, and each warp has a slot for its own.
+
+// Leaves in each item the combination of the warp's items up to it.
+template <u32 Items> INLINE void scanWarp(List *items, List remote, u32 mask, bool busy) {
+#pragma unroll
+  for (u32 item = 0; item < Items; item++) {
+#pragma unroll
+    for (u32 delta = 1; delta < WarpSize; delta *= 2) {
+      HOOK(shuffle_from)(remote, items[item], mask, lane() >= delta ? lane() - delta : lane());
+      if (busy && lane() >= delta)
+        prepend(remote, items[item]);
+    }
+    if (item > 0) {
+      HOOK(shuffle_from)(remote, items[item - 1], mask, WarpSize - 1);
+      prepend(remote, items[item]);
+    }
+  }
+}
+
+// Moves each item to the warp's next iteration, and gives its first iteration `prefix`, which is spoilt.
+template <u32 Items> INLINE void shiftWarp(List *items, List prefix, List remote, u32 mask) {
+#pragma unroll
+  for (u32 item = 0; item < Items; item++) {
+    HOOK(shuffle_from)(remote, items[item], mask, Items == 1 && lane() == 0 ? 0 : (lane() - 1) % WarpSize);
+    HOOK(assign)(items[item], remote);
+    if (lane() == 0)
+      HOOK(assign)(items[item], prefix);
+    moveBytes(prefix, remote);
+  }
+}
+
+// If `first`, `start` replaces `carry`, after a barrier that orders this read behind any thread's earlier write.
+template <u32 Items> INLINE void scanTeam(List *items, List carry, List start, bool first, u32 busy, u32 threads) {
+  const List remote = temporary(), prefix = temporary(), total = HOOK(new_list)();
+  const bool isBusy = threadId() < busy, shuffles = Items == 1 || isBusy;
+  const u32 mask = Items == 1 ? laneMask(threads) : ~0u;
+  if (shuffles)
+    scanWarp<Items>(items, remote, mask, isBusy);
+
+  syncTeam(threads);
+  if (isBusy && (lane() == WarpSize - 1 || threadId() == busy - 1))
+    moveBytes(viewOf(total, HOOK(slots)(), warp()), items[Items - 1]);
+  if (first)
+    moveBytes(carry, start);
+  syncTeam(threads);
+
+  moveBytes(prefix, carry);
+#pragma nounroll
+  for (u32 earlier = 0; earlier * WarpSize < busy; earlier++) {
+    HOOK(combine)(carry, viewOf(total, HOOK(slots)(), earlier));
+    if (earlier + 1 == warp())
+      moveBytes(prefix, carry);
+  }
+  if (isBusy) {
+#pragma unroll
+    for (u32 item = 0; item < Items; item++) {
+      moveBytes(remote, prefix);
+      prepend(remote, items[item]);
+    }
+  }
+  if (HOOK(exclusive)() && shuffles)
+    shiftWarp<Items>(items, prefix, remote, mask);
+}
+
+extern "C" void ENTRY(scan_begin_bytes)(Scan &scan, u64 length, List carry, List, List originals) {
+  scan.length = length;
+  scan.end = 0;
+  scan.threads = HOOK(threads)();
+  if (scan.threads == 1)
+    moveBytes(carry, originals);
+}
+
+#define STEP_BYTES(Items)                                                                                              \
+  extern "C" void ENTRY(scan_step_bytes_##Items)(Scan & scan, List * items, List carry, List spare, List originals) {  \
+    if (Items == 1 && scan.threads == 1)                                                                               \
+      return stepAlone<true>(items[0], carry, spare);                                                                  \
+    scanTeam<Items>(items, carry, originals, scan.start == 0, scan.busy, scan.threads);                                \
+  }
+STEP_BYTES(1)
+STEP_BYTES(2)
+STEP_BYTES(4)
+STEP_BYTES(8)
+
+// In SPMD mode threads may each have a copy of the originals, so all of them write the one total.
+extern "C" void ENTRY(scan_finish_bytes)(Scan &scan, List carry, List, List originals) {
+  if (scan.end != 0)
+    HOOK(assign)(originals, carry);
+}
+
+// The object path. Slot 0 has the running total, and threads pass their values through the others, a group at a time.
+
+INLINE u32 slotsInUse(const Scan &scan) {
+  return min(HOOK(slot_count)(), 1 + (scan.length < scan.threads ? scan.length : scan.threads));
+}
+
+extern "C" void ENTRY(scan_begin_objects)(Scan &scan, u64 length, List carry, List spare, List originals) {
+  const List slot = HOOK(new_list)();
+  scan.length = length;
+  scan.end = 0;
+  scan.threads = HOOK(threads)();
+  if (scan.threads == 1) {
+    HOOK(construct)(carry, originals);
+    HOOK(construct)(spare, originals);
+    HOOK(assign)(carry, originals);
+    return;
+  }
+  scan.slots = Slots::acquire(scan.threads);
+  syncTeam(scan.threads);
+#pragma nounroll
+  for (u32 index = threadId(); index < slotsInUse(scan); index += scan.threads) {
+    HOOK(construct)(viewOf(slot, scan.slots.records, index), originals);
+    if (index == 0)
+      HOOK(assign)(slot, originals);
+  }
+  syncTeam(scan.threads);
+}
+
+extern "C" void ENTRY(scan_step_objects_1)(Scan &scan, List *items, List carry, List spare, List) {
+  const List mine = items[0], own = HOOK(new_list)(), other = HOOK(new_list)();
+  if (scan.threads == 1)
+    return stepAlone<false>(mine, carry, spare);
+  char *const records = scan.slots.records;
+#pragma nounroll
+  for (u32 first = 0; first < scan.busy; first += HOOK(slot_count)() - 1) {
+    const u32 size = min(HOOK(slot_count)() - 1, scan.busy - first);
+    // Threads outside the group have position 0.
+    const u32 position = threadId() - first < size ? threadId() - first + 1 : 0;
+    viewOf(own, records, position);
+    if (position)
+      HOOK(assign)(own, mine);
+    syncTeam(scan.threads);
+#pragma nounroll
+    for (u32 delta = 1; delta <= size; delta *= 2) {
+      if (position >= delta) {
+        HOOK(assign)(mine, viewOf(other, records, position - delta));
+        HOOK(combine)(mine, own);
+      }
+      syncTeam(scan.threads);
+      if (position >= delta)
+        HOOK(assign)(own, mine);
+      syncTeam(scan.threads);
+    }
+    if (HOOK(exclusive)()) {
+      if (position)
+        HOOK(assign)(mine, viewOf(other, records, position - 1));
+      syncTeam(scan.threads);
+    }
+    if (position == size)
+      HOOK(assign)(viewOf(other, records, 0), own);
+    syncTeam(scan.threads);
+  }
+}
+
+extern "C" void ENTRY(scan_finish_objects)(Scan &scan, List carry, List spare, List originals) {
+  const List slot = HOOK(new_list)();
+  if (scan.threads == 1) {
+    HOOK(assign)(originals, carry);
+    HOOK(destroy)(spare);
+    HOOK(destroy)(carry);
+    return;
+  }
+  HOOK(publish)(originals, viewOf(slot, scan.slots.records, 0), threadId() == 0);
+  syncTeam(scan.threads);
+#pragma nounroll
+  for (u32 index = threadId(); index < slotsInUse(scan); index += scan.threads)
+    HOOK(destroy)(viewOf(slot, scan.slots.records, index));
+  scan.slots.release(scan.threads);
+}
+
+// An exclusive sum of one number a thread; `total` starts at zero. If `counter` is not null, the team's sum is added to
+// it once, and every result starts from its old value.
+extern "C" void ENTRY(scan_ranks)(List mine, List total, void *counter) {
+  const List base = viewOf(HOOK(new_list)(), HOOK(slots)(), 0);
+  const u32 threads = HOOK(threads)();
+  if (threads == 1) {
+    if (counter)
+      HOOK(fetch_add)(mine, counter);
+    else
+      HOOK(assign)(mine, total);
+    return;
+  }
+  List items[] = {mine};
+  scanTeam<1>(items, total, total, false, threads, threads);
+  syncTeam(threads);
+  if (!counter)
+    return;
+  if (threadId() == 0) {
+    HOOK(fetch_add)(total, counter);
+    moveBytes(base, total);
+  }
+  syncTeam(threads);
+  HOOK(combine)(mine, base);
+  syncTeam(threads);
+}
+
+// The hooks of `scan_ranks` for each type of number.
+#define NUMBER(name, Type)                                                                                             \
+  extern "C" void ENTRY(add_##name)(Type * *into, Type * *from) { **into += **from; }                                  \
+  extern "C" void ENTRY(assign_##name)(Type * *into, Type * *from) { **into = **from; }                                \
+  extern "C" void ENTRY(fetch_add_##name)(Type * *value, Type * counter) {                                             \
+    **value = __atomic_fetch_add(counter, **value, __ATOMIC_RELAXED);                                                  \
+  }
+NUMBER(i8, unsigned char)
+NUMBER(i16, unsigned short)
+NUMBER(i32, u32)
+NUMBER(i64, u64)
+NUMBER(f32, float)
+NUMBER(f64, double)
+
+// For the sequential part of a generic kernel, which every thread runs once OpenMPOpt has made the kernel an SPMD one.
+extern "C" void ENTRY(sequential_barrier)() {
+  if (HOOK(is_spmd)())
+    __nvvm_bar_sync(0);
+}

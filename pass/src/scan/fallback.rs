@@ -1,0 +1,35 @@
+//! Makes a scan that is otherwise left alone compile and terminate.
+//!
+//! NVPTX has no `log2` for doubles, and cannot restore the stack after the buffer. Clang's serial scan runs 2^32
+//! rounds if the loop has one iteration.
+
+use inkwell::IntPredicate;
+
+use super::rewrite::{forget_stack, open_before};
+use super::serial::SerialScan;
+use crate::ir::{BlockExt, Emitter, Op, Unit, Value};
+use crate::openmp::only;
+use crate::openmp::region::Region;
+
+pub fn apply<'c>(unit: &Unit<'c>, serial: &SerialScan<'c>) {
+    let function = serial.log2.function().expect("an instruction");
+    let around = Region::around(unit, function).and_then(|region| region.call.function());
+    around.into_iter().chain([function]).for_each(|owner| forget_stack(unit, owner));
+    count_rounds_in_integers(unit, serial);
+}
+
+fn count_rounds_in_integers<'c>(unit: &Unit<'c>, serial: &SerialScan<'c>) {
+    // `last` may be computed after the logarithm, at the end of the block.
+    let end = serial.log2.block().and_then(BlockExt::terminator).expect("a complete block");
+    let emit = Emitter::before(unit, end);
+    let arguments = [serial.last, unit.int_type(1).const_zero().into()];
+    let zeros = emit.call_named("llvm.ctlz.i64", Some(unit.int_type(64).into()), &arguments);
+    let rounds = emit.resize(emit.binary(Op::Sub, unit.i64(64), zeros), serial.rounds.ty().expect("an integer"));
+    let needed = emit.compare(IntPredicate::SGT, serial.last, unit.i64(0));
+    let emit = open_before(unit, end);
+    emit.branch_if(needed, end.block().expect("an instruction"), serial.exit);
+
+    serial.rounds.replace_uses_with(rounds);
+    let ceil = only(serial.log2.users()).expect("the rounding of the logarithm");
+    [serial.rounds, ceil, serial.log2].into_iter().for_each(Value::erase);
+}

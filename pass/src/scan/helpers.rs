@@ -1,0 +1,126 @@
+//! The helper functions of a scan: those of a reduction, and assignment, which are made from clang's own code.
+
+use std::collections::HashMap;
+
+use inkwell::IntPredicate;
+
+use super::buffer::Assignment;
+use super::plan::MAX_REGISTER_RECORD;
+use super::site::Site;
+use crate::device::{Binding, Hooks, Library, define_helper, storage};
+use crate::ir::{Emitter, Function, Op, Unit, Value};
+use crate::openmp::{Reason, require};
+use crate::reduce::helpers::Record;
+use crate::reduce::item::Item;
+use crate::reduce::movable;
+
+const MAX_WARPS: u64 = 32;
+const MAX_THREADS: u64 = 1024;
+
+/// The functions that take two lists of variables.
+pub struct Operations<'c> {
+    combine: Function<'c>,
+    assign: Function<'c>,
+}
+
+fn entry<'c>(emit: &Emitter<'_, 'c>, list: Value<'c>, position: usize) -> Value<'c> {
+    emit.load_pointer(emit.offset(list, position as u64 * 8))
+}
+
+/// Assigns the variable at `position` of the second list to that of the first.
+fn emit_assignment<'c>(emit: &Emitter<'_, 'c>, assignment: &Assignment<'c>, lists: &[Value<'c>], position: usize) {
+    let into = entry(emit, lists[0], position);
+    let mut values = HashMap::from([(assignment.from, entry(emit, lists[1], position))]);
+    values.extend(assignment.targets.iter().map(|&(target, offset)| (target, emit.offset(into, offset))));
+    assignment.code.replay(emit, values);
+}
+
+impl<'c> Operations<'c> {
+    pub fn define(unit: &Unit<'c>, site: &Site<'c>) -> Self {
+        let lists = [unit.pointer_type().into(); 2];
+        let combine = define_helper(unit, "scan_combine", None, &lists, |emit, lists| {
+            let operands = site.combiners.operands.iter().enumerate();
+            let pair = |(at, &(out, other))| [(out, entry(emit, lists[0], at)), (other, entry(emit, lists[1], at))];
+            site.combiners.code.replay(emit, operands.flat_map(pair).collect());
+            None
+        });
+        let assign = define_helper(unit, "scan_assign", None, &lists, |emit, lists| {
+            for (position, variable) in site.variables.iter().enumerate() {
+                emit_assignment(emit, &variable.buffer.total, lists, position);
+            }
+            None
+        });
+        Self { combine, assign }
+    }
+
+    /// Checks that the variables may take the register path, where these two functions see byte copies.
+    pub fn check_movable(&self, items: &[Item], record: &Record) -> Result<(), Reason> {
+        require(items.iter().all(Item::is_trivially_destroyed), "a variable has a destructor")?;
+        require(record.size <= MAX_REGISTER_RECORD, "the variables are too large for registers")?;
+        movable::check_lists(self.combine)?;
+        movable::check_lists(self.assign).map_err(|_| "the assignment operator can tell a byte copy from its original")
+    }
+
+    pub fn erase(self) {
+        Value::from(self.combine).erase();
+        Value::from(self.assign).erase();
+    }
+
+    pub fn hooks(
+        &self,
+        library: &Library<'_, 'c>,
+        site: &Site<'c>,
+        record: &Record<'_, 'c>,
+        movable: bool,
+    ) -> Hooks<'c> {
+        let unit = library.unit;
+        if movable {
+            return register_hooks(library, record, self.combine, self.assign);
+        }
+        let mut hooks = record.hooks(unit, self.combine, false);
+        hooks.extend(library.team_hooks(false));
+        // The running total takes a slot of its own, so slots are reserved in pairs.
+        storage::bind_slots(unit, &mut hooks, 2 * record.size, record.align, MAX_THREADS / 2 + 1);
+        let Binding::Constant(pairs) = hooks["slot_count"] else { unreachable!("the slot count is a constant") };
+        hooks.extend([
+            ("slot_count", Binding::Constant(unit.i32(2 * pairs.as_int().expect("an integer") as u64))),
+            ("assign", Binding::Function(self.assign)),
+            ("publish", Binding::Function(define_publish(unit, site))),
+        ]);
+        hooks
+    }
+}
+
+/// The hooks of the register path.
+pub fn register_hooks<'c>(
+    library: &Library<'_, 'c>,
+    record: &Record<'_, 'c>,
+    combine: Function<'c>,
+    assign: Function<'c>,
+) -> Hooks<'c> {
+    let unit = library.unit;
+    let mut hooks = record.hooks(unit, combine, true);
+    hooks.extend(library.team_hooks(false));
+    storage::bind_slots(unit, &mut hooks, record.size, record.align, MAX_WARPS);
+    hooks.insert("assign", Binding::Function(assign));
+    hooks.insert("shuffle_from", Binding::Function(record.define_shuffle(unit, "idx")));
+    hooks
+}
+
+fn define_publish<'c>(unit: &Unit<'c>, site: &Site<'c>) -> Function<'c> {
+    let (list, flag) = (unit.pointer_type().into(), unit.int_type(32).into());
+    define_helper(unit, "scan_publish", None, &[list, list, flag], |emit, parameters| {
+        let first = emit.compare(IntPredicate::NE, parameters[2], unit.i32(0));
+        for (position, variable) in site.variables.iter().enumerate() {
+            let original = entry(emit, parameters[0], position);
+            let own = emit.call_named("llvm.nvvm.isspacep.local", Some(unit.int_type(1).into()), &[original]);
+            let (after, assign) = (emit.new_block(), emit.new_block());
+            emit.branch_if(emit.binary(Op::Or, first, own), assign, after);
+            emit.continue_in(assign);
+            emit_assignment(emit, &variable.buffer.total, parameters, position);
+            emit.branch(after);
+            emit.continue_in(after);
+        }
+        None
+    })
+}

@@ -1,0 +1,121 @@
+//! `warpfold-scan`: team-wide prefix scans that are right and parallel.
+//!
+//! Clang lowers `reduction(inscan)` to two loops around a buffer that one thread scans. That loses the variable's first
+//! value and swaps the operands, and for a lone `for` each thread has a buffer of its own. This pass runs both phases
+//! in one loop, a tile at a time, with no buffer. It needs the blocks that clang leaves unreachable, so it runs first.
+//!
+//! ```text
+//! opt -load-pass-plugin libwarpfold.so -passes=warpfold-scan -pass-remarks=warpfold device.ll
+//! ```
+
+mod buffer;
+mod fallback;
+mod fragment;
+mod fuse;
+mod guard;
+mod helpers;
+mod kokkos;
+mod phases;
+mod plan;
+mod rewrite;
+mod serial;
+mod site;
+
+use self::fuse::Fusion;
+use self::helpers::Operations;
+use self::serial::SerialScan;
+use self::site::Site;
+use crate::device::{Binding, Library};
+use crate::ir::{Function, Unit};
+use crate::openmp::Reason;
+use crate::options::Switch;
+use crate::reduce::helpers::Record;
+use crate::reduce::item::Item;
+use crate::remarks::*;
+
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/scan.bc"));
+const UNEXPECTED: Reason = "the loop does not have the form that clang gives it";
+
+pub fn run(unit: &Unit) -> bool {
+    if !unit.is_nvptx() {
+        return false;
+    }
+    let scans = SerialScan::all(unit);
+    let stubs = if Switch::KokkosTeamScan.is_on() { kokkos::find(unit) } else { Vec::new() };
+    if scans.is_empty() && stubs.is_empty() {
+        return false;
+    }
+    let library = Library::open(unit, LIBRARY);
+    stubs.iter().for_each(|stub| stub.supply(&library));
+
+    let (mut scanning, mut touched) = (Vec::new(), Vec::new());
+    for serial in &scans {
+        match replace(&library, serial) {
+            Ok(replaced) => {
+                scanning.extend(replaced.scanning);
+                touched.extend(replaced.touched);
+            }
+            Err(reason) => {
+                let text = format!("scan left as clang made it, which may give a wrong result: {reason}");
+                unit.report(SCAN_LEFT, serial.log2, &text);
+                fallback::apply(unit, serial);
+            }
+        }
+    }
+    touched.into_iter().for_each(|function| rewrite::tidy(unit, function));
+    if !scanning.is_empty() {
+        guard::apply(&library, &guard::find(unit, &scanning));
+        let barrier = library.instantiate("scan_barrier", &library.team_hooks(false));
+        scanning.into_iter().for_each(|function| rewrite::use_team_barrier(unit, function, barrier));
+    }
+    true
+}
+
+struct Replaced<'c> {
+    /// The function that calls the device library, unless the loop had no iterations.
+    scanning: Option<Function<'c>>,
+    /// The functions that had parts cut off.
+    touched: Vec<Function<'c>>,
+}
+
+fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Replaced<'c>, Reason> {
+    let unit = library.unit;
+    let site = Site::recognise(unit, serial)?;
+    let owners = site.variables.iter().filter_map(|variable| variable.buffer.allocation.function());
+    let touched = owners.chain([site.function]).collect();
+    let Some(loops) = &site.loops else {
+        unit.report(SCAN_IN_REGISTERS, serial.log2, "scan removed: its loop has no iterations");
+        rewrite::apply(unit, serial, &site, None);
+        return Ok(Replaced { scanning: None, touched });
+    };
+
+    let items = plan::items(unit, &site, loops)?;
+    let record = Record::new(&items, |_| true);
+    let operations = Operations::define(unit, &site);
+    let pinned = operations.check_movable(&items, &record).err();
+    if let Some(Err(reason)) = pinned.map(|_| items.iter().try_for_each(Item::check_repeatable)) {
+        operations.erase();
+        return Err(reason);
+    }
+
+    let (phases, movable) = (&loops.phases, pinned.is_none());
+    let batch = if movable { plan::batch(&site, phases, record.size) } else { 1 };
+    let kind = if phases.exclusive { "exclusive" } else { "inclusive" };
+    let what = format!("{kind} scan of {} bytes runs as one loop with no buffer", record.size);
+    let (remark, how) = match (pinned, batch) {
+        (None, 1) => (SCAN_IN_REGISTERS, "on the register path".into()),
+        (None, _) => (SCAN_IN_REGISTERS, format!("on the register path, {batch} iterations at a time")),
+        (Some(reason), _) => (SCAN_OF_OBJECTS, format!("on the object path: {reason}")),
+    };
+    unit.report(remark, loops.first.start, &format!("{what}, {how}"));
+    if let Some(read) = phases.premature_read() {
+        let text = "the input phase of a scan runs first, but reads a variable that only the scan phase sets";
+        unit.report(SCAN_READS_TOO_EARLY, read, text);
+    }
+
+    let mut hooks = operations.hooks(library, &site, &record, movable);
+    hooks.insert("exclusive", Binding::Constant(unit.i32(phases.exclusive.into())));
+    let fusion = Fusion { library, hooks: &hooks, loops, movable, batch, length: site.length };
+    rewrite::apply(unit, serial, &site, Some(&fusion));
+    Ok(Replaced { scanning: Some(site.function), touched })
+}

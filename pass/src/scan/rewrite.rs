@@ -1,0 +1,119 @@
+//! Takes clang's lowering of a scan apart: the buffers, the serial scan and the second loop.
+//!
+//! What is cut off stays in place until [`tidy`], because other scans of the function need their unreachable phases.
+
+use std::collections::HashMap;
+
+use super::fuse::Fusion;
+use super::serial::SerialScan;
+use super::site::{Site, Variable};
+use crate::ir::{Block, BlockExt, Emitter, Function, FunctionExt, Op, Unit, Value};
+
+/// Cuts off an instruction and the rest of its block, and emits in their place.
+pub fn open_before<'u, 'c>(unit: &'u Unit<'c>, instruction: Value<'c>) -> Emitter<'u, 'c> {
+    let block = instruction.block().expect("an instruction");
+    instruction.split_block();
+    block.terminator().expect("the branch that splitting adds").erase();
+    let emit = Emitter::at_end(unit, block);
+    emit.locate_at(instruction);
+    emit
+}
+
+/// Goes from before `from` straight to `to`.
+fn skip<'c>(unit: &Unit<'c>, from: Value<'c>, to: Value<'c>) {
+    let target = to.split_block();
+    open_before(unit, from).branch(target);
+}
+
+fn jump<'c>(unit: &Unit<'c>, end: Value<'c>, to: Block<'c>) {
+    Emitter::before(unit, end).branch(to);
+    end.erase();
+}
+
+/// The original's address, computed before `at`.
+fn original_before<'c>(unit: &Unit<'c>, variable: &Variable<'c>, at: Value<'c>) -> Value<'c> {
+    let (emit, mut copies) = (Emitter::before(unit, at), HashMap::new());
+    for &step in &variable.address_steps {
+        let copy = emit.replay(step);
+        copies.iter().for_each(|(&old, &new)| copy.replace_operand(old, new));
+        copies.insert(step, copy);
+    }
+    let original = variable.buffer.total.original;
+    emit.generic(*copies.get(&original).unwrap_or(&original))
+}
+
+pub fn apply<'c>(unit: &Unit<'c>, serial: &SerialScan<'c>, site: &Site<'c>, fusion: Option<&Fusion<'_, '_, 'c>>) {
+    // A parallel region is handed the original where it was handed the buffer.
+    for variable in &site.variables {
+        if let Some(capture) = variable.buffer.capture {
+            capture.set_operand(0, original_before(unit, variable, capture));
+        }
+    }
+    if let Some(fusion) = fusion {
+        let (first, second) = (&fusion.loops.first, &fusion.loops.second);
+        let original = |variable: &Variable<'c>| match variable.buffer.capture {
+            Some(_) => variable.pointer,
+            None => original_before(unit, variable, first.start),
+        };
+        let originals: Vec<_> = site.variables.iter().map(original).collect();
+        let resume = first.resume.split_block();
+        let emit = open_before(unit, first.start);
+        fusion.emit(&emit, &originals);
+        emit.branch(resume);
+        skip(unit, second.start, second.resume);
+    }
+
+    open_before(unit, serial.log2).branch(serial.exit);
+    for guard in &site.guards {
+        if guard.is_used() {
+            guard.replace_uses_with(unit.i32(0));
+        }
+        guard.erase();
+    }
+    site.variables.iter().for_each(|variable| remove_buffer(unit, variable));
+}
+
+fn remove_buffer<'c>(unit: &Unit<'c>, variable: &Variable<'c>) {
+    let buffer = &variable.buffer;
+    buffer.total.code.instructions.iter().rev().for_each(|instruction| instruction.erase());
+    buffer.loops.iter().for_each(|&(entry, after)| jump(unit, entry, after));
+    buffer.calls.iter().for_each(|call| call.erase());
+    // What still names the buffer is unused or unreachable.
+    buffer.allocation.replace_uses_with(unit.null());
+    buffer.allocation.erase();
+}
+
+/// The runtime's barrier waits for the whole block in SPMD mode, even if the team is smaller. This one never does.
+pub fn use_team_barrier<'c>(unit: &Unit<'c>, function: Function<'c>, barrier: Function<'c>) {
+    for call in function.instructions().into_iter().filter(|call| call.calls("__kmpc_barrier")) {
+        Emitter::before(unit, call).call(barrier, &[]);
+        call.erase();
+    }
+}
+
+/// Removes what was cut off, and the saving of a stack that no longer grows, which NVPTX cannot always compile.
+pub fn tidy<'c>(unit: &Unit<'c>, function: Function<'c>) {
+    function.remove_unreachable_blocks();
+    let is_dynamic = |alloca: &Value| {
+        alloca.is(Op::Alloca)
+            && (alloca.block() != function.get_first_basic_block()
+                || !alloca.operand(0).is_some_and(Value::is_constant))
+    };
+    if !function.instructions().iter().any(is_dynamic) {
+        forget_stack(unit, function);
+    }
+}
+
+/// Removes the calls that save and restore the stack pointer. The stack then shrinks when the function returns.
+pub fn forget_stack<'c>(unit: &Unit<'c>, function: Function<'c>) {
+    for call in function.instructions().into_iter().filter(|call| is_stack_call(*call)) {
+        if call.is_used() {
+            call.replace_uses_with(unit.null());
+        }
+        call.erase();
+    }
+}
+
+fn is_stack_call(call: Value) -> bool {
+    ["llvm.stacksave", "llvm.stackrestore"].iter().any(|name| call.callee_name().starts_with(name))
+}
