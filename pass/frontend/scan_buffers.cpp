@@ -1,8 +1,8 @@
 // Keeps clang's front end from crashing on a scan that is compiled with full debug info.
 //
-// When the buffer of `parallel for reduction(inscan, ...)` is allocated by the OpenMP runtime, clang describes it to the
-// debugger with a null address. That happens before any pass runs. The buffer is clang's own and warpfold-scan removes
-// it, so this marks it `nodebug`. It takes effect only if the library is loaded early, with -fplugin.
+// When the buffer of `parallel for reduction(inscan, ...)` is allocated by the OpenMP runtime, clang describes it to
+// the debugger with a null address. That happens before any pass runs. The buffer is clang's own and warpfold-scan
+// removes it, so this marks it `nodebug`. It takes effect only if the library is loaded early, with -fplugin.
 //
 // The library also loads into opt, which has none of clang's symbols, so build.rs makes the references to them weak.
 
