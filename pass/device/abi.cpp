@@ -201,6 +201,17 @@ SUPPLIED const void *memchr(const unsigned char *bytes, int wanted, size_t size)
 }
 }
 
+// libstdc++ keeps the empty constructors and destructor of std::allocator<char> in its compiled library.
+
+extern "C" {
+SUPPLIED void _ZNSaIcEC1Ev(void *) {}
+SUPPLIED void _ZNSaIcEC2Ev(void *) {}
+SUPPLIED void _ZNSaIcEC1ERKS_(void *, const void *) {}
+SUPPLIED void _ZNSaIcEC2ERKS_(void *, const void *) {}
+SUPPLIED void _ZNSaIcED1Ev(void *) {}
+SUPPLIED void _ZNSaIcED2Ev(void *) {}
+}
+
 // Error paths. The device cannot unwind, so each prints what the host would have thrown, and traps.
 
 extern "C" {

@@ -27,6 +27,7 @@ switches! {
     Devirtualize c"warpfold-devirtualize" c"Make virtual calls direct",
     VersionLoops c"warpfold-version-loops" c"Move the indirect call for unknown classes out of loops",
     Abi c"warpfold-abi" c"Supply the parts of the C++ ABI that the device lacks",
+    ByAddress c"warpfold-by-address" c"Pass objects of non-trivial classes by address, not as bytes",
     Scan c"warpfold-scan" c"Replace OpenMP scans",
     BatchScans c"warpfold-batch-scans" c"Run several iterations of a scan loop at a time",
     KokkosTeamScan c"warpfold-kokkos-team-scan" c"Supply the team_scan that Kokkos' OpenMPTarget back end leaves a stub",

@@ -54,6 +54,8 @@ remarks! {
     DYNAMIC_CAST c"WF257" Error,
     DYNAMIC_CAST_UNREACHED c"WF258" Warning,
     NAME_REPAIRED c"WF259" Applied,
+    PASSED_BY_ADDRESS c"WF260" Applied,
+    PASSED_AS_BYTES c"WF261" Missed,
 
     VARIABLE_STAGED c"WF401" Applied,
     SHAPE_CHOSEN c"WF402" Applied,

@@ -1,7 +1,6 @@
 // An error path that is taken prints the library's own message and ends the program.
 // warpfold-check: expect-failure
 // warpfold-check: expect-output "std::out_of_range: array::at: __n (which is 7) >= _Nm (which is 3)"
-// warpfold-check: needs-gpu "the emulator cannot call a variadic function"
 #include <array>
 #include <cstdio>
 

@@ -1,12 +1,14 @@
 //! warpfold-abi: fills the gaps in the device's C++ ABI that ordinary classes fall into.
 //!
 //! - [`repairs`] corrects a cast for classes with virtual bases, and names that debug info cannot hold.
+//! - [`by_value`] passes objects of non-trivial classes by address.
 //! - [`statics`] makes function-local statics compile, and safe when threads race.
 //! - [`library`] supplies known run-time functions from `device/abi.cpp`, so that a real definition wins.
 //! - [`type_info`] reports `dynamic_cast` and `typeid`, which cannot work on the device.
 //!
 //! Try it with `opt -load-pass-plugin libwarpfold.so -passes=warpfold-abi -pass-remarks=warpfold`.
 
+mod by_value;
 pub mod library;
 mod repairs;
 mod statics;
@@ -17,7 +19,11 @@ use crate::ir::Unit;
 pub fn run(unit: &Unit) -> bool {
     // Each step runs whatever the others did, and the library comes last because they add calls.
     unit.is_nvptx()
-        && repairs::run(unit) | statics::guard(unit) | type_info::mark(unit) | library::supply(unit, |_| true)
+        && repairs::run(unit)
+            | by_value::run(unit)
+            | statics::guard(unit)
+            | type_info::mark(unit)
+            | library::supply(unit, |_| true)
 }
 
 /// Runs once dead code has gone, so that only what the device can reach is an error.

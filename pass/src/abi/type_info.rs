@@ -10,7 +10,7 @@ use inkwell::attributes::AttributeLoc;
 
 use super::library;
 use crate::ir::{Emitter, Function, FunctionExt, Unit, Value, demangle};
-use crate::remarks::{DYNAMIC_CAST, DYNAMIC_CAST_UNREACHED, TYPEID_TRAPS};
+use crate::remarks::{DYNAMIC_CAST, DYNAMIC_CAST_UNREACHED, Remark, TYPEID_TRAPS};
 
 /// Holds the name of the function that a cast was written in, which inlining would lose.
 const WRITTEN_IN: &str = "warpfold-written-in";
@@ -48,7 +48,7 @@ fn stop_at_typeid(unit: &Unit) -> bool {
     let mut uses: Vec<_> = members.into_iter().flat_map(|member| unit.calls_of(&member.name())).collect();
     uses.retain(|call| !call.function().is_some_and(is_member) && !call.previous().is_some_and(|it| it.calls(STOP)));
     for &call in &uses {
-        let place = demangle(&call.function().map(FunctionExt::name).unwrap_or_default());
+        let place = place(&call.function().map(FunctionExt::name).unwrap_or_default());
         let message = [library::text(unit, "typeid is not available in device code: "), library::text(unit, &place)];
         Emitter::before(unit, call).call_named(STOP, None, &message);
         unit.report(TYPEID_TRAPS, call, "device code has no type information, so this use of typeid prints and traps");
@@ -86,13 +86,44 @@ pub fn reject_dynamic_casts(unit: &Unit) -> bool {
     }
     let kernels = kernels(unit);
     for cast in casts {
-        let place = demangle(&written_in(cast).or(cast.function().map(FunctionExt::name)).unwrap_or_default());
-        let hint = if cast.has_location() { "" } else { " (-gline-tables-only shows the cast's own line)" };
+        let name = written_in(cast).or(cast.function().map(FunctionExt::name)).unwrap_or_default();
+        let remark = if is_reached(cast, &kernels) { DYNAMIC_CAST } else { DYNAMIC_CAST_UNREACHED };
         let message = format!(
-            "dynamic_cast in '{place}' cannot work in device code, which has no type information; \
-             use a virtual method or static_cast{hint}"
+            "dynamic_cast in {} cannot work in device code, which has no type information; \
+             use a virtual method or static_cast",
+            place(&name)
         );
-        unit.report(if is_reached(cast, &kernels) { DYNAMIC_CAST } else { DYNAMIC_CAST_UNREACHED }, cast, &message);
+        if cast.has_location() {
+            unit.report(remark, cast, &message);
+        } else {
+            report_at_function(
+                unit,
+                remark,
+                &name,
+                &format!("{message} (-gline-tables-only shows the cast's own line)"),
+            );
+        }
     }
     false
+}
+
+/// Without debug info clang finds a function's line by its name, so one that was inlined away is brought back briefly.
+fn report_at_function(unit: &Unit, remark: Remark, name: &str, message: &str) {
+    if let Some(function) = unit.function(name).filter(|function| function.count_basic_blocks() > 0) {
+        return unit.report(remark, function.into(), message);
+    }
+    let stand_in = unit.module.add_function(name, unit.context.void_type().fn_type(&[], false), None);
+    Emitter::at_end(unit, unit.context.append_basic_block(stand_in, "")).ret(None);
+    unit.report(remark, stand_in.into(), message);
+    Value::from(stand_in).erase();
+}
+
+/// A function as its author knows it. A target region is named `__omp_offloading_<device>_<file>_<function>_l<line>`.
+fn place(name: &str) -> String {
+    let region = || {
+        let (function, rest) = name.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?.rsplit_once("_l")?;
+        let line: u32 = rest.split('_').next()?.parse().ok()?;
+        Some(format!("the target region at line {line} of '{}'", demangle(function)))
+    };
+    region().unwrap_or_else(|| format!("'{}'", demangle(name)))
 }

@@ -5,10 +5,11 @@ use std::mem::ManuallyDrop;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::llvm_sys::bit_reader::LLVMParseBitcodeInContext2;
+use inkwell::llvm_sys::comdat::LLVMSetComdat;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMModuleRef, LLVMValueRef};
-use inkwell::module::Module;
+use inkwell::module::{Linkage, Module};
 use inkwell::values::AsValueRef;
 
 use super::{Block, Function, Op, Unit, Value};
@@ -100,6 +101,13 @@ impl<'c> Value<'c> {
     pub fn rename(self, name: &str) {
         // SAFETY: LLVM copies the bytes, and ignores a name for a value that cannot have one.
         unsafe { LLVMSetValueName2(self.raw(), name.as_ptr().cast(), name.len()) }
+    }
+
+    /// Makes a defined function local to the module, and no longer part of a group that the linker merges.
+    pub fn make_internal(self) {
+        self.as_function().expect("a function").set_linkage(Linkage::Internal);
+        // SAFETY: the value is a function, and null means no comdat.
+        unsafe { LLVMSetComdat(self.raw(), std::ptr::null_mut()) }
     }
 
     /// An operand of a metadata node.

@@ -10,12 +10,12 @@ struct Base {
 };
 struct Derived : Base {};
 
+// FUNCTION: dynamic-cast.cu:[[@LINE+1]]:{{[0-9]+}}: error: dynamic_cast in 'is_derived(Base*)' {{.*}}-gline-tables-only{{.*}} [WF257]
 inline __device__ bool is_derived(Base *base) {
   // LINE: dynamic-cast.cu:[[@LINE+1]]:{{[0-9]+}}: error: dynamic_cast in 'is_derived(Base*)' cannot work in device code{{.*}} [WF257]
   return dynamic_cast<Derived *>(base);
 }
 
-// FUNCTION: dynamic-cast.cu:{{[0-9]+:[0-9]+}}: error: dynamic_cast in 'is_derived(Base*)' {{.*}}-gline-tables-only{{.*}} [WF257]
 __global__ void kernel(Base *base, void **out) {
   bool reached = REACHED;
   if (reached && is_derived(base))
