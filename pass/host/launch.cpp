@@ -31,8 +31,7 @@ struct Device {
   u32 State;
   bool ShapeInEnvironment;
   Driver Cuda;
-  int Handle;
-  Capacity Size;
+  int Handle, Multiprocessors;
   char *Pinned;
   u64 BusySlots;
 } Devices[MostDevices];
@@ -55,15 +54,13 @@ INLINE bool probe(Device &D, int Number) {
 
   // OpenMP's device numbers are not CUDA's. The driver knows which of its devices, if any, the allocation is for.
   u32 Type;
-  int Ordinal, Multiprocessors, Threads;
+  int Ordinal;
   if (Cuda.PointerAttribute(&Type, PointerMemoryType, D.Pinned) || Type != MemoryTypeHost ||
       Cuda.PointerAttribute(&Ordinal, PointerDeviceOrdinal, D.Pinned) || Cuda.DeviceGet(&D.Handle, Ordinal) ||
-      Cuda.DeviceAttribute(&Multiprocessors, DeviceMultiprocessors, D.Handle) ||
-      Cuda.DeviceAttribute(&Threads, DeviceThreadsPerMultiprocessor, D.Handle)) {
+      Cuda.DeviceAttribute(&D.Multiprocessors, DeviceMultiprocessors, D.Handle)) {
     llvm_omp_target_free_host(D.Pinned, Number);
     return false;
   }
-  D.Size = {u32(Multiprocessors), Threads / TeamSize};
   D.ShapeInEnvironment = getenv("OMP_NUM_TEAMS") || getenv("OMP_TEAMS_THREAD_LIMIT") || getenv("OMP_TEAM_LIMIT") ||
                          getenv("LIBOMPTARGET_MIN_THREADS_FOR_LOW_TRIP_COUNT") ||
                          getenv("LIBOMPTARGET_REUSE_BLOCKS_FOR_HIGH_TRIP_COUNT");
@@ -198,7 +195,7 @@ extern "C" [[gnu::noinline]] int __warpfold_launch_v1(void *Location, i64 Number
   KernelArguments A = *Given;
   if (Kind != Loop::Other && !Teams && !Threads && A.TripCount && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
       omp_get_teams_thread_limit() <= 0)
-    A.Teams[0] = Teams = chooseTeams(Kind, A.TripCount, Work, D->Size);
+    A.Teams[0] = Teams = chooseTeams(Kind, A.TripCount, Work, D->Multiprocessors);
 
   // A `nowait` launch returns before its kernel ends.
   if (A.Flags & FlagNoWait)

@@ -25,7 +25,7 @@ constexpr int OffloadDisabled = 0;
 
 constexpr int PointerMemoryType = 2, PointerDeviceOrdinal = 9;
 constexpr u32 MemoryTypeHost = 1;
-constexpr int DeviceMultiprocessors = 16, DeviceThreadsPerMultiprocessor = 39;
+constexpr int DeviceMultiprocessors = 16;
 constexpr u32 ScheduleMask = 7, ScheduleAutomatic = 0, ScheduleBlocking = 4, ContextMapsHost = 8;
 
 constexpr int OpenLazily = 1, OpenOnlyIfLoaded = 4, MonotonicClock = 1;

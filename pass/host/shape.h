@@ -10,26 +10,37 @@ enum class Loop : u32 { Other, Flat, Rows };
 // The most that a kernel allows when its construct sets no limit.
 constexpr u32 TeamSize = 128;
 
-struct Capacity {
-  u32 Multiprocessors;
-  // Teams that one multiprocessor holds, if registers and shared memory allow.
-  u32 TeamsEach;
-};
-
-// `Work` estimates the instructions of one iteration. Returns 0 to leave the choice to libomptarget.
-[[gnu::always_inline]] inline u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, Capacity Device) {
-  const u64 Resident = Device.Multiprocessors * Device.TeamsEach;
-  if (Kind == Loop::Rows)
-    return Trips > Resident ? Resident : 0;
+// `Work` estimates the operations of one iteration. Returns 0 to leave the choice to libomptarget.
+//
+// A kernel's registers decide how many of its teams a multiprocessor holds, and libomptarget does not tell. So a long
+// loop gets either a count that light kernels run in one wave, or so many waves that a partial last one costs little.
+[[gnu::always_inline]] inline u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
+  constexpr u32 OneWave = 8, ManyWaves = 48;
+  if (Kind == Loop::Rows) {
+    // Up to here libomptarget gives each row a team.
+    if (Trips <= 2 * OneWave * Multiprocessors)
+      return 0;
+    constexpr u32 RowsForTeam = 8;
+    return (Trips >= RowsForTeam * ManyWaves * Multiprocessors ? ManyWaves : 2 * OneWave) * Multiprocessors;
+  }
 
   // Each team lengthens the step across teams, so a thread gets about this much work before another team is added.
-  constexpr u32 WorkForThread = 512, MostIterations = 16;
+  constexpr u32 WorkForThread = 1024, MostIterations = 16;
   u32 Iterations = MostIterations;
   while (Iterations > 1 && u64(Iterations) * Work > WorkForThread)
     Iterations /= 2;
-  // libomptarget spreads a short loop over one-warp teams, which suits a heavy body.
-  if (Iterations == 1 && Trips < Device.Multiprocessors * TeamSize)
+  const bool Heavy = Iterations <= 2;
+  // libomptarget spreads a short loop over one-warp teams, which reaches more multiprocessors.
+  if (Heavy && Trips < Multiprocessors * TeamSize / 4)
     return 0;
-  const u64 Teams = (Trips - 1) / (TeamSize * Iterations) + 1;
-  return Teams < Resident ? Teams : Resident;
+  const u64 Wanted = (Trips - 1) / (TeamSize * Iterations) + 1;
+  if (Wanted <= 2 * Multiprocessors)
+    return Wanted;
+
+  // Every multiprocessor is busy by now, so further teams need more work each, and come in equal shares.
+  const u64 Affordable = Wanted / (Heavy ? 2 : 3) / Multiprocessors;
+  constexpr u32 LightestWork = 16;
+  if (Work > LightestWork && Affordable >= (Heavy ? 1 : 2) * ManyWaves)
+    return ManyWaves * Multiprocessors;
+  return (Affordable >= OneWave ? OneWave : Affordable >= 4 ? 4 : 2) * Multiprocessors;
 }
