@@ -95,7 +95,7 @@ pub fn attribute(number: i32) -> Outcome<i32> {
         13 | 36 => 1_000_000,                         // clock rates in kHz
         14 => 512,                                    // texture alignment
         16 => settings::get().multiprocessors as i32, // multiprocessors
-        19 | 31 | 41 | 83 | 95 => 1,                  // mapped, concurrent, unified, managed, cooperative
+        19 | 31 | 41 | 83 => 1,                       // mapped, concurrent, unified, managed
         37 => 64,                                     // memory bus width
         38 => 1 << 20,                                // L2 cache
         39 => THREADS_PER_MULTIPROCESSOR as i32,      // threads on a multiprocessor

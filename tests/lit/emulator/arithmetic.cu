@@ -55,8 +55,9 @@ __global__ void integers(int one, int zero, int *sink) {
   EXPECT(__byte_perm(0x33221100 * one, 0x77665544, 0x7250) == 0x77225500);
   EXPECT(__popc(255 * one) == 8 && __clz(zero) == 32 && __ffs(8 * one) == 4 && __brev(one) == 1u << 31);
   EXPECT((__int128(one) << 100) / (__int128(3 * one) << 90) == 341);
-  // The value is unspecified, but the kernel goes on.
-  sink[0] = one / zero + (-0x7fffffff - one) / -one;
+  // C++ leaves these undefined, but on a GPU the kernel goes on.
+  volatile int quotients[] = {7 / sink[1], (-0x7fffffff - one) / (sink[1] - 1)};
+  EXPECT(quotients[0] == -1);
   sink[0] = 5;
   EXPECT(atomicDec((unsigned *)sink, 3) == 5 && atomicMax(sink, -one) == 3 && atomicAdd_block(sink, 2) == 3);
   EXPECT(atomicCAS_system(sink, 5, 0) == 5 && atomicAdd((float *)sink, 1.5f) == 0 && __ldg((float *)sink + 1) == 0);

@@ -115,6 +115,16 @@ FAULT(unknown_ptx) { asm volatile("vabsdiff4.u32.u32.u32 %0, %1, %1, %1;" : "=r"
 // CHECK-NEXT: unknown_intrinsic: cudaErrorNotSupported
 FAULT(unknown_intrinsic) { *data = __nvvm_read_ptx_sreg_pm0(); }
 
+// A long loop that keeps reading one flag is not stuck.
+// CHECK-NEXT: long_loop: cudaSuccess
+FAULT(long_loop) {
+  unsigned hash = one;
+  if (blockIdx.x + threadIdx.x == 0)
+    for (int i = 0; i < 20000000 && *(volatile int *)data != one; i++)
+      hash = hash * 31 + i;
+  data[1] = hash;
+}
+
 // What never runs need not be supported.
 // CHECK-NEXT: unreached: cudaSuccess
 FAULT(unreached) {
@@ -130,7 +140,7 @@ const struct {
               ENTRY(past_shared), ENTRY(host_pointer), ENTRY(unset_pointer),     ENTRY(wild_call),
               ENTRY(dangling),    ENTRY(double_free),  ENTRY(trap),              ENTRY(assertion),
               ENTRY(recursion),   ENTRY(two_barriers), ENTRY(endless_wait),      ENTRY(unknown_ptx),
-              ENTRY(unknown_intrinsic), ENTRY(unreached)};
+              ENTRY(unknown_intrinsic), ENTRY(long_loop), ENTRY(unreached)};
 
 int main(int argc, char **argv) {
   for (auto [name, kernel] : faults) {

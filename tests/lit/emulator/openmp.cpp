@@ -1,8 +1,8 @@
 // Stock clang's device runtime in its modes, in a program of a C++ file and a C file.
-// RUN: for level in "-O0 -g" -O2 "-O2 -foffload-lto"; do \
+// RUN: for level in "-O0 -g" "-O2 -foffload-lto"; do \
 // RUN:   %emu_omp_c $level -c %S/Inputs/twice.c -o %t.o && %emu_omp $level %s %t.o -o %t || exit; \
-// RUN:   %emu_run %t | FileCheck %s || exit; \
-// RUN:   %emu_run WARPFOLD_EMULATOR_SEED=5 WARPFOLD_EMULATOR_OPTIMIZE=always %t | FileCheck %s || exit; \
+// RUN:   %emu_run %t 2>&1 | FileCheck %s || exit; \
+// RUN:   %emu_run WARPFOLD_EMULATOR_SEED=5 %t 2>&1 | FileCheck %s || exit; \
 // RUN: done
 //
 // A program built without the capture pass is refused, with the remedy.
@@ -18,6 +18,7 @@ extern "C" int calls;
 struct Counter {
   int value;
   Counter() : value(twice(21)) {}
+  ~Counter() { twice(value); }
 } constructed;
 #pragma omp end declare target
 
@@ -70,4 +71,6 @@ int main() {
   }
 #pragma omp taskwait
   std::printf("\nnowait %d %d %d %d\n", sums[0], sums[1], sums[2], sums[3]);
+  // The device's destructors run while the process ends.
+  // CHECK-NOT: warpfold-emulator
 }

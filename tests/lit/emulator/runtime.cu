@@ -53,6 +53,7 @@ int main() {
   REQUIRE(device.canMapHostMemory && device.concurrentKernels && device.unifiedAddressing && device.managedMemory);
   REQUIRE(device.maxBlocksPerMultiProcessor == 32 && device.regsPerBlock == 65536 && device.totalConstMem == 65536);
 
+  REQUIRE(!cudaDeviceSetLimit(cudaLimitStackSize, 16 << 10));
   int *pinned, *managed, *plain, thirty = 30;
   REQUIRE(!cudaMallocHost(&pinned, 4) && !cudaMallocManaged(&managed, 4) && !cudaMalloc(&plain, 4));
   REQUIRE(!cudaMemcpyToSymbol(table, &thirty, 4, 8));

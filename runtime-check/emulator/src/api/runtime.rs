@@ -10,6 +10,7 @@ use crate::machine::memory::Origin;
 use crate::program::{Function, Program, Shape};
 use crate::report;
 use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
 use std::sync::{Arc, OnceLock};
 
 /// A registered fatbin. It is compiled when it is first used.
@@ -26,9 +27,13 @@ static SYMBOLS: Handles<(usize, String)> = Handles::new();
 #[repr(C)]
 struct Dim3([u32; 3]);
 
+/// Grid, block, dynamic shared memory and stream.
+type Configuration = (Dim3, Dim3, usize, usize);
+
 thread_local! {
     static LAST_ERROR: Cell<i32> = const { Cell::new(0) };
-    static CONFIGURATIONS: RefCell<Vec<(Dim3, Dim3, usize, usize)>> = const { RefCell::new(Vec::new()) };
+    /// Never dropped, because the destructors of static objects may still launch kernels.
+    static CONFIGURATIONS: RefCell<ManuallyDrop<Vec<Configuration>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 fn remember(outcome: Outcome) -> i32 {
@@ -144,7 +149,7 @@ export! { remember;
         Ok(())
     }
     fn __cudaPopCallConfiguration(grid: Out<Dim3>, block: Out<Dim3>, shared: Out<usize>, stream: Out<usize>) {
-        let top = CONFIGURATIONS.with_borrow_mut(Vec::pop).ok_or(Status::INVALID_CONFIGURATION)?;
+        let top = CONFIGURATIONS.with_borrow_mut(|stack| stack.pop()).ok_or(Status::INVALID_CONFIGURATION)?;
         grid.set(top.0).and(block.set(top.1)).and(shared.set(top.2)).and(stream.set(top.3))
     }
     fn cudaLaunchKernel(kernel: usize, grid: Dim3, block: Dim3, pointers: In<In<u8>>, shared: usize, _: usize) {

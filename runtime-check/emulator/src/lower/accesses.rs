@@ -20,7 +20,7 @@ pub fn run(emit: &Emitter, function: Value, layout: &Layout) {
             }
             Some(Opcode::LLVMCall) => accesses.bulk(instruction),
             Some(opcode @ (Opcode::LLVMUDiv | Opcode::LLVMURem | Opcode::LLVMSDiv | Opcode::LLVMSRem)) => {
-                guard_division(emit, instruction, matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMSRem));
+                guard_division(emit, instruction, opcode);
             }
             _ => {}
         }
@@ -159,8 +159,8 @@ fn strip_constant_offsets(module: &Module, mut pointer: Value) -> Option<(Value,
     }
 }
 
-/// A GPU gives an unspecified value for division by zero or overflow, where x86 raises a signal.
-fn guard_division(emit: &Emitter, division: Value, signed: bool) {
+/// x86 raises a signal where a GPU gives all ones for division by zero, and wraps on overflow.
+fn guard_division(emit: &Emitter, division: Value, opcode: Opcode) {
     if division.operand(1).as_int().is_some_and(|divisor| divisor != 0 && divisor != -1) {
         return;
     }
@@ -168,11 +168,13 @@ fn guard_division(emit: &Emitter, division: Value, signed: bool) {
     let (dividend, divisor, ty) = (emit.freeze(division.operand(0)), emit.freeze(division.operand(1)), division.ty());
     let equal = |a, b| emit.compare(Compare::LLVMIntEQ, a, b);
     let one = emit.sub(ty.zero(), ty.ones());
-    let mut traps = equal(divisor, ty.zero());
-    if signed {
+    let by_zero = equal(divisor, ty.zero());
+    let mut traps = by_zero;
+    if matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMSRem) {
         let least = emit.add(emit.shr(ty.ones(), one), one);
         traps = emit.or(traps, emit.and(equal(divisor, ty.ones()), equal(dividend, least)));
     }
-    division.set_operand(0, dividend);
-    division.set_operand(1, emit.select(traps, one, divisor));
+    let result = emit.binary(opcode, dividend, emit.select(traps, one, divisor));
+    division.replace_with(emit.select(by_zero, ty.ones(), result));
+    division.erase();
 }

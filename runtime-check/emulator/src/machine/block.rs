@@ -4,7 +4,7 @@ use super::grid::{Launch, Tier};
 use super::raw::{self, Buffer, Entry, SHARED, Span};
 use super::thread::{BLOCK_INDEX, Event, MULTIPROCESSOR, PROGRESS};
 use super::warp::Warp;
-use super::{Machine, POISON, WARP_SIZE, calls};
+use super::{Machine, POISON, WARP_SIZE};
 use crate::error::{Kind, Stop};
 use crate::settings;
 use fastrand::Rng;
@@ -120,7 +120,7 @@ impl Block {
         self.shared.show();
         BLOCK_INDEX.iter().zip(self.index).for_each(|(register, part)| register.set(part.into()));
         MULTIPROCESSOR.set(self.multiprocessor);
-        calls::use_tier(&self.tier);
+        machine.tier.replace(Some(self.tier.clone()));
         let mut order: [u8; 32] = std::array::from_fn(|number| number as u8);
         let order = &mut order[..self.warps.len()];
         for _ in 0..rounds {

@@ -1,22 +1,13 @@
 //! The functions that compiled code calls. Every argument and result is a 64-bit word.
 
 pub use super::block::BarrierKey;
-use super::grid::Tier;
 use super::memory::Origin;
+pub use super::polling::{clock, poll, tick};
 use super::raw::{self, CODE, LOCAL, LOCAL_SIZE, Span, current};
-use super::thread::{Event, LANE_PEERS, LANE_VALUES, POLL_BUDGET, PROGRESS, Request, WORK};
+use super::thread::{Event, LANE_PEERS, LANE_VALUES, Request, WORK};
 use super::{POISON, lock, printf, warp};
 use crate::error::{Kind, Stop};
 use crate::site::Site;
-use std::{cell::RefCell, sync::Arc, time::SystemTime};
-
-thread_local! {
-    static TIER: RefCell<Option<Arc<Tier>>> = const { RefCell::new(None) };
-}
-
-pub(super) fn use_tier(tier: &Arc<Tier>) {
-    TIER.set(Some(tier.clone()));
-}
 
 /// Ends the launch. The closure keeps the message out of the caller's frame, which is never unwound.
 #[cold]
@@ -72,8 +63,7 @@ pub fn function_address(number: u64) -> u64 {
 
 /// The host code for an indirect call.
 pub extern "C" fn callee(address: u64, site: Site) -> u64 {
-    let code = TIER.with_borrow(|tier| {
-        let tier = tier.as_ref()?;
+    let code = lock().tier.borrow().as_ref().and_then(|tier| {
         let offset = address.checked_sub(function_address(tier.first_function)).filter(|offset| offset % 16 == 0)?;
         tier.functions.get(offset as usize / 16).copied().filter(|&code| code != 0)
     });
@@ -86,38 +76,6 @@ pub extern "C" fn callee(address: u64, site: Site) -> u64 {
             Stop::new(Kind::InvalidAddress, format!("call to {address:#x}, which is not a device function"))
         }),
     }
-}
-
-/// Follows each volatile or atomic read, so that a thread that waits for memory lets the others run.
-pub extern "C" fn poll(address: u64, value: u64, site: Site) {
-    let thread = current();
-    let hash =
-        ((address ^ value.wrapping_mul(0x9e37_79b9_7f4a_7c15)).wrapping_mul(0xff51_afd7_ed55_8ccd) >> 32) as u32 | 1;
-    let seen = thread.seen.get();
-    if !seen.contains(&hash) {
-        thread.seen.set([hash, seen[0], seen[1], seen[2]]);
-        thread.stale_polls.set(0);
-        PROGRESS.add(1);
-    } else if thread.stale_polls.replace(thread.stale_polls.get().saturating_add(1)) >= 8 {
-        thread.request.set(Request { key: 0, value: address, site });
-        return raw::suspend(Event::Spin);
-    }
-    tick();
-}
-
-/// A point where a seed may switch threads: a fence, a sleep, or a volatile or atomic access.
-pub extern "C" fn tick() {
-    POLL_BUDGET.set(POLL_BUDGET.get() - 1);
-    if POLL_BUDGET.get() == 0 {
-        raw::suspend(Event::Pause);
-    }
-}
-
-/// Nanoseconds, which also serve as clock cycles. A thread that watches the clock is not stuck.
-pub extern "C" fn clock() -> u64 {
-    PROGRESS.add(1);
-    tick();
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as u64)
 }
 
 pub extern "C" fn exit() -> ! {

@@ -3,7 +3,7 @@
 use super::block::Block;
 use super::memory::Origin;
 use super::raw::{Buffer, Entry};
-use super::thread::{BLOCK_SIZE, DYNAMIC_SHARED_SIZE, GRID_ID, GRID_SIZE, WORK};
+use super::thread::{ACTIVITY, BLOCK_SIZE, DYNAMIC_SHARED_SIZE, GRID_ID, GRID_SIZE, WORK};
 use super::{Guard, Machine};
 use crate::error::{Kind, Stop};
 use crate::llvm::Code;
@@ -17,8 +17,9 @@ use std::time::{Duration, Instant};
 
 /// Each fiber takes two of the 65,530 mappings that Linux gives a process.
 pub const MOST_RESIDENT_THREADS: usize = 16384;
-/// How long every thread must spin on unchanging memory before that counts as a deadlock.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// How long every thread must spin with nothing changing before that counts as a deadlock: another host thread may
+/// yet copy or launch something.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// One compilation of a kernel.
 pub struct Tier {
@@ -76,6 +77,7 @@ pub fn run(machine: &mut Guard, launch: &Launch) -> Result<(), Stop> {
     let outcome = grid.run(machine);
     machine.launches_running.update(|count| count - 1);
     grid.resident.into_iter().for_each(|block| drop(block.retire(machine)));
+    machine.tier.take();
     outcome
 }
 
@@ -89,7 +91,7 @@ impl Grid<'_> {
             if self.resident.is_empty() {
                 return Ok(());
             }
-            let (work, count) = (WORK.get(), self.resident.len());
+            let (work, activity, count) = (WORK.get(), ACTIVITY.get(), self.resident.len());
             self.sweep(machine)?;
             self.launch.work.fetch_add(WORK.get() - work, Relaxed);
             slice_used += WORK.get() - work;
@@ -99,7 +101,7 @@ impl Grid<'_> {
             // without any block finishing lets another in too.
             let stalled = !self.resident.is_empty() && self.resident.iter().all(Block::is_stalled);
             let admitted = (stalled || sweeps_since_finish % 1024 == 1023) && self.admit(machine, true)?;
-            if !stalled || admitted {
+            if !stalled || admitted || ACTIVITY.get() != activity {
                 stalled_since = None;
             } else if stalled_since.get_or_insert_with(Instant::now).elapsed()
                 > PATIENCE * machine.launches_running.get()

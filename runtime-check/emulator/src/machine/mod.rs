@@ -8,6 +8,7 @@ pub mod calls;
 pub mod grid;
 pub mod math;
 pub mod memory;
+mod polling;
 mod printf;
 #[allow(unsafe_code)]
 pub mod raw;
@@ -17,6 +18,7 @@ mod warp;
 use crate::error::Stop;
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 pub const WARP_SIZE: u32 = 32;
 /// What fresh memory holds, so that reading it before writing shows.
@@ -28,6 +30,8 @@ pub struct Machine {
     warps: RefCell<Vec<warp::Warp>>,
     /// Why the current thread stopped.
     stop: Cell<Option<Stop>>,
+    /// The code that the current block runs.
+    tier: RefCell<Option<Arc<grid::Tier>>>,
     launches_begun: Cell<u64>,
     launches_running: Cell<u32>,
 }
@@ -40,6 +44,7 @@ pub fn lock() -> Guard {
         memory: RefCell::new(memory::Memory::new()),
         warps: RefCell::new(Vec::new()),
         stop: Cell::new(None),
+        tier: RefCell::new(None),
         launches_begun: Cell::new(0),
         launches_running: Cell::new(0),
     });

@@ -172,6 +172,18 @@ pub fn suspend(event: Event) {
     unsafe { &*(current().yielder.get() as *const Yielder<(), Event>) }.suspend(event);
 }
 
+/// Folds the current thread's live host stack and local memory. Only for functions that device code calls.
+#[inline(always)]
+pub fn hash_stacks(mix: fn(u64, u64) -> u64) -> u64 {
+    let bottom: u64;
+    // SAFETY: only reads the stack pointer.
+    unsafe { std::arch::asm!("mov {}, rsp", out(reg) bottom, options(nomem, nostack)) };
+    let end = TABLE[LOCAL as usize].base.load(Relaxed) + current().stack_pointer.get();
+    // SAFETY: the two are adjacent parts of the fiber's mapping, and the reads are aligned.
+    let word = |address| unsafe { (address as *const u64).read_volatile() };
+    (bottom..end).step_by(8).map(word).fold(0, mix)
+}
+
 /// Calls a function that switches fibers, from optimised code, with jumps in place of `call` and `ret`. A return
 /// address that is pushed on one side of a switch and popped on the other is always mispredicted, and those two misses
 /// cost more than all the rest of a switch.

@@ -52,6 +52,8 @@ pub struct Thread {
     pub variadic_arguments: Cell<u64>,
     /// Hashes of the last addresses and values that the thread polled.
     pub seen: Cell<[u32; 4]>,
+    /// Hashes of its stacks at its last polls, once it has long seen nothing new.
+    pub states: Cell<[u32; 4]>,
     pub stale_polls: Cell<u32>,
 }
 
@@ -108,5 +110,7 @@ pub static LANE_PEERS: [Register; 32] = [const { Register::new() }; 32];
 pub static WORK: Register = Register::new();
 /// Counts thread exits and polls that saw something new.
 pub static PROGRESS: Register = Register::new();
+/// Counts polls by threads that may be doing more than waiting.
+pub static ACTIVITY: Register = Register::new();
 /// Polls until the current thread pauses.
 pub static POLL_BUDGET: Register = Register::new();
