@@ -101,7 +101,7 @@ pub struct RuntimeState {
 /// `None` for releases that link the device runtime only after the passes have run.
 pub const RUNTIME_STATE: Option<RuntimeState> = match MAJOR {
     16 => Some(RuntimeState { team_bytes: 40, level: 4, team_size: 24, has_thread_states: 28 }),
-    19 => Some(RuntimeState { team_bytes: 48, level: 4, team_size: 28, has_thread_states: 32 }),
+    18..=20 => Some(RuntimeState { team_bytes: 48, level: 4, team_size: 28, has_thread_states: 32 }),
     _ => None,
 };
 

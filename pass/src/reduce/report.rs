@@ -1,6 +1,7 @@
 //! The words of this pass's remarks.
 
 use super::drive;
+use super::item::Item;
 use super::plan::Plan;
 use super::site::{self, Level};
 use super::tune::Tuning;
@@ -40,6 +41,11 @@ pub fn tuning<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>, call: Value<'c>) {
 pub fn plan<'c>(unit: &Unit<'c>, plan: &Plan<'c>) {
     let (size, level) = (plan.record().size, plan.site.level);
     let what = format!("{} of {size} bytes", level.describe());
+    if let Some(item) = plan.site.items.iter().find(|item| stock_misaligns(item, plan.site.items.len())) {
+        let (size, align) = (item.size, item.align);
+        let text = format!("stock clang may crash on this variable of {size} bytes: it is aligned to only {align}");
+        unit.report(STOCK_MISALIGNS, plan.site.call, &text);
+    }
     match plan.pinned {
         None if size == 0 => {
             unit.report(
@@ -69,4 +75,10 @@ pub fn team_variables<'c>(unit: &Unit<'c>, at: Value<'c>, size: u64, shared: boo
             unit.report(TEAM_VARIABLE_TOO_LARGE, at, &format!("{what} do not fit shared memory; updates may be lost"))
         }
     }
+}
+
+/// Clang moves a variable in words of up to 8 bytes, whatever its alignment or that of its place among the others.
+fn stock_misaligns(item: &Item, variables: usize) -> bool {
+    let word = 1 << item.size.clamp(1, 8).ilog2();
+    item.align < word && (!item.size.is_multiple_of(word) || variables > 1)
 }

@@ -33,14 +33,18 @@ pub fn device_link_plugin(library: &Path) -> Vec<OsString> {
 pub fn openmp_compile(runtime: &OpenMp, cuda: &Cuda, arch: &str) -> Vec<OsString> {
     let mut flags = vec!["-fopenmp".into()];
     flags.extend(cuda_compile(cuda, arch));
-    flags.push(joined("--libomptarget-nvptx-bc-path=", &runtime.device_runtime));
+    if runtime.archive_dir().is_none() {
+        flags.push(joined("--libomptarget-nvptx-bc-path=", &runtime.device_runtime));
+    }
     flags.extend(runtime.include_dir.iter().map(|dir| joined("-idirafter", dir)));
     flags
 }
 
-/// Added to [`openmp_compile`] when linking. The program then runs without `LD_LIBRARY_PATH`.
+/// Added to [`openmp_compile`] when linking. The program then runs without `LD_LIBRARY_PATH`, except with
+/// LLVM 16, whose runtime searches only there for its CUDA back end.
 pub fn openmp_link(runtime: &OpenMp) -> Vec<OsString> {
     let mut flags = vec![joined("-L", &runtime.lib_dir)];
+    flags.extend(runtime.archive_dir().into_iter().flat_map(|dir| ["-Xoffload-linker".into(), joined("-L", dir)]));
     // -Wl, would split the path at commas.
     flags.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
     flags.push(runtime.lib_dir.clone().into());

@@ -10,7 +10,7 @@ use crate::{Compiler, Error, Result};
 pub struct OpenMp {
     /// Holds `libomptarget.so`. Programs need it at run time too.
     pub lib_dir: PathBuf,
-    /// The device runtime's bitcode for the architecture asked for.
+    /// Bitcode for the architecture asked for, or from LLVM 21 on an archive that is linked last.
     pub device_runtime: PathBuf,
     /// Holds `omp.h`, where the compiler's own headers lack it.
     pub include_dir: Option<PathBuf>,
@@ -24,18 +24,23 @@ impl OpenMp {
             Error::new(
                 format!("no OpenMP device runtime of LLVM {major} for {arch}"),
                 format!(
-                    "sudo apt-get install libomp-{major}-dev; if that has no libomptarget-nvptx*.bc, use clang 19, \
+                    "sudo apt-get install libomp-{major}-dev; if that has no NVPTX runtime, use clang 19, \
                      or set WARPFOLD_OPENMP to the lib folder of an LLVM {major} built with offloading"
                 ),
             )
         })
     }
 
+    /// The folder of the device runtime, if that is an archive.
+    pub(crate) fn archive_dir(&self) -> Option<&Path> {
+        self.device_runtime.parent().filter(|_| self.device_runtime.extension().is_some_and(|kind| kind == "a"))
+    }
+
     fn at(dir: &Path, major: u32, arch: &str) -> Option<Self> {
         let device_runtime = [
             format!("libomptarget-nvptx-{arch}.bc"),
             "libomptarget-nvptx.bc".to_owned(),
-            "nvptx64-nvidia-cuda/libomptarget-nvptx.bc".to_owned(),
+            "nvptx64-nvidia-cuda/libompdevice.a".to_owned(),
         ]
         .iter()
         .map(|name| dir.join(name))
