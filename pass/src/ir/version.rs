@@ -105,6 +105,9 @@ pub const RUNTIME_STATE: Option<RuntimeState> = match MAJOR {
     _ => None,
 };
 
+/// Whether OpenMPOpt may move a constructor's `malloc` to the stack inside a loop, which NVPTX then cannot compile.
+pub const HEAP_TO_STACK_BREAKS_LOOPS: bool = MAJOR < 19;
+
 /// Whether kernels have a `_kernel_environment` constant, through which they ask for a reduction buffer.
 pub const HAS_KERNEL_ENVIRONMENT: bool = MAJOR >= 18;
 
