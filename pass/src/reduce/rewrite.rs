@@ -27,7 +27,10 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>) {
         unit.i32(0)
     } else {
         let mut hooks = record.hooks(unit, site.reducer, plan.pinned.is_none());
-        let helpers: Vec<_> = ["view", "copy", "construct", "destroy", "shuffle"].map(|name| hooks[name]).into();
+        let helpers: Vec<_> = ["view", "copy", "construct", "destroy", "shuffle"]
+            .iter()
+            .filter_map(|name| hooks.get(name).copied())
+            .collect();
         let originals = if plan.pinned.is_some() { record.originals(&emit) } else { unit.null() };
         let result = match plan.kernel {
             Some(kernel) => {
