@@ -2,9 +2,11 @@
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 #include <cstring>
 
@@ -47,6 +49,17 @@ LLVMValueRef warpfoldStripOffsets(LLVMModuleRef M, LLVMValueRef Pointer, int64_t
 
 bool warpfoldSameOperation(LLVMValueRef A, LLVMValueRef B) {
   return unwrap<Instruction>(A)->isSameOperationAs(unwrap<Instruction>(B)) && !unwrap<Instruction>(A)->isVolatile();
+}
+
+// Passes values through the stack where new edges let a use be reached without its definition.
+void warpfoldRestoreDominance(LLVMValueRef F) {
+  const DominatorTree Tree(*unwrap<Function>(F));
+  SmallVector<Instruction *> Broken;
+  for (Instruction &I : instructions(*unwrap<Function>(F)))
+    if (!all_of(I.uses(), [&](const Use &U) { return Tree.dominates(&I, U); }))
+      Broken.push_back(&I);
+  for (Instruction *I : Broken)
+    DemoteRegToStack(*I);
 }
 
 void warpfoldKeepLoopRolled(LLVMValueRef Latch) {

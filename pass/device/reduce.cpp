@@ -12,7 +12,6 @@ CONSTANT u32 HOOK(arity)();
 // Whether the teams' slots fit the pool. If not, the host runtime allocates them for each launch.
 CONSTANT u32 HOOK(pooled)();
 CONSTANT u64 HOOK(record_align)();
-char HOOK(is_spmd)();
 // A shared word: the pool entry in the last team to finish, and PoolEntries in the others.
 CONSTANT u32 *HOOK(last_team)();
 }

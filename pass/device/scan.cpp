@@ -16,7 +16,6 @@ void HOOK(publish)(List originals, List from, u32 first);
 void HOOK(shuffle_from)(List into, List from, u32 mask, u32 lane);
 // Adds `value` to `*counter` atomically, and replaces it by the counter's old value.
 void HOOK(fetch_add)(List value, void *counter);
-char HOOK(is_spmd)();
 }
 
 // src/scan/fuse.rs reserves the space for this, and knows the two special results of `next`.
@@ -289,9 +288,3 @@ NUMBER(i32, u32)
 NUMBER(i64, u64)
 NUMBER(f32, float)
 NUMBER(f64, double)
-
-// For the sequential part of a generic kernel, which every thread runs once OpenMPOpt has made the kernel an SPMD one.
-extern "C" void ENTRY(sequential_barrier)() {
-  if (HOOK(is_spmd)())
-    __nvvm_bar_sync(0);
-}

@@ -30,6 +30,7 @@ void HOOK(shuffle)(List into, List from, u32 mask, u32 delta);
 
 // The size of the innermost OpenMP team. If that is above 1, a thread's OpenMP number is its hardware one.
 u32 HOOK(threads)();
+char HOOK(is_spmd)();
 void HOOK(sync_part)(u32 threads);
 CONSTANT u64 *HOOK(handshake)();
 
@@ -122,6 +123,12 @@ INLINE void syncTeam(u32 threads) {
     __syncthreads();
   else
     HOOK(sync_part)(threads);
+}
+
+// For the sequential part of a generic kernel, which every thread runs once OpenMPOpt has made the kernel an SPMD one.
+extern "C" void ENTRY(sequential_barrier)() {
+  if (HOOK(is_spmd)())
+    __nvvm_bar_sync(0);
 }
 
 INLINE List viewOf(List list, char *records, u64 index) {

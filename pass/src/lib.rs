@@ -15,6 +15,7 @@ pub mod options;
 pub mod reduce;
 pub mod remarks;
 mod scan;
+pub mod sequential;
 mod virtual_calls;
 
 use ir::Unit;

@@ -4,10 +4,10 @@
 #include <initializer_list>
 #include <omp.h>
 
-template <class I> void counts(I from, I to, I step) {
+template <class I> void counts(I from, I to, I step, int threads = 64) {
   long trips = 0, want = 0;
   unsigned long mixed = 0, wantMixed = 0;
-#pragma omp target teams distribute parallel for reduction(+ : trips, mixed) num_teams(3) thread_limit(40)
+#pragma omp target teams distribute parallel for reduction(+ : trips, mixed) num_teams(3) thread_limit(threads)
   for (I i = from; i < to; i += step)
     trips++, mixed += static_cast<unsigned long>(i) % 1009;
   for (I i = from; i < to; i += step)
@@ -17,8 +17,10 @@ template <class I> void counts(I from, I to, I step) {
 }
 
 int main() {
-  // Around one batch of 8 for each of 120 threads.
+  // Around one batch of 3 or 8 for each of 120 threads, and around one tile for 192.
   for (int n : {0, 1, 240, 241, 839, 840, 841, 959, 960, 961, 2500})
+    counts<int>(0, n, 1, 40);
+  for (int n : {1535, 1536, 1537, 3071, 3072, 4000})
     counts<int>(0, n, 1);
   counts<int>(INT_MAX - 3000, INT_MAX, 1);
   counts<unsigned>(UINT_MAX - 3000, UINT_MAX, 3);

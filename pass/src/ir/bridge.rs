@@ -29,6 +29,7 @@ unsafe extern "C" {
     pub fn warpfoldRemoveUnreachableBlocks(function: LLVMValueRef);
     pub fn warpfoldStripOffsets(module: LLVMModuleRef, pointer: LLVMValueRef, offset: &mut i64) -> LLVMValueRef;
     pub fn warpfoldSameOperation(a: LLVMValueRef, b: LLVMValueRef) -> bool;
+    pub fn warpfoldRestoreDominance(function: LLVMValueRef);
     pub fn warpfoldKeepLoopRolled(latch: LLVMValueRef);
     pub fn warpfoldCreateDominators(function: LLVMValueRef) -> *mut c_void;
     pub fn warpfoldDisposeDominators(tree: *mut c_void);

@@ -57,6 +57,8 @@ pub trait FunctionExt<'c>: Sized {
     /// A copy in the same module, under a new name.
     fn duplicate(self) -> Self;
     fn remove_unreachable_blocks(self);
+    /// Passes a value through the stack wherever a use of it can be reached without its definition.
+    fn restore_dominance(self);
 }
 
 impl<'c> FunctionExt<'c> for Function<'c> {
@@ -96,6 +98,12 @@ impl<'c> FunctionExt<'c> for Function<'c> {
     fn duplicate(self) -> Self {
         // SAFETY: the bridge takes any function and returns another.
         unsafe { Function::new(bridge::warpfoldCloneFunction(self.as_value_ref())) }.expect("a cloned function")
+    }
+
+    fn restore_dominance(self) {
+        assert!(self.get_first_basic_block().is_some());
+        // SAFETY: the function has a body.
+        unsafe { bridge::warpfoldRestoreDominance(self.as_value_ref()) }
     }
 
     fn remove_unreachable_blocks(self) {

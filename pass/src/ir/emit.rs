@@ -46,6 +46,16 @@ impl<'u, 'c> Emitter<'u, 'c> {
         emitter
     }
 
+    /// Cuts a block in two before an instruction, and emits at the open end of the first half.
+    pub fn open_before(unit: &'u Unit<'c>, instruction: Value<'c>) -> Self {
+        let block = instruction.block().expect("an instruction");
+        instruction.split_block();
+        block.terminator().expect("the branch that splitting adds").erase();
+        let emit = Self::at_end(unit, block);
+        emit.locate_at(instruction);
+        emit
+    }
+
     /// Emits at the top of a function, where allocas belong.
     pub fn at_entry(unit: &'u Unit<'c>, function: Function<'c>) -> Self {
         let first = function.get_first_basic_block().and_then(|entry| entry.get_first_instruction());
@@ -152,6 +162,12 @@ impl<'u, 'c> Emitter<'u, 'c> {
 
     pub fn binary(&self, op: Op, left: Value<'c>, right: Value<'c>) -> Value<'c> {
         built(self.builder.build_binop(op, left.basic(), right.basic(), ""))
+    }
+
+    /// An addition that is known not to overflow.
+    pub fn add_exactly(&self, left: Value<'c>, right: Value<'c>, signed: bool) -> Value<'c> {
+        let add = if signed { Builder::build_int_nsw_add } else { Builder::build_int_nuw_add };
+        built(add(&self.builder, int(left), int(right), ""))
     }
 
     pub fn cast(&self, op: Op, value: Value<'c>, ty: impl BasicType<'c>) -> Value<'c> {

@@ -339,6 +339,15 @@ impl<'c> Value<'c> {
         }
     }
 
+    pub fn move_before(self, other: Self) {
+        let (instruction, other) = self.as_instruction().zip(other.as_instruction()).expect("two instructions");
+        let builder = other.get_parent().expect("a block").get_context().create_builder();
+        builder.position_before(&other);
+        builder.unset_current_debug_location();
+        instruction.remove_from_basic_block();
+        builder.insert_instruction(&instruction, None);
+    }
+
     /// Tells LLVM and ptxas not to unroll the loop that this branch closes.
     pub fn keep_loop_rolled(self) {
         assert!(self.is(Op::Br));

@@ -3,9 +3,11 @@
 use super::only;
 use crate::ir::{Function, FunctionExt, Unit, Value, version};
 
-/// `OMP_TGT_EXEC_MODE_SPMD`.
+/// The bits of `OMPTgtExecModeFlags`.
+const GENERIC: i64 = 1;
 const SPMD: i64 = 2;
 /// Fields of `ConfigurationEnvironmentTy`.
+const USE_STATE_MACHINE: u32 = 0;
 const EXECUTION_MODE: u32 = 2;
 const REDUCTION_DATA_SIZE: u32 = 7;
 const REDUCTION_BUFFER_LENGTH: u32 = 8;
@@ -39,12 +41,28 @@ impl<'c> Kernel<'c> {
         let environment = init.arguments().first()?.strip_casts();
         let configuration = environment.initializer()?.element(0)?;
         let field = |index: u32, bits: u32| configuration.element(index).filter(|field| field.bits() == Some(bits));
-        field(REDUCTION_DATA_SIZE, 32).and(field(REDUCTION_BUFFER_LENGTH, 32))?;
+        field(USE_STATE_MACHINE, 8).and(field(REDUCTION_DATA_SIZE, 32)).and(field(REDUCTION_BUFFER_LENGTH, 32))?;
         Some(Self { environment: Some(environment), spmd: field(EXECUTION_MODE, 8)?.as_int()? & SPMD != 0 })
     }
 
     /// Has libomptarget allocate `count` records of `size` bytes for each launch, or nothing if either is 0.
     pub fn request_reduction_buffer(self, unit: &Unit<'c>, size: u64, count: u64) {
+        self.configure(REDUCTION_DATA_SIZE, unit.i32(size));
+        self.configure(REDUCTION_BUFFER_LENGTH, unit.i32(count));
+    }
+
+    pub fn can_change_mode(self) -> bool {
+        self.environment.is_some()
+    }
+
+    /// Has every thread run the kernel. It is still launched with a team for each iteration of its `distribute` loop.
+    pub fn make_spmd(self, unit: &Unit<'c>) {
+        let byte = |value: i64| unit.int_type(8).const_int(value as u64, false).into();
+        self.configure(USE_STATE_MACHINE, byte(0));
+        self.configure(EXECUTION_MODE, byte(GENERIC | SPMD));
+    }
+
+    fn configure(self, field: u32, value: Value<'c>) {
         let Some(environment) = self.environment else { return };
         let with = |aggregate: Value<'c>, index: u32, value: Value<'c>| -> Value<'c> {
             let ty = aggregate.basic().get_type().into_struct_type();
@@ -52,8 +70,7 @@ impl<'c> Kernel<'c> {
             ty.const_named_struct(&(0..ty.count_fields()).map(field).collect::<Vec<_>>()).into()
         };
         let old = environment.initializer().expect("a recognised environment");
-        let configuration = with(old.element(0).expect("a configuration"), REDUCTION_DATA_SIZE, unit.i32(size));
-        let new = with(old, 0, with(configuration, REDUCTION_BUFFER_LENGTH, unit.i32(count)));
+        let new = with(old, 0, with(old.element(0).expect("a configuration"), field, value));
         environment.as_global_variable().expect("a global").set_initializer(&new.basic());
     }
 }

@@ -74,13 +74,12 @@ const STATELESS: &[&str] = &[
     "free",
     "malloc",
     "omp_get_num_teams",
-    "omp_get_team_num",
     "omp_is_initial_device",
     "printf",
     "vprintf",
 ];
 
-/// Finds out whether code can tell that it runs in a parallel region. It remembers the functions that cannot.
+/// Finds out whether code can tell that it runs in a parallel region, or in which thread. It remembers what cannot.
 #[derive(Default)]
 pub struct RuntimeUse<'c> {
     free: HashSet<Function<'c>>,
@@ -94,7 +93,12 @@ impl<'c> RuntimeUse<'c> {
             for call in caller.instructions().into_iter().filter(|i| i.as_call().is_some() && !excepted.contains(i)) {
                 let Some(callee) = call.callee() else { return true };
                 let name = callee.name();
-                if name.starts_with("llvm.") || STATELESS.contains(&name.as_str()) || self.free.contains(&callee) {
+                let reads_id =
+                    ["tid", "ctaid", "laneid", "warpid"].iter().any(|id| name.contains(&format!(".sreg.{id}")));
+                if (name.starts_with("llvm.") && !reads_id)
+                    || STATELESS.contains(&name.as_str())
+                    || self.free.contains(&callee)
+                {
                     continue;
                 }
                 let runtime = ["omp_", "ompx_", "__kmpc_", "llvm_omp_", "_ZN4ompx", "__warpfold_"];

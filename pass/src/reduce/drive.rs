@@ -6,7 +6,7 @@
 //! while (next < end) BODY(next), next += stride;
 //! ```
 //!
-//! Each thread runs its iterations in their original order. The count is kept in 64 bits, so it cannot overflow.
+//! Each thread runs its iterations in ascending order. The count is kept in 64 bits, so it cannot overflow.
 
 use inkwell::IntPredicate;
 
@@ -14,16 +14,46 @@ use super::tune::{Fusion, Tuning};
 use crate::device::{block_size, team_count, team_id, thread_id};
 use crate::ir::{Block, BlockExt, Emitter, FunctionExt, Op, Unit, Value, clone_blocks};
 use crate::openmp::loops::StaticLoop;
-use crate::openmp::region::FIRST_CAPTURE;
+use crate::sequential::direct::call_region;
 
-/// Smaller batches follow the largest, so that what is left over also takes few round trips to memory.
-pub const BATCHES: [u64; 2] = [8, 3];
+pub const BATCH: u64 = 8;
+/// Smaller batches follow, so that what is left over also takes few round trips to memory.
+const SMALL_BATCH: u64 = 3;
+const WARP: u64 = 32;
 
-/// A thread's iterations.
+/// A thread's iterations, were they dealt out one at a time.
 struct Range<'c> {
     first: Value<'c>,
     end: Value<'c>,
     stride: Value<'c>,
+    /// The thread's place among all that share the loop, and how many its team has.
+    rank: Value<'c>,
+    threads: Value<'c>,
+}
+
+/// While `next` is below `limit`, a batch runs `size` iterations from `next + offset`, `gap` apart.
+struct Batch<'c> {
+    size: u64,
+    limit: Value<'c>,
+    offset: Value<'c>,
+    gap: Value<'c>,
+}
+
+impl<'c> Range<'c> {
+    fn strided(&self, emit: &Emitter<'_, 'c>, size: u64) -> Batch<'c> {
+        let limit = emit.binary(Op::Sub, self.end, emit.binary(Op::Mul, self.stride, emit.unit.i64(size - 1)));
+        Batch { size, limit, offset: emit.unit.i64(0), gap: self.stride }
+    }
+
+    /// The same iterations, for all threads together, as a strided batch. A constant gap needs one address an array.
+    fn tiled(&self, emit: &Emitter<'_, 'c>) -> Batch<'c> {
+        let (unit, strided) = (emit.unit, self.strided(emit, BATCH + 1));
+        let limit = emit.binary(Op::Add, strided.limit, emit.binary(Op::Add, self.rank, unit.i64(1)));
+        let whole_warps =
+            emit.compare(IntPredicate::EQ, emit.binary(Op::And, self.threads, unit.i64(WARP - 1)), unit.i64(0));
+        let offset = emit.binary(Op::Mul, emit.binary(Op::And, self.rank, unit.i64(!(WARP - 1))), unit.i64(BATCH - 1));
+        Batch { size: BATCH, limit: emit.select(whole_warps, limit, self.first), offset, gap: unit.i64(WARP) }
+    }
 }
 
 pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
@@ -32,47 +62,44 @@ pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
         return;
     }
     let emit = open_after(unit, work.init);
-    let range = thread_range(&emit, work, fusion);
+    let range = thread_range(&emit, tuning);
     let next = Emitter::at_entry(unit, emit.function()).alloca(unit.int_type(64), 8);
     emit.store(range.first, next);
-    for size in BATCHES.into_iter().filter(|_| tuning.batch) {
-        // Unrolling the loop over batches as well would cost registers and gain nothing.
-        emit_loop(&emit, work, &clone_blocks(&work.body), &range, next, size).keep_loop_rolled();
+    if tuning.batch {
+        let large = if tuning.tile { range.tiled(&emit) } else { range.strided(&emit, BATCH) };
+        for batch in [large, range.strided(&emit, SMALL_BATCH)] {
+            // Unrolling the loop over batches as well would cost registers and gain nothing.
+            emit_loop(&emit, work, &clone_blocks(&work.body), &range, next, &batch).keep_loop_rolled();
+        }
     }
-    let latch = emit_loop(&emit, work, &work.body, &range, next, 1);
+    let latch = emit_loop(&emit, work, &work.body, &range, next, &range.strided(&emit, 1));
     if tuning.batch {
         latch.keep_loop_rolled();
     }
     emit.branch(work.fini.block().expect("a call in a block"));
     emit.function().remove_unreachable_blocks();
 
+    if tuning.whole_block() {
+        work.init.erase();
+        work.fini.erase();
+    }
     if let Some(fusion) = fusion {
         run_region_once(unit, fusion);
-        if fusion.whole_block {
-            work.init.erase();
-            work.fini.erase();
-        }
     }
 }
 
-/// Cuts off what follows an instruction, and emits there.
 fn open_after<'u, 'c>(unit: &'u Unit<'c>, instruction: Value<'c>) -> Emitter<'u, 'c> {
-    let block = instruction.block().expect("an instruction");
-    instruction.next().expect("not a terminator").split_block();
-    block.terminator().expect("the branch that splitting adds").erase();
-    let emit = Emitter::at_end(unit, block);
-    emit.locate_at(instruction);
-    emit
+    Emitter::open_before(unit, instruction.next().expect("not a terminator"))
 }
 
-fn thread_range<'c>(after_init: &Emitter<'_, 'c>, work: &StaticLoop<'c>, fusion: Option<&Fusion>) -> Range<'c> {
-    let unit = after_init.unit;
+fn thread_range<'c>(after_init: &Emitter<'_, 'c>, tuning: &Tuning<'c>) -> Range<'c> {
+    let (unit, work) = (after_init.unit, &tuning.work);
     let (narrow, wide) = (work.counter.allocated_type().expect("a stack variable"), unit.int_type(64).into());
     let emit = Emitter::before(unit, work.init);
     let (lower, upper) = (emit.load(narrow, work.lower), emit.load(narrow, work.upper));
     let widen = |value| if work.signed { emit.sign_extend(value, wide) } else { emit.resize(value, wide) };
     let one = emit.resize(unit.i64(1), narrow);
-    let mut first = widen(lower);
+    let start = widen(lower);
     // An unsigned loop with no iterations has the largest number as its bound.
     let end = match work.signed {
         true => emit.binary(Op::Add, widen(upper), unit.i64(1)),
@@ -80,40 +107,40 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, work: &StaticLoop<'c>, fusion:
     };
 
     let emit = after_init;
-    let (thread, threads) = match fusion {
-        Some(fusion) if fusion.whole_block => (thread_id(emit), block_size(emit)),
-        _ => (emit.binary(Op::Sub, emit.load(narrow, work.lower), lower), emit.load(narrow, work.stride)),
+    let (thread, threads) = match tuning.whole_block() {
+        true => (thread_id(emit), block_size(emit)),
+        false => (emit.binary(Op::Sub, emit.load(narrow, work.lower), lower), emit.load(narrow, work.stride)),
     };
-    let mut stride = emit.resize(threads, wide);
-    first = emit.binary(Op::Add, first, emit.resize(thread, wide));
-    if fusion.is_some() {
-        first = emit.binary(Op::Add, first, emit.binary(Op::Mul, emit.resize(team_id(emit), wide), stride));
-        stride = emit.binary(Op::Mul, emit.resize(team_count(emit), wide), stride);
+    let threads = emit.resize(threads, wide);
+    let (mut rank, mut stride) = (emit.resize(thread, wide), threads);
+    if tuning.fused().is_some() {
+        rank = emit.binary(Op::Add, rank, emit.binary(Op::Mul, emit.resize(team_id(emit), wide), threads));
+        stride = emit.binary(Op::Mul, emit.resize(team_count(emit), wide), threads);
     }
-    Range { first, end, stride }
+    Range { first: emit.binary(Op::Add, start, rank), end, stride, rank, threads }
 }
 
-/// Runs `body` for `size` iterations at a time while that many are left. Returns the branch that closes the loop.
+/// Runs batches of `body` for as long as they fit. Returns the branch that closes the loop.
 fn emit_loop<'c>(
     emit: &Emitter<'_, 'c>,
     work: &StaticLoop<'c>,
     body: &[Block<'c>],
     range: &Range<'c>,
     next: Value<'c>,
-    size: u64,
+    batch: &Batch<'c>,
 ) -> Value<'c> {
     let (unit, narrow) = (emit.unit, work.counter.allocated_type().expect("a stack variable"));
-    let strides = |count: Value<'c>| emit.binary(Op::Mul, range.stride, count);
-    let limit = emit.binary(Op::Sub, range.end, strides(unit.i64(size - 1)));
-    let (done, batch, test) = (emit.new_block(), emit.new_block(), emit.new_block());
+    let (done, run, test) = (emit.new_block(), emit.new_block(), emit.new_block());
     emit.branch(test);
     emit.continue_in(test);
-    let first = emit.load(unit.int_type(64), next);
-    emit.branch_if(emit.compare(IntPredicate::SLT, first, limit), batch, done);
+    let current = emit.load(unit.int_type(64), next);
+    emit.branch_if(emit.compare(IntPredicate::SLT, current, batch.limit), run, done);
 
-    emit.continue_in(batch);
+    emit.continue_in(run);
+    let first = emit.resize(emit.binary(Op::Add, current, batch.offset), narrow);
     let iteration = |index: Value<'c>| {
-        emit.store(emit.resize(emit.binary(Op::Add, first, strides(index)), narrow), work.counter);
+        let distance = emit.resize(emit.binary(Op::Mul, batch.gap, index), narrow);
+        emit.store(emit.add_exactly(first, distance, work.signed), work.counter);
         emit.branch(body[0]);
         let step = emit.new_block();
         body.iter()
@@ -122,12 +149,12 @@ fn emit_loop<'c>(
         emit.continue_in(step);
     };
     // LLVM unrolls the loop within a batch if the optimised body is small enough for that to pay.
-    if size == 1 {
+    if batch.size == 1 {
         iteration(unit.i64(0))
     } else {
-        emit.repeat(size, iteration)
+        emit.repeat(batch.size, iteration)
     }
-    emit.store(emit.binary(Op::Add, first, strides(unit.i64(size))), next);
+    emit.store(emit.binary(Op::Add, current, emit.binary(Op::Mul, range.stride, unit.i64(batch.size))), next);
     let latch = emit.branch(test);
     emit.continue_in(done);
     latch
@@ -147,21 +174,7 @@ fn run_region_once<'c>(unit: &Unit<'c>, fusion: &Fusion<'c>) {
     distribute.fini.erase();
 
     if fusion.direct {
-        let emit = Emitter::before(unit, region.call);
-        let variable = |value| {
-            let address = Emitter::at_entry(unit, emit.function()).alloca(unit.int_type(32), 4);
-            emit.store(value, address);
-            address
-        };
-        let mut arguments = vec![variable(thread_id(&emit)), variable(unit.i32(0))];
-        for (&capture, parameter) in region.captures().iter().zip(&region.outlined.parameters()[FIRST_CAPTURE..]) {
-            arguments.push(if parameter.is_pointer() {
-                capture
-            } else {
-                emit.cast(Op::PtrToInt, capture, unit.int_type(64))
-            });
-        }
-        emit.call(region.outlined, &arguments);
+        call_region(&Emitter::before(unit, region.call), region, &region.captures());
         region.call.erase();
     }
 }

@@ -35,6 +35,7 @@ use crate::openmp::region::{Region, RuntimeUse};
 use crate::openmp::require;
 use crate::options::Switch;
 use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED};
+use crate::sequential::{direct, guard};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/reduce.bc"));
 const LEVELS: [Level; 2] = [Level::Parallel, Level::Teams];
@@ -48,24 +49,27 @@ pub fn run(unit: &Unit) -> bool {
         plans.iter().enumerate().filter(|(_, p)| p.kernel.is_some()).map(|(at, p)| (p.site.function(), at)).collect();
     let team_variables = find_team_variables(unit, &mut plans, &across_teams);
     for (inner, tuning) in &mut tunings {
-        if let Some(Ok(fusion)) = &mut tuning.fusion {
-            plans[*inner].whole_block = fusion.whole_block;
-            if let Some(&outer) = fusion.region.call.function().and_then(|teams| across_teams.get(&teams)) {
-                // The runtime's barriers around the region are what orders thread 0's work on a shared variable.
-                fusion.direct &= !plans[outer].team_shared;
-                share_arrays(unit, &mut plans, fusion, *inner, outer);
-            }
+        plans[*inner].whole_block = tuning.whole_block();
+        if let Some(Ok(fusion)) = &mut tuning.fusion
+            && let Some(&outer) = fusion.region.call.function().and_then(|teams| across_teams.get(&teams))
+        {
+            // The runtime's barriers around the region are what orders thread 0's work on a shared variable.
+            fusion.direct &= !plans[outer].team_shared;
+            share_arrays(unit, &mut plans, fusion, *inner, outer);
         }
         report::tuning(unit, tuning, plans[*inner].site.call);
         drive::apply(unit, tuning);
     }
 
+    let functions: Vec<_> = plans.iter().map(|plan| plan.site.function()).collect();
     let library = Library::open(unit, LIBRARY);
     for plan in &plans {
         report::plan(unit, plan);
         rewrite::apply(&library, plan);
     }
     team_variables.iter().for_each(|variable| team_variables::share(unit, variable));
+    tunings.iter().filter_map(|(_, tuning)| tuning.lone.as_ref()).for_each(|lone| direct::apply(unit, lone));
+    guard::apply(&library, &guard::find(unit, &functions));
 
     let runtime = LEVELS.iter().filter_map(|level| unit.function(level.runtime_call().name));
     let mut seen = HashSet::new();

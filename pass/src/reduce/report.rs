@@ -32,8 +32,12 @@ pub fn tuning<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>, call: Value<'c>) {
         Some(Err(reason)) => unfused(unit, call, reason),
         None => {}
     }
+    if tuning.lone.is_some() {
+        unit.report(TEAMS_DIRECT, call, "teams region starts this parallel loop without the OpenMP runtime");
+    }
     if tuning.batch {
-        let text = format!("loop runs {} iterations at a time, so that their loads can overlap", drive::BATCHES[0]);
+        let shape = if tuning.tile { ", in tiles" } else { "" };
+        let text = format!("loop runs {} iterations at a time{shape}, so that their loads can overlap", drive::BATCH);
         unit.report(LOOP_BATCHED, call, &text);
     }
 }

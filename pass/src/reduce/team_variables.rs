@@ -9,7 +9,7 @@ use inkwell::IntPredicate;
 use super::item::Construction;
 use super::site::Site;
 use crate::device::{storage, thread_id};
-use crate::ir::{BlockExt, Emitter, Function, FunctionExt, Op, Unit, Value, version};
+use crate::ir::{Emitter, Function, FunctionExt, Op, Unit, Value, version};
 use crate::openmp::flow::{as_store, derived_pointers, is_lifetime_marker, is_marker, is_plain_variable, object_of};
 use crate::openmp::loops::{Kind, StaticLoop};
 use crate::openmp::region::{FIRST_CAPTURE, Region};
@@ -93,10 +93,8 @@ pub fn share<'c>(unit: &Unit<'c>, variable: &TeamVariable<'c>) {
 }
 
 fn run_in_thread_zero<'c>(unit: &Unit<'c>, instruction: Value<'c>) {
-    let before = instruction.block().expect("an instruction");
-    let guarded = instruction.split_block();
+    let emit = Emitter::open_before(unit, instruction);
     let after = instruction.next().expect("not a terminator").split_block();
-    before.terminator().expect("the branch that splitting adds").erase();
-    let emit = Emitter::at_end(unit, before);
+    let guarded = instruction.block().expect("an instruction");
     emit.branch_if(emit.compare(IntPredicate::EQ, thread_id(&emit), unit.i32(0)), guarded, after);
 }

@@ -8,6 +8,7 @@ use crate::openmp::loops::{Kind, StaticLoop};
 use crate::openmp::region::{FIRST_CAPTURE, Region, RuntimeUse};
 use crate::openmp::{Reason, only, require};
 use crate::options::Switch;
+use crate::sequential::lone_region::LoneRegion;
 
 /// A body with more instructions than this before optimisation keeps the GPU busy without being batched.
 const MAX_BATCHED_BODY: usize = 400;
@@ -26,7 +27,11 @@ pub struct Tuning<'c> {
     pub work: StaticLoop<'c>,
     /// `None` if the loop is not part of a combined construct.
     pub fusion: Option<Result<Fusion<'c>, Reason>>,
+    /// Set if the loop's region is started directly from the sequential code of a generic kernel.
+    pub lone: Option<LoneRegion<'c>>,
     pub batch: bool,
+    /// Whether a batch is consecutive iterations of a warp, which moves iterations between threads.
+    pub tile: bool,
 }
 
 /// Whether the site's loop gets its bounds from an enclosing `distribute`.
@@ -50,13 +55,24 @@ impl<'c> Tuning<'c> {
             Ok(work) => work,
             Err(reason) => return if combined { Err(reason) } else { Ok(None) },
         };
-        let fusion = (combined && Switch::Fuse.is_on()).then(|| fusion(unit, site, &work, runtime));
+        // Nothing can tell which thread runs which iteration, nor whether the runtime knows of the region.
+        let anonymous = !work.needs_last_iteration()
+            && Region::around(unit, site.function()).is_some()
+            && !runtime.reaches_runtime(site.function(), &[work.init, work.fini, site.call]);
+        let fusion = (combined && Switch::Fuse.is_on()).then(|| fusion(unit, site, &work, anonymous, runtime));
         let body = || work.body.iter().flat_map(|block| block.instructions()).filter(|&i| !is_marker(i));
         let batch = Switch::Batch.is_on()
             && !site.function().has_attribute("optnone")
             && body().count() <= MAX_BATCHED_BODY
             && !body().any(|call| call.calls(version::START_PARALLEL));
-        Ok(Some(Self { work, fusion, batch }))
+        let may_be_lone = anonymous && batch && !combined && Switch::DirectTeams.is_on();
+        let lone = may_be_lone.then(|| LoneRegion::around(unit, site.function(), runtime)).flatten();
+        Ok(Some(Self { work, fusion, lone, batch, tile: batch && anonymous && Switch::Tile.is_on() }))
+    }
+
+    /// Whether every thread of the block runs the loop, so that the runtime need not be asked who does.
+    pub fn whole_block(&self) -> bool {
+        self.lone.is_some() || self.fused().is_some_and(|fusion| fusion.whole_block)
     }
 
     pub fn fused(&self) -> Option<&Fusion<'c>> {
@@ -68,6 +84,7 @@ fn fusion<'c>(
     unit: &Unit<'c>,
     site: &Site<'c>,
     work: &StaticLoop<'c>,
+    anonymous: bool,
     runtime: &mut RuntimeUse<'c>,
 ) -> Result<Fusion<'c>, Reason> {
     const UNEXPECTED: Reason = "the distribute loop does not have the form that clang gives it";
@@ -90,8 +107,6 @@ fn fusion<'c>(
     let whole_block = region.unconstrained
         && Kernel::running(teams).is_some_and(|kernel| kernel.spmd)
         && !runtime.reaches_runtime(teams, &expected);
-    let direct = whole_block
-        && Switch::Direct.is_on()
-        && !runtime.reaches_runtime(site.function(), &[work.init, work.fini, site.call]);
+    let direct = whole_block && anonymous && Switch::Direct.is_on();
     Ok(Fusion { distribute, region, whole_block, direct })
 }

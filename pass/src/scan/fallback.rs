@@ -5,7 +5,7 @@
 
 use inkwell::IntPredicate;
 
-use super::rewrite::{forget_stack, open_before};
+use super::rewrite::forget_stack;
 use super::serial::SerialScan;
 use crate::ir::{BlockExt, Emitter, Op, Unit, Value};
 use crate::openmp::only;
@@ -26,7 +26,7 @@ fn count_rounds_in_integers<'c>(unit: &Unit<'c>, serial: &SerialScan<'c>) {
     let zeros = emit.call_named("llvm.ctlz.i64", Some(unit.int_type(64).into()), &arguments);
     let rounds = emit.resize(emit.binary(Op::Sub, unit.i64(64), zeros), serial.rounds.ty().expect("an integer"));
     let needed = emit.compare(IntPredicate::SGT, serial.last, unit.i64(0));
-    let emit = open_before(unit, end);
+    let emit = Emitter::open_before(unit, end);
     emit.branch_if(needed, end.block().expect("an instruction"), serial.exit);
 
     serial.rounds.replace_uses_with(rounds);

@@ -12,7 +12,6 @@ mod buffer;
 mod fallback;
 mod fragment;
 mod fuse;
-mod guard;
 mod helpers;
 mod kokkos;
 mod phases;
@@ -32,6 +31,7 @@ use crate::options::Switch;
 use crate::reduce::helpers::Record;
 use crate::reduce::item::Item;
 use crate::remarks::*;
+use crate::sequential::guard;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/scan.bc"));
 const UNEXPECTED: Reason = "the loop does not have the form that clang gives it";

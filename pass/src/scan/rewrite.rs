@@ -7,22 +7,12 @@ use std::collections::HashMap;
 use super::fuse::Fusion;
 use super::serial::SerialScan;
 use super::site::{Site, Variable};
-use crate::ir::{Block, BlockExt, Emitter, Function, FunctionExt, Op, Unit, Value};
-
-/// Cuts off an instruction and the rest of its block, and emits in their place.
-pub fn open_before<'u, 'c>(unit: &'u Unit<'c>, instruction: Value<'c>) -> Emitter<'u, 'c> {
-    let block = instruction.block().expect("an instruction");
-    instruction.split_block();
-    block.terminator().expect("the branch that splitting adds").erase();
-    let emit = Emitter::at_end(unit, block);
-    emit.locate_at(instruction);
-    emit
-}
+use crate::ir::{Block, Emitter, Function, FunctionExt, Op, Unit, Value};
 
 /// Goes from before `from` straight to `to`.
 fn skip<'c>(unit: &Unit<'c>, from: Value<'c>, to: Value<'c>) {
     let target = to.split_block();
-    open_before(unit, from).branch(target);
+    Emitter::open_before(unit, from).branch(target);
 }
 
 fn jump<'c>(unit: &Unit<'c>, end: Value<'c>, to: Block<'c>) {
@@ -57,13 +47,13 @@ pub fn apply<'c>(unit: &Unit<'c>, serial: &SerialScan<'c>, site: &Site<'c>, fusi
         };
         let originals: Vec<_> = site.variables.iter().map(original).collect();
         let resume = first.resume.split_block();
-        let emit = open_before(unit, first.start);
+        let emit = Emitter::open_before(unit, first.start);
         fusion.emit(&emit, &originals);
         emit.branch(resume);
         skip(unit, second.start, second.resume);
     }
 
-    open_before(unit, serial.log2).branch(serial.exit);
+    Emitter::open_before(unit, serial.log2).branch(serial.exit);
     for guard in &site.guards {
         if guard.is_used() {
             guard.replace_uses_with(unit.i32(0));

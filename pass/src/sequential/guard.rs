@@ -1,4 +1,4 @@
-//! Keeps copies of a scan's variables from racing in the sequential code around it.
+//! Keeps copies of a scan's or reduction's variables from racing in the sequential code around it.
 //!
 //! OpenMPOpt turns a generic kernel into an SPMD one by having thread 0 alone run the stores of the sequential part. It
 //! overlooks `memcpy` and `memset`, which every thread then runs: in `totals[row] = sum; sum = Sum();` one could reset
