@@ -1,0 +1,29 @@
+// A teams region around one parallel reduction becomes an SPMD kernel, unless something else in it needs the runtime.
+// REQUIRES: llvm19+
+// RUN: %omp_ir -O2 -Xclang -disable-llvm-passes %s > %t.ll
+// RUN: %opt -passes=warpfold-reduce,verify -S %t.ll | FileCheck %s
+// RUN: %opt -passes=warpfold-reduce -warpfold-direct-teams=false -S %t.ll | FileCheck %s --check-prefix=OFF
+
+#define ROWS(NAME, CLAUSE, BODY, AFTER)                                                                                \
+  extern "C" void NAME(double *x, int n) {                                                                             \
+    _Pragma("omp target teams distribute is_device_ptr(x)") for (int r = 0; r < n; r++) {                              \
+      double s = 0;                                                                                                    \
+      _Pragma(TEXT(omp parallel for reduction(+ : s) CLAUSE)) for (int c = 0; c < n; c++) s += BODY;                    \
+      x[r] = s;                                                                                                        \
+      AFTER;                                                                                                           \
+    }                                                                                                                  \
+  }
+#define TEXT(...) #__VA_ARGS__
+extern "C" int omp_get_thread_num();
+void elsewhere();
+
+// The first field asks for the runtime's state machine, and the third is the mode: 1 generic, 3 generic made SPMD.
+// CHECK: _plain_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
+// OFF: _plain_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
+ROWS(plain, , x[r * n + c], )
+// CHECK: _limited_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
+ROWS(limited, num_threads(32), x[c], )
+// CHECK: _numbered_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
+ROWS(numbered, , omp_get_thread_num(), )
+// CHECK: _opaque_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
+ROWS(opaque, , x[c], elsewhere())

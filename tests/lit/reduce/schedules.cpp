@@ -1,0 +1,46 @@
+// What a program can observe of its schedule stays as it is.
+// REQUIRES: llvm19+
+// RUN: %omp_ir %wf -O2 -Rpass=warpfold-reduce -Rpass-missed=warpfold-reduce %s 2>&1 >/dev/null \
+// RUN:   | grep -v WF101 | FileCheck %s --implicit-check-not=remark:
+
+extern "C" int omp_get_thread_num();
+void elsewhere();
+
+void loops(long n, long s, long last) {
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: {{.*}} once for every chunk: it has an explicit schedule [WF153]
+#pragma omp target teams distribute parallel for reduction(+ : s) schedule(static, 4)
+  for (long i = 0; i < n; i++)
+    s++;
+
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} explicit dist_schedule{{.*}} [WF153]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: {{.*}} [WF104]
+#pragma omp target teams distribute parallel for reduction(+ : s) dist_schedule(static, 64)
+  for (long i = 0; i < n; i++)
+    s++;
+
+  // CHECK-DAG: schedules.cpp:[[#@LINE+3]]:{{.*}}remark: {{.*}} lastprivate variable [WF153]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: loop runs 8 iterations at a time, so
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: 8 bytes of variables {{.*}} moved to shared memory [WF106]
+#pragma omp target teams distribute parallel for reduction(+ : s) lastprivate(last) map(last)
+  for (long i = 0; i < n; i++)
+    s++, last = i;
+
+  // A body that knows its thread, or might, keeps the runtime and its iterations.
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} in one parallel region [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (long i = 0; i < n; i++)
+    s += omp_get_thread_num();
+
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} in one parallel region [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (long i = 0; i < n; i++)
+    elsewhere();
+
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} without the OpenMP runtime [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, in tiles
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (long i = 0; i < n; i++)
+    s += i;
+}
