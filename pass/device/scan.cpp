@@ -12,7 +12,8 @@ CONSTANT u32 HOOK(exclusive)();
 void HOOK(assign)(List into, List from);
 // Assigns to the originals if `first`, and otherwise to those of them that are on this thread's own stack.
 void HOOK(publish)(List originals, List from, u32 first);
-// Moves the bytes of `from` in the given lane into `into`.
+// These move the bytes of `from` into `into`: from the lane `delta` below, if there is one, or from the given lane.
+void HOOK(shuffle_up)(List into, List from, u32 mask, u32 delta);
 void HOOK(shuffle_from)(List into, List from, u32 mask, u32 lane);
 // Adds `value` to `*counter` atomically, and replaces it by the counter's old value.
 void HOOK(fetch_add)(List value, void *counter);
@@ -88,7 +89,7 @@ template <u32 Items> INLINE void scanWarp(List *items, List remote, u32 mask, bo
   for (u32 item = 0; item < Items; item++) {
 #pragma unroll
     for (u32 delta = 1; delta < WarpSize; delta *= 2) {
-      HOOK(shuffle_from)(remote, items[item], mask, lane() >= delta ? lane() - delta : lane());
+      HOOK(shuffle_up)(remote, items[item], mask, delta);
       if (busy && lane() >= delta)
         prepend(remote, items[item]);
     }
@@ -103,7 +104,11 @@ template <u32 Items> INLINE void scanWarp(List *items, List remote, u32 mask, bo
 template <u32 Items> INLINE void shiftWarp(List *items, List prefix, List remote, u32 mask) {
 #pragma unroll
   for (u32 item = 0; item < Items; item++) {
-    HOOK(shuffle_from)(remote, items[item], mask, Items == 1 && lane() == 0 ? 0 : (lane() - 1) % WarpSize);
+    // Lane 0 takes over from lane 31, if another item follows.
+    if (item + 1 < Items)
+      HOOK(shuffle_from)(remote, items[item], mask, (lane() - 1) % WarpSize);
+    else
+      HOOK(shuffle_up)(remote, items[item], mask, 1);
     HOOK(assign)(items[item], remote);
     if (lane() == 0)
       HOOK(assign)(items[item], prefix);
@@ -117,7 +122,7 @@ template <u32 Items> INLINE void scanTeam(List *items, List carry, List start, b
   const bool isBusy = threadId() < busy, shuffles = Items == 1 || isBusy;
   const u32 mask = Items == 1 ? laneMask(threads) : ~0u;
   if (shuffles)
-    scanWarp<Items>(items, remote, mask, isBusy);
+    scanWarp<Items>(items, remote, mask, Items > 1 || isBusy);
 
   syncTeam(threads);
   if (isBusy && (lane() == WarpSize - 1 || threadId() == busy - 1))

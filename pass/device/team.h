@@ -178,14 +178,16 @@ u32 **HOOK(runtime_thread_states)();
 
 char ENTRY(is_spmd)() { return *HOOK(runtime_spmd_flag)() != 0; }
 
+// The loads are volatile, or OpenMPOpt may conclude that the workers of a generic kernel never see the main thread's
+// stores, and fold the size to 1.
 u32 ENTRY(team_size)() {
-  u32 level = *HOOK(runtime_team_level)();
-  if (*HOOK(runtime_has_thread_states)())
+  u32 level = peek(HOOK(runtime_team_level)());
+  if (peek(HOOK(runtime_has_thread_states)()))
     if (const u32 *own = HOOK(runtime_thread_states)()[threadId()])
       level = own[1];
   if (level != 1)
     return 1;
-  if (const u32 size = *HOOK(runtime_team_size)())
+  if (const u32 size = peek(HOOK(runtime_team_size)()))
     return size;
   // In generic mode the last warp holds the main thread.
   return blockSize() - (*HOOK(runtime_spmd_flag)() ? 0 : WarpSize);

@@ -1,4 +1,6 @@
 // The places a scan can stand and the clauses it can have, in C.
+// LTO spends minutes on this many different parallel regions.
+// warpfold-check: levels "-O0 -g" "-O3"
 #include <omp.h>
 #include <stdio.h>
 

@@ -35,13 +35,16 @@ struct Hash {
   void append(const Hash &other) { append(other.checked().self->value, other.weight); }
 };
 
+// Inlined, a malloc in a loop becomes a dynamic alloca under LTO, which LLVM 19 cannot compile for NVPTX.
+[[gnu::noinline]] static long *allocate() { return static_cast<long *>(malloc(sizeof(long))); }
+
 struct Boxed {
-  long *sum = static_cast<long *>(malloc(sizeof(long)));
+  long *sum = allocate();
   Boxed() { *sum = 0, count(alive, 1); }
   Boxed(const Boxed &other) { *sum = *other.sum, count(alive, 1); }
   Boxed &operator=(const Boxed &other) {
     long *old = sum;
-    sum = static_cast<long *>(malloc(sizeof(long)));
+    sum = allocate();
     *sum = *other.sum;
     free(old);
     return *this;

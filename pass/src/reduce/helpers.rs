@@ -187,8 +187,9 @@ impl<'a, 'c> Record<'a, 'c> {
         let (pointer, word) = (unit.pointer_type().into(), unit.int_type(32).into());
         let intrinsic = format!("llvm.nvvm.shfl.sync.{mode}.i32");
         define_helper(unit, "shuffle", None, &[pointer, pointer, word, word], |emit, p| {
-            // The last operand clamps at lane 31.
-            let send = |value| emit.call_named(&intrinsic, Some(word), &[p[2], value, p[3], unit.i32(31)]);
+            // The last operand is the lane to clamp at.
+            let clamp = unit.i32(if mode == "up" { 0 } else { 31 });
+            let send = |value| emit.call_named(&intrinsic, Some(word), &[p[2], value, p[3], clamp]);
             self.fields.iter().for_each(|field| field.shuffle(emit, p[0], p[1], send));
             None
         })

@@ -14,6 +14,7 @@ use std::collections::HashMap;
 
 use inkwell::IntPredicate;
 
+use super::fragment::Fragment;
 use super::phases::Phases;
 use super::site::Loops;
 use crate::device::{Binding, Hooks, Library};
@@ -40,6 +41,8 @@ struct Template<'c> {
     directive: Block<'c>,
     /// The stack variables of which each iteration of a batch gets its own.
     per_iteration: Vec<Value<'c>>,
+    /// The code that sets the loop's variables.
+    preamble: Option<Fragment<'c>>,
     /// A stack variable that says whether this iteration runs its scan phase, if not all do.
     goes_on: Option<Value<'c>>,
 }
@@ -104,7 +107,7 @@ impl<'c> Template<'c> {
                 .store(unit.int_type(8).const_int(1, false).into(), flag);
             flag
         });
-        Self { directive, per_iteration, goes_on }
+        Self { preamble: phases.preamble(&loops.privates), directive, per_iteration, goes_on }
     }
 }
 
@@ -261,7 +264,14 @@ impl<'c> Fusion<'_, '_, 'c> {
         self.call(emit, &format!("scan_step_{}_{batch}", self.path()), &[&[state, items], lists].concat());
         let goes_on = |flag| emit.compare(IntPredicate::NE, emit.load(unit.int_type(8), flag), no);
         emit_if(emit, template.goes_on.map_or(busy, goes_on), || {
-            iterations.iter().for_each(|variables| emit_phase(emit, &phases.scan, &[phases.step], variables));
+            for (k, variables) in iterations.iter().enumerate() {
+                // Computing a batch's loop variables again is cheaper than keeping them in registers.
+                if let Some(preamble) = template.preamble.as_ref().filter(|_| batch > 1) {
+                    emit.store(self.number(emit, first, k as u64), own(variables, &phases.counter));
+                    preamble.replay(emit, variables.clone());
+                }
+                emit_phase(emit, &phases.scan, &[phases.step], variables);
+            }
         });
         emit.branch(head);
         emit.continue_in(done);

@@ -103,6 +103,7 @@ pub fn register_hooks<'c>(
     hooks.extend(library.team_hooks(false));
     storage::bind_slots(unit, &mut hooks, record.size, record.align, MAX_WARPS);
     hooks.insert("assign", Binding::Function(assign));
+    hooks.insert("shuffle_up", Binding::Function(record.define_shuffle(unit, "up")));
     hooks.insert("shuffle_from", Binding::Function(record.define_shuffle(unit, "idx")));
     hooks
 }

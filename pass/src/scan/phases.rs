@@ -15,6 +15,7 @@ use crate::openmp::flow::{as_store, is_lifetime_marker, is_marker, is_plain_vari
 use crate::openmp::{Reason, only, require};
 
 use super::UNEXPECTED;
+use super::fragment::Fragment;
 
 pub struct Phases<'c> {
     pub exclusive: bool,
@@ -143,6 +144,25 @@ impl<'c> Phases<'c> {
         let unread =
             variable.users().into_iter().all(|user| self.contains(user) || is_marker(user) || overwrites(user));
         variable.is(Op::Alloca) && !self.contains(variable) && starts_anew && unread
+    }
+
+    /// The first instructions of an iteration, as far as they only derive the loop's variables from the counter.
+    pub fn preamble(&self, privates: &[Value<'c>]) -> Option<Fragment<'c>> {
+        let writes = |variable: Value<'c>| {
+            variable.users().into_iter().filter(|&user| user.is(Op::Store) && self.contains(user)).count()
+        };
+        let is_repeatable = |&instruction: &Value<'c>| match (as_store(instruction), loaded_from(instruction)) {
+            (Some((_, to)), _) => {
+                is_plain_variable(to) && writes(to) == 1 && !privates.contains(&to) && self.is_per_iteration(to)
+            }
+            (_, Some(from)) => is_plain_variable(from) && writes(from) == 0,
+            _ => {
+                use Op::*;
+                matches!(instruction.op(), Some(Add | Sub | Mul | SExt | ZExt | Trunc | GetElementPtr))
+            }
+        };
+        let code = self.input[0].instructions();
+        Fragment::between(*code.first()?, code.into_iter().find(|instruction| !is_repeatable(instruction))?)
     }
 
     /// Whether both phases name this variable and one of them may write it.
