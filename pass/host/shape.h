@@ -17,9 +17,8 @@ constexpr u32 TeamSize = 128;
 [[gnu::always_inline]] inline u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
   constexpr u32 OneWave = 8, ManyWaves = 48;
   if (Kind == Loop::Rows) {
-    // Up to here libomptarget gives each row a team.
     if (Trips <= 2 * OneWave * Multiprocessors)
-      return 0;
+      return Trips;
     constexpr u32 RowsForTeam = 8;
     return (Trips >= RowsForTeam * ManyWaves * Multiprocessors ? ManyWaves : 2 * OneWave) * Multiprocessors;
   }
