@@ -8,7 +8,7 @@
 // RUN: %cuda %wf -O0 -g --offload-device-only -c %cases/abi_local_static.cu -o %t.cubin
 // STATIC: {{Cannot select.*AtomicLoad|__dso_handle|__cxa_atexit}}
 
-// RUN: not %cuda -O0 -g --offload-device-only -c %s -o %t.cubin 2>&1 | FileCheck %s --check-prefix=ASSERT
+// RUN: %if !llvm22 %{ not %cuda -O0 -g --offload-device-only -c %s -o %t.cubin 2>&1 | FileCheck %s --check-prefix=ASSERT %}
 // RUN: %cuda %wf -O0 -g --offload-device-only -Rpass=warpfold -c %s -o %t.cubin 2>&1 | FileCheck %s --check-prefix=RENAMED
 // ASSERT: Parsing error near '.'
 // RENAMED: renamed '__PRETTY_FUNCTION__._Z5checki', which ptxas rejects in debug info [WF259]

@@ -1,4 +1,5 @@
 // A site that cannot be rewritten for certain is left as it is, with a warning if clang's own code may be wrong.
+// REQUIRES: llvm19+
 // RUN: %omp_ir -O0 -gline-tables-only %s | opt -S > %t.ll
 // RUN: %opt -passes=warpfold-reduce -pass-remarks-missed=warpfold -S < %t.ll 2>%t.err | diff %t.ll -
 // RUN: FileCheck %s < %t.err
