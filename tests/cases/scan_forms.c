@@ -120,6 +120,18 @@ static void clauses(int n) {
   }
   EXPECT("downwards, array element", N, a[i] == 4 + prefix[i + 1] && many[1] == 4 + prefix[N] && !many[0] && !many[2]);
 
+#pragma omp target teams num_teams(1)
+  {
+    shared_sum = 2;
+#pragma omp parallel for reduction(inscan, + : shared_sum)
+    for (int i = 0; i < n; i++) {
+      shared_sum += input(i);
+#pragma omp scan inclusive(shared_sum)
+      a[i] = shared_sum;
+    }
+  }
+  EXPECT("declare target variable", N, a[i] == 2 + prefix[i + 1] && shared_sum == 2 + prefix[N]);
+
   sum = 0;
 #pragma omp target map(sum)
   {

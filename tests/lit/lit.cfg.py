@@ -11,6 +11,7 @@ Substitutions:
   %cuda_ir      print the device's IR of a CUDA source
   %ptxas        ptxas for sm_90
   %emulated     flags that build a program for the emulator
+  %emulator     the emulator library
   %run          run a built program on the emulator (REQUIRES: emulator)
   %warpfold, %warpfold-check   the programs
   %llvm_major   this release; %other_llvm is the bin folder of another (REQUIRES: other-llvm)
@@ -105,6 +106,7 @@ substitutions = {
     "%cuda_libs": quoted(f"-L{cuda}/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"),
     "%ptxas": quoted("ptxas", f"-arch={ARCH}"),
     "%emulated": quoted(f"-fpass-plugin={programs}/libwarpfold_emulator.so"),
+    "%emulator": quoted(programs / "libwarpfold_emulator.so"),
     "%run": quoted(programs / "warpfold-check", "exec", "--"),
     "%warpfold": quoted(programs / "warpfold"),
     "%warpfold-check": quoted(programs / "warpfold-check"),

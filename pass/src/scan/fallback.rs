@@ -5,16 +5,24 @@
 
 use inkwell::IntPredicate;
 
-use super::rewrite::forget_stack;
+use super::rewrite::{forget_stack, grows_stack};
 use super::serial::SerialScan;
-use crate::ir::{BlockExt, Emitter, Op, Unit, Value};
+use crate::ir::{BlockExt, Emitter, FunctionExt, Op, Unit, Value};
 use crate::openmp::only;
 use crate::openmp::region::Region;
+
+/// LLVM 19 prints an alignment of 0, which ptxas rejects, unless a dynamic alloca asks for more than the stack has.
+const DYNAMIC_ALIGN: u64 = 16;
 
 pub fn apply<'c>(unit: &Unit<'c>, serial: &SerialScan<'c>) {
     let function = serial.log2.function().expect("an instruction");
     let around = Region::around(unit, function).and_then(|region| region.call.function());
-    around.into_iter().chain([function]).for_each(|owner| forget_stack(unit, owner));
+    for owner in around.into_iter().chain([function]) {
+        forget_stack(unit, owner);
+        for buffer in owner.instructions().into_iter().filter(|&alloca| grows_stack(alloca)) {
+            buffer.aligned(buffer.alignment().unwrap_or(0).max(DYNAMIC_ALIGN));
+        }
+    }
     count_rounds_in_integers(unit, serial);
 }
 

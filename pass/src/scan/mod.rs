@@ -113,6 +113,7 @@ fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Rep
         unit.report(SCAN_READS_TOO_EARLY, read, text);
     }
 
+    rewrite::zero_plain_classes(unit, phases, &items);
     let mut hooks = operations.hooks(library, &site, &record, movable);
     hooks.insert("exclusive", Binding::Constant(unit.i32(phases.exclusive.into())));
     let fusion = Fusion { library, hooks: &hooks, loops, movable, batch, length: site.length };

@@ -5,9 +5,12 @@
 use std::collections::HashMap;
 
 use super::fuse::Fusion;
+use super::phases::Phases;
 use super::serial::SerialScan;
 use super::site::{Site, Variable};
-use crate::ir::{Block, Emitter, Function, FunctionExt, Op, Unit, Value};
+use crate::ir::{Block, BlockExt, Emitter, Function, FunctionExt, Op, Unit, Value};
+use crate::openmp::flow::is_marker;
+use crate::reduce::item::{Construction, Item};
 
 /// Goes from before `from` straight to `to`.
 fn skip<'c>(unit: &Unit<'c>, from: Value<'c>, to: Value<'c>) {
@@ -63,6 +66,17 @@ pub fn apply<'c>(unit: &Unit<'c>, serial: &SerialScan<'c>, site: &Site<'c>, fusi
     site.variables.iter().for_each(|variable| remove_buffer(unit, variable));
 }
 
+/// With no `initializer` clause, a private copy starts like a static variable. Clang leaves a plain class undefined.
+pub fn zero_plain_classes<'c>(unit: &Unit<'c>, phases: &Phases<'c>, items: &[Item<'c>]) {
+    let emit = Emitter::before(unit, phases.construction().terminator().expect("a jump"));
+    for item in items.iter().filter(|item| matches!(item.construction, Construction::Default(None))) {
+        let is_set = |user: Value| !is_marker(user) && user.block() == Some(phases.construction());
+        if !item.private.users().into_iter().any(is_set) {
+            emit.zero_bytes(item.private, item.size, item.known_align);
+        }
+    }
+}
+
 fn remove_buffer<'c>(unit: &Unit<'c>, variable: &Variable<'c>) {
     let buffer = &variable.buffer;
     buffer.total.code.instructions.iter().rev().for_each(|instruction| instruction.erase());
@@ -84,14 +98,15 @@ pub fn use_team_barrier<'c>(unit: &Unit<'c>, function: Function<'c>, barrier: Fu
 /// Removes what was cut off, and the saving of a stack that no longer grows, which NVPTX cannot always compile.
 pub fn tidy<'c>(unit: &Unit<'c>, function: Function<'c>) {
     function.remove_unreachable_blocks();
-    let is_dynamic = |alloca: &Value| {
-        alloca.is(Op::Alloca)
-            && (alloca.block() != function.get_first_basic_block()
-                || !alloca.operand(0).is_some_and(Value::is_constant))
-    };
-    if !function.instructions().iter().any(is_dynamic) {
+    if !function.instructions().into_iter().any(grows_stack) {
         forget_stack(unit, function);
     }
+}
+
+/// Whether this is an alloca that is not part of the function's fixed frame.
+pub fn grows_stack(alloca: Value) -> bool {
+    let in_entry = || alloca.block() == alloca.function().and_then(|function| function.get_first_basic_block());
+    alloca.is(Op::Alloca) && !(in_entry() && alloca.operand(0).is_some_and(Value::is_constant))
 }
 
 /// Removes the calls that save and restore the stack pointer. The stack then shrinks when the function returns.

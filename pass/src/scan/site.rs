@@ -7,8 +7,8 @@ use super::buffer::Buffer;
 use super::fragment::{Fragment, rest_of_block};
 use super::phases::Phases;
 use super::serial::{Combiners, SerialScan};
-use crate::ir::{Block, BlockExt, Dominators, Function, FunctionExt, Op, Structor, Unit, Value, structor};
-use crate::openmp::flow::{branch_condition, is_marker, is_plain_variable, object_of, reachable, stored_values};
+use crate::ir::{Block, BlockExt, Dominators, Function, FunctionExt, Op, Unit, Value};
+use crate::openmp::flow::{as_store, branch_condition, is_plain_variable, object_of, reachable, stored_values};
 use crate::openmp::{Reason, only, require};
 
 const NO_PRIVATE: Reason = "the private copy of a variable was not found";
@@ -107,17 +107,15 @@ fn could_be_private<'c>(phases: &Phases<'c>, variable: Value<'c>, element: Value
         && variable.users().into_iter().all(|user| phases.contains(user))
 }
 
-/// For a `declare target` variable, clang constructs a private copy and then has the body use the original. This finds
-/// the copies that the phases never name, last first. The loop's own variable may be among them, but it is set earlier.
-fn unused_privates<'c>(phases: &Phases<'c>) -> Vec<Value<'c>> {
-    let in_phases = phases.after_construction();
-    let is_cleanup = |user: Value| is_marker(user) || structor(&user.callee_name()) == Some(Structor::Destructor);
-    let is_use = |user: Value<'c>| !is_cleanup(user) && user.block().is_some_and(|block| in_phases.contains(&block));
-    let mut seen = HashSet::from([phases.counter]);
-    let named = phases.construction().instructions().into_iter().flat_map(Value::operands).rev();
-    named
-        .filter(|&value| value.is(Op::Alloca) && seen.insert(value) && !value.users().into_iter().any(is_use))
-        .collect()
+/// The stack variables that an iteration initialises other than from its number, in order: the private copies.
+fn constructed<'c>(phases: &Phases<'c>) -> Vec<Value<'c>> {
+    let target = |instruction: Value<'c>| match as_store(instruction) {
+        Some((value, to)) => value.is_constant().then_some(to),
+        None => instruction.arguments().into_iter().find(|argument| argument.is_pointer()),
+    };
+    let mut seen = HashSet::new();
+    let targets = phases.construction().instructions().into_iter().filter_map(target).map(object_of);
+    targets.filter(|&variable| variable.is(Op::Alloca) && seen.insert(variable)).collect()
 }
 
 impl<'c> Site<'c> {
@@ -180,9 +178,13 @@ impl<'c> Site<'c> {
         let ends = stores[1..].iter().copied().chain(phases.cut.block().and_then(BlockExt::terminator));
         let stored = stores.iter().zip(ends).map(|(&store, end)| variable_stored(unit, &phases, store, end));
         let mut privates: Vec<_> = stored.collect::<Option<_>>().ok_or(NO_PRIVATE)?;
-        let (mut unused, mut unprivatised) = (unused_privates(&phases).into_iter(), Vec::new());
-        for (variable, &store) in privates.iter_mut().zip(stores).rev().filter(|(variable, _)| variable.is_constant()) {
-            let private = unused.find(|&copy| could_be_private(&phases, copy, store)).ok_or(NO_PRIVATE)?;
+        // For a `declare target` variable, clang constructs a private copy but goes on naming the original.
+        let (mut spare, mut unprivatised) = (constructed(&phases), Vec::new());
+        spare.retain(|copy| !privates.contains(copy));
+        let globals: Vec<_> = privates.iter_mut().zip(stores).filter(|(variable, _)| variable.is_constant()).collect();
+        require(globals.is_empty() || globals.len() == spare.len(), NO_PRIVATE)?;
+        for ((variable, &store), private) in globals.into_iter().zip(spare) {
+            require(could_be_private(&phases, private, store), NO_PRIVATE)?;
             unprivatised.push((std::mem::replace(variable, private), private));
         }
         Ok(Loops { first, second, phases, privates, unprivatised })
