@@ -27,7 +27,7 @@ struct Tail {
 };
 #pragma omp declare reduction(append:Tail : omp_out.append(omp_in)) initializer(omp_priv = Tail{})
 
-// Too large for registers.
+// Too large for registers. With no initializer clause, private copies start as zero.
 struct Counts {
   int bins[100];
   void add(const Counts &other) {
@@ -36,7 +36,7 @@ struct Counts {
   }
   bool operator==(const Counts &other) const { return !__builtin_memcmp(bins, other.bins, sizeof bins); }
 };
-#pragma omp declare reduction(add:Counts : omp_out.add(omp_in)) initializer(omp_priv = Counts{})
+#pragma omp declare reduction(add:Counts : omp_out.add(omp_in))
 
 using Complex = std::complex<double>;
 #pragma omp declare reduction(+ : Complex : omp_out += omp_in)

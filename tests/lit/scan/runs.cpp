@@ -1,10 +1,10 @@
 // Scans run right in an optimised kernel that stays generic, and in one that OpenMPOpt turns into an SPMD kernel.
 // A scan that is left alone ends even if it has one iteration.
 // REQUIRES: llvm19+, device-runtime, emulator
-// RUN: %omp %wf %emulated -w -O2 %s -o %t.generic -Xclang -mllvm -Xclang -openmp-opt-disable-spmdization \
-// RUN:   -Xlinker --offload-opt=-load-pass-plugin=%emulator
+// DEFINE: %{build} = %omp %wf %emulated -Xlinker --offload-opt=-load-pass-plugin=%emulator -w -O2 %s
+// RUN: %{build} -Xclang -mllvm -Xclang -openmp-opt-disable-spmdization -o %t.generic
 // RUN: %run %t.generic | FileCheck %s
-// RUN: %omp %wf %emulated -w -O2 -DDECLINED %s -o %t.spmd
+// RUN: %{build} -DDECLINED -o %t.spmd
 // RUN: %run %t.spmd | FileCheck %s --check-prefixes=CHECK,DECLINED
 // CHECK: 5 44855 44855 44850
 // DECLINED-SAME: {{ }}7
