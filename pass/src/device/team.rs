@@ -44,7 +44,7 @@ fn is_linked(unit: &Unit) -> bool {
 }
 
 fn linked_runtime<'c>(unit: &Unit<'c>) -> Option<LinkedRuntime<'c>> {
-    let layout = version::RUNTIME_STATE?;
+    let layout = version::RUNTIME_STATE;
     let global = |name: &str, size: u64| {
         let global = Value::from(unit.module.get_global(name)?);
         (unit.size_of(global.initializer()?.ty()?) == size).then_some(global)

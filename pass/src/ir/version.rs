@@ -98,11 +98,9 @@ pub struct RuntimeState {
     pub has_thread_states: u64,
 }
 
-/// `None` for releases that link the device runtime only after the passes have run.
-pub const RUNTIME_STATE: Option<RuntimeState> = match MAJOR {
-    16 => Some(RuntimeState { team_bytes: 40, level: 4, team_size: 24, has_thread_states: 28 }),
-    18..=20 => Some(RuntimeState { team_bytes: 48, level: 4, team_size: 28, has_thread_states: 32 }),
-    _ => None,
+pub const RUNTIME_STATE: RuntimeState = match MAJOR {
+    16 => RuntimeState { team_bytes: 40, level: 4, team_size: 24, has_thread_states: 28 },
+    _ => RuntimeState { team_bytes: 48, level: 4, team_size: 28, has_thread_states: 32 },
 };
 
 /// Whether OpenMPOpt may move a constructor's `malloc` to the stack inside a loop, which NVPTX then cannot compile.

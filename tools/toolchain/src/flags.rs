@@ -33,9 +33,7 @@ pub fn device_link_plugin(library: &Path) -> Vec<OsString> {
 pub fn openmp_compile(runtime: &OpenMp, cuda: &Cuda, arch: &str) -> Vec<OsString> {
     let mut flags = vec!["-fopenmp".into()];
     flags.extend(cuda_compile(cuda, arch));
-    if runtime.archive_dir().is_none() {
-        flags.push(joined("--libomptarget-nvptx-bc-path=", &runtime.device_runtime));
-    }
+    flags.push(joined("--libomptarget-nvptx-bc-path=", &runtime.device_runtime));
     flags.extend(runtime.include_dir.iter().map(|dir| joined("-idirafter", dir)));
     flags
 }

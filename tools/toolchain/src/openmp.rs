@@ -10,7 +10,7 @@ use crate::{Compiler, Error, Result};
 pub struct OpenMp {
     /// Holds `libomptarget.so`. Programs need it at run time too.
     pub lib_dir: PathBuf,
-    /// Bitcode for the architecture asked for, or from LLVM 21 on an archive that is linked last.
+    /// The device runtime's bitcode for the architecture asked for.
     pub device_runtime: PathBuf,
     /// Holds `omp.h`, where the compiler's own headers lack it.
     pub include_dir: Option<PathBuf>,
@@ -31,16 +31,16 @@ impl OpenMp {
         })
     }
 
-    /// The folder of the device runtime, if that is an archive.
+    /// From LLVM 21 on, the device link also takes the runtime as an archive, from this folder.
     pub(crate) fn archive_dir(&self) -> Option<&Path> {
-        self.device_runtime.parent().filter(|_| self.device_runtime.extension().is_some_and(|kind| kind == "a"))
+        self.device_runtime.parent().filter(|dir| dir.join("libompdevice.a").is_file())
     }
 
     fn at(dir: &Path, major: u32, arch: &str) -> Option<Self> {
         let device_runtime = [
             format!("libomptarget-nvptx-{arch}.bc"),
             "libomptarget-nvptx.bc".to_owned(),
-            "nvptx64-nvidia-cuda/libompdevice.a".to_owned(),
+            "nvptx64-nvidia-cuda/libomptarget-nvptx.bc".to_owned(),
         ]
         .iter()
         .map(|name| dir.join(name))
