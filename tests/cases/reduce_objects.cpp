@@ -12,6 +12,11 @@ template <int Words, int Align> void sized(int teams, int threads) {
     t.value[i % Words]++;
   CHECK(t.value[0], (n + Words - 1) / Words);
   CHECK(t.value[Words - 1], n / Words);
+  // In a generic kernel the runtime allocates the team's copy.
+#pragma omp target teams distribute reduction(+ : t) num_teams(3) thread_limit(1)
+  for (int i = 0; i < 5; i++)
+    t.value[0]++;
+  CHECK(t.value[0], (n + Words - 1) / Words + 5);
 }
 
 // Too large for shared memory, but free to move as bytes.

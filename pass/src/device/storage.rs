@@ -51,6 +51,11 @@ pub fn shared_word<'c>(unit: &Unit<'c>, purpose: &str) -> Value<'c> {
     common(unit, purpose, SHARED_SPACE, 8, 8)
 }
 
+/// An alignment that is enough for a type of this size, which is always a multiple of it, within reason.
+pub fn alignment_for(size: u64) -> u64 {
+    (1 << size.max(1).trailing_zeros()).min(256)
+}
+
 pub fn fits_shared_memory(record_size: u64) -> bool {
     record_size <= MAX_SHARED_BYTES
 }

@@ -19,6 +19,11 @@ pub fn loaded_from(value: Value) -> Option<Value> {
     value.when(Op::Load)?.operand(0)
 }
 
+/// The constant size of a variable that clang has the runtime allocate, so that other threads can reach it.
+pub fn allocated_size(call: Value) -> Option<u64> {
+    Some(call.arguments().first().filter(|_| call.calls("__kmpc_alloc_shared"))?.as_int()? as u64)
+}
+
 /// The value and address of a store.
 pub fn as_store(instruction: Value) -> Option<(Value, Value)> {
     let store = instruction.when(Op::Store)?;

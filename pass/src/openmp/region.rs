@@ -71,6 +71,7 @@ const STATELESS: &[&str] = &[
     "__kmpc_free_shared",
     "__kmpc_get_hardware_num_threads_in_block",
     "__llvm_omp_vprintf",
+    "__nvvm_reflect",
     "free",
     "malloc",
     "omp_get_num_teams",
@@ -96,6 +97,7 @@ impl<'c> RuntimeUse<'c> {
                 let reads_id =
                     ["tid", "ctaid", "laneid", "warpid"].iter().any(|id| name.contains(&format!(".sreg.{id}")));
                 if (name.starts_with("llvm.") && !reads_id)
+                    || name.starts_with("__nv_")
                     || STATELESS.contains(&name.as_str())
                     || self.free.contains(&callee)
                 {

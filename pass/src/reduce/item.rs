@@ -2,13 +2,17 @@
 
 use std::collections::HashSet;
 
+use inkwell::attributes::{Attribute, AttributeLoc};
+
+use crate::device::storage::alignment_for;
 use crate::ir::{Block, BlockExt, Dominators, Function, FunctionExt, Op, Structor, Type, Unit, Value, structor};
-use crate::openmp::flow::{as_store, branch_condition, derived_pointers, is_marker, is_plain_variable};
+use crate::openmp::flow::{
+    allocated_size, as_store, branch_condition, derived_pointers, is_marker, is_plain_variable, source,
+};
 use crate::openmp::{Reason, only, require};
 
 /// `__kmpc_alloc_shared` aligns to this, whatever the type.
-const RUNTIME_ALIGN: u64 = 16;
-const MAX_GUESSED_ALIGN: u64 = 256;
+pub const RUNTIME_ALIGN: u64 = 16;
 
 /// How one element gets its first value. Each call has the element as its first argument.
 #[derive(Clone, Copy)]
@@ -109,14 +113,11 @@ impl<'c> Item<'c> {
     ) -> Result<Self, Reason> {
         let (element, count) = elements(ty);
         let size = unit.size_of(ty);
-        // A size is a multiple of the type's alignment, which LLVM's type may understate.
-        let guess = (1 << unit.size_of(element).max(1).trailing_zeros()).min(MAX_GUESSED_ALIGN);
+        // LLVM's type may understate the alignment.
+        let guess = alignment_for(unit.size_of(element));
         let (align, known_align, room) = match private.allocated_type().zip(private.alignment()) {
             Some((allocated, align)) => (align, align, Some(unit.size_of(allocated))),
-            None if private.calls("__kmpc_alloc_shared") => {
-                let bytes = private.arguments().first().and_then(|bytes| bytes.as_int());
-                (guess, guess.min(RUNTIME_ALIGN), bytes.map(|bytes| bytes as u64))
-            }
+            None if private.calls("__kmpc_alloc_shared") => (guess, guess.min(RUNTIME_ALIGN), allocated_size(private)),
             None => (guess, unit.align_of(ty), Some(size)),
         };
         require(room.is_some_and(|room| room >= size), "a private copy does not have the size of its type")?;
@@ -152,7 +153,32 @@ impl<'c> Item<'c> {
         let destructors: Vec<_> = derived_pointers(private).into_iter().flat_map(calls_on).filter(destroys).collect();
         require(destructors.len() <= 1, "a private copy is destroyed in several places")?;
         let destructor = destructors.first().copied();
-        Ok(Self { private, element, count, size, align, known_align, construction, init_loop, destructor })
+        let item = Self { private, element, count, size, align, known_align, construction, init_loop, destructor };
+        Ok(Self { align: align.max(item.promised_align()), ..item })
+    }
+
+    /// The alignment that the element's constructor or destructor is told it has.
+    pub fn promised_align(&self) -> u64 {
+        let builders = match self.construction {
+            Construction::Initializer { call, .. } => {
+                let function = call.callee().expect("a direct call");
+                let builds =
+                    |call: &Value<'c>| call.arguments().first().map(|&a| source(a)) == Some(function.parameters()[0]);
+                function.instructions().into_iter().filter(builds).collect()
+            }
+            Construction::Default(constructor) => Vec::from_iter(constructor),
+            Construction::Number => Vec::new(),
+        };
+        let promised = |call: Value| {
+            call.as_call()?.get_enum_attribute(AttributeLoc::Param(0), Attribute::get_named_enum_kind_id("align"))
+        };
+        builders
+            .into_iter()
+            .chain(self.destructor)
+            .filter_map(promised)
+            .map(Attribute::get_enum_value)
+            .max()
+            .unwrap_or(1)
     }
 
     /// Whether an element's lifetime can end without a call that has any effect.

@@ -67,6 +67,7 @@ pub fn run(unit: &Unit) -> bool {
         report::plan(unit, plan);
         rewrite::apply(&library, plan);
     }
+    plans.iter().flat_map(|plan| &plan.site.items).for_each(|item| rewrite::align_private(unit, item));
     team_variables.iter().for_each(|variable| team_variables::share(unit, variable));
     tunings.iter().filter_map(|(_, tuning)| tuning.lone.as_ref()).for_each(|lone| direct::apply(unit, lone));
     guard::apply(&library, &guard::find(unit, &functions));

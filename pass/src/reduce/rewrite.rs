@@ -4,7 +4,7 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
 
 use super::helpers::Record;
-use super::item::{Construction, Item};
+use super::item::{Construction, Item, RUNTIME_ALIGN};
 use super::plan::{Plan, TeamSlots};
 use super::site::{GET_BUFFER, Site};
 use crate::device::{Binding, Hooks, Library, storage};
@@ -116,6 +116,23 @@ fn zero_before_construction<'c>(unit: &Unit<'c>, site: &Site<'c>, item: &Item<'c
     rest.into_iter().find(|instruction| !instruction.is(Op::Alloca)).into_iter().for_each(zero);
     let ended = item.destructor.map_or(site.after.instructions().into_iter().find(|i| !i.is(Op::Phi)), Value::next);
     ended.into_iter().for_each(zero);
+}
+
+/// Clang asks the runtime for an over-aligned private copy as for any other. This asks for more, and skips the start.
+pub fn align_private<'c>(unit: &Unit<'c>, item: &Item<'c>) {
+    let (block, align) = (item.private, item.promised_align());
+    if align <= RUNTIME_ALIGN || !block.calls("__kmpc_alloc_shared") {
+        return;
+    }
+    let (users, size) = (block.users(), unit.i64(item.size + align));
+    let emit = Emitter::before(unit, block.next().expect("not a terminator"));
+    let address = emit.cast(Op::PtrToInt, block, unit.int_type(64));
+    let skip = emit.binary(Op::And, emit.binary(Op::Sub, unit.i64(0), address), unit.i64(align - 1));
+    let aligned = emit.index(unit.int_type(8), block, skip);
+    block.set_operand(0, size);
+    for user in users {
+        if user.calls("__kmpc_free_shared") { user.set_operand(1, size) } else { user.replace_operand(block, aligned) }
+    }
 }
 
 /// Removes an internal function, or a declaration, that nothing uses.

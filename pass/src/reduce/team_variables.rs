@@ -8,9 +8,14 @@ use inkwell::IntPredicate;
 
 use super::item::Construction;
 use super::site::Site;
-use crate::device::{storage, thread_id};
+use crate::device::{
+    storage::{self, alignment_for},
+    thread_id,
+};
 use crate::ir::{Emitter, Function, FunctionExt, Op, Unit, Value, version};
-use crate::openmp::flow::{as_store, derived_pointers, is_lifetime_marker, is_marker, is_plain_variable, object_of};
+use crate::openmp::flow::{
+    allocated_size, as_store, derived_pointers, is_lifetime_marker, is_marker, is_plain_variable, object_of,
+};
 use crate::openmp::loops::{Kind, StaticLoop};
 use crate::openmp::region::{FIRST_CAPTURE, Region};
 
@@ -69,9 +74,10 @@ pub fn lastprivates(teams: Function) -> Vec<TeamVariable> {
     if !loops.any(|found| found.needs_last_iteration()) {
         return Vec::new();
     }
-    let allocations = teams.instructions().into_iter().filter(|call| call.calls("__kmpc_alloc_shared"));
-    let variable = |address: Value<'_>| Some(address.arguments().first()?.as_int()? as u64);
-    allocations.filter_map(|address| Some(TeamVariable { address, size: variable(address)?, align: 16 })).collect()
+    let variable = |address| {
+        allocated_size(address).map(|size| TeamVariable { address, size, align: alignment_for(size).max(16) })
+    };
+    teams.instructions().into_iter().filter_map(variable).collect()
 }
 
 /// Moves the variable to shared memory, and has only thread 0 do what the teams region does to it.

@@ -55,9 +55,9 @@ impl<'c> Tuning<'c> {
             Ok(work) => work,
             Err(reason) => return if combined { Err(reason) } else { Ok(None) },
         };
-        // Nothing can tell which thread runs which iteration, nor whether the runtime knows of the region.
+        // The program cannot know how many threads there are or which runs what, nor whether the runtime is involved.
         let anonymous = !work.needs_last_iteration()
-            && Region::around(unit, site.function()).is_some()
+            && Region::around(unit, site.function()).is_some_and(|region| region.unconstrained)
             && !runtime.reaches_runtime(site.function(), &[work.init, work.fini, site.call]);
         let fusion = (combined && Switch::Fuse.is_on()).then(|| fusion(unit, site, &work, anonymous, runtime));
         let body = || work.body.iter().flat_map(|block| block.instructions()).filter(|&i| !is_marker(i));

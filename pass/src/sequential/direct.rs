@@ -16,6 +16,7 @@ use inkwell::IntPredicate;
 use super::lone_region::LoneRegion;
 use crate::device::{barrier, storage, thread_id};
 use crate::ir::{Emitter, FunctionExt, Op, Unit, Value};
+use crate::openmp::flow::allocated_size;
 use crate::openmp::region::{FIRST_CAPTURE, Region};
 
 /// Calls the region's code in every thread, where the runtime would.
@@ -39,9 +40,10 @@ pub fn call_region<'c>(emit: &Emitter<'_, 'c>, region: &Region<'c>, captures: &[
 
 pub fn apply<'c>(unit: &Unit<'c>, lone: &LoneRegion<'c>) {
     let (LoneRegion { teams, region, .. }, word) = (lone, unit.int_type(32));
-    for &(call, size) in &lone.variables {
+    for &call in &lone.variables {
+        let size = allocated_size(call).expect("a recognised variable");
         call.users().into_iter().filter(|user| user.calls("__kmpc_free_shared")).for_each(Value::erase);
-        call.replace_uses_with(storage::own_shared(unit, "team_variable", size, 16));
+        call.replace_uses_with(storage::own_shared(unit, "team_variable", size, storage::alignment_for(size).max(16)));
         call.erase();
     }
     let captures = region.captures();

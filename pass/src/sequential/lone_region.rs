@@ -2,7 +2,7 @@
 
 use crate::device::storage;
 use crate::ir::{Function, FunctionExt, Op, Unit, Value};
-use crate::openmp::flow::{as_store, is_marker, object_of};
+use crate::openmp::flow::{allocated_size, as_store, is_marker, object_of};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::only;
 use crate::openmp::region::{Region, RuntimeUse};
@@ -11,8 +11,8 @@ pub struct LoneRegion<'c> {
     pub kernel: Kernel<'c>,
     pub teams: Function<'c>,
     pub region: Region<'c>,
-    /// The variables that the runtime allocates so that the region's threads can reach them, with their sizes.
-    pub variables: Vec<(Value<'c>, u64)>,
+    /// The variables that the runtime allocates so that the region's threads can reach them.
+    pub variables: Vec<Value<'c>>,
 }
 
 /// Whether every thread can run the callers of this function, up to the kernel: they only pass their arguments on.
@@ -41,22 +41,21 @@ impl<'c> LoneRegion<'c> {
         let instructions = teams.instructions();
 
         let entry = teams.get_first_basic_block();
-        let variable = |call: Value<'c>| {
-            let size = call.arguments().first()?.as_int().filter(|_| call.block() == entry)?;
-            Some((call, size as u64))
-        };
-        let allocations = instructions.iter().copied().filter(|call| call.calls("__kmpc_alloc_shared"));
-        let variables: Vec<_> = allocations.map(variable).collect::<Option<_>>()?;
+        let variables: Vec<_> = instructions.iter().copied().filter(|call| call.calls("__kmpc_alloc_shared")).collect();
+        let size = |&call: &Value<'c>| allocated_size(call).filter(|_| call.block() == entry);
+        let bytes = variables.iter().map(size).sum::<Option<u64>>()?;
 
         // These work the same for the main thread of a generic kernel and for thread 0 of an SPMD one.
         let neutral =
             ["__kmpc_distribute_static_", "__kmpc_nvptx_teams_reduce_", "__kmpc_reduction_get_", "omp_get_team_num"];
         let is_neutral = |call: &Value<'c>| neutral.iter().any(|prefix| call.callee_name().starts_with(prefix));
         let expected: Vec<_> = instructions.iter().copied().filter(is_neutral).chain([region.call]).collect();
+        // With -fopenmp-cuda-mode the region captures stack variables, which works only if every thread has set its own.
         let is_simple = callers_only_forward(teams)
+            && !region.captures().into_iter().any(|capture| object_of(capture).is(Op::Alloca))
             && teams.get_type().get_return_type().is_none()
             && instructions.iter().all(|instruction| !instruction.is(Op::Alloca) || instruction.block() == entry)
-            && storage::fits_shared_memory(variables.iter().map(|(_, size)| size).sum())
+            && storage::fits_shared_memory(bytes)
             && !runtime.reaches_runtime(teams, &expected);
         is_simple.then_some(Self { kernel, teams, region, variables })
     }
