@@ -10,6 +10,14 @@ enum class Loop : u32 { Other, Flat, Rows };
 // The most that a kernel allows when its construct sets no limit.
 constexpr u32 TeamSize = 128;
 
+// The teams at which a thread has about `Share` operations, in a power of two of iterations up to `MostIterations`.
+[[gnu::always_inline]] inline u64 teamsFor(u64 Trips, u32 Work, u32 Share, u32 MostIterations) {
+  u64 Iterations = MostIterations;
+  while (Iterations > 1 && Iterations * Work > Share)
+    Iterations /= 2;
+  return (Trips - 1) / (TeamSize * Iterations) + 1;
+}
+
 // `Work` estimates the operations of one iteration. Returns 0 to leave the choice to libomptarget.
 //
 // A kernel's registers decide how many of its teams a multiprocessor holds, and libomptarget does not tell. So a long
@@ -19,25 +27,21 @@ constexpr u32 TeamSize = 128;
   if (Kind == Loop::Rows) {
     if (Trips <= 2 * OneWave * Multiprocessors)
       return Trips;
-    constexpr u32 RowsForTeam = 8;
+    constexpr u32 RowsForTeam = 4;
     return (Trips >= RowsForTeam * ManyWaves * Multiprocessors ? ManyWaves : 2 * OneWave) * Multiprocessors;
   }
 
-  // Each team lengthens the step across teams, so a thread gets about this much work before another team is added.
-  constexpr u32 WorkForThread = 1024, MostIterations = 16;
-  u32 Iterations = MostIterations;
-  while (Iterations > 1 && u64(Iterations) * Work > WorkForThread)
-    Iterations /= 2;
-  const bool Heavy = Iterations <= 2;
+  constexpr u32 HeavyWork = 256;
+  const bool Heavy = Work > HeavyWork;
   // libomptarget spreads a short loop over one-warp teams, which reaches more multiprocessors.
   if (Heavy && Trips < Multiprocessors * TeamSize / 4)
     return 0;
-  const u64 Wanted = (Trips - 1) / (TeamSize * Iterations) + 1;
-  if (Wanted <= 2 * Multiprocessors)
+  // Each team lengthens the step across teams, so a thread gets some work before another team is added.
+  if (const u64 Wanted = teamsFor(Trips, Work, 128, 8); Wanted <= 2 * Multiprocessors)
     return Wanted;
 
   // Every multiprocessor is busy by now, so further teams need more work each, and come in equal shares.
-  const u64 Affordable = Wanted / (Heavy ? 2 : 3) / Multiprocessors;
+  const u64 Affordable = teamsFor(Trips, Work, 1024, 16) / (Heavy ? 2 : 3) / Multiprocessors;
   constexpr u32 LightestWork = 16;
   if (Work > LightestWork && Affordable >= (Heavy ? 1 : 2) * ManyWaves)
     return ManyWaves * Multiprocessors;
