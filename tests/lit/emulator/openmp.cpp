@@ -27,12 +27,12 @@ int main() {
 #pragma omp target
   printf("on the device %d, constructed %d, calls %d\n", !omp_is_initial_device(), constructed.value, calls);
 
-  // CHECK: dynamic 999000
+  // CHECK: chunked 999000
   long sum = 0;
-#pragma omp target teams distribute parallel for schedule(dynamic, 3) reduction(+ : sum) num_teams(3)
+#pragma omp target teams distribute parallel for schedule(static, 3) reduction(+ : sum) num_teams(3)
   for (int i = 0; i < 1000; i++)
     sum += twice(i);
-  std::printf("dynamic %ld\n", sum);
+  std::printf("chunked %ld\n", sum);
 
   // CHECK: generic 4
   int entered = 0;

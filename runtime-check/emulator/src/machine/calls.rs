@@ -199,14 +199,10 @@ pub extern "C" fn active_mask(site: Site) -> u64 {
     LANE_PEERS[current().lane() as usize].get()
 }
 
-/// On a GPU the heap is slow, and libomptarget 19's dynamic schedules depend on that: every thread must have read a
-/// shared pointer before thread 0 is back from `malloc` or `free` to change it.
-fn let_the_block_catch_up() {
-    (0..8).for_each(|_| raw::suspend(Event::Pause));
-}
-
 pub extern "C" fn malloc(size: u64) -> u64 {
-    let_the_block_catch_up();
+    // On a GPU `malloc` is slow, and libomptarget 19 depends on that: every thread of a block must have tested a shared
+    // pointer before thread 0 is back to set it.
+    (0..8).for_each(|_| raw::suspend(Event::Pause));
     lock().memory.borrow_mut().allocate(size, Origin::Heap).unwrap_or(0)
 }
 
@@ -214,7 +210,6 @@ pub extern "C" fn free(address: u64, site: Site) {
     if address == 0 {
         return;
     }
-    let_the_block_catch_up();
     let outcome = lock().memory.borrow_mut().free(address, |origin| *origin == Origin::Heap);
     if let Err(why) = outcome {
         stop(site, || Stop::new(Kind::InvalidFree, format!("free: {why}")));
