@@ -40,7 +40,7 @@ struct Options {
     #[arg(long, default_value = "auto")]
     device: Choice,
     /// Programs in one file; sharing a file saves most of the compile time
-    #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = 24, value_parser = clap::value_parser!(u16).range(1..))]
     together: u16,
     /// Where to save programs that fail
     #[arg(long, value_name = "FOLDER", default_value = "target/generated")]

@@ -15,7 +15,9 @@ use hierarchy::Hierarchy;
 use reduction::Reduction;
 use scan::Scan;
 
-const OPENMP_LEVELS: [&str; 7] = ["-O0 -g", "-O1", "-O2 -g", "-O2", "-O3", "-O3", "-O3 -foffload-lto"];
+/// Unoptimised builds cost a third as much, and the passes run before the optimiser.
+const OPENMP_LEVELS: [&str; 12] =
+    ["-O0", "-O0", "-O0", "-O0", "-O0 -g", "-O0 -g", "-O1", "-O2 -g", "-O3", "-O3", "-O3", "-O3 -foffload-lto"];
 const CUDA_LEVELS: [&str; 3] = ["-O0 -g", "-O1", "-O3"];
 
 /// How a program is compiled. Programs that agree on it can share a file.

@@ -180,6 +180,10 @@ impl Reduction {
         if self.schedule.is_some_and(|schedule| !schedule.starts_with("static")) {
             self.schedule = Some("static, 2");
         }
+        // Every thread of the last team copies out its own value, though only one has the last.
+        if self.form.has_teams() {
+            self.features.retain(|&feature| feature != Feature::Lastprivate);
+        }
     }
 
     /// Whether the program has `feature`, and its form admits it.
