@@ -6,13 +6,15 @@
 __global__ void block_sum(int n, const float *x, float *total) {
   __shared__ float parts[1024];
   float part = 0;
-  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x)
+  const int thread = blockIdx.x * blockDim.x + threadIdx.x, threads = gridDim.x * blockDim.x, share = n / threads;
+  // The last thread also takes the remainder, so it reaches the barrier late.
+  for (int i = thread * share; i < (thread == threads - 1 ? n : (thread + 1) * share); i++)
     part += x[i];
   parts[threadIdx.x] = part;
   BARRIER;
   if (threadIdx.x == 0) {
-    for (unsigned thread = 1; thread < blockDim.x; thread++)
-      part += parts[thread];
+    for (unsigned other = blockDim.x - 1; other > 0; other--)
+      part += parts[other];
     atomicAdd(total, part);
   }
 }

@@ -152,6 +152,8 @@ fn investigate(
     };
     let (stem, kept) =
         if shrinks { ("shrunk", shrink::shrink(program.clone(), still_fails)?) } else { ("seed", program.clone()) };
+    // Without an unrelated fault of stock clang's in the way, the smaller program may show whose fault this is.
+    let stock = if shrinks && stock != Verdict::Right { bench.alone(&kept, Variant::Stock)? } else { stock };
     let blame = if stock == Verdict::Right { ", so the plugin is the cause" } else { "" };
     Ok(format!("{heading}\n  stock:  {stock}{blame}\n  saved:  {}", save(folder, stem, &[kept])?.display()))
 }

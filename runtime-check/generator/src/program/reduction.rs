@@ -184,6 +184,14 @@ impl Reduction {
         if self.form.has_teams() {
             self.features.retain(|&feature| feature != Feature::Lastprivate);
         }
+        // A team's copy of a struct stays on its main thread's stack, where the workers cannot read it.
+        if matches!(self.form, Form::TwoLevel | Form::Rows) {
+            self.features.retain(|&feature| feature != Feature::Firstprivate);
+        }
+        // The host runtime hangs on `teams` in a deferred task.
+        if self.form.has_teams() && self.has(Feature::Nowait) {
+            self.features.retain(|&feature| feature != Feature::IfNoTarget);
+        }
     }
 
     /// Whether the program has `feature`, and its form admits it.
