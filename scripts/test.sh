@@ -38,6 +38,7 @@ for major in "${tested_llvm[@]}"; do
   step "lit on LLVM $major" scripts/lit.sh --llvm "$major"
 done
 step "cases" "$target/release/warpfold-check" suite --device cpu tests/cases tests/kernels
+step "generated programs" "$target/release/warpfold-generate" --device cpu --shrink 1 0..40
 step "installation" tests/install.sh
 
 for name in "${broken[@]}"; do echo "FAILED: $name"; done

@@ -62,8 +62,10 @@ impl Program {
 
     /// Takes out what stock clang gets wrong for reasons that the plugin does not address; see docs/testing.md.
     pub fn without_stock_faults(mut self) -> Self {
-        if let Kind::Reduction(reduction) = &mut self.kind {
-            reduction.avoid_stock_faults();
+        match &mut self.kind {
+            Kind::Reduction(reduction) => reduction.avoid_stock_faults(),
+            Kind::Scan(scan) => scan.avoid_stock_faults(),
+            Kind::Hierarchy(_) => {}
         }
         self
     }

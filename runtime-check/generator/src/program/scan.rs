@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::loops::Loop;
-use super::reduction::{TEAMS, THREADS};
+use super::reduction::{TEAMS, THREADS, generic_mode_limit};
 use super::variable::{self, Variable};
 use super::{Code, Steps, clause, maybe, one_in, pick};
 
@@ -55,6 +55,11 @@ impl Scan {
             steps.add(|it| it.columns = columns);
         }
         steps.found
+    }
+
+    pub fn avoid_stock_faults(&mut self) {
+        self.thread_limit = generic_mode_limit(self.thread_limit);
+        self.variables.iter_mut().for_each(Variable::avoid_stock_scan_faults);
     }
 
     fn each(&self, code: &mut Code, write: impl Fn(&Variable, &mut Code, usize)) {

@@ -314,6 +314,18 @@ impl Variable {
         steps.found
     }
 
+    /// clang's front end emits invalid IR for a reduction of an array of `bool`.
+    pub fn avoid_stock_faults(&mut self) {
+        if let (Element::Scalar(scalar @ Scalar { kind: "bool", .. }), Some(_)) = (&mut self.element, self.length) {
+            scalar.kind = "unsigned char";
+        }
+    }
+
+    /// clang's front end emits invalid IR for a scan of an array.
+    pub fn avoid_stock_scan_faults(&mut self) {
+        self.length = None;
+    }
+
     fn nature(&self) -> Nature {
         match &self.element {
             Element::Class(class) => class.nature,
