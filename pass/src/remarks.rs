@@ -69,6 +69,7 @@ remarks! {
     SCAN_IN_REGISTERS c"WF301" Applied,
     SCAN_OF_OBJECTS c"WF302" Applied,
     KOKKOS_SCAN_SUPPLIED c"WF303" Applied,
+    SCAN_STARTED_DIRECTLY c"WF304" Applied,
     SCAN_LEFT c"WF351" Warning,
     SCAN_READS_TOO_EARLY c"WF352" Warning,
     KOKKOS_SCAN_LEFT c"WF353" Missed,

@@ -1,4 +1,5 @@
 // Built-in and user-defined operators, some of which do not commute, against the same loops run in order on the host.
+// warpfold-check: levels "-O0 -g" "-O3"
 #include <complex>
 #include <cstdio>
 #include <vector>

@@ -9,6 +9,7 @@ const SPMD: i64 = 2;
 /// Fields of `ConfigurationEnvironmentTy`.
 const USE_STATE_MACHINE: u32 = 0;
 const EXECUTION_MODE: u32 = 2;
+const MAX_THREADS: u32 = 4;
 const REDUCTION_DATA_SIZE: u32 = 7;
 const REDUCTION_BUFFER_LENGTH: u32 = 8;
 
@@ -43,6 +44,11 @@ impl<'c> Kernel<'c> {
         let field = |index: u32, bits: u32| configuration.element(index).filter(|field| field.bits() == Some(bits));
         field(USE_STATE_MACHINE, 8).and(field(REDUCTION_DATA_SIZE, 32)).and(field(REDUCTION_BUFFER_LENGTH, 32))?;
         Some(Self { environment: Some(environment), spmd: field(EXECUTION_MODE, 8)?.as_int()? & SPMD != 0 })
+    }
+
+    /// The most threads that a block of the kernel can have, if clang set a limit.
+    pub fn max_threads(self) -> Option<i64> {
+        self.environment?.initializer()?.element(0)?.element(MAX_THREADS)?.as_int().filter(|&most| most > 0)
     }
 
     /// Has libomptarget allocate `count` records of `size` bytes for each launch, or nothing if either is 0.

@@ -35,7 +35,7 @@ use crate::openmp::region::{Region, RuntimeUse};
 use crate::openmp::require;
 use crate::options::Switch;
 use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED};
-use crate::sequential::{direct, guard};
+use crate::sequential::{self, direct};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/reduce.bc"));
 const LEVELS: [Level; 2] = [Level::Parallel, Level::Teams];
@@ -70,7 +70,7 @@ pub fn run(unit: &Unit) -> bool {
     plans.iter().flat_map(|plan| &plan.site.items).for_each(|item| rewrite::align_private(unit, item));
     team_variables.iter().for_each(|variable| team_variables::share(unit, variable));
     tunings.iter().filter_map(|(_, tuning)| tuning.lone.as_ref()).for_each(|lone| direct::apply(unit, lone));
-    guard::apply(&library, &guard::find(unit, &functions));
+    sequential::repair(&library, &functions);
 
     let runtime = LEVELS.iter().filter_map(|level| unit.function(level.runtime_call().name));
     let mut seen = HashSet::new();

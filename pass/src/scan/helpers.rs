@@ -19,8 +19,8 @@ const MAX_THREADS: u64 = 1024;
 
 /// The functions that take two lists of variables.
 pub struct Operations<'c> {
-    combine: Function<'c>,
-    assign: Function<'c>,
+    pub combine: Function<'c>,
+    pub assign: Function<'c>,
 }
 
 fn entry<'c>(emit: &Emitter<'_, 'c>, list: Value<'c>, position: usize) -> Value<'c> {

@@ -14,6 +14,7 @@ mod fragment;
 mod fuse;
 mod helpers;
 mod kokkos;
+mod lone;
 mod phases;
 mod plan;
 mod rewrite;
@@ -31,7 +32,7 @@ use crate::options::Switch;
 use crate::reduce::helpers::Record;
 use crate::reduce::item::Item;
 use crate::remarks::*;
-use crate::sequential::guard;
+use crate::sequential::{self, direct};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/scan.bc"));
 const UNEXPECTED: Reason = "the loop does not have the form that clang gives it";
@@ -48,13 +49,10 @@ pub fn run(unit: &Unit) -> bool {
     let library = Library::open(unit, LIBRARY);
     stubs.iter().for_each(|stub| stub.supply(&library));
 
-    let (mut scanning, mut touched) = (Vec::new(), Vec::new());
+    let mut replaced = Vec::new();
     for serial in &scans {
         match replace(&library, serial) {
-            Ok(replaced) => {
-                scanning.extend(replaced.scanning);
-                touched.extend(replaced.touched);
-            }
+            Ok(scan) => replaced.push(scan),
             Err(reason) => {
                 let text = format!("scan left as clang made it, which may give a wrong result: {reason}");
                 unit.report(SCAN_LEFT, serial.log2, &text);
@@ -62,20 +60,43 @@ pub fn run(unit: &Unit) -> bool {
             }
         }
     }
-    touched.into_iter().for_each(|function| rewrite::tidy(unit, function));
-    if !scanning.is_empty() {
-        guard::apply(&library, &guard::find(unit, &scanning));
-        let barrier = library.instantiate("scan_barrier", &library.team_hooks(false));
-        scanning.into_iter().for_each(|function| rewrite::use_team_barrier(unit, function, barrier));
-    }
+    replaced.iter().flat_map(|scan| &scan.touched).for_each(|&function| rewrite::tidy(unit, function));
+    join_teams(&library, &replaced);
     true
 }
 
 struct Replaced<'c> {
-    /// The function that calls the device library, unless the loop had no iterations.
-    scanning: Option<Function<'c>>,
+    function: Function<'c>,
+    /// The helpers with the user's operators. There are none if the loop had no iterations.
+    operations: Vec<Function<'c>>,
     /// The functions that had parts cut off.
     touched: Vec<Function<'c>>,
+}
+
+/// Fits the barriers of each function that scans, and the code that starts it, to its team.
+fn join_teams<'c>(library: &Library<'_, 'c>, replaced: &[Replaced<'c>]) {
+    let (unit, mut functions) = (library.unit, Vec::new());
+    for function in replaced.iter().filter(|scan| !scan.operations.is_empty()).map(|scan| scan.function) {
+        if functions.contains(&function) {
+            continue;
+        }
+        functions.push(function);
+        let scans = replaced.iter().filter(|scan| scan.function == function);
+        let operations: Vec<_> = scans.flat_map(|scan| scan.operations.clone()).collect();
+        let lone = Switch::DirectTeams.is_on().then(|| lone::find(library, function, &operations)).flatten();
+        let barrier = library.instantiate("scan_barrier", &library.team_hooks(lone.is_some()));
+        rewrite::use_team_barrier(unit, function, barrier);
+        if let Some(lone) = lone {
+            unit.report(
+                SCAN_STARTED_DIRECTLY,
+                lone.region.call,
+                "teams region starts this scan without the OpenMP runtime",
+            );
+            lone::use_whole_block(library, function);
+            direct::apply(unit, &lone);
+        }
+    }
+    sequential::repair(library, &functions);
 }
 
 fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Replaced<'c>, Reason> {
@@ -86,7 +107,7 @@ fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Rep
     let Some(loops) = &site.loops else {
         unit.report(SCAN_IN_REGISTERS, serial.log2, "scan removed: its loop has no iterations");
         rewrite::apply(unit, serial, &site, None);
-        return Ok(Replaced { scanning: None, touched });
+        return Ok(Replaced { function: site.function, operations: Vec::new(), touched });
     };
 
     let items = plan::items(unit, &site, loops)?;
@@ -118,5 +139,5 @@ fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Rep
     hooks.insert("exclusive", Binding::Constant(unit.i32(phases.exclusive.into())));
     let fusion = Fusion { library, hooks: &hooks, loops, movable, batch, length: site.length };
     rewrite::apply(unit, serial, &site, Some(&fusion));
-    Ok(Replaced { scanning: Some(site.function), touched })
+    Ok(Replaced { function: site.function, operations: vec![operations.combine, operations.assign], touched })
 }

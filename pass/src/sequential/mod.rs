@@ -1,5 +1,49 @@
 //! The sequential part of a generic kernel: the code around its parallel regions, which one thread of each team runs.
 
 pub mod direct;
-pub mod guard;
+mod guard;
 pub mod lone_region;
+mod narrow;
+
+use std::collections::HashSet;
+
+use inkwell::module::Linkage;
+
+use crate::device::Library;
+use crate::ir::{Function, FunctionExt, Unit, Value};
+use crate::openmp::kernel::Kernel;
+use crate::openmp::region::Region;
+
+/// Works round the faults of LLVM that would spoil the results of the reductions or scans in these functions.
+pub fn repair<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>]) {
+    let sequential = leading_to(library.unit, functions);
+    guard::apply(library, &sequential);
+    narrow::apply(library, &sequential);
+}
+
+/// The sequential code that leads to these functions.
+fn leading_to<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) -> Vec<Function<'c>> {
+    let (mut seen, mut pending, mut found) = (HashSet::new(), functions.to_vec(), Vec::new());
+    while let Some(function) = pending.pop() {
+        if !seen.insert(function) {
+            continue;
+        }
+        let callers = Value::from(function).users().into_iter().filter(|call| call.callee() == Some(function));
+        pending.extend(
+            callers.chain(Region::around(unit, function).map(|region| region.call)).filter_map(Value::function),
+        );
+        if is_sequential(function) {
+            found.push(function);
+        }
+    }
+    found
+}
+
+/// Whether nothing but the main thread of one generic kernel runs this function.
+fn is_sequential(function: Function) -> bool {
+    let is_kernel = || function.instructions().iter().any(|call| call.calls("__kmpc_target_init"));
+    Kernel::running(function).is_some_and(|kernel| !kernel.spmd)
+        && (is_kernel()
+            || (function.get_linkage() == Linkage::Internal
+                && Value::from(function).users().into_iter().filter_map(Value::function).all(is_sequential)))
+}

@@ -70,7 +70,7 @@ void pairs(Pair *out, int n) {
     Pair x = out[0];
     // CHECK: :[[@LINE+1]]:{{.*}} scan of 16 bytes {{.*}}, 4 iterations at a time [WF301]
     SCAN(inclusive, add, x.a += i)
-    out[n] = x;
+    out[unknown(n)] = x;
   }
 }
 
@@ -78,7 +78,8 @@ void objects(Anchored *out, int n) {
 #pragma omp target teams
   {
     Anchored x;
-    // CHECK: :[[@LINE+1]]:{{.*}} on the object path: the assignment operator can tell a byte copy from its original [WF302]
+    // CHECK-DAG: :[[@LINE+2]]:{{.*}} on the object path: the assignment operator can tell a byte copy from its original [WF302]
+    // CHECK-DAG: teams region starts this scan without the OpenMP runtime [WF304]
     SCAN(inclusive, add, *x.self += i)
   }
 }

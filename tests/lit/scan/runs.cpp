@@ -1,7 +1,8 @@
 // Scans run right in an optimised kernel that stays generic, and in one that OpenMPOpt turns into an SPMD kernel.
 // A scan that is left alone ends even if it has one iteration.
 // REQUIRES: llvm19+, device-runtime, emulator
-// DEFINE: %{build} = %omp %wf %emulated -Xlinker --offload-opt=-load-pass-plugin=%emulator -w -O2 %s
+// DEFINE: %{build} = %omp %wf %emulated -Xlinker --offload-opt=-load-pass-plugin=%emulator -w -O2 %s \
+// DEFINE:   -Xclang -mllvm -Xclang -warpfold-direct-teams=false
 // RUN: %{build} -Xclang -mllvm -Xclang -openmp-opt-disable-spmdization -o %t.generic
 // RUN: %run %t.generic | FileCheck %s
 // RUN: %{build} -DDECLINED -o %t.spmd
