@@ -12,7 +12,7 @@ mod staging;
 use inkwell::GlobalVisibility;
 use inkwell::module::Linkage;
 
-use crate::ir::{Emitter, Function, Unit, Value};
+use crate::ir::{Emitter, Function, Unit, Value, version};
 use crate::options::Switch;
 use crate::remarks;
 use region::{Loop, Regions};
@@ -43,6 +43,14 @@ pub fn run(unit: &Unit) -> bool {
         if !runtime_fits(&unit.triple()) {
             let message = format!("launch left as it is: this plugin's host runtime is built for {RUNTIME_TRIPLE}");
             site.report(unit, remarks::LAUNCH_UNCHANGED, &message);
+            continue;
+        }
+        if !version::ALLOCATES_PINNED_MEMORY {
+            site.report(
+                unit,
+                remarks::LAUNCH_UNCHANGED,
+                "launch left as it is: this release's libomptarget is too old",
+            );
             continue;
         }
         let staged = plan_staging(unit, &site, &mut regions, shares_memory);

@@ -1,4 +1,5 @@
 // The runtime is linked in once, as one mergeable hidden function, and the module's own options stay as they are.
+// REQUIRES: llvm19+
 // RUN: %omp -nogpulib --offload-host-only -fno-pic -O1 -g -Xclang -disable-llvm-passes -S -emit-llvm %s -o %t.ll
 // RUN: %opt -passes=warpfold-launch,verify -S %t.ll -o %t.once.ll
 // RUN: FileCheck %s --implicit-check-not="PIC Level" < %t.once.ll

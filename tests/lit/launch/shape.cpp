@@ -1,4 +1,5 @@
 // Which constructs get a number of teams from the runtime, and what it is told about their loops.
+// REQUIRES: llvm19+
 // DEFINE: %{host} = %omp %wf -nogpulib --offload-host-only -S -emit-llvm -o %t.ll %s -fno-caret-diagnostics \
 // DEFINE:   -Rpass=warpfold-launch -Rpass-missed=warpfold-launch -Xclang -mllvm -Xclang -warpfold-launch-staging=false \
 // DEFINE:   -Xclang -mllvm -Xclang -warpfold-launch-polling=false

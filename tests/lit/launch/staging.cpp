@@ -1,4 +1,5 @@
 // Which reduction variables pass through pinned memory, and why the others do not.
+// REQUIRES: llvm19+
 // DEFINE: %{remarks} = %omp %wf -nogpulib --offload-host-only -fopenmp-version=51 -S -emit-llvm -o /dev/null %s \
 // DEFINE:   -Rpass=warpfold-launch -Rpass-missed=warpfold-launch -fno-caret-diagnostics \
 // DEFINE:   -Xclang -mllvm -Xclang -warpfold-launch-shape=false -Xclang -mllvm -Xclang -warpfold-launch-polling=false
