@@ -33,6 +33,7 @@ remarks! {
     ARRAY_SHARED c"WF105" Applied,
     TEAM_VARIABLE_SHARED c"WF106" Applied,
     TEAMS_DIRECT c"WF107" Applied,
+    DISPATCHER_REPLACED c"WF108" Applied,
     STOCK_MISALIGNS c"WF131" Analysis,
     REDUCTION_LEFT c"WF151" Missed,
     REDUCTION_MAY_BE_WRONG c"WF152" Warning,

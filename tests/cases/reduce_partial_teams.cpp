@@ -2,6 +2,7 @@
 #include "parts/check.h"
 #include "parts/tracked.h"
 #include <initializer_list>
+#include <omp.h>
 
 using T = Tracked<>;
 #pragma omp declare reduction(+ : T : omp_out.add(omp_in))
@@ -36,6 +37,15 @@ int main() {
     }
     CHECK(rows, 12000);
   }
+  // A constant limit below the warp that a generic kernel sets aside for its main thread.
+  T few;
+#pragma omp target teams distribute reduction(+ : few) num_teams(2) thread_limit(7)
+  for (int row = 0; row < 3; row++) {
+#pragma omp parallel for reduction(+ : few)
+    for (int i = 0; i < 20; i++)
+      few.value[0] += 1 + (omp_get_num_threads() > 7);
+  }
+  CHECK(few.value[0], 60);
   CHECK(trackedProblems(), 0);
   return verdict();
 }

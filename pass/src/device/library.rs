@@ -9,6 +9,7 @@ use inkwell::types::{BasicType, FunctionType};
 use crate::ir::{Emitter, Function, FunctionExt, Type, Unit, Value};
 
 const ENTRY: &str = "__warpfold_entry_";
+const POOL: &str = "__warpfold_pool_v1";
 const HOOK: &str = "__warpfold_hook_";
 
 /// What the calls of one hook become.
@@ -33,6 +34,11 @@ impl<'u, 'c> Library<'u, 'c> {
     /// One library can be open at a time.
     pub fn open(unit: &'u Unit<'c>, bitcode: &[u8]) -> Self {
         unit.link(bitcode);
+        // nvlink keeps the storage of every file's weak definition, but merges common ones. C++ cannot declare those.
+        if let Some(pool) = unit.module.get_global(POOL) {
+            pool.set_linkage(Linkage::Common);
+            pool.set_initializer(&pool.get_value_type().into_struct_type().const_zero());
+        }
         Self { unit }
     }
 
@@ -85,7 +91,7 @@ impl Drop for Library<'_, '_> {
     fn drop(&mut self) {
         let functions = || self.unit.module.get_functions().map(Value::from);
         let globals = || self.unit.module.get_globals().map(Value::from);
-        for prefix in [ENTRY, HOOK, "__warpfold_pool"] {
+        for prefix in [ENTRY, HOOK, POOL] {
             let unused = |value: &Value| value.name().starts_with(prefix) && !value.is_used();
             functions().chain(globals()).filter(unused).collect::<Vec<_>>().into_iter().for_each(Value::erase);
         }

@@ -14,8 +14,8 @@ const UNEXPECTED: Reason = "the loop does not have the form that clang gives it"
 /// `kmp_sched_static_chunk` and `kmp_sched_distr_static_chunk`.
 const STATIC_CHUNKED: i64 = 33;
 const DISTRIBUTE_CHUNKED: i64 = 91;
-/// The `monotonic` and `nonmonotonic` bits, which mean nothing to a static schedule.
-const MODIFIERS: i64 = 3 << 29;
+/// The `monotonic` and `nonmonotonic` bits, which the GPU's runtime ignores.
+pub const MODIFIERS: i64 = 3 << 29;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {

@@ -7,6 +7,7 @@
 //! opt -load-pass-plugin libwarpfold.so -passes=warpfold-reduce -pass-remarks=warpfold device.ll
 //! ```
 
+mod dispatch;
 mod drive;
 pub mod helpers;
 mod histogram;
@@ -22,6 +23,7 @@ mod tune;
 
 use std::collections::{HashMap, HashSet};
 
+use self::dispatch::{DispatchedLoop, is_dispatch_call};
 use self::histogram::Histogram;
 use self::plan::Plan;
 use self::site::{Level, Site};
@@ -34,7 +36,7 @@ use crate::openmp::loops::Kind;
 use crate::openmp::region::{Region, RuntimeUse};
 use crate::openmp::require;
 use crate::options::Switch;
-use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED};
+use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED, DISPATCHER_REPLACED};
 use crate::sequential::{self, direct};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/reduce.bc"));
@@ -61,11 +63,20 @@ pub fn run(unit: &Unit) -> bool {
         drive::apply(unit, tuning);
     }
 
-    let functions: Vec<_> = plans.iter().map(|plan| plan.site.function()).collect();
+    let mut functions: Vec<_> = plans.iter().map(|plan| plan.site.function()).collect();
+    functions.dedup();
     let library = Library::open(unit, LIBRARY);
     for plan in &plans {
         report::plan(unit, plan);
         rewrite::apply(&library, plan);
+    }
+    for function in &functions {
+        let calls: Vec<_> = function.instructions().into_iter().filter(|&call| is_dispatch_call(call)).collect();
+        let loops: Vec<_> = calls.windows(3).filter_map(DispatchedLoop::recognise).collect();
+        for found in loops {
+            unit.report(DISPATCHER_REPLACED, found.init, "loop gets its chunks without the runtime's racy dispatcher");
+            found.apply(&library);
+        }
     }
     plans.iter().flat_map(|plan| &plan.site.items).for_each(|item| rewrite::align_private(unit, item));
     team_variables.iter().for_each(|variable| team_variables::share(unit, variable));

@@ -28,6 +28,7 @@ double sum(const double *x, long n) {
 }
 
 // ON: _kernel_environment = {{.*}} i32 0, i32 0 }, ptr
+// ON: @__warpfold_pool_v1 = common {{.*}} zeroinitializer
 // ON: call i32 @__warpfold_reduce_teams_by_block(
 // ON: call i32 @__warpfold_reduce_bytes(
 
