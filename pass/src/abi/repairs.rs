@@ -1,12 +1,12 @@
-//! Repairs two things in clang's output that stop a debug build.
+//! Repairs two things in clang's output that stop a build.
 
 use inkwell::module::Linkage;
 
-use crate::ir::{Emitter, FunctionExt, Op, Unit, Value};
+use crate::ir::{Emitter, FunctionExt, Op, Unit, Value, version};
 use crate::remarks::{CAST_REPAIRED, NAME_REPAIRED};
 
 pub fn run(unit: &Unit) -> bool {
-    address_space_casts(unit) | dotted_names(unit)
+    address_space_casts(unit) | symbol_names(unit)
 }
 
 /// clang 19 passes a class's table of vtables (VTT) to the constructors of its bases through a `bitcast` from the
@@ -31,18 +31,20 @@ fn address_space_casts(unit: &Unit) -> bool {
     changed
 }
 
-/// The back end renames a local symbol with a dot inside, but its debug info keeps the old name, which ptxas cannot
-/// parse. `assert` and `__func__` make such symbols.
-fn dotted_names(unit: &Unit) -> bool {
+/// The back end renames a local symbol that PTX cannot spell, but its debug info can keep the old name. `assert` and
+/// `__func__` make such symbols. LLVM 16 also misses the `<captured>` in the names of a target region's constants.
+fn symbol_names(unit: &Unit) -> bool {
+    let is_odd = |letter: char| !letter.is_ascii_alphanumeric() && !"_$".contains(letter);
     let mut changed = false;
     let locals =
         unit.module.get_globals().filter(|it| matches!(it.get_linkage(), Linkage::Private | Linkage::Internal));
-    for global in locals.map(Value::from).filter(|global| global.has_debug_variable(unit)) {
+    for global in locals.map(Value::from) {
         let name = global.name();
-        if name.rfind('.').is_some_and(|at| at > 0) {
-            global.rename(&name.replace('.', "_"));
+        let in_debug_info = name.rfind(is_odd).is_some_and(|at| at > 0) && global.has_debug_variable(unit);
+        if (in_debug_info && !version::RENAMES_IN_DEBUG_INFO) || (!version::RENAMES_BRACKETS && name.contains('<')) {
+            global.rename(&name.replace(is_odd, "_"));
             if let Some(user) = super::library::a_user(global) {
-                unit.report(NAME_REPAIRED, user, &format!("renamed '{name}', which ptxas rejects in debug info"));
+                unit.report(NAME_REPAIRED, user, &format!("renamed '{name}', which PTX cannot spell"));
             }
             changed = true;
         }

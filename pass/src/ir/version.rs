@@ -20,6 +20,10 @@ use super::bridge::warpfoldRegister as register;
 #[cfg(feature = "llvm16")]
 use through_llvm_plugin::register;
 
+/// Whether the NVPTX back end removes `<` and `>` from the names of local symbols.
+pub const RENAMES_BRACKETS: bool = MAJOR >= 19;
+/// Whether debug info follows the NVPTX back end's renaming of local symbols.
+pub const RENAMES_IN_DEBUG_INFO: bool = MAJOR >= 22;
 /// Whether the NVPTX back end can select an acquire load, given sm_70 or later.
 pub const HAS_ACQUIRE_LOADS: bool = MAJOR >= 22;
 
