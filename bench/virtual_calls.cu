@@ -1,7 +1,6 @@
 // A small virtual method of one of three classes, called in a loop, against a hand-written switch on the same data.
 //
-// Build it with and without the plugin, and run both:
-//   clang++ -std=c++17 -O3 --offload-arch=sm_90 $(warpfold flags) virtual_calls.cu -lcudart_static -ldl -lrt -pthread
+// Build it with and without the plugin, as docs/classes.md shows, and run both.
 // Each line gives the median kernel times and their ratio. The exit status says whether the two ways agree.
 #include <algorithm>
 #include <cmath>
