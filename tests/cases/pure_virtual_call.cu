@@ -1,4 +1,6 @@
 // A pure virtual call names the method, and the host sees a failed launch.
+// warpfold-check: expect-failure
+// warpfold-check: expect-output "the host saw the launch fail"
 // warpfold-check: expect-output "pure virtual method called: Shape::area(int) const"
 #include "parts/pure_call.h"
 #include <cstdio>
@@ -11,6 +13,9 @@ int main() {
     return std::puts("FAIL no device"), 1;
   kernel<<<1, 1>>>(out);
   const cudaError_t status = cudaDeviceSynchronize();
-  std::printf("%s the launch ended with: %s\n", status == cudaSuccess ? "FAIL" : "PASS", cudaGetErrorString(status));
-  return status == cudaSuccess;
+  if (status == cudaSuccess)
+    std::puts("FAIL the call returned");
+  else
+    std::printf("the host saw the launch fail: %s\n", cudaGetErrorString(status));
+  return status != cudaSuccess;
 }
