@@ -127,7 +127,7 @@ def main() -> None:
     compiler = offload_compiler("sm_90")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        sources = [HERE / "workloads_omp.cpp", HERE / "untuned_omp.cpp", generate(20, folder)]
+        sources = [HERE / "workloads_omp.cpp", HERE / "untuned_omp.cpp", generate(1, folder), generate(20, folder)]
         results = {
             "format": FORMAT,
             "passes": [scaling(compiler, sites, arguments.rounds, folder) for sites in arguments.sites],
