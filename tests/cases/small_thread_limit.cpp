@@ -48,6 +48,19 @@ template <int Limit, class Sum = int> int check() {
     totals[row] = sum;
   }
   verify(1225);
+
+  // Clang emits no loops for a scan that has no iterations, but it keeps the barriers.
+#pragma omp target teams distribute thread_limit(Limit) map(from : totals)
+  for (int row = 0; row < rows; row++) {
+    Sum sum = row;
+#pragma omp parallel for reduction(inscan, + : sum)
+    for (int i = 0; i < 0; i++) {
+      sum++;
+#pragma omp scan inclusive(sum)
+    }
+    totals[row] = sum;
+  }
+  verify(0);
   return bad;
 }
 

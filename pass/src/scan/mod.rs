@@ -25,9 +25,9 @@ use self::fuse::Fusion;
 use self::helpers::Operations;
 use self::serial::SerialScan;
 use self::site::Site;
-use crate::device::{Binding, Library};
+use crate::device::{Binding, Library, can_query_runtime};
 use crate::ir::{Function, Unit};
-use crate::openmp::Reason;
+use crate::openmp::{Reason, require};
 use crate::options::Switch;
 use crate::reduce::helpers::Record;
 use crate::reduce::item::Item;
@@ -76,7 +76,7 @@ struct Replaced<'c> {
 /// Fits the barriers of each function that scans, and the code that starts it, to its team.
 fn join_teams<'c>(library: &Library<'_, 'c>, replaced: &[Replaced<'c>]) {
     let (unit, mut functions) = (library.unit, Vec::new());
-    for function in replaced.iter().filter(|scan| !scan.operations.is_empty()).map(|scan| scan.function) {
+    for function in replaced.iter().map(|scan| scan.function) {
         if functions.contains(&function) {
             continue;
         }
@@ -101,6 +101,7 @@ fn join_teams<'c>(library: &Library<'_, 'c>, replaced: &[Replaced<'c>]) {
 
 fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Replaced<'c>, Reason> {
     let unit = library.unit;
+    require(can_query_runtime(unit), "the OpenMP device runtime in this module is of an unknown kind")?;
     let site = Site::recognise(unit, serial)?;
     let owners = site.variables.iter().filter_map(|variable| variable.buffer.allocation.function());
     let touched = owners.chain([site.function]).collect();

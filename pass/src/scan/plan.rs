@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use super::phases::Phases;
 use super::site::{Loops, Site};
-use crate::device::can_query_runtime;
 use crate::ir::{Block, BlockExt, Dominators, FunctionExt, Op, Structor, Unit, Value, structor};
 use crate::openmp::flow::{is_marker, reachable};
 use crate::openmp::{Reason, require};
@@ -22,7 +21,6 @@ const BATCH_INSTRUCTIONS: u64 = 4000;
 
 /// Describes the private copies.
 pub fn items<'c>(unit: &Unit<'c>, site: &Site<'c>, loops: &Loops<'c>) -> Result<Vec<Item<'c>>, Reason> {
-    require(can_query_runtime(unit), "the OpenMP device runtime in this module is of an unknown kind")?;
     let (phases, dominators) = (&loops.phases, Dominators::new(site.function));
     let constructed = phases.dispatch.terminator().expect("a jump");
     let item = |&private: &Value<'c>| {
