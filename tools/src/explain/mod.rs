@@ -2,6 +2,7 @@
 
 mod sites;
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
@@ -94,7 +95,8 @@ fn collect(args: &Args, compiler: &Compiler) -> anyhow::Result<Vec<Site>> {
 
     let record = scratch.path().join("remarks.yaml");
     let mut opt = Command::new(compiler.tool("opt")?);
-    opt.arg("-load-pass-plugin").arg(plugin).args(["-passes=warpfold", "-disable-output"]);
+    // The whole pipeline, because virtual calls are decided after inlining.
+    opt.arg("-load-pass-plugin").arg(plugin).args(["-passes=default<O2>", "-disable-output"]);
     opt.args(["-pass-remarks-filter=^warpfold", "-pass-remarks-output"]).arg(&record);
     let output = opt.arg(input).stdin(Stdio::null()).output().context("cannot run opt")?;
     let diagnostics = String::from_utf8_lossy(&output.stderr);
@@ -118,11 +120,10 @@ fn table(sites: &[Site]) -> String {
         text.extend(row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")));
         text.extend([&row[5], "\n"]);
     }
-    let at_risk = sites.iter().filter(|site| site.stock == Stock::AtRisk).count();
-    text + &format!(
-        "\n{at_risk} of {} at risk of a wrong result, a crash or a failed build with stock clang.",
-        sites.len()
-    )
+    let places: HashMap<_, _> = sites.iter().map(|site| (site.place(), site.stock)).collect();
+    let at_risk = places.values().filter(|&&stock| stock == Stock::AtRisk).count();
+    let all = places.len();
+    text + &format!("\nStock clang risks a wrong result, a crash or a failed build at {at_risk} of {all} places.")
 }
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {

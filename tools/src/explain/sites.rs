@@ -1,5 +1,7 @@
 //! Reads LLVM's optimisation record and the plugin's warnings into one list of sites.
 
+use std::collections::HashSet;
+
 use anyhow::Context;
 use serde::Serialize;
 use yaml_rust2::{Yaml, YamlLoader};
@@ -10,7 +12,7 @@ const AT_RISK: &[&str] = &[
     "WF302", "WF303",
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stock {
     Right,
@@ -26,7 +28,7 @@ impl Stock {
     }
 }
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Site {
     pub file: Option<String>,
     pub line: Option<i64>,
@@ -91,7 +93,8 @@ fn from_warning(line: &str) -> Option<Site> {
     Some(Site::new(function, "warning", text)?.at(parts.next(), line, column))
 }
 
-/// The sites in source order. Instances of a template that fare alike at one place count once.
+/// The sites in source order. Instances of a template that fare alike at one place count once, and all
+/// remarks at a place share its risk.
 pub fn parse(record: &str, diagnostics: &str) -> anyhow::Result<Vec<Site>> {
     let mut sites: Vec<_> = diagnostics.lines().filter_map(from_warning).collect();
     for document in format!("\n{record}").split("\n--- !").skip(1) {
@@ -99,9 +102,11 @@ pub fn parse(record: &str, diagnostics: &str) -> anyhow::Result<Vec<Site>> {
         let remarks = YamlLoader::load_from_str(body).context("cannot read LLVM's optimisation record")?;
         sites.extend(remarks.iter().filter_map(|remark| from_record(tag, remark)));
     }
-    let key = |site: &Site| (site.place(), site.column, site.message.clone());
-    sites.sort_by(|a, b| (&a.file, a.line, a.column, &a.message).cmp(&(&b.file, b.line, b.column, &b.message)));
+    let key = |site: &Site| (site.file.clone(), site.line, site.place(), site.remark.clone(), site.message.clone());
+    sites.sort_by_cached_key(key);
     sites.dedup_by(|a, b| a.line.is_some() && key(a) == key(b));
+    let at_risk: HashSet<_> = sites.iter().filter(|site| site.stock == Stock::AtRisk).map(Site::place).collect();
+    sites.iter_mut().filter(|site| at_risk.contains(&site.place())).for_each(|site| site.stock = Stock::AtRisk);
     Ok(sites)
 }
 
