@@ -24,6 +24,6 @@ echo "== Stock $compiler -O2"
 "${runner[@]}" "$work/stock" || echo "(exit status $?)"
 echo
 echo "== The same with the plugin"
-"$warpfold" run -- "$compiler" -O2 -Rpass=warpfold -fno-caret-diagnostics "$source_file" "@$work/offload.rsp" \
+"$warpfold" run -- "$compiler" -O2 -Rpass=warpfold-reduce -fno-caret-diagnostics "$source_file" "@$work/offload.rsp" \
   -o "$work/fixed"
 "${runner[@]}" "$work/fixed"

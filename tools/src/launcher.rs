@@ -59,7 +59,7 @@ fn takes_plugin(arguments: &[OsString]) -> bool {
     let names_plugin = |argument: &OsStr| {
         let text = argument.to_string_lossy();
         let library = text.strip_prefix("-fpass-plugin=").and_then(|path| path.rsplit('/').next());
-        library.is_some_and(|name| name.starts_with("libwarpfold"))
+        library.is_some_and(|name| name == "libwarpfold.so" || name.starts_with("libwarpfold-"))
     };
     let internal = arguments.first().is_some_and(|first| first.as_encoded_bytes().starts_with(b"-cc1"));
     !internal && !arguments.iter().any(|argument| names_plugin(argument))
