@@ -18,6 +18,7 @@ switches! {
     Batch c"warpfold-batch-loops" c"Run several iterations of a reduction loop at a time",
     Tile c"warpfold-tile-loops" c"Give a warp consecutive iterations where no thread can tell",
     DirectTeams c"warpfold-direct-teams" c"Run a teams region around one parallel reduction or scan without the OpenMP runtime",
+    DirectNested c"warpfold-direct-nested" c"Call a nested parallel region beside a reduction directly",
     Direct c"warpfold-direct-regions" c"Call a fused region directly if it does not use the OpenMP runtime",
     ShareArrays c"warpfold-share-arrays" c"Let a team share an integer reduction array that is only updated",
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",

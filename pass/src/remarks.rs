@@ -34,6 +34,7 @@ remarks! {
     TEAM_VARIABLE_SHARED c"WF106" Applied,
     TEAMS_DIRECT c"WF107" Applied,
     DISPATCHER_REPLACED c"WF108" Applied,
+    NESTED_DIRECT c"WF109" Applied,
     STOCK_MISALIGNS c"WF131" Analysis,
     REDUCTION_LEFT c"WF151" Missed,
     REDUCTION_MAY_BE_WRONG c"WF152" Warning,

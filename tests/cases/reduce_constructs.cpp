@@ -67,7 +67,7 @@ int main() {
     t.value[0]++;
     OMP(omp parallel for reduction(+ : t, s)) LOOP;
   })
-  CASE(0, 0, OMP(omp target teams distribute parallel for reduction(+ : t, s)) for (long i = s; i < 0; i++) s++)
+  CASE(0, 0, OMP(omp target teams distribute parallel for reduction(+ : t, s)) for (long i = checked; i < 0; i++) s++)
   CHECK(trackedProblems(), 0);
   return verdict();
 }

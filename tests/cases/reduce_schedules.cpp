@@ -23,19 +23,19 @@ int main() {
       for (int i = 0; i < n; i++)
         sum += i, last = i, owner[i] = omp_get_thread_num();
     }
-    // Generic mode, with a nested region that has one thread.
+    // Generic mode.
 #pragma omp target teams distribute reduction(+ : sum) num_teams(2) thread_limit(threads)
     for (int row = 0; row < 1; row++) {
 #pragma omp parallel for reduction(+ : sum) schedule(dynamic, 500)
-      for (int i = 0; i < n; i++) {
-        long inner = 0;
-#pragma omp parallel for reduction(+ : inner) schedule(dynamic, 2)
-        for (int j = 0; j < 3; j++)
-          inner += j == 2 ? i : 0;
-        sum += inner;
-      }
+      for (int i = 0; i < n; i++)
+        sum += i;
     }
-    CHECK(sum, 5 * (n * (n - 1) / 2));
+    // A team of one.
+#pragma omp target map(sum)
+#pragma omp parallel for num_threads(1) reduction(+ : sum) schedule(dynamic, 2)
+    for (int i = 0; i < n; i++)
+      sum += i;
+    CHECK(sum, 6 * (n * (n - 1) / 2));
     CHECK(last, n - 1);
     for (int i = 0; i < n; i++)
       CHECK(owner[i], owner[i - i % 10]);

@@ -55,7 +55,7 @@ impl Kind {
     }
 }
 
-fn is_fini(instruction: Value) -> bool {
+pub fn is_fini(instruction: Value) -> bool {
     instruction.calls("__kmpc_for_static_fini") || instruction.calls("__kmpc_distribute_static_fini")
 }
 

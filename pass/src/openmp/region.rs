@@ -54,6 +54,15 @@ impl<'c> Region<'c> {
         fits.then_some(Self { call, outlined, stores, unconditional, unconstrained })
     }
 
+    /// The function that holds the region's code.
+    pub fn code(&self) -> Function<'c> {
+        let mut callees = self.outlined.instructions().into_iter().filter_map(Value::callee);
+        let is_wrapped = |&callee: &Function<'c>| {
+            callee.name().contains("_debug__") && without_debug_wrapper(callee) == self.outlined
+        };
+        callees.find(is_wrapped).unwrap_or(self.outlined)
+    }
+
     /// The captured values, as pointers.
     pub fn captures(&self) -> Vec<Value<'c>> {
         self.stores.iter().filter_map(|store| store.operand(0)).collect()
@@ -87,6 +96,11 @@ pub struct RuntimeUse<'c> {
 }
 
 impl<'c> RuntimeUse<'c> {
+    /// For a function whose remaining calls of the runtime are about to be removed.
+    pub fn assume_free(&mut self, function: Function<'c>) {
+        self.free.insert(function);
+    }
+
     /// Whether a function reaches the runtime, or unknown code, by any call that is not `excepted`.
     pub fn reaches_runtime(&mut self, function: Function<'c>, excepted: &[Value<'c>]) -> bool {
         let (mut seen, mut pending) = (HashSet::new(), vec![function]);

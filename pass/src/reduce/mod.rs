@@ -13,6 +13,7 @@ pub mod helpers;
 mod histogram;
 pub mod item;
 pub mod movable;
+mod nested;
 mod plan;
 mod report;
 mod rewrite;
@@ -25,6 +26,7 @@ use std::collections::{HashMap, HashSet};
 
 use self::dispatch::{DispatchedLoop, is_dispatch_call};
 use self::histogram::Histogram;
+use self::nested::Nested;
 use self::plan::Plan;
 use self::site::{Level, Site};
 use self::team_variables::{Inner, TeamVariable};
@@ -36,17 +38,22 @@ use crate::openmp::loops::Kind;
 use crate::openmp::region::{Region, RuntimeUse};
 use crate::openmp::require;
 use crate::options::Switch;
-use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED, DISPATCHER_REPLACED};
+use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED, DISPATCHER_REPLACED, NESTED_DIRECT};
 use crate::sequential::{self, direct};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/reduce.bc"));
 const LEVELS: [Level; 2] = [Level::Parallel, Level::Teams];
 
 pub fn run(unit: &Unit) -> bool {
-    let (mut plans, mut tunings) = analyse(unit);
+    let mut plans = plan_sites(unit);
     if plans.is_empty() {
         return false;
     }
+    let mut runtime = RuntimeUse::default();
+    if Switch::DirectNested.is_on() {
+        flatten_nested_regions(unit, &mut plans, &mut runtime);
+    }
+    let mut tunings = tune_loops(unit, &plans, &mut runtime);
     let across_teams: HashMap<Function, usize> =
         plans.iter().enumerate().filter(|(_, p)| p.kernel.is_some()).map(|(at, p)| (p.site.function(), at)).collect();
     let team_variables = find_team_variables(unit, &mut plans, &across_teams);
@@ -90,9 +97,9 @@ pub fn run(unit: &Unit) -> bool {
     true
 }
 
-/// The plan of every site that can be replaced, and the tuning of their loops, by the plan's index.
-fn analyse<'c>(unit: &Unit<'c>) -> (Vec<Plan<'c>>, Vec<(usize, Tuning<'c>)>) {
-    let (mut plans, mut tunings, mut runtime) = (Vec::new(), Vec::new(), RuntimeUse::default());
+/// The plan of every site that can be replaced, in the module's order.
+fn plan_sites<'c>(unit: &Unit<'c>) -> Vec<Plan<'c>> {
+    let mut plans = Vec::new();
     let calls =
         LEVELS.iter().flat_map(|&level| unit.calls_of(level.runtime_call().name).into_iter().map(move |c| (c, level)));
     let levels: HashMap<_, _> = calls.collect();
@@ -107,23 +114,36 @@ fn analyse<'c>(unit: &Unit<'c>) -> (Vec<Plan<'c>>, Vec<(usize, Tuning<'c>)>) {
             let init = last_loop.take().filter(|&init| level == Level::Parallel && dominators.dominates(init, call));
             let site = require(unit.is_nvptx(), "the target is not NVPTX");
             let site = site.and_then(|()| Site::recognise(unit, &dominators, call, level));
-            let plan = match site.and_then(|site| Plan::new(unit, site)) {
-                Ok(plan) => plan,
-                Err(reason) => {
-                    report::declined(unit, call, level, reason);
-                    continue;
-                }
-            };
-            if let Some(init) = init {
-                match Tuning::find(unit, &plan.site, init, &mut runtime) {
-                    Ok(tuning) => tunings.extend(tuning.map(|tuning| (plans.len(), tuning))),
-                    Err(reason) => report::unfused(unit, call, reason),
-                }
+            match site.and_then(|site| Plan::new(unit, site)) {
+                Ok(plan) => plans.push(Plan { loop_start: init, ..plan }),
+                Err(reason) => report::declined(unit, call, level, reason),
             }
-            plans.push(plan);
         }
     }
-    (plans, tunings)
+    plans
+}
+
+fn flatten_nested_regions<'c>(unit: &Unit<'c>, plans: &mut [Plan<'c>], runtime: &mut RuntimeUse<'c>) {
+    let mut by_function: HashMap<Function, Vec<usize>> = HashMap::new();
+    plans.iter().enumerate().for_each(|(at, plan)| by_function.entry(plan.site.function()).or_default().push(at));
+    for region in nested::candidates(unit, &by_function.keys().copied().collect()) {
+        let inside = by_function.get(&region.code()).cloned().unwrap_or_default();
+        let sites: Vec<_> = inside.iter().map(|&at| &plans[at]).collect();
+        let Some(found) = Nested::recognise(unit, region, &sites, runtime) else { continue };
+        unit.report(NESTED_DIRECT, found.region.call, "nested parallel region is called directly: it has one thread");
+        runtime.assume_free(found.code);
+        found.apply(unit);
+        inside.into_iter().for_each(|at| (plans[at].alone, plans[at].loop_start) = (true, None));
+    }
+}
+
+/// The tuning of each plan's loop, by the plan's index.
+fn tune_loops<'c>(unit: &Unit<'c>, plans: &[Plan<'c>], runtime: &mut RuntimeUse<'c>) -> Vec<(usize, Tuning<'c>)> {
+    let tune = |(at, plan): (usize, &Plan<'c>)| {
+        let found = Tuning::find(unit, &plan.site, plan.loop_start?, runtime);
+        Some((at, found.inspect_err(|reason| report::unfused(unit, plan.site.call, reason)).ok()??))
+    };
+    plans.iter().enumerate().filter_map(tune).collect()
 }
 
 /// The variables to share in every SPMD teams region that has a reduction at either level.

@@ -5,7 +5,7 @@ use super::item::Item;
 use super::movable;
 use super::site::{Level, Site};
 use crate::device::can_query_runtime;
-use crate::ir::Unit;
+use crate::ir::{Unit, Value};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::{Reason, require};
 use crate::options::Switch;
@@ -28,6 +28,10 @@ pub struct Plan<'c> {
     pub kernel: Option<Kernel<'c>>,
     /// Whether the team is known to be the whole block.
     pub whole_block: bool,
+    /// Whether the team is known to have one thread.
+    pub alone: bool,
+    /// The call that starts the last `for` loop before a reduction within a team.
+    pub loop_start: Option<Value<'c>>,
     /// Whether a reduction across teams has a private copy that all the team's threads share.
     pub team_shared: bool,
     /// The positions of the variables that need no reducing, because they have no private copies any more.
@@ -66,7 +70,16 @@ impl<'c> Plan<'c> {
             let fits = record.size <= POOLED_BYTES && record.align <= MAX_POOLED_RECORD;
             require(fits || site.buffer.is_some(), "with this LLVM release the variables must fit in 72 KiB")?;
         }
-        Ok(Self { site, pinned, kernel, whole_block: false, team_shared: false, dropped: Vec::new() })
+        Ok(Self {
+            site,
+            pinned,
+            kernel,
+            whole_block: false,
+            alone: false,
+            loop_start: None,
+            team_shared: false,
+            dropped: Vec::new(),
+        })
     }
 
     pub fn record(&self) -> Record<'_, 'c> {

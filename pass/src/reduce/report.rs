@@ -51,6 +51,9 @@ pub fn plan<'c>(unit: &Unit<'c>, plan: &Plan<'c>) {
         unit.report(STOCK_MISALIGNS, plan.site.call, &text);
     }
     match plan.pinned {
+        _ if plan.alone => {
+            unit.report(REDUCTION_IN_REGISTERS, plan.site.call, &format!("{what} has one thread, so nothing moves"))
+        }
         None if size == 0 => {
             unit.report(
                 REDUCTION_IN_REGISTERS,

@@ -22,7 +22,9 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>) {
     site.items.iter().for_each(|item| zero_before_construction(unit, site, item));
 
     let emit = Emitter::before(unit, site.call);
-    let result = if record.size == 0 {
+    let result = if plan.alone {
+        unit.i32(1)
+    } else if record.size == 0 {
         plan.kernel.inspect(|kernel| kernel.request_reduction_buffer(unit, 0, 0));
         unit.i32(0)
     } else {

@@ -22,12 +22,10 @@ use crate::openmp::region::{FIRST_CAPTURE, Region};
 /// Calls the region's code in every thread, where the runtime would.
 pub fn call_region<'c>(emit: &Emitter<'_, 'c>, region: &Region<'c>, captures: &[Value<'c>]) {
     let unit = emit.unit;
-    let variable = |value| {
-        let address = Emitter::at_entry(unit, emit.function()).alloca(unit.int_type(32), 4);
-        emit.store(value, address);
-        address
-    };
-    let mut arguments = vec![variable(thread_id(emit)), variable(unit.i32(0))];
+    let id = Emitter::at_entry(unit, emit.function()).alloca(unit.int_type(32), 4);
+    emit.store(unit.i32(0), id);
+    // The region passes its thread ids only to the runtime, which it does without.
+    let mut arguments = vec![id; FIRST_CAPTURE];
     for (&capture, parameter) in captures.iter().zip(&region.outlined.parameters()[FIRST_CAPTURE..]) {
         arguments.push(if parameter.is_pointer() {
             capture

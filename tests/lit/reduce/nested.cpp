@@ -1,0 +1,23 @@
+// A nested region is called directly unless it can ask the runtime where it is.
+// REQUIRES: llvm19+
+// RUN: %omp_ir %wf -O0 -g -Rpass=warpfold-reduce %s 2>&1 >/dev/null | grep 'WF109\|WF108\|WF103' | FileCheck %s
+// RUN: %omp_ir %wf -O0 -mllvm -warpfold-direct-nested=false -Rpass=warpfold-reduce %s 2>&1 >/dev/null | not grep WF109
+
+extern "C" int omp_get_level();
+
+#define TEXT(...) #__VA_ARGS__
+#define NEST(NAME, CLAUSE, VALUE)                                                                                      \
+  void NAME(long total) {                                                                                              \
+    _Pragma("omp target teams distribute parallel for reduction(+ : total)") for (int i = 0; i < 9; i++) {             \
+      _Pragma(TEXT(omp parallel for reduction(+ : total) CLAUSE)) for (int j = 0; j < i; j++) total += VALUE;          \
+    }                                                                                                                  \
+  }
+
+// CHECK: nested.cpp:[[#@LINE+2]]:{{.*}} called directly{{.*}}[WF109]
+// CHECK-NEXT: nested.cpp:[[#@LINE+1]]:{{.*}} without the OpenMP runtime [WF103]
+NEST(plain, , j)
+// CHECK-NEXT: nested.cpp:[[#@LINE+1]]:{{.*}} in one parallel region [WF103]
+NEST(asks, , omp_get_level())
+// CHECK-NEXT: nested.cpp:[[#@LINE+2]]:{{.*}} in one parallel region [WF103]
+// CHECK-NEXT: nested.cpp:[[#@LINE+1]]:{{.*}} [WF108]
+NEST(dynamic, schedule(dynamic), j)
