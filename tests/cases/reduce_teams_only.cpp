@@ -19,6 +19,18 @@ int main() {
   CHECK(count, 1000);
   CHECK(bins[3], 250);
 
+  // The inner reduction makes this a fused loop, and the counter beside it is still the team's.
+  long sum = 0;
+#pragma omp target teams reduction(+ : count, sum) num_teams(4)
+#pragma omp distribute parallel for reduction(+ : sum)
+  for (int i = 0; i < 1000; i++) {
+#pragma omp atomic
+    count++;
+    sum += 2;
+  }
+  CHECK(count, 2000);
+  CHECK(sum, 2000);
+
   T t;
 #pragma omp target teams reduction(+ : t) num_teams(4) thread_limit(64)
 #pragma omp parallel

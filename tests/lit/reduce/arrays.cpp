@@ -38,3 +38,11 @@ UPDATE(escapes, int, 64, +, pass(h))
 UPDATE(product, int, 64, *, h[i] *= 2)
 // CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} stays private: the GPU has no atomics for elements of its size
 UPDATE(narrow, short, 64, +, h[i]++)
+
+// If the runtime serialises the region, every thread runs all of it.
+void conditional(int (&h)[64], int n) {
+// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} stays private: the construct has an if or num_threads clause
+#pragma omp target teams distribute parallel for reduction(+ : h) if (parallel : n > 9)
+  for (int i = 0; i < n; i++)
+    h[i]++;
+}

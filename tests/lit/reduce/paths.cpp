@@ -42,6 +42,18 @@ struct Indirect {
 // CHECK: paths.cpp:[[#@LINE+1]]:{{.*}} object path{{.*}} follows a pointer
 REDUCE(Indirect, omp_out.n += *omp_in.at)
 
+struct Written {
+  long n, *at = &n;
+};
+// CHECK: paths.cpp:[[#@LINE+1]]:{{.*}} object path{{.*}} follows a pointer
+REDUCE(Written, *omp_out.at = omp_out.n + omp_in.n)
+
+struct Copied {
+  Plain own, *at = &own;
+};
+// CHECK: paths.cpp:[[#@LINE+1]]:{{.*}} object path{{.*}} follows a pointer
+REDUCE(Copied, omp_out.own = *omp_in.at)
+
 struct Disguised {
   long n;
   unsigned long at;

@@ -27,3 +27,21 @@ ROWS(limited, num_threads(32), x[c], )
 ROWS(numbered, , omp_get_thread_num(), )
 // CHECK: _opaque_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
 ROWS(opaque, , x[c], elsewhere())
+
+// Clang leaves this copy on the stack, so each thread must make its own.
+struct Scale {
+  double by, plus;
+};
+// CHECK: _stack_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
+extern "C" void stack(double *x, Scale *given) {
+  Scale &scale = *given;
+#pragma omp target is_device_ptr(x) map(to : scale)
+#pragma omp teams distribute firstprivate(scale)
+  for (int r = 0; r < 9; r++) {
+    double s = 0;
+#pragma omp parallel for reduction(+ : s)
+    for (int c = 0; c < 9; c++)
+      s += scale.by;
+    x[r] = s;
+  }
+}

@@ -38,6 +38,12 @@ void loops(long n, long s, long last) {
   for (long i = 0; i < n; i++)
     elsewhere();
 
+  // With the number of threads known, the program may rely on which iterations share one.
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
+#pragma omp target parallel for reduction(+ : s) num_threads(64) schedule(static, 1)
+  for (long i = 0; i < n; i++)
+    s = 3 * s + i;
+
   // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} without the OpenMP runtime [WF103]
   // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, in tiles
 #pragma omp target teams distribute parallel for reduction(+ : s)
