@@ -108,7 +108,7 @@ pub const RUNTIME_STATE: RuntimeState = match MAJOR {
 };
 
 /// Whether OpenMPOpt may move a constructor's `malloc` to the stack inside a loop, which NVPTX then cannot compile.
-pub const HEAP_TO_STACK_BREAKS_LOOPS: bool = MAJOR < 19;
+pub const HEAP_TO_STACK_BREAKS_LOOPS: bool = MAJOR < 20;
 
 /// Whether libomptarget can allocate pinned memory before its first launch on the calling thread.
 pub const ALLOCATES_PINNED_MEMORY: bool = MAJOR >= 18;

@@ -2,9 +2,10 @@
 
 use inkwell::types::BasicType;
 
+use super::heap;
 use super::item::{Construction, Item};
 use crate::device::{Binding, Hooks, define_helper};
-use crate::ir::{Emitter, Function, FunctionExt, Op, Type, Unit, Value, version};
+use crate::ir::{Emitter, Function, Op, Type, Unit, Value};
 
 /// Up to this many words are shuffled without a loop, so that they can stay in registers.
 const UNROLLED_WORDS: u64 = 32;
@@ -149,8 +150,8 @@ impl<'a, 'c> Record<'a, 'c> {
         let objects = || self.fields.iter().filter(|_| !movable);
         let construct =
             define("construct", &[pointer; 2], &|emit, p| objects().for_each(|f| f.construct(emit, p[0], p[1])));
-        if !movable && version::HEAP_TO_STACK_BREAKS_LOOPS {
-            ["noinline", "optnone"].into_iter().for_each(|flag| construct.add_flag(flag));
+        if !movable {
+            heap::hide_sizes(unit, &[construct, combine]);
         }
         let destroy = define("destroy", &[pointer], &|emit, p| objects().rev().for_each(|f| f.destroy(emit, p[0])));
         let copy = define("copy", &[pointer; 3], &|emit, p| {

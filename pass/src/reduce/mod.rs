@@ -9,6 +9,7 @@
 
 mod dispatch;
 mod drive;
+mod heap;
 pub mod helpers;
 mod histogram;
 pub mod item;
