@@ -18,7 +18,7 @@ use warpfold_check::build::{Builder, Variant};
 use warpfold_check::device::{Choice, Device};
 use warpfold_check::{process, schedule};
 
-use program::Program;
+use program::{Build, Program};
 use trial::{Bench, Verdict};
 
 /// Generates small GPU programs with known answers, runs them with the plugin, and shrinks those that fail.
@@ -39,9 +39,12 @@ struct Options {
     write: Option<PathBuf>,
     #[arg(long, default_value = "auto")]
     device: Choice,
-    /// Programs in one file; sharing a file saves most of the compile time
-    #[arg(long, default_value_t = 24, value_parser = clap::value_parser!(u16).range(1..))]
-    together: u16,
+    /// Programs in one file, which saves compile time [default: 24 unoptimised, else 6]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    together: Option<u16>,
+    /// Build every program at -O0, which is several times quicker
+    #[arg(long)]
+    unoptimised: bool,
     /// Where to save programs that fail
     #[arg(long, value_name = "FOLDER", default_value = "target/generated")]
     failures: PathBuf,
@@ -81,12 +84,17 @@ fn units(options: &Options) -> Vec<Vec<Program>> {
     let seeds: std::collections::BTreeSet<_> = options.seeds.iter().cloned().flatten().collect();
     let mut by_build = BTreeMap::<_, Vec<_>>::new();
     for program in seeds.into_iter().map(Program::new) {
-        let program = if options.stock_faults { program } else { program.without_stock_faults() };
+        let mut program = if options.stock_faults { program } else { program.without_stock_faults() };
+        if options.unoptimised {
+            program.build.level = "-O0";
+        }
         if options.family.as_ref().is_none_or(|family| family == program.family()) {
             by_build.entry(program.build).or_default().push(program);
         }
     }
-    by_build.values().flat_map(|programs| programs.chunks(options.together.into())).map(<[_]>::to_vec).collect()
+    // LLVM's OpenMP optimiser can take minutes over a file of twenty kernels.
+    let size = |build: &Build| options.together.unwrap_or(if build.level.starts_with("-O0") { 24 } else { 6 });
+    by_build.iter().flat_map(|(build, programs)| programs.chunks(size(build).into())).map(<[_]>::to_vec).collect()
 }
 
 fn save(folder: &Path, stem: &str, programs: &[Program]) -> Result<PathBuf> {

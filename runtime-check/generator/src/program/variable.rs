@@ -169,7 +169,8 @@ impl Class {
         let each = |statement: &dyn Fn(Scalar, String) -> String| -> String {
             let field = |(index, &(scalar, length)): (usize, &(Scalar, u32))| match length {
                 1 => statement(scalar, format!("f{index}")) + " ",
-                _ => format!("for (int e = 0; e < {length}; e++) {} ", statement(scalar, format!("f{index}[e]"))),
+                // Unrolled, a long field makes the compile slow.
+                _ => format!("_Pragma(\"nounroll\") for (int e = 0; e < {length}; e++) {} ", statement(scalar, format!("f{index}[e]"))),
             };
             self.fields.iter().enumerate().map(field).collect()
         };
