@@ -9,11 +9,6 @@ use super::{Code, Steps, clause, maybe, one_in, pick};
 pub const TEAMS: [u32; 5] = [1, 2, 3, 7, 33];
 pub const THREADS: [u32; 8] = [1, 7, 32, 33, 64, 100, 128, 256];
 
-/// In generic mode the device runtime miscounts the workers of a block smaller than a warp.
-pub fn generic_mode_limit(thread_limit: Option<u32>) -> Option<u32> {
-    thread_limit.map(|limit| limit.max(32))
-}
-
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Form {
     /// `target teams distribute parallel for`
@@ -182,16 +177,11 @@ impl Reduction {
 
     pub fn avoid_stock_faults(&mut self) {
         self.variables.iter_mut().for_each(Variable::avoid_stock_faults);
-        // The device runtime's set-up of a dynamic schedule races.
-        if self.schedule.is_some_and(|schedule| !schedule.starts_with("static")) {
-            self.schedule = Some("static, 2");
-        }
         // Every thread of the last team copies out its own value, though only one has the last.
         if self.form.has_teams() {
             self.features.retain(|&feature| feature != Feature::Lastprivate);
         }
         if matches!(self.form, Form::TwoLevel | Form::Rows) {
-            self.thread_limit = generic_mode_limit(self.thread_limit);
             // A team's copy of a struct stays on its main thread's stack, where the workers cannot read it.
             self.features.retain(|&feature| feature != Feature::Firstprivate);
         }

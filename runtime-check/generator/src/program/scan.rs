@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::loops::Loop;
-use super::reduction::{TEAMS, THREADS, generic_mode_limit};
+use super::reduction::{TEAMS, THREADS};
 use super::variable::{self, Variable};
 use super::{Code, Steps, clause, maybe, one_in, pick};
 
@@ -58,7 +58,6 @@ impl Scan {
     }
 
     pub fn avoid_stock_faults(&mut self) {
-        self.thread_limit = generic_mode_limit(self.thread_limit);
         self.variables.iter_mut().for_each(Variable::avoid_stock_scan_faults);
     }
 
