@@ -39,7 +39,7 @@ struct Options {
     write: Option<PathBuf>,
     #[arg(long, default_value = "auto")]
     device: Choice,
-    /// Programs in one file, which saves compile time [default: 24 unoptimised, else 6]
+    /// Programs in one file, which saves compile time [default: 24 for unoptimised OpenMP, else 6]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     together: Option<u16>,
     /// Build every program at -O0, which is several times quicker
@@ -92,8 +92,9 @@ fn units(options: &Options) -> Vec<Vec<Program>> {
             by_build.entry(program.build).or_default().push(program);
         }
     }
-    // LLVM's OpenMP optimiser can take minutes over a file of twenty kernels.
-    let size = |build: &Build| options.together.unwrap_or(if build.level.starts_with("-O0") { 24 } else { 6 });
+    // Over a file of twenty programs, LLVM's OpenMP optimiser can take minutes, and so can ptxas with indirect calls.
+    let size =
+        |build: &Build| options.together.unwrap_or(if build.level.starts_with("-O0") && !build.cuda { 24 } else { 6 });
     by_build.iter().flat_map(|(build, programs)| programs.chunks(size(build).into())).map(<[_]>::to_vec).collect()
 }
 

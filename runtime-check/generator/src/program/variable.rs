@@ -170,7 +170,10 @@ impl Class {
             let field = |(index, &(scalar, length)): (usize, &(Scalar, u32))| match length {
                 1 => statement(scalar, format!("f{index}")) + " ",
                 // Unrolled, a long field makes the compile slow.
-                _ => format!("_Pragma(\"nounroll\") for (int e = 0; e < {length}; e++) {} ", statement(scalar, format!("f{index}[e]"))),
+                _ => format!(
+                    "_Pragma(\"nounroll\") for (int e = 0; e < {length}; e++) {} ",
+                    statement(scalar, format!("f{index}[e]"))
+                ),
             };
             self.fields.iter().enumerate().map(field).collect()
         };
