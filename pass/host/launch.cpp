@@ -194,8 +194,10 @@ extern "C" [[gnu::noinline]] int __warpfold_launch_v1(void *Location, i64 Number
 
   KernelArguments A = *Given;
   if (Kind != Loop::Other && !Teams && !Threads && A.TripCount && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
-      omp_get_teams_thread_limit() <= 0)
+      omp_get_teams_thread_limit() <= 0) {
     A.Teams[0] = Teams = chooseTeams(Kind, A.TripCount, Work, D->Multiprocessors);
+    A.Threads[0] = Threads = chooseThreads(Kind, A.TripCount, Teams);
+  }
 
   // A `nowait` launch returns before its kernel ends.
   if (A.Flags & FlagNoWait)

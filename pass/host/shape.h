@@ -5,7 +5,7 @@
 #include "offload.h"
 
 // Mirrors `Loop` in src/launch/region.rs.
-enum class Loop : u32 { Other, Flat, Rows };
+enum class Loop : u32 { Other, Flat, Rows, SimpleRows };
 
 // The most that a kernel allows when its construct sets no limit.
 constexpr u32 TeamSize = 128;
@@ -24,7 +24,7 @@ constexpr u32 TeamSize = 128;
 // loop gets either a count that light kernels run in one wave, or so many waves that a partial last one costs little.
 [[gnu::always_inline]] inline u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
   constexpr u32 OneWave = 8, ManyWaves = 48;
-  if (Kind == Loop::Rows) {
+  if (Kind != Loop::Flat) {
     if (Trips <= 2 * OneWave * Multiprocessors)
       return Trips;
     constexpr u32 RowsForTeam = 4;
@@ -46,4 +46,10 @@ constexpr u32 TeamSize = 128;
   if (Work > LightestWork && Affordable >= (Heavy ? 1 : 2) * ManyWaves)
     return ManyWaves * Multiprocessors;
   return (Affordable >= OneWave ? OneWave : Affordable >= 4 ? 4 : 2) * Multiprocessors;
+}
+
+// Once rows outnumber the resident teams, smaller teams keep as many threads busy and wait less at each row's end.
+// Returns 0 for the kernel's default.
+[[gnu::always_inline]] inline u32 chooseThreads(Loop Kind, u64 Trips, u32 Teams) {
+  return Kind == Loop::SimpleRows && Trips > Teams ? TeamSize / 2 : 0;
 }

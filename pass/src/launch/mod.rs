@@ -5,6 +5,7 @@
 //! plugin. Try `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
 
 mod layout;
+mod library;
 mod region;
 mod site;
 mod staging;
@@ -109,6 +110,11 @@ fn plan_shape<'c>(unit: &Unit<'c>, site: &Site<'c>, regions: &mut Regions<'c>) -
         "the construct is not a distributed loop with a parallel region"
     } else if summary.reads_shape {
         "the region asks for a team or thread number"
+    } else if summary.nests {
+        // The device runtime takes heap memory for each thread there, so more threads could exhaust it.
+        "the region has nested parallel regions"
+    } else if summary.is_opaque {
+        "the region allocates memory, recurses or calls a function that is not visible"
     } else {
         let message = "number of teams is chosen from the device and the trip count";
         site.report(unit, remarks::SHAPE_CHOSEN, message);

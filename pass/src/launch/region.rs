@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::layout::{self, Layout};
+use super::library;
 use crate::ir::{Block, BlockExt, Function, FunctionExt, Op, Value};
 
 /// Mirrors `Loop` in host/shape.h.
@@ -14,6 +15,8 @@ pub enum Loop {
     Flat,
     /// `teams distribute` around a parallel region: an iteration takes a team.
     Rows,
+    /// Rows whose only OpenMP construct is one parallel region.
+    SimpleRows,
 }
 
 /// Facts about a function and all that it calls.
@@ -21,7 +24,11 @@ pub enum Loop {
 pub struct Summary {
     /// It has a reduction or a scan.
     pub combines: bool,
-    pub forks: bool,
+    /// The calls that start a parallel region, and whether one runs inside another.
+    forks: u32,
+    pub nests: bool,
+    /// It calls code that is not visible, and that may therefore nest regions or allocate.
+    pub is_opaque: bool,
     pub reads_shape: bool,
     /// An estimate of the operations that one call executes.
     work: u32,
@@ -33,7 +40,8 @@ const UNKNOWN_TRIPS: u32 = 64;
 /// Calls nested deeper than this count as not visible, which bounds the recursion.
 const DEEPEST_CALL: usize = 64;
 
-const SHAPE_QUERIES: [&str; 4] = ["omp_get_team_num", "omp_get_num_teams", "omp_get_thread_num", "omp_get_num_threads"];
+const SHAPE_QUERIES: [&str; 5] =
+    ["__kmpc_push_num_threads", "omp_get_team_num", "omp_get_num_teams", "omp_get_thread_num", "omp_get_num_threads"];
 
 /// Remembers each function's facts, since many regions call the same functions.
 #[derive(Default)]
@@ -52,7 +60,7 @@ impl<'c> Regions<'c> {
         if let Some(&known) = self.summaries.get(&function) {
             return known;
         }
-        let unknown = Summary { work: UNKNOWN_CALL, ..Summary::default() };
+        let unknown = Summary { work: UNKNOWN_CALL, is_opaque: true, ..Summary::default() };
         if self.depth == DEEPEST_CALL {
             return unknown;
         }
@@ -63,7 +71,10 @@ impl<'c> Regions<'c> {
         for call in function.instructions().into_iter().filter(|instruction| instruction.as_call().is_some()) {
             let inner = layout::target(call).map(|target| self.summary(target)).unwrap_or_default();
             summary.combines |= inner.combines || layout::is_reduce(call) || is_scan_step_count(call);
-            summary.forks |= inner.forks || call.calls(layout::FORK_PARALLEL);
+            let forks = call.calls(layout::FORK_PARALLEL);
+            summary.forks = summary.forks.saturating_add(inner.forks).saturating_add(forks.into());
+            summary.nests |= inner.nests || (forks && inner.forks > 0);
+            summary.is_opaque |= inner.is_opaque || (layout::target(call).is_none() && !library::is_harmless(call));
             summary.reads_shape |= inner.reads_shape || SHAPE_QUERIES.contains(&call.callee_name().as_str());
         }
         let layout = self.layout(function);
@@ -87,7 +98,10 @@ impl<'c> Regions<'c> {
         };
         match find_call(teams, takes_chunk).and_then(layout::target) {
             Some(parallel) => (Loop::Flat, self.iteration_work(parallel).unwrap_or(u32::MAX)),
-            None if self.summary(teams).forks => (Loop::Rows, 0),
+            None if self.summary(teams).forks == 1 && find_call(teams, layout::is_reduce).is_none() => {
+                (Loop::SimpleRows, 0)
+            }
+            None if self.summary(teams).forks > 0 => (Loop::Rows, 0),
             None => (Loop::Other, 0),
         }
     }

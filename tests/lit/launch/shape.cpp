@@ -11,20 +11,25 @@
 // RUN: not grep __warpfold %t.ll
 
 extern "C" int omp_get_team_num();
+extern "C" double exp(double);
+extern "C" void *malloc(unsigned long);
+double elsewhere(double);
+
+static double twice(double x) { return 2 * x; }
 
 void chosen(int n, int m, double *x, double &s) {
   // CHECK: remark: number of teams is chosen from the device and the trip count [WF402]
   // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9]|1[0-9]}}, i32 0)
 #pragma omp target teams distribute parallel for reduction(+ : s)
-  for (int i = 0; i < n; i++) s += x[i];
+  for (int i = 0; i < n; i++) s += twice(x[i]);
   // An inner loop of unknown length makes the body heavy.
   // CHECK: remark: number of teams is chosen
   // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9][0-9][0-9]+}}, i32 0)
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)
-    for (int j = 0; j < m; j++) s += x[i] * x[j];
+    for (int j = 0; j < m; j++) s += x[i] * exp(x[j]);
   // CHECK: remark: number of teams is chosen
-  // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 2, i32
+  // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 3, i32
 #pragma omp target teams distribute
   for (int r = 0; r < n; r++) {
     double t = 0;
@@ -47,4 +52,22 @@ void kept(int n, double *x, double &s) {
   // CHECK: remark: launch shape is kept: the construct is not a distributed loop with a parallel region
 #pragma omp target teams distribute reduction(+ : s)
   for (int i = 0; i < n; i++) s += i;
+}
+
+static void inner(double *x) {
+#pragma omp parallel
+  x[0] = 1;
+}
+
+// More threads than libomptarget would start could exhaust the device's heap in these.
+void may_allocate(int n, double *x, double &s) {
+  // CHECK: remark: launch shape is kept: the region has nested parallel regions [WF452]
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (int i = 0; i < n; i++) { inner(x + i); s += x[i]; }
+  // CHECK: remark: launch shape is kept: the region allocates memory, recurses or calls a function that is not visible
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (int i = 0; i < n; i++) s += elsewhere(x[i]);
+  // CHECK: remark: launch shape is kept: the region allocates memory
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (int i = 0; i < n; i++) s += malloc(8) != nullptr;
 }
