@@ -1,6 +1,7 @@
 // Cloning and a few analyses that LLVM's C API does not expose.
 
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -60,6 +61,22 @@ void warpfoldRestoreDominance(LLVMValueRef F) {
       Broken.push_back(&I);
   for (Instruction *I : Broken)
     DemoteRegToStack(*I);
+}
+
+// Releases differ in which of these places hold the bound.
+void warpfoldSetMaxThreads(LLVMValueRef Kernel, uint32_t Threads) {
+  Function *F = unwrap<Function>(Kernel);
+  for (const char *Name : {"omp_target_thread_limit", "nvvm.maxntid"})
+    if (F->hasFnAttribute(Name))
+      F->addFnAttr(Name, std::to_string(Threads));
+  NamedMDNode *Annotations = F->getParent()->getNamedMetadata("nvvm.annotations");
+  if (!Annotations)
+    return;
+  Metadata *Bound = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(F->getContext()), Threads));
+  for (MDNode *Node : Annotations->operands())
+    if (Node->getNumOperands() == 3 && Node->getOperand(0).get() == ConstantAsMetadata::get(F) &&
+        Node->getOperand(1).get() == MDString::get(F->getContext(), "maxntidx"))
+      Node->replaceOperandWith(2, Bound);
 }
 
 void warpfoldKeepLoopRolled(LLVMValueRef Latch) {

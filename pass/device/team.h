@@ -131,9 +131,6 @@ extern "C" void ENTRY(sequential_barrier)() {
     __nvvm_bar_sync(0);
 }
 
-// The `num_threads` of a region in a block that has no room for workers, unless the kernel has become an SPMD one.
-extern "C" int ENTRY(narrow_threads)(int wanted) { return HOOK(is_spmd)() ? wanted : 1; }
-
 INLINE List viewOf(List list, char *records, u64 index) {
   HOOK(view)(list, records + index * HOOK(record_size)());
   return list;

@@ -46,6 +46,8 @@ int main() {
   sized<2, 512>(6, 40);
   sized<900, 8>(3, 33);
   sized<7000, 8>(3, 20);
+  // More teams than the arena has entries.
+  sized<7000, 8>(40, 2);
 
   Table table{};
   Tally tally;

@@ -41,11 +41,15 @@ int main() {
   T few;
 #pragma omp target teams distribute reduction(+ : few) num_teams(2) thread_limit(7)
   for (int row = 0; row < 3; row++) {
-#pragma omp parallel for reduction(+ : few)
+    // Large enough to overflow the main thread's shared stack in a block of one warp.
+    int counts[100] = {};
+#pragma omp parallel for reduction(+ : few, counts)
     for (int i = 0; i < 20; i++)
-      few.value[0] += 1 + (omp_get_num_threads() > 7);
+      few.value[0] += 1 + (omp_get_num_threads() > 7), counts[5 * i + row]++;
+    for (int count : counts)
+      few.value[0] += count;
   }
-  CHECK(few.value[0], 60);
+  CHECK(few.value[0], 120);
   CHECK(trackedProblems(), 0);
   return verdict();
 }

@@ -1,6 +1,7 @@
 // Launches whose entry in the scratch pool is taken. Other launches are played by marking entries as owned, with
 // counters that would spoil the result of any launch that used them.
 #include "parts/check.h"
+#include <omp.h>
 
 // The layout of pass/device/scratch.h.
 constexpr int entries = 128;
@@ -25,6 +26,9 @@ inline Pool &pool() { __builtin_trap(); }
 inline unsigned long owner(int entry) { return entry % 50 == 7 ? 0 : entry + 1; }
 inline void occupy(int k) { pool().entry[k].arrivals[0] = pool().states[k] = owner(k); }
 inline bool isDisturbed(int k) {
+  for (int slot = 0; slot < 2048; slot++)
+    if (owner(k) == 0 && pool().entry[k].turns[slot] != 0)
+      return true;
   return pool().states[k] != owner(k) || pool().entry[k].arrivals[0] != owner(k) || pool().lock;
 }
 #pragma omp end declare target
@@ -41,6 +45,13 @@ int main() {
       sum += launch;
     CHECK(sum, 100 * launch);
   }
+
+  // Records of this size get 288 slots, so teams take turns. The first is late for its own.
+  double wide[32] = {};
+#pragma omp target teams reduction(+ : wide) num_teams(600) thread_limit(1)
+  for (volatile int k = 0; k < (omp_get_team_num() == 0 ? 1000000 : 1); k = k + 1)
+    wide[31]++;
+  CHECK(wide[31], 1000000 + 599);
 
   int disturbed = 0;
 #pragma omp target map(disturbed)

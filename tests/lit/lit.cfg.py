@@ -82,7 +82,8 @@ config.available_features.add(f"llvm{major}")
 config.available_features.update(f"llvm{earlier}+" for earlier in range(16, major + 1))
 if device_runtime.is_file():
     config.available_features.add("device-runtime")
-if (programs / "libwarpfold_emulator.so").is_file() and (programs / "warpfold-check").is_file():
+emulator = programs / "libwarpfold_emulator.so"
+if emulator.is_file() and (programs / "warpfold-check").is_file():
     config.available_features.add("emulator")
 
 cc = quoted(llvm / "bin/clang")
@@ -105,7 +106,7 @@ substitutions = {
     "%cuda_ir": f"{cxx} {gpu} {device_ir}",
     "%cuda_libs": quoted(f"-L{cuda}/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"),
     "%ptxas": quoted("ptxas", f"-arch={ARCH}"),
-    "%emulated": quoted(f"-fpass-plugin={programs}/libwarpfold_emulator.so"),
+    "%emulated": quoted(f"-fpass-plugin={emulator}", "-Xlinker", f"--offload-opt=-load-pass-plugin={emulator}"),
     "%emulator": quoted(programs / "libwarpfold_emulator.so"),
     "%run": quoted(programs / "warpfold-check", "exec", "--"),
     "%warpfold": quoted(programs / "warpfold"),

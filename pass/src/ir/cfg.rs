@@ -57,6 +57,8 @@ pub trait FunctionExt<'c>: Sized {
     /// A copy in the same module, under a new name.
     fn duplicate(self) -> Self;
     fn remove_unreachable_blocks(self);
+    /// Replaces the bound on a kernel's block size, wherever clang recorded one.
+    fn set_max_threads(self, threads: u32);
     /// Passes a value through the stack wherever a use of it can be reached without its definition.
     fn restore_dominance(self);
 }
@@ -98,6 +100,11 @@ impl<'c> FunctionExt<'c> for Function<'c> {
     fn duplicate(self) -> Self {
         // SAFETY: the bridge takes any function and returns another.
         unsafe { Function::new(bridge::warpfoldCloneFunction(self.as_value_ref())) }.expect("a cloned function")
+    }
+
+    fn set_max_threads(self, threads: u32) {
+        // SAFETY: the bridge takes any function.
+        unsafe { bridge::warpfoldSetMaxThreads(self.as_value_ref(), threads) }
     }
 
     fn restore_dominance(self) {

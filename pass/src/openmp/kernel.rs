@@ -15,6 +15,7 @@ const REDUCTION_BUFFER_LENGTH: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub struct Kernel<'c> {
+    function: Function<'c>,
     /// The constant that libomptarget reads before a launch. Old releases have none.
     environment: Option<Value<'c>>,
     /// Whether clang made it an SPMD kernel. OpenMPOpt may still turn a generic one into one.
@@ -36,19 +37,31 @@ impl<'c> Kernel<'c> {
     }
 
     fn initialised_by(init: Value<'c>) -> Option<Self> {
+        let function = init.function()?;
         if !version::HAS_KERNEL_ENVIRONMENT {
-            return Some(Self { environment: None, spmd: init.arguments().get(1)?.as_int()? & SPMD != 0 });
+            return Some(Self { function, environment: None, spmd: init.arguments().get(1)?.as_int()? & SPMD != 0 });
         }
         let environment = init.arguments().first()?.strip_casts();
         let configuration = environment.initializer()?.element(0)?;
         let field = |index: u32, bits: u32| configuration.element(index).filter(|field| field.bits() == Some(bits));
         field(USE_STATE_MACHINE, 8).and(field(REDUCTION_DATA_SIZE, 32)).and(field(REDUCTION_BUFFER_LENGTH, 32))?;
-        Some(Self { environment: Some(environment), spmd: field(EXECUTION_MODE, 8)?.as_int()? & SPMD != 0 })
+        Some(Self { function, environment: Some(environment), spmd: field(EXECUTION_MODE, 8)?.as_int()? & SPMD != 0 })
     }
 
     /// The most threads that a block of the kernel can have, if clang set a limit.
     pub fn max_threads(self) -> Option<i64> {
-        self.environment?.initializer()?.element(0)?.element(MAX_THREADS)?.as_int().filter(|&most| most > 0)
+        self.environment?
+            .initializer()?
+            .element(0)?
+            .element(MAX_THREADS)
+            .filter(|most| most.bits() == Some(32))?
+            .as_int()
+            .filter(|&most| most > 0)
+    }
+
+    pub fn set_max_threads(self, unit: &Unit<'c>, threads: u32) {
+        self.configure(MAX_THREADS, unit.i32(threads.into()));
+        self.function.set_max_threads(threads);
     }
 
     /// Has libomptarget allocate `count` records of `size` bytes for each launch, or nothing if either is 0.

@@ -18,7 +18,7 @@ use crate::openmp::region::Region;
 pub fn repair<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>]) {
     let sequential = leading_to(library.unit, functions);
     guard::apply(library, &sequential);
-    narrow::apply(library, &sequential);
+    narrow::apply(library.unit, &sequential);
 }
 
 /// The sequential code that leads to these functions.
