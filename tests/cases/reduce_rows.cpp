@@ -61,6 +61,16 @@ int main() {
     CHECK(indirect[row].at, row);
   }
 
+  Peak scale{2, 3};
+  long scaled = 0;
+#pragma omp target teams distribute num_teams(2) reduction(+ : scaled) firstprivate(scale)
+  for (int row = 0; row < rows; row++) {
+#pragma omp parallel for reduction(+ : scaled)
+    for (int column = 0; column < 100; column++)
+      scaled += scale.at;
+  }
+  CHECK(scaled, 300 * rows);
+
   T all;
 #pragma omp target teams distribute num_teams(5) reduction(+ : all)
   for (int row = 0; row < rows; row++) {

@@ -1,5 +1,6 @@
 //! The sequential part of a generic kernel: the code around its parallel regions, which one thread of each team runs.
 
+mod captured;
 pub mod direct;
 mod guard;
 pub mod lone_region;
@@ -17,6 +18,7 @@ use crate::openmp::region::Region;
 /// Works round the faults of LLVM that would spoil the results of the reductions or scans in these functions.
 pub fn repair<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>]) {
     let sequential = leading_to(library.unit, functions);
+    captured::apply(library.unit, &sequential);
     guard::apply(library, &sequential);
     narrow::apply(library.unit, &sequential);
 }

@@ -33,10 +33,8 @@ struct Scale {
   double by, plus;
 };
 // CHECK: _stack_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
-extern "C" void stack(double *x, Scale *given) {
-  Scale &scale = *given;
-#pragma omp target is_device_ptr(x) map(to : scale)
-#pragma omp teams distribute firstprivate(scale)
+extern "C" void stack(double *x, Scale scale) {
+#pragma omp target teams distribute firstprivate(scale) is_device_ptr(x)
   for (int r = 0; r < 9; r++) {
     double s = 0;
 #pragma omp parallel for reduction(+ : s)
