@@ -9,8 +9,8 @@ check() {
   "${@:2}" || status=1
 }
 
-# The cases, lit tests and baseline workloads keep their own layout: their lines and columns are part of the test.
-mapfile -d '' cxx < <(git ls-files -z -- '*.cpp' '*.cu' '*.h' '*.hpp' ':!:tests/' ':!:*/tests/*' ':!:bench/workloads_*')
+# The baseline workloads stay exactly as they were first measured.
+mapfile -d '' cxx < <(git ls-files -z -- '*.c' '*.cpp' '*.cu' '*.h' '*.hpp' ':!:bench/workloads_*')
 mapfile -d '' shell < <(git ls-files -z -- '*.sh' .ci/run)
 
 check rustfmt cargo fmt --all --check

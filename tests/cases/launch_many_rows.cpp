@@ -11,12 +11,14 @@ int main() {
   for (int r = 0; r < rows; r++) {
     int s = r;
 #pragma omp parallel for reduction(+ : s)
-    for (int c = 0; c < (r % 500 ? 0 : columns); c++) s += c;
+    for (int c = 0; c < (r % 500 ? 0 : columns); c++)
+      s += c;
     sum[r] = s;
   }
 #pragma omp target teams distribute map(from : prefix[0 : columns])
   for (int r = 0; r < rows; r++) {
-    if (r != rows - 1) continue;
+    if (r != rows - 1)
+      continue;
     int running = 0;
 #pragma omp parallel for reduction(inscan, + : running)
     for (int c = 0; c < columns; c++) {
@@ -26,8 +28,10 @@ int main() {
     }
   }
   int wrong = 0;
-  for (int r = 0; r < rows; r++) wrong += sum[r] != r + (r % 500 ? 0 : columns * (columns - 1) / 2);
-  for (int c = 0; c < columns; c++) wrong += prefix[c] != c * (c + 1) / 2;
+  for (int r = 0; r < rows; r++)
+    wrong += sum[r] != r + (r % 500 ? 0 : columns * (columns - 1) / 2);
+  for (int c = 0; c < columns; c++)
+    wrong += prefix[c] != c * (c + 1) / 2;
   std::puts(wrong ? "FAIL" : "PASS");
   return wrong != 0;
 }

@@ -54,7 +54,7 @@ template <class T> struct Row {
     const int n = length;                                                                                              \
     std::vector<Row<T>> after(n), before(n);                                                                           \
     Row<T> *inclusive = after.data(), *exclusive = before.data(), totals[2];                                           \
-    PRAGMA(omp target teams num_teams(1) thread_limit(threads) map(from : inclusive[ : n], exclusive[ : n], totals)) { \
+    PRAGMA(omp target teams num_teams(1) thread_limit(threads) map(from : inclusive[:n], exclusive[:n], totals)) {     \
       T x = start;                                                                                                     \
       PRAGMA(omp parallel for reduction(inscan, op : x))                                                               \
       for (int i = 0; i < n; i++) {                                                                                    \

@@ -4,7 +4,8 @@
 // independently.
 template <class T> T triangle(T start, int n) {
 #pragma omp target teams distribute parallel for reduction(+ : start)
-  for (int i = 0; i < n; i++) start += i;
+  for (int i = 0; i < n; i++)
+    start += i;
   return start;
 }
 

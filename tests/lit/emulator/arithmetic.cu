@@ -6,24 +6,28 @@
 #include <cmath>
 #include <initializer_list>
 
-#define FUNCTIONS(F)                                                                                                   \
-  F(sin) F(cos) F(tan) F(atan) F(tanh) F(asinh) F(erf) F(cbrt) F(sqrt) F(log) F(log2) F(log10) F(log1p) F(lgamma)      \
-  F(floor) F(ceil) F(trunc) F(round) F(rint) F(fabs)
+#define FUNCTIONS(F)                                                                                       \
+  F(sin)                                                                                                   \
+  F(cos) F(tan) F(atan) F(tanh) F(asinh) F(erf) F(cbrt) F(sqrt) F(log) F(log2) F(log10) F(log1p) F(lgamma) \
+      F(floor) F(ceil) F(trunc) F(round) F(rint) F(fabs)
 #define SMALL_FUNCTIONS(F) F(exp) F(exp2) F(expm1) F(asin) F(acos) F(cosh) F(tgamma)
 #define BINARY_FUNCTIONS(F) F(pow) F(atan2) F(hypot) F(fmod) F(fmin) F(fmax) F(remainder)
 
-template <class T> struct Results {
+template <class T>
+struct Results {
   T value[34];
 };
 
-template <class T> __host__ __device__ Results<T> evaluate(T x) {
+template <class T>
+__host__ __device__ Results<T> evaluate(T x) {
 #define LARGE(f) std::f(x),
 #define SMALL(f) std::f(x / (x + 1)),
 #define BINARY(f) std::f(x, T(0.75)),
   return {FUNCTIONS(LARGE) SMALL_FUNCTIONS(SMALL) BINARY_FUNCTIONS(BINARY)};
 }
 
-template <class T> __global__ void agrees_with_host(T x, Results<T> want, T tolerance) {
+template <class T>
+__global__ void agrees_with_host(T x, Results<T> want, T tolerance) {
   const Results<T> got = evaluate(x);
   for (int i = 0; i < 34; i++)
     EXPECT(std::fabs(got.value[i] - want.value[i]) <= tolerance * std::fabs(want.value[i]));

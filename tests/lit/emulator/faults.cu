@@ -136,10 +136,10 @@ FAULT(unreached) {
 const struct {
   const char *name;
   void (*kernel)(int *, int *, int);
-} faults[] = {ENTRY(misaligned),  ENTRY(merged),       ENTRY(past_end),          ENTRY(before_start),
-              ENTRY(past_shared), ENTRY(host_pointer), ENTRY(unset_pointer),     ENTRY(wild_call),
-              ENTRY(dangling),    ENTRY(double_free),  ENTRY(trap),              ENTRY(assertion),
-              ENTRY(recursion),   ENTRY(two_barriers), ENTRY(endless_wait),      ENTRY(unknown_ptx),
+} faults[] = {ENTRY(misaligned), ENTRY(merged), ENTRY(past_end), ENTRY(before_start),
+              ENTRY(past_shared), ENTRY(host_pointer), ENTRY(unset_pointer), ENTRY(wild_call),
+              ENTRY(dangling), ENTRY(double_free), ENTRY(trap), ENTRY(assertion),
+              ENTRY(recursion), ENTRY(two_barriers), ENTRY(endless_wait), ENTRY(unknown_ptx),
               ENTRY(unknown_intrinsic), ENTRY(long_loop), ENTRY(unreached)};
 
 int main(int argc, char **argv) {

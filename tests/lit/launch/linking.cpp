@@ -22,8 +22,10 @@
 int twice(int n) {
   int s = 0;
 #pragma omp target teams distribute parallel for reduction(+ : s)
-  for (int i = 0; i < n; i++) s += i;
+  for (int i = 0; i < n; i++)
+    s += i;
 #pragma omp target teams distribute parallel for reduction(max : s)
-  for (int i = 0; i < n; i++) s = s > i ? s : i;
+  for (int i = 0; i < n; i++)
+    s = s > i ? s : i;
   return s;
 }

@@ -31,7 +31,8 @@ void reduce(long takes) {
   launch_seconds = takes;
   int s = 0;
 #pragma omp target teams distribute parallel for reduction(+ : s)
-  for (int i = 0; i < 8; i++) s += i;
+  for (int i = 0; i < 8; i++)
+    s += i;
 }
 
 int main() {

@@ -17,9 +17,11 @@
 // CHECK: sum 130817
 // HOST: sum 130817
 int main(int argc, char **) {
-  if (argc > 1) omp_set_num_teams(16);
+  if (argc > 1)
+    omp_set_num_teams(16);
   int s = 1;
 #pragma omp target teams distribute parallel for reduction(+ : s)
-  for (int i = 0; i < 512; i++) s += i;
+  for (int i = 0; i < 512; i++)
+    s += i;
   std::printf("sum %d\n", s);
 }

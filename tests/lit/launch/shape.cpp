@@ -21,20 +21,23 @@ void chosen(int n, int m, double *x, double &s) {
   // CHECK: remark: number of teams is chosen from the device and the trip count [WF402]
   // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9]|1[0-9]}}, i32 0)
 #pragma omp target teams distribute parallel for reduction(+ : s)
-  for (int i = 0; i < n; i++) s += twice(x[i]);
+  for (int i = 0; i < n; i++)
+    s += twice(x[i]);
   // An inner loop of unknown length makes the body heavy.
   // CHECK: remark: number of teams is chosen
   // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 1, i32 {{[0-9][0-9][0-9]+}}, i32 0)
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)
-    for (int j = 0; j < m; j++) s += x[i] * exp(x[j]);
+    for (int j = 0; j < m; j++)
+      s += x[i] * exp(x[j]);
   // CHECK: remark: number of teams is chosen
   // IR: call i32 @__warpfold_launch_v1({{.*}}, i64 0, i32 3, i32
 #pragma omp target teams distribute
   for (int r = 0; r < n; r++) {
     double t = 0;
 #pragma omp parallel for reduction(+ : t)
-    for (int c = 0; c < m; c++) t += x[c];
+    for (int c = 0; c < m; c++)
+      t += x[c];
     x[m + r] = t;
   }
 }
@@ -42,16 +45,20 @@ void chosen(int n, int m, double *x, double &s) {
 void kept(int n, double *x, double &s) {
   // CHECK: remark: launch shape is kept: the construct sets the number of teams or threads [WF452]
 #pragma omp target teams distribute parallel for reduction(+ : s) num_teams(n)
-  for (int i = 0; i < n; i++) s += i;
+  for (int i = 0; i < n; i++)
+    s += i;
   // CHECK: remark: launch shape is kept: the construct sets the number of teams or threads
 #pragma omp target teams distribute parallel for reduction(+ : s) thread_limit(64)
-  for (int i = 0; i < n; i++) s += i;
+  for (int i = 0; i < n; i++)
+    s += i;
   // CHECK: remark: launch shape is kept: the region asks for a team or thread number
 #pragma omp target teams distribute parallel for reduction(+ : s)
-  for (int i = 0; i < n; i++) s += x[omp_get_team_num()];
+  for (int i = 0; i < n; i++)
+    s += x[omp_get_team_num()];
   // CHECK: remark: launch shape is kept: the construct is not a distributed loop with a parallel region
 #pragma omp target teams distribute reduction(+ : s)
-  for (int i = 0; i < n; i++) s += i;
+  for (int i = 0; i < n; i++)
+    s += i;
 }
 
 static void inner(double *x) {
@@ -63,11 +70,16 @@ static void inner(double *x) {
 void may_allocate(int n, double *x, double &s) {
   // CHECK: remark: launch shape is kept: the region has nested parallel regions [WF452]
 #pragma omp target teams distribute parallel for reduction(+ : s)
-  for (int i = 0; i < n; i++) { inner(x + i); s += x[i]; }
+  for (int i = 0; i < n; i++) {
+    inner(x + i);
+    s += x[i];
+  }
   // CHECK: remark: launch shape is kept: the region allocates memory, recurses or calls a function that is not visible
 #pragma omp target teams distribute parallel for reduction(+ : s)
-  for (int i = 0; i < n; i++) s += elsewhere(x[i]);
+  for (int i = 0; i < n; i++)
+    s += elsewhere(x[i]);
   // CHECK: remark: launch shape is kept: the region allocates memory
 #pragma omp target teams distribute parallel for reduction(+ : s)
-  for (int i = 0; i < n; i++) s += malloc(8) != nullptr;
+  for (int i = 0; i < n; i++)
+    s += malloc(8) != nullptr;
 }

@@ -13,39 +13,50 @@
 #endif
 // UNIFIED: stays mapped: the file requires unified shared memory [WF451]
 
-template <int N> struct Doubles { double v[N]; };
+template <int N>
+struct Doubles {
+  double v[N];
+};
 #pragma omp declare reduction(first : Doubles<16>, Doubles<17> : omp_out.v[0] += omp_in.v[0]) initializer(omp_priv = {})
 #pragma omp declare reduction(seeded : Doubles<2> : omp_out.v[0] += omp_in.v[0]) initializer(omp_priv = omp_orig)
 
 void staged(int n, float &f, _Complex double &z, Doubles<16> &d) {
   // CHECK: remark: reduction variable of 4 bytes passes through pinned memory {{.*}} [WF401]
 #pragma omp target teams distribute parallel for reduction(+ : f)
-  for (int i = 0; i < n; i++) f += i;
+  for (int i = 0; i < n; i++)
+    f += i;
   // CHECK: remark: reduction variable of 16 bytes passes
 #pragma omp target map(always, tofrom : z)
 #pragma omp teams distribute reduction(+ : z)
-  for (int i = 0; i < n; i++) z += i;
+  for (int i = 0; i < n; i++)
+    z += i;
   // CHECK: remark: reduction variable of 128 bytes passes
 #pragma omp target parallel for reduction(first : d)
-  for (int i = 0; i < n; i++) d.v[0] += i;
+  for (int i = 0; i < n; i++)
+    d.v[0] += i;
 }
 
 void mapped(int n, int &s, int (&a)[2], Doubles<17> &large, Doubles<2> &seed) {
   // CHECK: remark: reduction variable stays mapped: it is an array [WF451]
 #pragma omp target teams distribute parallel for reduction(+ : a)
-  for (int i = 0; i < n; i++) a[i & 1]++;
+  for (int i = 0; i < n; i++)
+    a[i & 1]++;
   // CHECK: remark: reduction variable stays mapped: it is larger than 128 bytes
 #pragma omp target teams distribute parallel for reduction(first : large)
-  for (int i = 0; i < n; i++) large.v[0] += i;
+  for (int i = 0; i < n; i++)
+    large.v[0] += i;
   // CHECK: remark: reduction variable stays mapped: the region uses it outside the final fold
 #pragma omp target teams distribute parallel for reduction(seeded : seed)
-  for (int i = 0; i < n; i++) seed.v[0] += i;
+  for (int i = 0; i < n; i++)
+    seed.v[0] += i;
   // CHECK: remark: reduction variable stays mapped: its map type is not a plain 'tofrom'
 #pragma omp target teams distribute parallel for reduction(+ : s) map(present, tofrom : s)
-  for (int i = 0; i < n; i++) s += i;
+  for (int i = 0; i < n; i++)
+    s += i;
   // CHECK: remark: reduction variable stays mapped: the construct is 'nowait'
 #pragma omp target teams distribute parallel for reduction(+ : s) nowait
-  for (int i = 0; i < n; i++) s += i;
+  for (int i = 0; i < n; i++)
+    s += i;
 }
 
 // These fold many times, or not at all, so there is nothing to report.
@@ -53,7 +64,8 @@ void repeated(int n, int &s) {
 #pragma omp target map(tofrom : s)
   for (int r = 0; r < n; r++) {
 #pragma omp parallel for reduction(+ : s)
-    for (int i = 0; i < n; i++) s += i;
+    for (int i = 0; i < n; i++)
+      s += i;
   }
 #pragma omp target teams distribute parallel for map(tofrom : s)
   for (int i = 0; i < n; i++) {

@@ -5,8 +5,8 @@
 // RUN: %omp_ir %wf -O0 -mllvm -warpfold-share-arrays=false %s | not grep __warpfold_array
 
 #define TEXT(...) #__VA_ARGS__
-#define UPDATE(NAME, TYPE, LENGTH, OP, ...)                                                                            \
-  void NAME(TYPE(&h)[LENGTH], int n) {                                                                                 \
+#define UPDATE(NAME, TYPE, LENGTH, OP, ...)                                                                                \
+  void NAME(TYPE(&h)[LENGTH], int n) {                                                                                     \
     _Pragma(TEXT(omp target teams distribute parallel for reduction(OP : h))) for (int i = 0; i < n; i++) { __VA_ARGS__; } \
   }
 void pass(int *);

@@ -6,11 +6,11 @@
 extern "C" int omp_get_level();
 
 #define TEXT(...) #__VA_ARGS__
-#define NEST(NAME, CLAUSE, VALUE)                                                                                      \
-  void NAME(long total) {                                                                                              \
-    _Pragma("omp target teams distribute parallel for reduction(+ : total)") for (int i = 0; i < 9; i++) {             \
-      _Pragma(TEXT(omp parallel for reduction(+ : total) CLAUSE)) for (int j = 0; j < i; j++) total += VALUE;          \
-    }                                                                                                                  \
+#define NEST(NAME, CLAUSE, VALUE)                                                                             \
+  void NAME(long total) {                                                                                     \
+    _Pragma("omp target teams distribute parallel for reduction(+ : total)") for (int i = 0; i < 9; i++) {    \
+      _Pragma(TEXT(omp parallel for reduction(+ : total) CLAUSE)) for (int j = 0; j < i; j++) total += VALUE; \
+    }                                                                                                         \
   }
 
 // CHECK: nested.cpp:[[#@LINE+2]]:{{.*}} called directly{{.*}}[WF109]

@@ -2,9 +2,9 @@
 // RUN: %omp_ir %wf -O0 -Rpass=warpfold-reduce %s 2>&1 >/dev/null | FileCheck %s
 // RUN: %omp_ir %wf -O2 -Rpass=warpfold-reduce %s 2>&1 >/dev/null | FileCheck %s
 
-#define REDUCE(T, COMBINE)                                                                                             \
-  void reduce##T(T &value) {                                                                                           \
-    _Pragma(TEXT(omp declare reduction(op : T : COMBINE))) _Pragma("omp target parallel reduction(op : value)");       \
+#define REDUCE(T, COMBINE)                                                                                     \
+  void reduce##T(T &value) {                                                                                   \
+    _Pragma(TEXT(omp declare reduction(op:T : COMBINE))) _Pragma("omp target parallel reduction(op : value)"); \
   }
 #define TEXT(...) #__VA_ARGS__
 

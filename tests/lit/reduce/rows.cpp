@@ -4,14 +4,14 @@
 // RUN: %opt -passes=warpfold-reduce,verify -S %t.ll | FileCheck %s
 // RUN: %opt -passes=warpfold-reduce -warpfold-direct-teams=false -S %t.ll | FileCheck %s --check-prefix=OFF
 
-#define ROWS(NAME, CLAUSE, BODY, AFTER)                                                                                \
-  extern "C" void NAME(double *x, int n) {                                                                             \
-    _Pragma("omp target teams distribute is_device_ptr(x)") for (int r = 0; r < n; r++) {                              \
-      double s = 0;                                                                                                    \
-      _Pragma(TEXT(omp parallel for reduction(+ : s) CLAUSE)) for (int c = 0; c < n; c++) s += BODY;                    \
-      x[r] = s;                                                                                                        \
-      AFTER;                                                                                                           \
-    }                                                                                                                  \
+#define ROWS(NAME, CLAUSE, BODY, AFTER)                                                              \
+  extern "C" void NAME(double *x, int n) {                                                           \
+    _Pragma("omp target teams distribute is_device_ptr(x)") for (int r = 0; r < n; r++) {            \
+      double s = 0;                                                                                  \
+      _Pragma(TEXT(omp parallel for reduction(+ : s) CLAUSE)) for (int c = 0; c < n; c++) s += BODY; \
+      x[r] = s;                                                                                      \
+      AFTER;                                                                                         \
+    }                                                                                                \
   }
 #define TEXT(...) #__VA_ARGS__
 extern "C" int omp_get_thread_num();

@@ -5,17 +5,18 @@
 
 using Sum = int;
 
-#define ROWS                                                                                                           \
-  _Pragma("omp target teams distribute") for (int row = 0; row < 4; row++) {                                           \
-    Sum sum = 0;                                                                                                       \
-    _Pragma("omp parallel for reduction(inscan, + : sum)") for (int i = 0; i < 9; i++) {                               \
-      sum += i;                                                                                                        \
-      _Pragma("omp scan inclusive(sum)") out[row * 9 + i] = sum;                                                       \
-    }                                                                                                                  \
+#define ROWS                                                                             \
+  _Pragma("omp target teams distribute") for (int row = 0; row < 4; row++) {             \
+    Sum sum = 0;                                                                         \
+    _Pragma("omp parallel for reduction(inscan, + : sum)") for (int i = 0; i < 9; i++) { \
+      sum += i;                                                                          \
+      _Pragma("omp scan inclusive(sum)") out[row * 9 + i] = sum;                         \
+    }                                                                                    \
   }
 
 namespace space {
-template <class Sum> void instantiated(Sum *out) { ROWS }
+template <class Sum>
+void instantiated(Sum *out) { ROWS }
 struct Class {
   void method(int *out) { ROWS }
 };

@@ -32,12 +32,12 @@ struct Anchored {
 int unknown(int);
 
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
-#define SCAN(clause, op, input)                                                                                        \
-  PRAGMA(omp parallel for reduction(inscan, op : x))                                                                   \
-  for (int i = 0; i < n; i++) {                                                                                        \
-    input;                                                                                                             \
-    PRAGMA(omp scan clause(x))                                                                                         \
-    out[i] = x;                                                                                                        \
+#define SCAN(clause, op, input)                      \
+  PRAGMA(omp parallel for reduction(inscan, op : x)) \
+  for (int i = 0; i < n; i++) {                      \
+    input;                                           \
+    PRAGMA(omp scan clause(x))                       \
+    out[i] = x;                                      \
   }
 
 void numbers(int *out, int n) {

@@ -20,16 +20,21 @@ struct Pair {
 
 namespace Kokkos::Impl {
 struct OpenMPTargetExecTeamMember {
-  template <class T> T team_scan(const T &, T *const) const { return T(); }
-  template <class T> T team_scan(const T &) const { return T(); }
+  template <class T>
+  T team_scan(const T &, T *const) const { return T(); }
+  template <class T>
+  T team_scan(const T &) const { return T(); }
 };
-template <> inline int OpenMPTargetExecTeamMember::team_scan(const int &value, int *) const { return value; }
-template <> inline short OpenMPTargetExecTeamMember::team_scan(const short &value, short *total) const {
+template <>
+inline int OpenMPTargetExecTeamMember::team_scan(const int &value, int *) const { return value; }
+template <>
+inline short OpenMPTargetExecTeamMember::team_scan(const short &value, short *total) const {
   *total += value;
   return 0;
 }
 struct OtherTeamMember {
-  template <class T> T team_scan(const T &, T *const) const { return T(); }
+  template <class T>
+  T team_scan(const T &, T *const) const { return T(); }
 };
 } // namespace Kokkos::Impl
 

@@ -35,7 +35,8 @@ int main(int one, char **) {
   }
 
 #ifdef DECLINED
-#pragma omp target teams num_teams(1) map(single)
+  // An ordered loop uses the runtime's dispatcher, which races if it has several threads.
+#pragma omp target teams num_teams(1) thread_limit(1) map(single)
   {
     int sum = 0;
 #pragma omp parallel for reduction(inscan, + : sum) ordered

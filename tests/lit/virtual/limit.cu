@@ -7,10 +7,12 @@
 struct Base {
   __device__ virtual int get() const = 0;
 };
-template <int N> struct Nth : Base {
+template <int N>
+struct Nth : Base {
   __device__ int get() const override { return N; }
 };
-template <int N> __device__ Base *make(int n) {
+template <int N>
+__device__ Base *make(int n) {
   if constexpr (N > 1)
     if (n != N)
       return make<N - 1>(n);

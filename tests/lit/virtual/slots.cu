@@ -15,7 +15,8 @@ namespace geometry {
 struct Pad {
   BOTH virtual void pad() {}
 };
-template <class T> struct Shape {
+template <class T>
+struct Shape {
   BOTH virtual T area(int) const = 0;
   BOTH virtual bool operator<(const Shape &) = 0;
   BOTH virtual void never() = delete;

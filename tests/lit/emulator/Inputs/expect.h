@@ -3,10 +3,10 @@
 
 __device__ int failures;
 
-#define EXPECT(condition)                                                                                              \
-  do {                                                                                                                 \
-    if (!(condition) && atomicAdd(&failures, 1) < 20)                                                                  \
-      printf("line %d, thread %d: %s\n", __LINE__, threadIdx.x, #condition);                                           \
+#define EXPECT(condition)                                                    \
+  do {                                                                       \
+    if (!(condition) && atomicAdd(&failures, 1) < 20)                        \
+      printf("line %d, thread %d: %s\n", __LINE__, threadIdx.x, #condition); \
   } while (0)
 
 inline int verdict() {
