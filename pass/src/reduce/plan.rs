@@ -68,7 +68,8 @@ impl<'c> Plan<'c> {
         if site.level == Level::Teams {
             kernel = Some(Kernel::running(site.function()).ok_or("the kernel of this teams region was not found")?);
             let fits = record.size <= POOLED_BYTES && record.align <= MAX_POOLED_RECORD;
-            require(fits || site.buffer.is_some(), "with this LLVM release the variables must fit in 72 KiB")?;
+            let limits = "with this LLVM release the variables must fit in 72 KiB and be aligned to at most 256";
+            require(fits || site.buffer.is_some(), limits)?;
         }
         Ok(Self {
             site,
