@@ -6,10 +6,27 @@
 #include <cmath>
 #include <initializer_list>
 
-#define FUNCTIONS(F)                                                                                       \
-  F(sin)                                                                                                   \
-  F(cos) F(tan) F(atan) F(tanh) F(asinh) F(erf) F(cbrt) F(sqrt) F(log) F(log2) F(log10) F(log1p) F(lgamma) \
-      F(floor) F(ceil) F(trunc) F(round) F(rint) F(fabs)
+#define FUNCTIONS(F) \
+  F(sin)             \
+  F(cos)             \
+  F(tan)             \
+  F(atan)            \
+  F(tanh)            \
+  F(asinh)           \
+  F(erf)             \
+  F(cbrt)            \
+  F(sqrt)            \
+  F(log)             \
+  F(log2)            \
+  F(log10)           \
+  F(log1p)           \
+  F(lgamma)          \
+  F(floor)           \
+  F(ceil)            \
+  F(trunc)           \
+  F(round)           \
+  F(rint)            \
+  F(fabs)
 #define SMALL_FUNCTIONS(F) F(exp) F(exp2) F(expm1) F(asin) F(acos) F(cosh) F(tgamma)
 #define BINARY_FUNCTIONS(F) F(pow) F(atan2) F(hypot) F(fmod) F(fmin) F(fmax) F(remainder)
 

@@ -12,6 +12,7 @@
 // CHECK-DAG: team_scan<double> is a stub {{.*}} [WF303]
 // CHECK-DAG: team_scan<int> left as it is: its body is not the stub that only returns zero [WF353]
 // CHECK-DAG: team_scan<short> left as it is: its body is not the stub that only returns zero [WF353]
+// CHECK-DAG: warning: {{.*}}team_scan<long> ignores its value{{.*}} its body is not the stub that only returns zero [WF354]
 // CHECK-DAG: warning: {{.*}}team_scan<Pair> ignores its value, so it gives no prefix sum; left as it is: only integers {{.*}} [WF354]
 
 struct Pair {
@@ -27,6 +28,8 @@ struct OpenMPTargetExecTeamMember {
 };
 template <>
 inline int OpenMPTargetExecTeamMember::team_scan(const int &value, int *) const { return value; }
+template <>
+inline long OpenMPTargetExecTeamMember::team_scan(const long &, long *) const { return -1; }
 template <>
 inline short OpenMPTargetExecTeamMember::team_scan(const short &value, short *total) const {
   *total += value;
@@ -45,6 +48,7 @@ void use() {
     short total = 0;
     team.team_scan<unsigned long>(1, nullptr), team.team_scan<double>(1, nullptr), team.team_scan<Pair>({}, nullptr);
     team.team_scan<int>(1, nullptr), team.team_scan<short>(1, &total), team.team_scan<float>(1);
+    team.team_scan<long>(1, nullptr);
     Kokkos::Impl::OtherTeamMember().team_scan<int>(1, nullptr);
   }
 }
