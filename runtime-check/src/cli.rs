@@ -34,7 +34,7 @@ pub enum Mode {
         #[command(flatten)]
         tolerance: Tolerance,
         #[command(flatten)]
-        session: Session,
+        checking: Checking,
     },
     /// Launch one kernel directly, in many shapes, as a case file describes
     Kernel {
@@ -46,7 +46,7 @@ pub enum Mode {
         #[arg(long)]
         repeats: Option<u32>,
         #[command(flatten)]
-        session: Session,
+        checking: Checking,
     },
     /// Check many self-checking programs and kernel cases, each at several optimisation levels
     Suite {
@@ -56,7 +56,7 @@ pub enum Mode {
         #[arg(long)]
         skip_without_gpu: bool,
         #[command(flatten)]
-        session: Session,
+        checking: Checking,
     },
     /// Build a suite into a folder that runs on a host with only the NVIDIA driver
     Pack {
@@ -103,7 +103,7 @@ pub enum Mode {
 
 /// Building and running on this machine.
 #[derive(Args)]
-pub struct Session {
+pub struct Checking {
     /// Where to run
     #[arg(long, default_value = "auto")]
     pub device: Choice,

@@ -23,7 +23,7 @@ use warpfold_check::program::directives;
 use warpfold_check::report::{Outcome, Report, Verdict};
 use warpfold_check::schedule;
 
-use cli::{Cli, Compile, Limits, Mode, Run, Selection, Session, Shapes};
+use cli::{Checking, Cli, Compile, Limits, Mode, Run, Selection, Shapes};
 
 const WRONG: u8 = 1;
 const UNDECIDED: u8 = 2;
@@ -38,34 +38,34 @@ fn main() -> ExitCode {
 
 fn carry_out(mode: Mode) -> Result<u8> {
     match mode {
-        Mode::Program { file, self_check, arguments, tolerance, session } => {
-            let mut settings = session.compile.settings(!self_check, &tolerance);
+        Mode::Program { file, self_check, arguments, tolerance, checking } => {
+            let mut settings = checking.compile.settings(!self_check, &tolerance);
             settings.arguments = arguments;
-            let report = Plan::program(&file, &[], &settings).and_then(|plan| check(&[plan], &session, None));
-            conclude(report, &session.run)
+            let report = Plan::program(&file, &[], &settings).and_then(|plan| check(&[plan], &checking, None));
+            conclude(report, &checking.run)
         }
-        Mode::Kernel { case: file, shapes, repeats, session } => {
+        Mode::Kernel { case: file, shapes, repeats, checking } => {
             let report = Case::read(&file).and_then(|mut case| {
                 case.repeats = repeats.unwrap_or(case.repeats);
                 reshape(&mut case, &shapes)?;
-                let mut plan = Plan::kernel(&file, case, &[], &session.compile.settings(false, &Default::default()))?;
+                let mut plan = Plan::kernel(&file, case, &[], &checking.compile.settings(false, &Default::default()))?;
                 plan.check.repeat.words.extend(repeats.map(|repeats| format!("--repeats={repeats}")));
-                check(&[plan], &session, None)
+                check(&[plan], &checking, None)
             });
-            conclude(report, &session.run)
+            conclude(report, &checking.run)
         }
-        Mode::Suite { selection, skip_without_gpu, session } => {
-            let missing = (skip_without_gpu && session.device == Choice::Gpu).then(device::missing_gpu).flatten();
-            let report = select(&selection, &session.compile).and_then(|plans| match &missing {
+        Mode::Suite { selection, skip_without_gpu, checking } => {
+            let missing = (skip_without_gpu && checking.device == Choice::Gpu).then(device::missing_gpu).flatten();
+            let report = select(&selection, &checking.compile).and_then(|plans| match &missing {
                 Some(reason) => {
                     let outcomes =
-                        each(&plans, Some(1), &session.run, |plan| Outcome::skipped(&plan.check.name, reason))?;
+                        each(&plans, Some(1), &checking.run, |plan| Outcome::skipped(&plan.check.name, reason))?;
                     Ok(Report::new(None, false, outcomes))
                 }
-                None => check(&plans, &session, selection.jobs),
+                None => check(&plans, &checking, selection.jobs),
             });
             let skipped = missing.is_some() && report.is_ok();
-            conclude(report, &session.run).map(|status| if skipped { 0 } else { status })
+            conclude(report, &checking.run).map(|status| if skipped { 0 } else { status })
         }
         Mode::Pack { output, device, selection, compile } => create_pack(&output, device, &selection, &compile),
         Mode::RunPack { pack, only, jobs, shapes, run } => {
@@ -100,7 +100,7 @@ fn runner(device: Device, run: &Run) -> Runner {
 }
 
 /// Builds and runs `plans` on this machine.
-fn check(plans: &[Plan], Session { device, run, compile }: &Session, jobs: Option<usize>) -> Result<Report> {
+fn check(plans: &[Plan], Checking { device, run, compile }: &Checking, jobs: Option<usize>) -> Result<Report> {
     let device = Device::open(*device, compile.arch.as_deref())?;
     let builder = Builder::new(compile.compiler.as_deref(), &device.target)?;
     let mut runner = runner(device, run);

@@ -103,7 +103,7 @@ impl<'c> Value<'c> {
         unsafe { LLVMSetValueName2(self.raw(), name.as_ptr().cast(), name.len()) }
     }
 
-    /// Makes a defined function local to the module, and no longer part of a group that the linker merges.
+    /// Makes a defined function local to the module, outside any group that the linker merges.
     pub fn make_internal(self) {
         self.as_function().expect("a function").set_linkage(Linkage::Internal);
         // SAFETY: the value is a function, and null means no comdat.

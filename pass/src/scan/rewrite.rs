@@ -95,7 +95,7 @@ pub fn use_team_barrier<'c>(unit: &Unit<'c>, function: Function<'c>, barrier: Fu
     }
 }
 
-/// Removes what was cut off, and the saving of a stack that no longer grows, which NVPTX cannot always compile.
+/// Removes what was cut off, and the saving of a stack that does not grow, which NVPTX cannot always compile.
 pub fn tidy<'c>(unit: &Unit<'c>, function: Function<'c>) {
     function.remove_unreachable_blocks();
     if !function.instructions().into_iter().any(grows_stack) {
