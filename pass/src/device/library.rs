@@ -6,7 +6,7 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
 use inkwell::types::{BasicType, FunctionType};
 
-use crate::ir::{Emitter, Function, FunctionExt, Type, Unit, Value};
+use crate::ir::{Emitter, Function, FunctionExt, Type, Unit, Value, version};
 
 const ENTRY: &str = "__warpfold_entry_";
 const POOL: &str = "__warpfold_pool_v1";
@@ -34,6 +34,8 @@ impl<'u, 'c> Library<'u, 'c> {
     /// One library can be open at a time.
     pub fn open(unit: &'u Unit<'c>, bitcode: &[u8]) -> Self {
         unit.link(bitcode);
+        // Clang declares this without the mark. LLVM may then give thread 0 a call of its own, and split its warp.
+        unit.function(version::START_PARALLEL).inspect(|start| start.add_flag("convergent"));
         // nvlink keeps the storage of every file's weak definition, but merges common ones. C++ cannot declare those.
         if let Some(pool) = unit.module.get_global(POOL) {
             pool.set_linkage(Linkage::Common);
