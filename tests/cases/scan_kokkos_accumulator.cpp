@@ -11,15 +11,17 @@ struct OpenMPTargetExecTeamMember {
 
 template <class T> int check(const char *name, int threads) {
   constexpr int teams = 3;
-  T plain[teams][1000], based[teams][1000], accumulator = 2;
+  T plain[teams][1000], based[teams][1000];
+  // The GPU updates a narrow number through the whole word around it.
+  T word[4] = {2}, &accumulator = word[0];
   const auto input = [](int rank) { return T(rank % 3 + (rank < 4)); };
-#pragma omp target teams num_teams(teams) thread_limit(threads) map(from : plain, based) map(accumulator)
+#pragma omp target teams num_teams(teams) thread_limit(threads) map(from : plain, based) map(word)
 #pragma omp parallel num_threads(threads)
   {
     const Kokkos::Impl::OpenMPTargetExecTeamMember team;
     const int rank = omp_get_thread_num();
     plain[omp_get_team_num()][rank] = team.team_scan<T>(input(rank), nullptr);
-    based[omp_get_team_num()][rank] = team.team_scan<T>(input(rank), &accumulator);
+    based[omp_get_team_num()][rank] = team.team_scan<T>(input(rank), &word[0]);
   }
 
   // Teams reach the accumulator in any order, and each gets a range of its own.

@@ -16,7 +16,7 @@ const ARENA_SLOTS: u64 = 8;
 const MAX_ARENA_ENTRIES: u64 = 256;
 
 const GLOBAL_SPACE: u16 = 1;
-const SHARED_SPACE: u16 = 3;
+pub(super) const SHARED_SPACE: u16 = 3;
 
 fn define<'c>(unit: &Unit<'c>, name: &str, space: u16, bytes: u64, align: u64) -> Value<'c> {
     let ty = unit.context.i64_type().array_type(u32::try_from(bytes.div_ceil(8)).expect("a buffer below 32 GiB"));

@@ -31,6 +31,9 @@ pub fn barrier(emit: &Emitter) {
     emit.call_named(name, None, &[emit.unit.i32(0)][..usize::from(takes_id)]);
 }
 
+const THREADS: &str = "omp_get_num_threads";
+const SPMD_FLAG: &str = "IsSPMDMode";
+
 /// The state of the device runtime, if clang has already linked that into the module.
 struct LinkedRuntime<'c> {
     spmd_flag: Value<'c>,
@@ -40,7 +43,7 @@ struct LinkedRuntime<'c> {
 }
 
 fn is_linked(unit: &Unit) -> bool {
-    unit.module.get_global("IsSPMDMode").is_some()
+    unit.module.get_global(SPMD_FLAG).is_some_and(|flag| !flag.is_declaration())
 }
 
 fn linked_runtime<'c>(unit: &Unit<'c>) -> Option<LinkedRuntime<'c>> {
@@ -50,7 +53,7 @@ fn linked_runtime<'c>(unit: &Unit<'c>) -> Option<LinkedRuntime<'c>> {
         (unit.size_of(global.initializer()?.ty()?) == size).then_some(global)
     };
     Some(LinkedRuntime {
-        spmd_flag: global("IsSPMDMode", 4)?,
+        spmd_flag: global(SPMD_FLAG, 4)?,
         team: global("_ZN4ompx5state9TeamStateE", layout.team_bytes)?,
         thread_states: global("_ZN4ompx5state12ThreadStatesE", 8)?,
         layout,
@@ -59,23 +62,19 @@ fn linked_runtime<'c>(unit: &Unit<'c>) -> Option<LinkedRuntime<'c>> {
 
 /// Whether [`Library::team_hooks`] and [`Library::is_spmd`] can be used in this module.
 pub fn can_query_runtime(unit: &Unit) -> bool {
-    let fits = |name: &str, bits: u32| {
-        unit.function(name).is_none_or(|f| f.get_type() == unit.int_type(bits).fn_type(&[], false))
-    };
-    (!is_linked(unit) || linked_runtime(unit).is_some())
-        && fits("omp_get_num_threads", 32)
-        && fits("__kmpc_is_spmd_exec_mode", 8)
+    let fits = |function: Function| function.get_type() == unit.int_type(32).fn_type(&[], false);
+    (!is_linked(unit) || linked_runtime(unit).is_some()) && unit.function(THREADS).is_none_or(fits)
 }
 
 impl<'c> Library<'_, 'c> {
-    /// The runtime's function `name` if the module can have it, else the entry point that stands in for it.
-    fn runtime_query(&self, name: &str, bits: u32, entry: &str) -> Function<'c> {
+    /// The runtime's function for the team's size if the module can have it, else the entry point that stands in for it.
+    fn team_size(&self) -> Function<'c> {
         let unit = self.unit;
-        if let Some(function) = unit.function(name).or_else(|| unit.function(&symbol(entry))) {
+        if let Some(function) = unit.function(THREADS).or_else(|| unit.function(&symbol("team_size"))) {
             return function;
         }
         let Some(runtime) = linked_runtime(unit) else {
-            return unit.module.add_function(name, unit.int_type(bits).fn_type(&[], false), None);
+            return unit.module.add_function(THREADS, unit.int_type(32).fn_type(&[], false), None);
         };
         let field = |global: Value<'c>, offset: u64| unit.constant_address(global, offset);
         let hooks = Hooks::from([
@@ -85,11 +84,18 @@ impl<'c> Library<'_, 'c> {
             ("runtime_has_thread_states", Binding::Constant(field(runtime.team, runtime.layout.has_thread_states))),
             ("runtime_thread_states", Binding::Load(field(runtime.thread_states, 0))),
         ]);
-        self.instantiate(entry, &hooks)
+        self.instantiate("team_size", &hooks)
     }
 
+    /// Reads the runtime's flag. OpenMPOpt would fold a call of the runtime to "generic" before an LTO link, and may still
+    /// make the kernel an SPMD one during it.
     pub fn is_spmd(&self) -> Binding<'c> {
-        Binding::Function(self.runtime_query("__kmpc_is_spmd_exec_mode", 8, "is_spmd"))
+        let unit = self.unit;
+        Binding::Function(unit.function(&symbol("is_spmd")).unwrap_or_else(|| {
+            let declare = || unit.module.add_global(unit.int_type(32), Some(storage::SHARED_SPACE.into()), SPMD_FLAG);
+            let flag = unit.constant_address(unit.module.get_global(SPMD_FLAG).unwrap_or_else(declare).into(), 0);
+            self.instantiate("is_spmd", &Hooks::from([("runtime_spmd_flag", Binding::Constant(flag))]))
+        }))
     }
 
     /// The hooks behind `threads` and `syncTeam` in device/team.h. `whole_block` says that the team is the block.
@@ -105,7 +111,7 @@ impl<'c> Library<'_, 'c> {
             return Hooks::from([("threads", once("block_size", &size)), ("sync_part", once("no_sync", &never))]);
         }
         let handshake = || Hooks::from([("handshake", Binding::Constant(storage::shared_word(unit, "handshake")))]);
-        let threads = Binding::Function(self.runtime_query("omp_get_num_threads", 32, "team_size"));
+        let threads = Binding::Function(self.team_size());
         Hooks::from([("threads", threads), ("sync_part", self.out_of_line("sync_part", handshake))])
     }
 }
