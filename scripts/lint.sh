@@ -18,7 +18,8 @@ check clang-format clang-format-19 --dry-run --Werror "${cxx[@]}"
 check shellcheck shellcheck --external-sources "${shell[@]}"
 check "ruff check" "$cache/python/bin/ruff" check --quiet
 check "ruff format" "$cache/python/bin/ruff" format --quiet --diff
-check "clippy: programs" cargo clippy --quiet --release --locked --workspace --exclude warpfold --all-targets -- -D warnings
+# With the plugin, so that features are unified as in a plain "cargo build".
+check "clippy: workspace" cargo clippy --quiet --release --locked --workspace --all-targets -- -D warnings
 for major in "${tested_llvm[@]}"; do
   check "clippy: plugin for LLVM $major" cargo clippy --quiet --release --locked -p warpfold --no-default-features \
     --features "llvm$major" --target-dir "$(target_for "$major")" -- -D warnings
