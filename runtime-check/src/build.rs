@@ -208,10 +208,9 @@ fn run(command: &mut Command, source: &Path) -> Result<()> {
     let is_cause = |line: &&str| {
         ["error:", "error ", "ERROR", "fatal", "undefined", "Assertion"].iter().any(|word| line.contains(word))
     };
-    let causes = finished
-        .stderr
-        .lines()
-        .filter(|line| ["warning: ", "note: ", "Program arguments: "].iter().all(|word| !line.contains(word)));
+    let causes = finished.stderr.lines().filter(|line| {
+        ["warning: ", "note: ", "Program arguments: ", "report_fatal_error"].iter().all(|word| !line.contains(word))
+    });
     let mut lines: Vec<_> = causes.filter(is_cause).take(8).map(text::clip).collect();
     if lines.is_empty() {
         lines = text::tail(&finished.stderr, 8);
