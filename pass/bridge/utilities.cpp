@@ -13,6 +13,23 @@
 
 using namespace llvm;
 
+// Moves a function into a new object. The old one is leaked, so that no other function can get its address.
+static void reseat(Function *Old) {
+  Function *New =
+      Function::Create(Old->getFunctionType(), Old->getLinkage(), Old->getAddressSpace(), "", Old->getParent());
+  New->copyAttributesFrom(Old);
+  New->setComdat(Old->getComdat());
+  New->copyMetadata(Old, 0);
+  New->takeName(Old);
+  New->splice(New->end(), Old);
+  for (Argument &Parameter : Old->args())
+    Parameter.replaceAllUsesWith(New->getArg(Parameter.getArgNo()));
+  Old->replaceAllUsesWith(New);
+  Old->setComdat(nullptr);
+  Old->dropAllReferences();
+  Old->removeFromParent();
+}
+
 extern "C" {
 
 LLVMValueRef warpfoldCloneFunction(LLVMValueRef F) {
@@ -75,8 +92,11 @@ void warpfoldSetMaxThreads(LLVMValueRef Kernel, uint32_t Threads) {
   Metadata *Bound = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(F->getContext()), Threads));
   for (MDNode *Node : Annotations->operands())
     if (Node->getNumOperands() == 3 && Node->getOperand(0).get() == ConstantAsMetadata::get(F) &&
-        Node->getOperand(1).get() == MDString::get(F->getContext(), "maxntidx"))
+        Node->getOperand(1).get() == MDString::get(F->getContext(), "maxntidx")) {
       Node->replaceOperandWith(2, Bound);
+      // The back end's passes have cached the old bound by the function's address, and the cache is out of reach.
+      return reseat(F);
+    }
 }
 
 void warpfoldKeepLoopRolled(LLVMValueRef Latch) {

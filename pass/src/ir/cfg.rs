@@ -57,7 +57,7 @@ pub trait FunctionExt<'c>: Sized {
     /// A copy in the same module, under a new name.
     fn duplicate(self) -> Self;
     fn remove_unreachable_blocks(self);
-    /// Replaces the bound on a kernel's block size, wherever clang recorded one.
+    /// Replaces the bound on a kernel's block size, wherever clang recorded one. This handle may be left with no body.
     fn set_max_threads(self, threads: u32);
     /// Passes a value through the stack wherever a use of it can be reached without its definition.
     fn restore_dominance(self);
