@@ -1,10 +1,12 @@
-// Linking, loops and SSA repair, for src/ir/surgery.rs.
+// Linking, inlining, loops and SSA repair, for src/ir/surgery.rs.
 
+#include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
@@ -45,6 +47,18 @@ void warpfoldPromote(LLVMValueRef F, LLVMValueRef *Slots, size_t Count) {
       Allocas.push_back(Alloca);
   DominatorTree Tree(*unwrap<Function>(F));
   PromoteMemToReg(Allocas, Tree);
+}
+
+bool warpfoldCanInline(LLVMValueRef Call) {
+  const CallBase &CB = *unwrap<CallBase>(Call);
+  Function *Callee = CB.getCalledFunction();
+  return Callee && !Callee->isDeclaration() && !CB.hasOperandBundles() && !Callee->hasGC() &&
+         !Callee->hasPersonalityFn() && isInlineViable(*Callee).isSuccess();
+}
+
+bool warpfoldInline(LLVMValueRef Call) {
+  InlineFunctionInfo Info;
+  return InlineFunction(*unwrap<CallBase>(Call), Info, /*MergeAttributes=*/true).isSuccess();
 }
 
 bool warpfoldMayWrite(LLVMValueRef I) { return unwrap<Instruction>(I)->mayWriteToMemory(); }

@@ -1,5 +1,6 @@
 // Cloning and a few analyses that LLVM's C API does not expose.
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
@@ -13,10 +14,19 @@
 
 using namespace llvm;
 
-// Moves a function into a new object. The old one is leaked, so that no other function can get its address.
-static void reseat(Function *Old) {
-  Function *New =
-      Function::Create(Old->getFunctionType(), Old->getLinkage(), Old->getAddressSpace(), "", Old->getParent());
+// Moves a function into a new object, at none of the `Known` addresses. The old one is leaked, so that no other
+// function can get its address.
+static void reseat(Function *Old, ArrayRef<LLVMValueRef> Known) {
+  const DenseSet<LLVMValueRef> Avoid(Known.begin(), Known.end());
+  SmallVector<Function *> Tried;
+  do
+    Tried.push_back(
+        Function::Create(Old->getFunctionType(), Old->getLinkage(), Old->getAddressSpace(), "", Old->getParent()));
+  while (Avoid.contains(wrap(Tried.back())));
+  Function *New = Tried.pop_back_val();
+  for (Function *Rejected : Tried)
+    Rejected->eraseFromParent();
+
   New->copyAttributesFrom(Old);
   New->setComdat(Old->getComdat());
   New->copyMetadata(Old, 0);
@@ -80,8 +90,9 @@ void warpfoldRestoreDominance(LLVMValueRef F) {
     DemoteRegToStack(*I);
 }
 
-// Releases differ in which of these places hold the bound.
-void warpfoldSetMaxThreads(LLVMValueRef Kernel, uint32_t Threads) {
+// Releases differ in which of these places hold the bound. `Known` are the addresses that earlier passes saw functions
+// at.
+void warpfoldSetMaxThreads(LLVMValueRef Kernel, uint32_t Threads, const LLVMValueRef *Known, size_t Count) {
   Function *F = unwrap<Function>(Kernel);
   for (const char *Name : {"omp_target_thread_limit", "nvvm.maxntid"})
     if (F->hasFnAttribute(Name))
@@ -94,8 +105,9 @@ void warpfoldSetMaxThreads(LLVMValueRef Kernel, uint32_t Threads) {
     if (Node->getNumOperands() == 3 && Node->getOperand(0).get() == ConstantAsMetadata::get(F) &&
         Node->getOperand(1).get() == MDString::get(F->getContext(), "maxntidx")) {
       Node->replaceOperandWith(2, Bound);
-      // The back end's passes have cached the old bound by the function's address, and the cache is out of reach.
-      return reseat(F);
+      // The back end has cached each function's annotations by its address, and the cache is out of reach. At the
+      // address of an erased function, this one would not even be a kernel.
+      return reseat(F, {Known, Count});
     }
 }
 

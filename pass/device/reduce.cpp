@@ -4,6 +4,7 @@
 // result. The order of combining depends only on the thread and team counts, so results repeat bit for bit.
 
 #include "dispatch.h"
+#include "schedule.h"
 #include "scratch.h"
 #include "team.h"
 

@@ -4,6 +4,7 @@
 // turn the private copies into prefixes, and runs its scan phases. `finish` leaves the total in the originals, and a
 // barrier must follow it. Every thread of the team makes every call.
 
+#include "schedule.h"
 #include "team.h"
 
 extern "C" {
@@ -47,11 +48,6 @@ INLINE void moveBytes(List into, List from) { HOOK(copy)(into, from, nullptr); }
 INLINE void prepend(List earlier, List value) {
   HOOK(combine)(earlier, value);
   HOOK(assign)(value, earlier);
-}
-
-extern "C" void ENTRY(scan_barrier)() {
-  if (const u32 threads = HOOK(threads)(); threads > 1)
-    syncTeam(threads);
 }
 
 // Gives this thread's first iteration of the next tile. With several items a thread, only whole warps take part, and

@@ -125,11 +125,19 @@ INLINE void syncTeam(u32 threads) {
     HOOK(sync_part)(threads);
 }
 
+extern "C" void ENTRY(team_barrier)() {
+  if (const u32 threads = HOOK(threads)(); threads > 1)
+    syncTeam(threads);
+}
+
 // For the sequential part of a generic kernel, which every thread runs once OpenMPOpt has made the kernel an SPMD one.
 extern "C" void ENTRY(sequential_barrier)() {
   if (HOOK(is_spmd)())
     __nvvm_bar_sync(0);
 }
+
+// OpenMPOpt cannot see into this, and so leaves generic the kernel whose sequential part calls it.
+extern "C" void ENTRY(sequential_only)() { asm volatile("" ::: "memory"); }
 
 INLINE List viewOf(List list, char *records, u64 index) {
   HOOK(view)(list, records + index * HOOK(record_size)());

@@ -13,6 +13,7 @@ pub mod launch;
 pub mod openmp;
 pub mod options;
 pub mod reduce;
+pub mod regions;
 pub mod remarks;
 mod scan;
 pub mod sequential;

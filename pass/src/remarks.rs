@@ -35,6 +35,8 @@ remarks! {
     TEAMS_DIRECT c"WF107" Applied,
     DISPATCHER_REPLACED c"WF108" Applied,
     NESTED_DIRECT c"WF109" Applied,
+    LOOP_INTERLEAVED c"WF110" Applied,
+    NEST_MULTIPLIES c"WF111" Applied,
     STOCK_MISALIGNS c"WF131" Analysis,
     REDUCTION_LEFT c"WF151" Missed,
     REDUCTION_MAY_BE_WRONG c"WF152" Warning,

@@ -34,6 +34,25 @@ int main() {
     huge[i % n] += i;
   CHECK(huge[n - 1], 3 * n - 2);
 
+  // Carries and borrows between the halves of 64-bit elements, and bits in either half.
+  long wide[3] = {};
+  unsigned long any[2] = {}, all[2] = {~0ul, ~0ul}, odd[2] = {};
+#pragma omp target teams distribute parallel for num_teams(2) reduction(+ : wide) reduction(| : any)                   \
+    reduction(& : all) reduction(^ : odd)
+  for (int i = 0; i < n; i++) {
+    wide[0] += 0xfffffff0L;
+    wide[1] -= 0x180000001L;
+    wide[2] += i % 2 ? -3 : 4;
+    any[i % 2] |= 1ul << i % 64;
+    all[i % 2] &= ~(1ul << i % 64);
+    odd[0] ^= i == 9 ? 0x500000003ul : 0x100000001ul;
+  }
+  CHECK(wide[0], n * 0xfffffff0L);
+  CHECK(wide[1], n * -0x180000001L);
+  CHECK(wide[2], n / 2);
+  CHECK(any[1] == 0xaaaaaaaaaaaaaaaa && all[1] == 0x5555555555555555, true);
+  CHECK(odd[0], 0x400000002);
+
   // Each thread reads its own copy, and so adds 1 in all.
 #pragma omp target parallel for num_threads(32) reduction(+ : capped) map(capped)
   for (int i = 0; i < n; i++)

@@ -5,4 +5,7 @@ pub mod storage;
 mod team;
 
 pub use library::{Binding, Hooks, Library, define_helper};
-pub use team::{barrier, block_size, can_query_runtime, team_count, team_id, thread_id};
+pub use team::{
+    PARTIAL_BARRIER, SEQUENTIAL_GUARD, TEAM_SIZE, barrier, block_size, can_query_runtime, team_count, team_id,
+    thread_id,
+};

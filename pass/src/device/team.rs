@@ -31,6 +31,12 @@ pub fn barrier(emit: &Emitter) {
     emit.call_named(name, None, &[emit.unit.i32(0)][..usize::from(takes_id)]);
 }
 
+/// The names that two entry points of device/team.h get in a module.
+pub const TEAM_SIZE: &str = "__warpfold_team_size";
+pub const PARTIAL_BARRIER: &str = "__warpfold_sync_part";
+/// How the names of those start that only protect a generic kernel from OpenMPOpt.
+pub const SEQUENTIAL_GUARD: &str = "__warpfold_sequential_";
+
 const THREADS: &str = "omp_get_num_threads";
 const SPMD_FLAG: &str = "IsSPMDMode";
 
@@ -70,7 +76,7 @@ impl<'c> Library<'_, 'c> {
     /// The runtime's function for the team's size if the module can have it, else the entry point that stands in for it.
     fn team_size(&self) -> Function<'c> {
         let unit = self.unit;
-        if let Some(function) = unit.function(THREADS).or_else(|| unit.function(&symbol("team_size"))) {
+        if let Some(function) = unit.function(THREADS).or_else(|| unit.function(TEAM_SIZE)) {
             return function;
         }
         let Some(runtime) = linked_runtime(unit) else {

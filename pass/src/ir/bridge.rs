@@ -30,7 +30,7 @@ unsafe extern "C" {
     pub fn warpfoldStripOffsets(module: LLVMModuleRef, pointer: LLVMValueRef, offset: &mut i64) -> LLVMValueRef;
     pub fn warpfoldSameOperation(a: LLVMValueRef, b: LLVMValueRef) -> bool;
     pub fn warpfoldRestoreDominance(function: LLVMValueRef);
-    pub fn warpfoldSetMaxThreads(kernel: LLVMValueRef, threads: u32);
+    pub fn warpfoldSetMaxThreads(kernel: LLVMValueRef, threads: u32, known: *const LLVMValueRef, count: usize);
     pub fn warpfoldKeepLoopRolled(latch: LLVMValueRef);
     pub fn warpfoldCreateDominators(function: LLVMValueRef) -> *mut c_void;
     pub fn warpfoldDisposeDominators(tree: *mut c_void);

@@ -8,7 +8,7 @@ use inkwell::llvm_sys::core::{LLVMBasicBlockAsValue, LLVMGetNumSuccessors, LLVMG
 use inkwell::module::Linkage;
 use inkwell::values::AsValueRef;
 
-use super::{Block, Function, Value, bridge};
+use super::{Block, Function, Unit, Value, bridge};
 
 pub trait BlockExt<'c>: Sized {
     fn value(self) -> Value<'c>;
@@ -58,7 +58,7 @@ pub trait FunctionExt<'c>: Sized {
     fn duplicate(self) -> Self;
     fn remove_unreachable_blocks(self);
     /// Replaces the bound on a kernel's block size, wherever clang recorded one. This handle may be left with no body.
-    fn set_max_threads(self, threads: u32);
+    fn set_max_threads(self, unit: &Unit<'c>, threads: u32);
     /// Passes a value through the stack wherever a use of it can be reached without its definition.
     fn restore_dominance(self);
 }
@@ -102,9 +102,10 @@ impl<'c> FunctionExt<'c> for Function<'c> {
         unsafe { Function::new(bridge::warpfoldCloneFunction(self.as_value_ref())) }.expect("a cloned function")
     }
 
-    fn set_max_threads(self, threads: u32) {
-        // SAFETY: the bridge takes any function.
-        unsafe { bridge::warpfoldSetMaxThreads(self.as_value_ref(), threads) }
+    fn set_max_threads(self, unit: &Unit<'c>, threads: u32) {
+        let known = &unit.first_functions;
+        // SAFETY: the bridge takes any function, and only compares the addresses.
+        unsafe { bridge::warpfoldSetMaxThreads(self.as_value_ref(), threads, known.as_ptr(), known.len()) }
     }
 
     fn restore_dominance(self) {

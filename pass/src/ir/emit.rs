@@ -129,9 +129,9 @@ impl<'u, 'c> Emitter<'u, 'c> {
         built(self.builder.build_memset(pointer(at), align as u32, zero, int(self.unit.i64(size))));
     }
 
-    /// An atomic update that orders nothing else.
-    pub fn atomic(&self, op: AtomicRMWBinOp, address: Value<'c>, value: Value<'c>) {
-        built(self.builder.build_atomicrmw(op, pointer(address), int(value), AtomicOrdering::Monotonic));
+    /// An atomic update that orders nothing else. Gives the old value.
+    pub fn atomic(&self, op: AtomicRMWBinOp, address: Value<'c>, value: Value<'c>) -> Value<'c> {
+        built(self.builder.build_atomicrmw(op, pointer(address), int(value), AtomicOrdering::Monotonic))
     }
 
     /// Calls a function of the runtime or an intrinsic, declaring it if the module does not have it.

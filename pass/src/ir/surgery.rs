@@ -25,6 +25,8 @@ unsafe extern "C" {
     fn warpfoldDemoteUses(instruction: LLVMValueRef) -> LLVMValueRef;
     fn warpfoldDemotePhi(phi: LLVMValueRef) -> LLVMValueRef;
     fn warpfoldPromote(function: LLVMValueRef, slots: *mut LLVMValueRef, count: usize);
+    fn warpfoldCanInline(call: LLVMValueRef) -> bool;
+    fn warpfoldInline(call: LLVMValueRef) -> bool;
     fn warpfoldMayWrite(instruction: LLVMValueRef) -> bool;
     fn warpfoldIsConvergent(call: LLVMValueRef) -> bool;
     fn warpfoldIsMustTail(call: LLVMValueRef) -> bool;
@@ -144,6 +146,17 @@ impl<'c> Value<'c> {
 
     pub fn is_inline_assembly(self) -> bool {
         self.of_kind(LLVMIsAInlineAsm).is_some()
+    }
+
+    pub fn can_inline(self) -> bool {
+        // SAFETY: the value is a call.
+        self.as_call().is_some() && unsafe { warpfoldCanInline(self.raw()) }
+    }
+
+    /// Replaces a call, which is erased, by the callee's code.
+    pub fn inline(self) {
+        // SAFETY: the value is a call of a function with a body.
+        assert!(self.can_inline() && unsafe { warpfoldInline(self.raw()) });
     }
 
     pub fn may_write_memory(self) -> bool {

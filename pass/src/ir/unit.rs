@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 
 use inkwell::AddressSpace;
 use inkwell::context::ContextRef;
-use inkwell::llvm_sys::prelude::LLVMModuleRef;
+use inkwell::llvm_sys::prelude::{LLVMModuleRef, LLVMValueRef};
 use inkwell::llvm_sys::target::{LLVMABIAlignmentOfType, LLVMABISizeOfType, LLVMGetModuleDataLayout};
 use inkwell::module::Module;
 use inkwell::types::{AsTypeRef, IntType, PointerType};
@@ -20,6 +20,8 @@ pub struct Unit<'c> {
     pub context: ContextRef<'c>,
     /// The running pass, which remarks are filed under.
     pub pass: &'static CStr,
+    /// The addresses of the functions that the module had at first. Some may have been erased since.
+    pub(super) first_functions: Vec<LLVMValueRef>,
 }
 
 impl<'c> Unit<'c> {
@@ -28,7 +30,8 @@ impl<'c> Unit<'c> {
     pub(super) unsafe fn borrow(module: LLVMModuleRef) -> Self {
         // SAFETY: the caller's promise; `ManuallyDrop` keeps inkwell from disposing of the module.
         let module = ManuallyDrop::new(unsafe { Module::new(module) });
-        Self { context: module.get_context(), module, pass: c"warpfold" }
+        let first_functions = module.get_functions().map(|function| Value::from(function).raw()).collect();
+        Self { context: module.get_context(), module, pass: c"warpfold", first_functions }
     }
 
     pub fn triple(&self) -> String {

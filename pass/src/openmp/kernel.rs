@@ -61,7 +61,7 @@ impl<'c> Kernel<'c> {
 
     pub fn set_max_threads(self, unit: &Unit<'c>, threads: u32) {
         self.configure(MAX_THREADS, unit.i32(threads.into()));
-        self.function.set_max_threads(threads);
+        self.function.set_max_threads(unit, threads);
     }
 
     /// Has libomptarget allocate `count` records of `size` bytes for each launch, or nothing if either is 0.

@@ -11,8 +11,9 @@ use crate::ir::{Block, BlockExt, Function, FunctionExt, Op, Value};
 
 const UNEXPECTED: Reason = "the loop does not have the form that clang gives it";
 
-/// `kmp_sched_static_chunk` and `kmp_sched_distr_static_chunk`.
-const STATIC_CHUNKED: i64 = 33;
+/// `kmp_sched_static_chunk`, `kmp_sched_static_nochunk` and `kmp_sched_distr_static_chunk`.
+pub const STATIC_CHUNKED: i64 = 33;
+pub const STATIC: i64 = 34;
 const DISTRIBUTE_CHUNKED: i64 = 91;
 /// The `monotonic` and `nonmonotonic` bits, which the GPU's runtime ignores.
 pub const MODIFIERS: i64 = 3 << 29;
@@ -166,6 +167,11 @@ impl<'c> StaticLoop<'c> {
     /// Whether consecutive iterations go to consecutive threads, which is the default on the GPU.
     pub fn is_round_robin(&self) -> bool {
         self.schedule == STATIC_CHUNKED && self.chunk.as_int() == Some(1)
+    }
+
+    /// Whether each thread gets one run of consecutive iterations, as `schedule(static)` asks.
+    pub fn has_no_chunks(&self) -> bool {
+        self.schedule == STATIC
     }
 
     /// Whether this is the default distribution of a combined construct: a chunk has one iteration for each thread.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::flow::{array_stores, source};
+use super::kernel::Kernel;
 use super::only;
 use crate::ir::{Function, FunctionExt, Op, Unit, Value, version};
 
@@ -63,6 +64,15 @@ impl<'c> Region<'c> {
         callees.find(is_wrapped).unwrap_or(self.outlined)
     }
 
+    /// Whether the region gets every thread that a block of the kernel has for it.
+    pub fn takes_whole_block(&self, kernel: Kernel) -> bool {
+        let arguments = self.call.arguments();
+        // A further argument says whether `num_threads` is strict.
+        let wanted = arguments[3].as_int().filter(|_| arguments[9..].iter().all(|strict| strict.is_null()));
+        let covers = wanted.zip(kernel.max_threads()).is_some_and(|(wanted, most)| wanted >= most);
+        self.unconstrained || (self.unconditional && covers)
+    }
+
     /// The captured values, as pointers.
     pub fn captures(&self) -> Vec<Value<'c>> {
         self.stores.iter().filter_map(|store| store.operand(0)).collect()
@@ -89,6 +99,15 @@ const STATELESS: &[&str] = &[
     "vprintf",
 ];
 
+pub fn is_stateless(name: &str) -> bool {
+    name.starts_with("__nv_") || STATELESS.contains(&name)
+}
+
+/// Whether a function is part of the OpenMP device runtime, which clang may have linked in.
+pub fn is_runtime(name: &str) -> bool {
+    ["omp_", "ompx_", "__kmpc_", "llvm_omp_", "_ZN4ompx"].iter().any(|prefix| name.starts_with(prefix))
+}
+
 /// Finds out whether code can tell that it runs in a parallel region, or in which thread. It remembers what cannot.
 #[derive(Default)]
 pub struct RuntimeUse<'c> {
@@ -110,15 +129,10 @@ impl<'c> RuntimeUse<'c> {
                 let name = callee.name();
                 let reads_id =
                     ["tid", "ctaid", "laneid", "warpid"].iter().any(|id| name.contains(&format!(".sreg.{id}")));
-                if (name.starts_with("llvm.") && !reads_id)
-                    || name.starts_with("__nv_")
-                    || STATELESS.contains(&name.as_str())
-                    || self.free.contains(&callee)
-                {
+                if (name.starts_with("llvm.") && !reads_id) || is_stateless(&name) || self.free.contains(&callee) {
                     continue;
                 }
-                let runtime = ["omp_", "ompx_", "__kmpc_", "llvm_omp_", "_ZN4ompx", "__warpfold_"];
-                if !callee.has_final_body() || runtime.iter().any(|prefix| name.starts_with(prefix)) {
+                if !callee.has_final_body() || is_runtime(&name) || name.starts_with("__warpfold_") {
                     return true;
                 }
                 if seen.insert(callee) {

@@ -6,22 +6,25 @@
 //! while (next < end) BODY(next), next += stride;
 //! ```
 //!
-//! Each thread runs its iterations in ascending order. The count is kept in 64 bits, so it cannot overflow.
+//! Each thread runs its iterations in ascending order. The count has a bit to spare, so it cannot overflow.
 
 use inkwell::IntPredicate;
 
+use super::collapse;
 use super::tune::{Fusion, Tuning};
 use crate::device::{block_size, team_count, team_id, thread_id};
-use crate::ir::{Block, BlockExt, Emitter, FunctionExt, Op, Unit, Value, clone_blocks};
-use crate::openmp::loops::StaticLoop;
-use crate::sequential::direct::call_region;
+use crate::ir::{Block, BlockExt, Emitter, FunctionExt, Op, Type, Unit, Value, clone_blocks};
+use crate::openmp::loops::{STATIC_CHUNKED, StaticLoop};
+use crate::regions::call_region;
 
 pub const BATCH: u64 = 8;
 /// Smaller batches follow, so that what is left over also takes few round trips to memory.
 const SMALL_BATCH: u64 = 3;
 const WARP: u64 = 32;
+const INT_RANGE: u64 = 1 << 31;
 
 /// A thread's iterations, were they dealt out one at a time.
+#[derive(Clone, Copy)]
 struct Range<'c> {
     first: Value<'c>,
     end: Value<'c>,
@@ -58,20 +61,33 @@ impl<'c> Range<'c> {
 
 pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
     let (work, fusion) = (&tuning.work, tuning.fused());
-    if fusion.is_none() && !tuning.batch {
+    if fusion.is_none() && !tuning.batch && !tuning.interleave {
         return;
+    }
+    if tuning.interleave {
+        ask_for_default_schedule(unit, work);
     }
     let emit = open_after(unit, work.init);
     let range = thread_range(&emit, tuning);
-    let next = Emitter::at_entry(unit, emit.function()).alloca(unit.int_type(64), 8);
-    emit.store(range.first, next);
+    let next = Emitter::at_entry(unit, emit.function()).alloca(count_type(unit, work), 8);
+    emit.store(to_count(&emit, work, range.first), next);
+    let multiply = |body: &[Block<'c>], bits: u32| {
+        let divisions = collapse::divisions(body, work.counter).into_iter().filter(|_| tuning.reciprocals);
+        divisions.for_each(|division| collapse::replace(unit, division, bits));
+    };
     if tuning.batch {
-        let large = if tuning.tile { range.tiled(&emit) } else { range.strided(&emit, BATCH) };
-        for batch in [large, range.strided(&emit, SMALL_BATCH)] {
+        // Where the large batches of a nest stop at 2^31, they can find its indices with 32-bit arithmetic.
+        let end = if tuning.reciprocals { at_most(&emit, range.end, INT_RANGE) } else { range.end };
+        let early = Range { end, ..range };
+        let large = if tuning.tile { early.tiled(&emit) } else { early.strided(&emit, BATCH) };
+        for (batch, bits) in [(large, 32), (range.strided(&emit, SMALL_BATCH), 64)] {
+            let body = clone_blocks(&work.body);
+            multiply(&body, bits);
             // Unrolling the loop over batches as well would cost registers and gain nothing.
-            emit_loop(&emit, work, &clone_blocks(&work.body), &range, next, &batch).keep_loop_rolled();
+            emit_loop(&emit, work, &body, &range, next, &batch).keep_loop_rolled();
         }
     }
+    multiply(&work.body, 64);
     let latch = emit_loop(&emit, work, &work.body, &range, next, &range.strided(&emit, 1));
     if tuning.batch {
         latch.keep_loop_rolled();
@@ -86,6 +102,14 @@ pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
     if let Some(fusion) = fusion {
         run_region_once(unit, fusion);
     }
+}
+
+fn ask_for_default_schedule<'c>(unit: &Unit<'c>, work: &StaticLoop<'c>) {
+    const SCHEDULE: usize = 2;
+    const CHUNK: usize = 8;
+    let counter = work.counter.allocated_type().expect("a stack variable").into_int_type();
+    work.init.set_operand(SCHEDULE, unit.i32(STATIC_CHUNKED as u64));
+    work.init.set_operand(CHUNK, counter.const_int(1, false).into());
 }
 
 fn open_after<'u, 'c>(unit: &'u Unit<'c>, instruction: Value<'c>) -> Emitter<'u, 'c> {
@@ -120,6 +144,26 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, tuning: &Tuning<'c>) -> Range<
     Range { first: emit.binary(Op::Add, start, rank), end, stride, rank, threads }
 }
 
+/// An `int` loop counts in an `unsigned`. That has room for a step past the end, and saves registers and conversions.
+fn count_type<'c>(unit: &Unit<'c>, work: &StaticLoop<'c>) -> Type<'c> {
+    if work.signed { work.counter.allocated_type().expect("a stack variable") } else { unit.int_type(64).into() }
+}
+
+/// A position or a step in the type of the count. An `int` loop cannot tell a value beyond its range from that bound.
+fn to_count<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, value: Value<'c>) -> Value<'c> {
+    let (unit, ty) = (emit.unit, count_type(emit.unit, work));
+    if value.ty() == Some(ty) {
+        return value;
+    }
+    let value = emit.select(emit.compare(IntPredicate::SLT, value, unit.i64(0)), unit.i64(0), value);
+    emit.resize(at_most(emit, value, INT_RANGE), ty)
+}
+
+fn at_most<'c>(emit: &Emitter<'_, 'c>, value: Value<'c>, bound: u64) -> Value<'c> {
+    let bound = emit.unit.i64(bound);
+    emit.select(emit.compare(IntPredicate::SLT, value, bound), value, bound)
+}
+
 /// Runs batches of `body` for as long as they fit. Returns the branch that closes the loop.
 fn emit_loop<'c>(
     emit: &Emitter<'_, 'c>,
@@ -131,13 +175,17 @@ fn emit_loop<'c>(
 ) -> Value<'c> {
     let (unit, narrow) = (emit.unit, work.counter.allocated_type().expect("a stack variable"));
     let (done, run, test) = (emit.new_block(), emit.new_block(), emit.new_block());
+    let (count, limit) = (count_type(unit, work), to_count(emit, work, batch.limit));
+    // A batch runs only if all its strides but the last stay inside the loop.
+    let step = emit.binary(Op::Mul, to_count(emit, work, range.stride), emit.resize(unit.i64(batch.size), count));
     emit.branch(test);
     emit.continue_in(test);
-    let current = emit.load(unit.int_type(64), next);
-    emit.branch_if(emit.compare(IntPredicate::SLT, current, batch.limit), run, done);
+    let current = emit.load(count, next);
+    let below = if current.bits() == Some(64) { IntPredicate::SLT } else { IntPredicate::ULT };
+    emit.branch_if(emit.compare(below, current, limit), run, done);
 
     emit.continue_in(run);
-    let first = emit.resize(emit.binary(Op::Add, current, batch.offset), narrow);
+    let first = emit.resize(emit.binary(Op::Add, current, emit.resize(batch.offset, count)), narrow);
     let iteration = |index: Value<'c>| {
         let distance = emit.resize(emit.binary(Op::Mul, batch.gap, index), narrow);
         emit.store(emit.add_exactly(first, distance, work.signed), work.counter);
@@ -154,7 +202,7 @@ fn emit_loop<'c>(
     } else {
         emit.repeat(batch.size, iteration)
     }
-    emit.store(emit.binary(Op::Add, current, emit.binary(Op::Mul, range.stride, unit.i64(batch.size))), next);
+    emit.store(emit.binary(Op::Add, current, step), next);
     let latch = emit.branch(test);
     emit.continue_in(done);
     latch
@@ -174,7 +222,7 @@ fn run_region_once<'c>(unit: &Unit<'c>, fusion: &Fusion<'c>) {
     distribute.fini.erase();
 
     if fusion.direct {
-        call_region(&Emitter::before(unit, region.call), region, &region.captures());
+        call_region(&Emitter::before(unit, region.call), region.outlined, &region.captures());
         region.call.erase();
     }
 }

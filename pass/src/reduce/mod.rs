@@ -7,6 +7,7 @@
 //! opt -load-pass-plugin libwarpfold.so -passes=warpfold-reduce -pass-remarks=warpfold device.ll
 //! ```
 
+mod collapse;
 mod dispatch;
 mod drive;
 mod heap;
@@ -14,12 +15,12 @@ pub mod helpers;
 mod histogram;
 pub mod item;
 pub mod movable;
-mod nested;
 mod plan;
 mod report;
 mod rewrite;
 mod share;
 mod site;
+mod stateless;
 mod team_variables;
 mod tune;
 
@@ -27,33 +28,36 @@ use std::collections::{HashMap, HashSet};
 
 use self::dispatch::{DispatchedLoop, is_dispatch_call};
 use self::histogram::Histogram;
-use self::nested::Nested;
 use self::plan::Plan;
 use self::site::{Level, Site};
 use self::team_variables::{Inner, TeamVariable};
 use self::tune::Tuning;
-use crate::device::{Library, storage};
-use crate::ir::{Dominators, Function, FunctionExt, Unit};
+use crate::device::{Library, can_query_runtime, storage};
+use crate::ir::{Dominators, Function, FunctionExt, Unit, Value};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::loops::Kind;
 use crate::openmp::region::{Region, RuntimeUse};
 use crate::openmp::require;
 use crate::options::Switch;
-use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED, DISPATCHER_REPLACED, NESTED_DIRECT};
-use crate::sequential::{self, direct};
+use crate::regions::{self, Reductions};
+use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED, DISPATCHER_REPLACED, TEAMS_DIRECT};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/reduce.bc"));
 const LEVELS: [Level; 2] = [Level::Parallel, Level::Teams];
 
 pub fn run(unit: &Unit) -> bool {
-    let mut plans = plan_sites(unit);
-    if plans.is_empty() {
+    let mut reducing: Vec<_> = runtime_calls(unit).into_keys().filter_map(Value::function).collect();
+    if reducing.is_empty() {
         return false;
     }
-    let mut runtime = RuntimeUse::default();
-    if Switch::DirectNested.is_on() {
-        flatten_nested_regions(unit, &mut plans, &mut runtime);
+    let nested = (unit.is_nvptx() && can_query_runtime(unit))
+        .then(|| regions::call_nested(unit, &mut reducing, Reductions::ToBeReplaced));
+    let mut plans = plan_sites(unit, nested.as_ref().unwrap_or(&HashSet::new()));
+    if plans.is_empty() {
+        return nested.is_some();
     }
+    let mut runtime = RuntimeUse::default();
+    nested.into_iter().flatten().for_each(|function| runtime.assume_free(function));
     let mut tunings = tune_loops(unit, &plans, &mut runtime);
     let across_teams: HashMap<Function, usize> =
         plans.iter().enumerate().filter(|(_, p)| p.kernel.is_some()).map(|(at, p)| (p.site.function(), at)).collect();
@@ -73,6 +77,8 @@ pub fn run(unit: &Unit) -> bool {
 
     let mut functions: Vec<_> = plans.iter().map(|plan| plan.site.function()).collect();
     functions.dedup();
+    let within_team: Vec<_> =
+        plans.iter().filter(|plan| plan.kernel.is_none()).map(|plan| plan.site.function()).collect();
     let library = Library::open(unit, LIBRARY);
     for plan in &plans {
         report::plan(unit, plan);
@@ -88,22 +94,24 @@ pub fn run(unit: &Unit) -> bool {
     }
     plans.iter().flat_map(|plan| &plan.site.items).for_each(|item| rewrite::align_private(unit, item));
     team_variables.iter().for_each(|variable| team_variables::share(unit, variable));
-    tunings.iter().filter_map(|(_, tuning)| tuning.lone.as_ref()).for_each(|lone| direct::apply(unit, lone));
-    sequential::repair(&library, &functions);
 
     let runtime = LEVELS.iter().filter_map(|level| unit.function(level.runtime_call().name));
     let mut seen = HashSet::new();
     let stock: Vec<_> = plans.iter().flat_map(|plan| plan.site.callbacks.clone()).chain(runtime).collect();
     stock.into_iter().filter(|&function| seen.insert(function)).for_each(rewrite::erase_if_unused);
+    regions::use_team_barrier(&library, &within_team);
+    regions::finish_kernels(&library, &functions, TEAMS_DIRECT);
     true
 }
 
-/// The plan of every site that can be replaced, in the module's order.
-fn plan_sites<'c>(unit: &Unit<'c>) -> Vec<Plan<'c>> {
-    let mut plans = Vec::new();
-    let calls =
-        LEVELS.iter().flat_map(|&level| unit.calls_of(level.runtime_call().name).into_iter().map(move |c| (c, level)));
-    let levels: HashMap<_, _> = calls.collect();
+fn runtime_calls<'c>(unit: &Unit<'c>) -> HashMap<Value<'c>, Level> {
+    let at = |level: Level| unit.calls_of(level.runtime_call().name).into_iter().map(move |call| (call, level));
+    LEVELS.into_iter().flat_map(at).collect()
+}
+
+/// The plan of every site that can be replaced, in the module's order. The functions in `alone` run in teams of one.
+fn plan_sites<'c>(unit: &Unit<'c>, alone: &HashSet<Function<'c>>) -> Vec<Plan<'c>> {
+    let (mut plans, levels) = (Vec::new(), runtime_calls(unit));
     let functions: HashSet<_> = levels.keys().filter_map(|call| call.function()).collect();
     for function in unit.module.get_functions().filter(|function| functions.contains(function)) {
         let (dominators, mut last_loop) = (Dominators::new(function), None);
@@ -116,26 +124,17 @@ fn plan_sites<'c>(unit: &Unit<'c>) -> Vec<Plan<'c>> {
             let site = require(unit.is_nvptx(), "the target is not NVPTX");
             let site = site.and_then(|()| Site::recognise(unit, &dominators, call, level));
             match site.and_then(|site| Plan::new(unit, site)) {
-                Ok(plan) => plans.push(Plan { loop_start: init, ..plan }),
+                Ok(plan) => plans.push(Plan { loop_start: init, alone: alone.contains(&function), ..plan }),
+                // The runtime does not know of that team, and its one thread already holds the result.
+                Err(_) if alone.contains(&function) => {
+                    call.replace_uses_with(unit.i32(1));
+                    call.erase();
+                }
                 Err(reason) => report::declined(unit, call, level, reason),
             }
         }
     }
     plans
-}
-
-fn flatten_nested_regions<'c>(unit: &Unit<'c>, plans: &mut [Plan<'c>], runtime: &mut RuntimeUse<'c>) {
-    let mut by_function: HashMap<Function, Vec<usize>> = HashMap::new();
-    plans.iter().enumerate().for_each(|(at, plan)| by_function.entry(plan.site.function()).or_default().push(at));
-    for region in nested::candidates(unit, &by_function.keys().copied().collect()) {
-        let inside = by_function.get(&region.code()).cloned().unwrap_or_default();
-        let sites: Vec<_> = inside.iter().map(|&at| &plans[at]).collect();
-        let Some(found) = Nested::recognise(unit, region, &sites, runtime) else { continue };
-        unit.report(NESTED_DIRECT, found.region.call, "nested parallel region is called directly: it has one thread");
-        runtime.assume_free(found.code);
-        found.apply(unit);
-        inside.into_iter().for_each(|at| (plans[at].alone, plans[at].loop_start) = (true, None));
-    }
 }
 
 /// The tuning of each plan's loop, by the plan's index.

@@ -32,8 +32,12 @@ pub fn tuning<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>, call: Value<'c>) {
         Some(Err(reason)) => unfused(unit, call, reason),
         None => {}
     }
-    if tuning.lone.is_some() {
-        unit.report(TEAMS_DIRECT, call, "teams region starts this parallel loop without the OpenMP runtime");
+    if tuning.interleave {
+        let text = "schedule(static) loop gives neighbouring threads neighbouring iterations: no iteration can tell";
+        unit.report(LOOP_INTERLEAVED, call, text);
+    }
+    if tuning.reciprocals {
+        unit.report(NEST_MULTIPLIES, call, "collapsed loops find their indices by multiplying, with no division");
     }
     if tuning.batch {
         let shape = if tuning.tile { ", in tiles" } else { "" };

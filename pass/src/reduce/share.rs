@@ -1,6 +1,6 @@
 //! Gives a team one copy of a [`Histogram`] in shared memory, or none if it is too large, in place of one a thread.
 
-use inkwell::IntPredicate;
+use inkwell::{AtomicRMWBinOp, IntPredicate};
 
 use super::histogram::{Histogram, PrivateArray};
 use super::item::Item;
@@ -17,7 +17,13 @@ pub fn apply<'c>(unit: &Unit<'c>, found: &Histogram<'c>, inner: &Site<'c>, outer
     let item = &inner.items[found.inner.position];
     for update in &found.updates {
         let emit = Emitter::before(unit, update.store);
-        emit.atomic(update.op, update.store.operand(1).expect("an address"), emit.resize(update.operand, item.element));
+        let (element, value) =
+            (update.store.operand(1).expect("an address"), emit.resize(update.operand, item.element));
+        if in_shared_memory && value.bits() == Some(64) {
+            update_in_halves(&emit, update.op, element, value);
+        } else {
+            emit.atomic(update.op, element, value);
+        }
         update.store.erase();
         update.chain.iter().copied().for_each(Value::erase);
     }
@@ -31,16 +37,45 @@ pub fn apply<'c>(unit: &Unit<'c>, found: &Histogram<'c>, inner: &Site<'c>, outer
         barrier(&Emitter::before(unit, inner.call));
         for_each_element(unit, item, inner.call, &[found.inner.target()], |emit, index, target| {
             let value = emit.load(item.element, emit.index(item.element, storage, index));
-            let (skip, add) = (emit.new_block(), emit.new_block());
-            emit.branch_if(emit.compare(IntPredicate::EQ, value, found.identity), skip, add);
-            emit.continue_in(add);
-            emit.atomic(found.op, emit.index(item.element, target[0], index), value);
-            emit.branch(skip);
-            emit.continue_in(skip);
+            update_unless(emit, found.op, emit.index(item.element, target[0], index), value, found.identity);
         });
     }
     replace(unit, &found.inner, item.private, storage);
     replace(unit, &found.outer, outer.items[found.outer.position].private, found.outer.target());
+}
+
+/// Shared memory has no 64-bit atomics, only a slow retry loop in their place. Nothing reads an element before the
+/// team's barrier, so its halves can change one after the other, and the upper one seldom has to.
+fn update_in_halves<'c>(emit: &Emitter<'_, 'c>, op: AtomicRMWBinOp, element: Value<'c>, value: Value<'c>) {
+    let unit = emit.unit;
+    let (op, value) = match op {
+        AtomicRMWBinOp::Sub => (AtomicRMWBinOp::Add, emit.binary(Op::Sub, unit.i64(0), value)),
+        _ => (op, value),
+    };
+    let (half, types) = (unit.int_type(32).into(), [unit.pointer_type().into(), unit.int_type(64).into()]);
+    let helper = define_helper(unit, "update_in_halves", None, &types, |emit, parameters| {
+        let (element, low) = (parameters[0], emit.resize(parameters[1], half));
+        let mut high = emit.resize(emit.binary(Op::LShr, parameters[1], unit.i64(32)), half);
+        let old = emit.atomic(op, element, low);
+        if op == AtomicRMWBinOp::Add {
+            let carry = emit.compare(IntPredicate::ULT, emit.binary(Op::Add, old, low), old);
+            high = emit.binary(Op::Add, high, emit.resize(carry, half));
+        }
+        let identity = unit.i32(if op == AtomicRMWBinOp::And { u32::MAX.into() } else { 0 });
+        update_unless(emit, op, emit.offset(element, 4), high, identity);
+        None
+    });
+    emit.call(helper, &[element, value]);
+}
+
+/// An atomic update, left out if the value is the operator's identity.
+fn update_unless<'c>(emit: &Emitter<'_, 'c>, op: AtomicRMWBinOp, at: Value<'c>, value: Value<'c>, identity: Value<'c>) {
+    let (skip, update) = (emit.new_block(), emit.new_block());
+    emit.branch_if(emit.compare(IntPredicate::EQ, value, identity), skip, update);
+    emit.continue_in(update);
+    emit.atomic(op, at, value);
+    emit.branch(skip);
+    emit.continue_in(skip);
 }
 
 fn replace<'c>(unit: &Unit<'c>, copy: &PrivateArray<'c>, private: Value<'c>, with: Value<'c>) {

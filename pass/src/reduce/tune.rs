@@ -1,6 +1,8 @@
 //! Finds the loop that feeds a reduction, and decides how much of the runtime it can do without.
 
+use super::collapse;
 use super::site::{GET_BUFFER, Site};
+use super::stateless::carries_no_state;
 use crate::ir::{BlockExt, FunctionExt, Unit, Value, version};
 use crate::openmp::flow::{is_marker, loaded_from, source, stored_values};
 use crate::openmp::kernel::Kernel;
@@ -8,7 +10,6 @@ use crate::openmp::loops::{Kind, StaticLoop};
 use crate::openmp::region::{FIRST_CAPTURE, Region, RuntimeUse};
 use crate::openmp::{Reason, only, require};
 use crate::options::Switch;
-use crate::sequential::lone_region::LoneRegion;
 
 /// A body with more instructions than this before optimisation keeps the GPU busy without being batched.
 const MAX_BATCHED_BODY: usize = 400;
@@ -27,11 +28,13 @@ pub struct Tuning<'c> {
     pub work: StaticLoop<'c>,
     /// `None` if the loop is not part of a combined construct.
     pub fusion: Option<Result<Fusion<'c>, Reason>>,
-    /// Set if the loop's region is started directly from the sequential code of a generic kernel.
-    pub lone: Option<LoneRegion<'c>>,
+    /// Whether `schedule(static)` gives way to the default schedule.
+    pub interleave: bool,
     pub batch: bool,
     /// Whether a batch is consecutive iterations of a warp, which moves iterations between threads.
     pub tile: bool,
+    /// Whether the loop is a `collapse` nest whose divisions become multiplications.
+    pub reciprocals: bool,
 }
 
 /// Whether the site's loop gets its bounds from an enclosing `distribute`.
@@ -49,30 +52,40 @@ impl<'c> Tuning<'c> {
         runtime: &mut RuntimeUse<'c>,
     ) -> Result<Option<Self>, Reason> {
         let combined = is_combined(init);
-        let work = StaticLoop::recognise(init)
-            .and_then(|work| require(work.is_round_robin(), "it has an explicit schedule").map(|()| work));
-        let work = match work {
+        let decline = |reason| if combined { Err(reason) } else { Ok(None) };
+        let work = match StaticLoop::recognise(init) {
             Ok(work) => work,
-            Err(reason) => return if combined { Err(reason) } else { Ok(None) },
+            Err(reason) => return decline(reason),
         };
+        let mut known = vec![work.init, work.fini, site.call];
+        // A fused region may be called directly, and the runtime could then not carry out a barrier.
+        known.extend(
+            site.function().instructions().into_iter().filter(|call| !combined && call.calls("__kmpc_barrier")),
+        );
         // The program cannot know how many threads there are or which runs what, nor whether the runtime is involved.
         let anonymous = !work.needs_last_iteration()
             && Region::around(unit, site.function()).is_some_and(|region| region.unconstrained)
-            && !runtime.reaches_runtime(site.function(), &[work.init, work.fini, site.call]);
+            && !runtime.reaches_runtime(site.function(), &known);
+        let interleave =
+            work.has_no_chunks() && anonymous && Switch::Interleave.is_on() && carries_no_state(site, &work, &known);
+        if !work.is_round_robin() && !interleave {
+            return decline("it has an explicit schedule");
+        }
         let fusion = (combined && Switch::Fuse.is_on()).then(|| fusion(unit, site, &work, anonymous, runtime));
         let body = || work.body.iter().flat_map(|block| block.instructions()).filter(|&i| !is_marker(i));
         let batch = Switch::Batch.is_on()
             && !site.function().has_attribute("optnone")
             && body().count() <= MAX_BATCHED_BODY
             && !body().any(|call| call.calls(version::START_PARALLEL));
-        let may_be_lone = anonymous && batch && !combined && Switch::DirectTeams.is_on();
-        let lone = may_be_lone.then(|| LoneRegion::around(unit, site.function(), runtime)).flatten();
-        Ok(Some(Self { work, fusion, lone, batch, tile: batch && anonymous && Switch::Tile.is_on() }))
+        let tile = batch && anonymous && Switch::Tile.is_on();
+        let reciprocals =
+            batch && Switch::Reciprocals.is_on() && !collapse::divisions(&work.body, work.counter).is_empty();
+        Ok(Some(Self { work, fusion, interleave, batch, tile, reciprocals }))
     }
 
     /// Whether every thread of the block runs the loop, so that the runtime need not be asked who does.
     pub fn whole_block(&self) -> bool {
-        self.lone.is_some() || self.fused().is_some_and(|fusion| fusion.whole_block)
+        self.fused().is_some_and(|fusion| fusion.whole_block)
     }
 
     pub fn fused(&self) -> Option<&Fusion<'c>> {

@@ -14,7 +14,6 @@ mod fragment;
 mod fuse;
 mod helpers;
 mod kokkos;
-mod lone;
 mod phases;
 mod plan;
 mod rewrite;
@@ -31,8 +30,8 @@ use crate::openmp::{Reason, require};
 use crate::options::Switch;
 use crate::reduce::helpers::Record;
 use crate::reduce::item::Item;
+use crate::regions::{self, Reductions};
 use crate::remarks::*;
-use crate::sequential::{self, direct};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/scan.bc"));
 const UNEXPECTED: Reason = "the loop does not have the form that clang gives it";
@@ -67,36 +66,16 @@ pub fn run(unit: &Unit) -> bool {
 
 struct Replaced<'c> {
     function: Function<'c>,
-    /// The helpers with the user's operators. There are none if the loop had no iterations.
-    operations: Vec<Function<'c>>,
     /// The functions that had parts cut off.
     touched: Vec<Function<'c>>,
 }
 
 /// Fits the barriers of each function that scans, and the code that starts it, to its team.
 fn join_teams<'c>(library: &Library<'_, 'c>, replaced: &[Replaced<'c>]) {
-    let (unit, mut functions) = (library.unit, Vec::new());
-    for function in replaced.iter().map(|scan| scan.function) {
-        if functions.contains(&function) {
-            continue;
-        }
-        functions.push(function);
-        let scans = replaced.iter().filter(|scan| scan.function == function);
-        let operations: Vec<_> = scans.flat_map(|scan| scan.operations.clone()).collect();
-        let lone = Switch::DirectTeams.is_on().then(|| lone::find(library, function, &operations)).flatten();
-        let barrier = library.instantiate("scan_barrier", &library.team_hooks(lone.is_some()));
-        rewrite::use_team_barrier(unit, function, barrier);
-        if let Some(lone) = lone {
-            unit.report(
-                SCAN_STARTED_DIRECTLY,
-                lone.region.call,
-                "teams region starts this scan without the OpenMP runtime",
-            );
-            lone::use_whole_block(library, function);
-            direct::apply(unit, &lone);
-        }
-    }
-    sequential::repair(library, &functions);
+    let mut functions: Vec<_> = replaced.iter().map(|scan| scan.function).collect();
+    regions::use_team_barrier(library, &functions);
+    regions::call_nested(library.unit, &mut functions, Reductions::Replaced);
+    regions::finish_kernels(library, &functions, SCAN_STARTED_DIRECTLY);
 }
 
 fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Replaced<'c>, Reason> {
@@ -108,7 +87,7 @@ fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Rep
     let Some(loops) = &site.loops else {
         unit.report(SCAN_IN_REGISTERS, serial.log2, "scan removed: its loop has no iterations");
         rewrite::apply(unit, serial, &site, None);
-        return Ok(Replaced { function: site.function, operations: Vec::new(), touched });
+        return Ok(Replaced { function: site.function, touched });
     };
 
     let items = plan::items(unit, &site, loops)?;
@@ -140,5 +119,5 @@ fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Rep
     hooks.insert("exclusive", Binding::Constant(unit.i32(phases.exclusive.into())));
     let fusion = Fusion { library, hooks: &hooks, loops, movable, batch, length: site.length };
     rewrite::apply(unit, serial, &site, Some(&fusion));
-    Ok(Replaced { function: site.function, operations: vec![operations.combine, operations.assign], touched })
+    Ok(Replaced { function: site.function, touched })
 }

@@ -87,14 +87,6 @@ fn remove_buffer<'c>(unit: &Unit<'c>, variable: &Variable<'c>) {
     buffer.allocation.erase();
 }
 
-/// The runtime's barrier waits for the whole block in SPMD mode, even if the team is smaller. This one never does.
-pub fn use_team_barrier<'c>(unit: &Unit<'c>, function: Function<'c>, barrier: Function<'c>) {
-    for call in function.instructions().into_iter().filter(|call| call.calls("__kmpc_barrier")) {
-        Emitter::before(unit, call).call(barrier, &[]);
-        call.erase();
-    }
-}
-
 /// Removes what was cut off, and the saving of a stack that does not grow, which NVPTX cannot always compile.
 pub fn tidy<'c>(unit: &Unit<'c>, function: Function<'c>) {
     function.remove_unreachable_blocks();

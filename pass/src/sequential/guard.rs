@@ -4,22 +4,38 @@
 //! with a barrier after them. It has none before, so a slower thread can read a variable's next value. And it overlooks
 //! `memcpy` and `memset`, which every thread then runs: in `totals[row] = sum; sum = Sum();` one could reset `sum`
 //! before another has copied it. Barriers at those places keep all threads on the same values.
+//!
+//! Other functions may also run in a parallel region, so they can have no such barrier. If one of them could race, the
+//! kernel stays generic: threads that took different branches would wait at different barriers.
 
 use std::collections::HashSet;
 
 use crate::device::{Hooks, Library};
 use crate::ir::{Emitter, Function, FunctionExt, Op, Value};
-use crate::openmp::flow::{allocated_size, as_store, loaded_from, object_of};
+use crate::openmp::flow::{allocated_size, as_store, is_marker, loaded_from, object_of};
+use crate::openmp::region::is_runtime;
+
+/// The team's variables that a call passes to the user's code.
+fn lent_by(call: Value) -> Vec<Value> {
+    let name = call.callee_name();
+    if is_runtime(&name) || name.starts_with("llvm.") || name.starts_with("__warpfold_") {
+        return Vec::new();
+    }
+    call.arguments().into_iter().map(object_of).filter(|&variable| allocated_size(variable).is_some()).collect()
+}
 
 /// The instructions that need a barrier before them.
 fn hazards(function: Function) -> Vec<Value> {
     let code = function.instructions();
-    let read: HashSet<_> = code.iter().filter_map(|&load| loaded_from(load)).map(object_of).collect();
+    let loaded = code.iter().filter_map(|&load| loaded_from(load)).map(object_of);
+    let read: HashSet<_> = loaded.chain(code.iter().copied().flat_map(lent_by)).collect();
     let mut places = Vec::new();
     for &instruction in &code {
         let stored = as_store(instruction).map(|(_, to)| object_of(to));
         let copied = instruction.operand(0).filter(|_| instruction.callee_name().starts_with("llvm.mem"));
-        if stored.is_some_and(|variable| allocated_size(variable).is_some() && read.contains(&variable)) {
+        if stored.is_some_and(|variable| allocated_size(variable).is_some() && read.contains(&variable))
+            || !lent_by(instruction).is_empty()
+        {
             places.push(instruction);
         } else if copied.is_some_and(|to| !object_of(to).is(Op::Alloca)) {
             places.extend([instruction, instruction.next().expect("not a terminator")]);
@@ -28,11 +44,42 @@ fn hazards(function: Function) -> Vec<Value> {
     places
 }
 
-pub fn apply<'c>(library: &Library<'_, 'c>, sequential: &[Function<'c>]) {
-    let places: Vec<_> = sequential.iter().copied().flat_map(hazards).collect();
-    if places.is_empty() {
-        return;
+/// Whether a function and its callees both branch and write beyond their stacks.
+fn branches_and_writes(function: Function) -> bool {
+    let (mut seen, mut pending) = (HashSet::from([function]), vec![function]);
+    let (mut branches, mut writes) = (false, false);
+    while let Some(function) = pending.pop() {
+        branches |= function.count_basic_blocks() > 1;
+        for instruction in function.instructions().into_iter().filter(|&instruction| !is_marker(instruction)) {
+            match instruction.callee().filter(|callee| callee.has_final_body()) {
+                Some(callee) => pending.extend(seen.insert(callee).then_some(callee)),
+                None => {
+                    let is_local = as_store(instruction).is_some_and(|(_, to)| object_of(to).is(Op::Alloca));
+                    writes |= instruction.may_write_memory() && !is_local;
+                }
+            }
+        }
     }
-    let barrier = library.instantiate("sequential_barrier", &Hooks::from([("is_spmd", library.is_spmd())]));
-    places.into_iter().for_each(|at| _ = Emitter::before(library.unit, at).call(barrier, &[]));
+    branches && writes
+}
+
+/// `path` has every function that leads to a scan or reduction, and `sequential` those that only a main thread runs.
+pub fn apply<'c>(library: &Library<'_, 'c>, sequential: &[Function<'c>], path: &HashSet<Function<'c>>) {
+    let guarded: HashSet<_> = sequential.iter().copied().collect();
+    let may_race = |call: &Value<'c>| {
+        call.callee().is_some_and(|callee| {
+            !guarded.contains(&callee)
+                && (path.contains(&callee) || (!lent_by(*call).is_empty() && branches_and_writes(callee)))
+        })
+    };
+    let racing: Vec<_> = sequential.iter().filter_map(|code| code.instructions().into_iter().find(may_race)).collect();
+    let places: Vec<_> = sequential.iter().copied().flat_map(hazards).collect();
+    let call_before = |places: Vec<Value<'c>>, entry: &str, hooks: &dyn Fn() -> Hooks<'c>| {
+        if !places.is_empty() {
+            let function = library.instantiate(entry, &hooks());
+            places.into_iter().for_each(|at| _ = Emitter::before(library.unit, at).call(function, &[]));
+        }
+    };
+    call_before(places, "sequential_barrier", &|| Hooks::from([("is_spmd", library.is_spmd())]));
+    call_before(racing, "sequential_only", &Hooks::new);
 }

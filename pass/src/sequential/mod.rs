@@ -1,9 +1,7 @@
 //! The sequential part of a generic kernel: the code around its parallel regions, which one thread of each team runs.
 
 mod captured;
-pub mod direct;
 mod guard;
-pub mod lone_region;
 mod narrow;
 
 use std::collections::HashSet;
@@ -16,15 +14,17 @@ use crate::openmp::kernel::Kernel;
 use crate::openmp::region::Region;
 
 /// Works round the faults of LLVM that would spoil the results of the reductions or scans in these functions.
-pub fn repair<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>]) {
-    let sequential = leading_to(library.unit, functions);
+/// Code in `except` is about to leave the generic mode.
+pub fn repair<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>], except: &HashSet<Function<'c>>) {
+    let (mut sequential, path) = leading_to(library.unit, functions);
+    sequential.retain(|function| !except.contains(function));
     captured::apply(library.unit, &sequential);
-    guard::apply(library, &sequential);
+    guard::apply(library, &sequential, &path);
     narrow::apply(library.unit, &sequential);
 }
 
-/// The sequential code that leads to these functions.
-fn leading_to<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) -> Vec<Function<'c>> {
+/// The sequential code that leads to these functions, and all code that does.
+fn leading_to<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) -> (Vec<Function<'c>>, HashSet<Function<'c>>) {
     let (mut seen, mut pending, mut found) = (HashSet::new(), functions.to_vec(), Vec::new());
     while let Some(function) = pending.pop() {
         if !seen.insert(function) {
@@ -38,7 +38,7 @@ fn leading_to<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) -> Vec<Function<'
             found.push(function);
         }
     }
-    found
+    (found, seen)
 }
 
 /// Whether nothing but the main thread of one generic kernel runs this function.

@@ -15,6 +15,9 @@ void pass(int *);
 // IR: atomicrmw sub ptr %{{[0-9]+}}, i32 2 monotonic
 // CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} 64 integers replaced by atomic updates of one copy a team in shared memory [WF105]
 UPDATE(counts, int, 64, +, h[i % 64] -= 2)
+// IR: call void @__warpfold_update_in_halves(
+// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} one copy a team in shared memory [WF105]
+UPDATE(wide, long, 64, +, h[i % 64]++)
 // CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} atomic updates of the original, as it is too large
 UPDATE(large, long, 5000, |, h[i] = 4 | h[i])
 

@@ -2,6 +2,7 @@
 // REQUIRES: llvm19+
 // RUN: %omp_ir %wf -O2 -Rpass=warpfold-reduce -Rpass-missed=warpfold-reduce %s 2>&1 >/dev/null \
 // RUN:   | grep -v WF101 | FileCheck %s --implicit-check-not=remark:
+// RUN: %omp_ir %wf -O2 -mllvm -warpfold-interleave-loops=false -Rpass=warpfold %s 2>&1 >/dev/null | not grep WF110
 
 extern "C" int omp_get_thread_num();
 void elsewhere();
@@ -37,6 +38,18 @@ void loops(long n, long s, long last) {
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)
     elsewhere();
+
+  // CHECK-DAG: schedules.cpp:[[#@LINE+3]]:{{.*}}remark: {{.*}} without the OpenMP runtime [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} no iteration can tell [WF110]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: {{.*}} [WF104]
+#pragma omp target teams distribute parallel for reduction(+ : s) schedule(static)
+  for (long i = 0; i < n; i++)
+    s += i;
+
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: {{.*}} it has an explicit schedule [WF153]
+#pragma omp target teams distribute parallel for reduction(+ : s) schedule(static) firstprivate(last)
+  for (long i = 0; i < n; i++)
+    s += last++;
 
   // With the number of threads known, the program may rely on which iterations share one.
   // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so

@@ -79,7 +79,7 @@ void objects(Anchored *out, int n) {
   {
     Anchored x;
     // CHECK-DAG: :[[@LINE+2]]:{{.*}} on the object path: the assignment operator can tell a byte copy from its original [WF302]
-    // CHECK-DAG: teams region starts this scan without the OpenMP runtime [WF304]
+    // CHECK-DAG: teams region starts this parallel region without the OpenMP runtime [WF304]
     SCAN(inclusive, add, *x.self += i)
   }
 }
