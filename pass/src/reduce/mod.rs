@@ -10,6 +10,7 @@
 mod collapse;
 mod dispatch;
 mod drive;
+mod globals;
 mod heap;
 pub mod helpers;
 mod histogram;
@@ -17,7 +18,7 @@ pub mod item;
 pub mod movable;
 mod plan;
 mod report;
-mod rewrite;
+pub mod rewrite;
 mod share;
 mod site;
 mod stateless;
@@ -27,6 +28,7 @@ mod tune;
 use std::collections::{HashMap, HashSet};
 
 use self::dispatch::{DispatchedLoop, is_dispatch_call};
+use self::globals::Unprivatised;
 use self::histogram::Histogram;
 use self::plan::Plan;
 use self::site::{Level, Site};
@@ -56,6 +58,7 @@ pub fn run(unit: &Unit) -> bool {
     if plans.is_empty() {
         return nested.is_some();
     }
+    plans.iter().for_each(|plan| privatise_globals(unit, &plan.site));
     let mut runtime = RuntimeUse::default();
     nested.into_iter().flatten().for_each(|function| runtime.assume_free(function));
     let mut tunings = tune_loops(unit, &plans, &mut runtime);
@@ -135,6 +138,16 @@ fn plan_sites<'c>(unit: &Unit<'c>, alone: &HashSet<Function<'c>>) -> Vec<Plan<'c
         }
     }
     plans
+}
+
+fn privatise_globals<'c>(unit: &Unit<'c>, site: &Site<'c>) {
+    for item in &site.items {
+        let Some(found) = Unprivatised::find(unit, site, item) else { continue };
+        report::global(unit, site.call, &found);
+        if let Ok(code) = &found.code {
+            rewrite::privatise(unit, code, found.global, item.private, item.size);
+        }
+    }
 }
 
 /// The tuning of each plan's loop, by the plan's index.

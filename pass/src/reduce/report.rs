@@ -1,12 +1,13 @@
 //! The words of this pass's remarks.
 
 use super::drive;
+use super::globals::Unprivatised;
 use super::item::Item;
 use super::plan::Plan;
 use super::site::{self, Level};
 use super::tune::Tuning;
 use crate::device::storage;
-use crate::ir::{Unit, Value};
+use crate::ir::{Unit, Value, demangle};
 use crate::openmp::Reason;
 use crate::remarks::*;
 
@@ -75,6 +76,14 @@ pub fn plan<'c>(unit: &Unit<'c>, plan: &Plan<'c>) {
             let text = format!("{what} takes the object path, constructing copies in {memory} memory: {reason}");
             unit.report(REDUCTION_OF_OBJECTS, plan.site.call, &text);
         }
+    }
+}
+
+pub fn global<'c>(unit: &Unit<'c>, call: Value<'c>, found: &Unprivatised<'c>) {
+    let what = format!("clang has every thread update '{}' itself", demangle(&found.global.name()));
+    match found.code {
+        Ok(_) => unit.report(GLOBAL_PRIVATISED, call, &format!("{what}; each now updates its private copy")),
+        Err(reason) => unit.report(GLOBAL_NOT_PRIVATISED, call, &format!("{what}, and {reason}; updates may be lost")),
     }
 }
 

@@ -144,3 +144,19 @@ pub fn erase_if_unused(function: Function) {
         Value::from(function).erase();
     }
 }
+
+/// Has the code use a private copy of `size` bytes where it names the original, which is a constant address.
+pub fn privatise<'c>(unit: &Unit<'c>, code: &[Value<'c>], original: Value<'c>, private: Value<'c>, size: u64) {
+    let (object, start) = unit.base_and_offset(original);
+    for &instruction in code {
+        for (index, operand) in instruction.operands().into_iter().enumerate() {
+            let (base, offset) = unit.base_and_offset(operand);
+            if operand.is_constant() && base == object && (0..size as i64).contains(&(offset - start)) {
+                // The operand of a phi is computed on the way in.
+                let edge = instruction.incoming().get(index).and_then(|(_, from)| from.terminator());
+                let emit = Emitter::before(unit, edge.unwrap_or(instruction));
+                instruction.set_operand(index, emit.offset(private, (offset - start) as u64));
+            }
+        }
+    }
+}

@@ -20,6 +20,7 @@ use super::site::Loops;
 use crate::device::{Binding, Hooks, Library};
 use crate::ir::{Block, BlockExt, Emitter, FunctionExt, Op, Unit, Value, clone_blocks};
 use crate::openmp::flow::{derived_pointers, is_lifetime_marker, reachable};
+use crate::reduce::rewrite::privatise;
 
 /// These follow device/scan.cpp.
 const STATE_WORDS: u32 = 8;
@@ -70,7 +71,8 @@ impl<'c> Template<'c> {
         let variable = |ty, align| Emitter::at_entry(unit, function).alloca(ty, align);
         let (end, ends_early) = (phases.end(), phases.can_end_early());
         for &(global, private) in &loops.unprivatised {
-            privatise(unit, phases, global, private);
+            let code: Vec<_> = phases.after_construction().into_iter().flat_map(BlockExt::instructions).collect();
+            privatise(unit, &code, global, private, unit.size_of(private.allocated_type().expect("an alloca")));
         }
 
         let mut per_iteration = phases.variables();
@@ -117,23 +119,6 @@ fn allow_offset_base(private: Value) {
     let steps: Vec<_> = pointers.filter_map(Value::as_instruction).collect();
     if steps.iter().any(|step| step.get_in_bounds_flag() == Ok(false)) {
         steps.iter().for_each(|step| step.set_in_bounds_flag(false).expect("address arithmetic"));
-    }
-}
-
-/// Has the body use the private copy where it names the original.
-fn privatise<'c>(unit: &Unit<'c>, phases: &Phases<'c>, global: Value<'c>, private: Value<'c>) {
-    let size = unit.size_of(private.allocated_type().expect("an alloca"));
-    let (object, start) = unit.base_and_offset(global);
-    for instruction in phases.after_construction().into_iter().flat_map(BlockExt::instructions) {
-        for (index, operand) in instruction.operands().into_iter().enumerate() {
-            let (base, offset) = unit.base_and_offset(operand);
-            if operand.is_constant() && base == object && (0..size as i64).contains(&(offset - start)) {
-                // The operand of a phi is computed on the way in.
-                let edge = instruction.incoming().get(index).and_then(|(_, from)| from.terminator());
-                let emit = Emitter::before(unit, edge.unwrap_or(instruction));
-                instruction.set_operand(index, emit.offset(private, (offset - start) as u64));
-            }
-        }
     }
 }
 

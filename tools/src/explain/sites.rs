@@ -8,8 +8,8 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 /// The remarks that mark code which stock clang may miscompile or fail to build.
 const AT_RISK: &[&str] = &[
-    "WF102", "WF106", "WF108", "WF131", "WF201", "WF251", "WF253", "WF254", "WF256", "WF257", "WF259", "WF260",
-    "WF261", "WF301", "WF302", "WF303",
+    "WF102", "WF106", "WF108", "WF112", "WF131", "WF201", "WF251", "WF253", "WF254", "WF256", "WF257", "WF259",
+    "WF260", "WF261", "WF301", "WF302", "WF303",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
