@@ -2,12 +2,12 @@
 #include "parts/check.h"
 #include <omp.h>
 
+// The loop uses it through a method, because clang's front end crashes if the function names a field.
 struct Span {
   long low, high;
+  void include(Span other) { low = other.low < low ? other.low : low, high = other.high > high ? other.high : high; }
 };
-#pragma omp declare reduction(widen:Span : omp_out = {omp_in.low < omp_out.low ? omp_in.low : omp_out.low,             \
-                                                          omp_in.high > omp_out.high ? omp_in.high : omp_out.high})    \
-    initializer(omp_priv = Span{1000, -1})
+#pragma omp declare reduction(widen:Span : omp_out.include(omp_in)) initializer(omp_priv = Span{1000, -1})
 
 #pragma omp declare target
 long sum = 5, before, product = 1;
@@ -23,8 +23,7 @@ static void inLoop(int n) {
   for (int i = 0; i < n; i++) {
     most = sum > most ? sum : most;
     sum++;
-    span.low = i < span.low ? i : span.low;
-    span.high = i > span.high ? i : span.high;
+    span.include({i, i});
   }
   if (omp_get_thread_num() == 0)
     threads = omp_get_num_threads(), sum += 1000;
