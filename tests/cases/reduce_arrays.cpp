@@ -37,7 +37,7 @@ int main() {
   // Carries and borrows between the halves of 64-bit elements, and bits in either half.
   long wide[3] = {};
   unsigned long any[2] = {}, all[2] = {~0ul, ~0ul}, odd[2] = {};
-#pragma omp target teams distribute parallel for num_teams(2) reduction(+ : wide) reduction(| : any)                   \
+#pragma omp target teams distribute parallel for num_teams(2) num_threads(40) reduction(+ : wide) reduction(| : any)   \
     reduction(& : all) reduction(^ : odd)
   for (int i = 0; i < n; i++) {
     wide[0] += 0xfffffff0L;

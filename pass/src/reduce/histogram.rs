@@ -154,7 +154,10 @@ impl<'c> Histogram<'c> {
         const UNEXPECTED: Reason = "its reduction does not have the form that clang gives it";
         let item = &inner.items[position];
         require(matches!(unit.size_of(item.element), 4 | 8), "the GPU has no atomics for elements of its size")?;
-        require(fusion.whole_block, "the construct has an if or num_threads clause, or shares its teams region")?;
+        require(
+            fusion.whole_block,
+            "the construct has an if clause or a variable num_threads, or shares its teams region",
+        )?;
         let copy = PrivateArray::find(unit, inner, position).ok_or(UNEXPECTED)?;
         let captured = fusion.region.captured(object_of(copy.target())).ok_or(UNEXPECTED)?;
         let matches = |other: &Item<'c>| {

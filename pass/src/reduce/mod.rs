@@ -7,6 +7,7 @@
 //! opt -load-pass-plugin libwarpfold.so -passes=warpfold-reduce -pass-remarks=warpfold device.ll
 //! ```
 
+mod batching;
 mod collapse;
 mod dispatch;
 mod drive;

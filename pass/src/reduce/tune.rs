@@ -1,8 +1,8 @@
 //! Finds the loop that feeds a reduction, and decides how much of the runtime it can do without.
 
-use super::collapse;
 use super::site::{GET_BUFFER, Site};
 use super::stateless::carries_no_state;
+use super::{batching, collapse};
 use crate::ir::{BlockExt, FunctionExt, Unit, Value, version};
 use crate::openmp::flow::{is_marker, loaded_from, source, stored_values};
 use crate::openmp::kernel::Kernel;
@@ -10,9 +10,6 @@ use crate::openmp::loops::{Kind, StaticLoop};
 use crate::openmp::region::{FIRST_CAPTURE, Region, RuntimeUse};
 use crate::openmp::{Reason, only, require};
 use crate::options::Switch;
-
-/// A body with more instructions than this before optimisation keeps the GPU busy without being batched.
-const MAX_BATCHED_BODY: usize = 400;
 
 /// A `distribute parallel for` that can become one grid-stride loop.
 pub struct Fusion<'c> {
@@ -72,11 +69,7 @@ impl<'c> Tuning<'c> {
             return decline("it has an explicit schedule");
         }
         let fusion = (combined && Switch::Fuse.is_on()).then(|| fusion(unit, site, &work, anonymous, runtime));
-        let body = || work.body.iter().flat_map(|block| block.instructions()).filter(|&i| !is_marker(i));
-        let batch = Switch::Batch.is_on()
-            && !site.function().has_attribute("optnone")
-            && body().count() <= MAX_BATCHED_BODY
-            && !body().any(|call| call.calls(version::START_PARALLEL));
+        let batch = Switch::Batch.is_on() && !site.function().has_attribute("optnone") && batching::pays(&work);
         let tile = batch && anonymous && Switch::Tile.is_on();
         let reciprocals =
             batch && Switch::Reciprocals.is_on() && !collapse::divisions(&work.body, work.counter).is_empty();
@@ -117,8 +110,7 @@ fn fusion<'c>(
     let of_teams_site = |call: &Value| call.calls(version::TEAMS_REDUCE.name) || call.calls(GET_BUFFER);
     let mut expected: Vec<_> = teams.instructions().into_iter().filter(of_teams_site).collect();
     expected.extend([distribute.init, distribute.fini, region.call]);
-    let whole_block = region.unconstrained
-        && Kernel::running(teams).is_some_and(|kernel| kernel.spmd)
+    let whole_block = Kernel::running(teams).is_some_and(|kernel| kernel.spmd && region.takes_whole_block(kernel))
         && !runtime.reaches_runtime(teams, &expected);
     let direct = whole_block && anonymous && Switch::Direct.is_on();
     Ok(Fusion { distribute, region, whole_block, direct })

@@ -44,8 +44,20 @@ UPDATE(narrow, short, 64, +, h[i]++)
 
 // If the runtime serialises the region, every thread runs all of it.
 void conditional(int (&h)[64], int n) {
-// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} stays private: the construct has an if or num_threads clause
+// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} stays private: the construct has an if clause
 #pragma omp target teams distribute parallel for reduction(+ : h) if (parallel : n > 9)
+  for (int i = 0; i < n; i++)
+    h[i]++;
+}
+
+// The block has no more threads than the clause asks for, so all of them take part.
+void counted(int (&h)[64], int n) {
+// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} one copy a team in shared memory [WF105]
+#pragma omp target teams distribute parallel for reduction(+ : h) num_threads(256) schedule(static, 1)
+  for (int i = 0; i < n; i++)
+    h[i]++;
+// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} one copy a team in shared memory [WF105]
+#pragma omp target teams distribute parallel for reduction(+ : h) schedule(static)
   for (int i = 0; i < n; i++)
     h[i]++;
 }

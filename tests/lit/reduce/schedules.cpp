@@ -63,3 +63,18 @@ void loops(long n, long s, long last) {
   for (long i = 0; i < n; i++)
     s += i;
 }
+
+// A store keeps the next iteration's loads back, so a body with many of them gains nothing from a batch.
+double smooth(const double *x, double *y, long n, double s) {
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: {{.*}} [WF103]
+#pragma omp target teams distribute parallel for reduction(+ : s) is_device_ptr(x, y)
+  for (long i = 2; i < n; i++)
+    s += y[i] = x[i - 2] + x[i - 1] + x[i] + x[i + 1] + x[i + 2];
+
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: {{.*}} [WF104]
+#pragma omp target teams distribute parallel for reduction(+ : s) is_device_ptr(x)
+  for (long i = 2; i < n; i++)
+    s += x[i - 2] + x[i - 1] + x[i] + x[i + 1] + x[i + 2];
+  return s;
+}
