@@ -11,6 +11,7 @@ mod batching;
 mod collapse;
 mod dispatch;
 mod drive;
+mod extrema;
 mod globals;
 mod heap;
 pub mod helpers;
@@ -86,6 +87,10 @@ pub fn run(unit: &Unit) -> bool {
     let library = Library::open(unit, LIBRARY);
     for plan in &plans {
         report::plan(unit, plan);
+        extrema::use_intrinsics(unit, &plan.site);
+        if plan.alone {
+            extrema::obscure_originals(unit, &plan.site);
+        }
         rewrite::apply(&library, plan);
     }
     for function in &functions {

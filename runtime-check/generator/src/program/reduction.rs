@@ -68,10 +68,14 @@ enum Feature {
     Load,
     AliasingStore,
     ThreadNumber,
+    /// The inner loop and its directive are in a function of their own.
+    InFunction,
+    /// Another region follows the inner loop.
+    SecondRegion,
 }
 
 /// Each feature with its odds.
-const FEATURES: [(Feature, u32); 15] = [
+const FEATURES: [(Feature, u32); 17] = [
     (Feature::Collapse, 2),
     (Feature::Firstprivate, 6),
     (Feature::Lastprivate, 8),
@@ -87,6 +91,8 @@ const FEATURES: [(Feature, u32); 15] = [
     (Feature::Load, 2),
     (Feature::AliasingStore, 6),
     (Feature::ThreadNumber, 5),
+    (Feature::InFunction, 2),
+    (Feature::SecondRegion, 3),
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -205,6 +211,7 @@ impl Reduction {
                 Feature::ThreadNumber => !matches!(form, Form::TeamsLoop | Form::Simd | Form::TeamsDistribute),
                 Feature::Atomic => !matches!(form, Form::TeamsLoop),
                 Feature::AliasingStore => form != Form::Sections,
+                Feature::InFunction | Feature::SecondRegion => form.has_two_levels(),
                 _ => true,
             }
     }
@@ -302,7 +309,8 @@ impl Reduction {
     /// The clauses of the `target` part.
     fn target_clauses(&self) -> String {
         let only = |wanted: bool, text: &str| if wanted { format!(" {text}") } else { String::new() };
-        let uses_out = self.has_cells() || self.has(Feature::Atomic) || self.form == Form::Rows;
+        let uses_out =
+            self.has_cells() || self.has(Feature::Atomic) || self.has(Feature::SecondRegion) || self.form == Form::Rows;
         // A reduction clause on the target directive itself implies the map.
         let mapped = matches!(self.form, Form::For | Form::Sections)
             || (self.has(Feature::ExplicitMap) && self.form != Form::Rows);
@@ -366,12 +374,21 @@ impl Reduction {
         }
         match self.inner() {
             Some(inner) => {
+                if self.has(Feature::InFunction) {
+                    code.line("[&] {");
+                }
                 if self.form.has_two_levels() {
                     code.pragma(inner_directive);
                 }
                 inner.open(code, "j");
                 self.body(code, &format!("{row} * {} + {}", inner.trips, inner.ordinal("j")));
-                code.line("}");
+                code.line(if self.has(Feature::InFunction) { "} }();" } else { "}" });
+                if self.has(Feature::SecondRegion) {
+                    code.pragma("parallel for");
+                    code.line("for (int m = 0; m < 40; m++) {");
+                    code.pragma("atomic");
+                    code.line(format!("{ATOMIC} += mix(m + {row}); }}"));
+                }
             }
             None => self.body(code, &row),
         }
