@@ -69,5 +69,19 @@ int main() {
     own = low;
   }
   CHECK(own, 1);
+
+  int lows[9];
+#pragma omp target parallel for map(from : lows)
+  for (int once = 0; once < 1; once++) {
+    int low = std::numeric_limits<int>::max();
+#pragma omp parallel for reduction(inscan, min : low)
+    for (int round = 0; round < rounds; round++) {
+      low = valueAt<int>(round);
+#pragma omp scan inclusive(low)
+      lows[round] = low;
+    }
+  }
+  CHECK(lows[6], 2);
+  CHECK(lows[8], 1);
   return verdict();
 }

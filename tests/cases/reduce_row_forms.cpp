@@ -113,6 +113,23 @@ int main() {
     CHECK(sizes[row] <= 64, true);
   }
 
+#pragma omp target teams distribute map(from : sums, sizes)
+  for (int row = 0; row < rows; row++) {
+    long sum = 0, last = 0;
+#pragma omp parallel sections reduction(+ : sum) lastprivate(last)
+    {
+#pragma omp section
+      sum += row, last = 1;
+#pragma omp section
+      sum += rowSum(row, columns), last = 2;
+    }
+    sums[row] = sum, sizes[row] = last;
+  }
+  for (int row = 0; row < rows; row++) {
+    CHECK(sums[row], row + want(row));
+    CHECK(sizes[row], 2);
+  }
+
 #pragma omp target map(from : sums)
   for (int row = 0; row < rows; row++)
     sums[row] = rowSum(row, 40 * row);
