@@ -36,6 +36,10 @@ struct Entry {
   const double *Values, *X;
   BOTH double operator()(int I) const { return Values[I] * X[Columns[I]]; }
 };
+struct InRow {
+  int Column;
+  BOTH int operator()(int Row) const { return Row * Pitch + Column; }
+};
 struct Heavy {
   const double *X;
   BOTH double operator()(int I) const { return heavy(X[I]); }
@@ -96,6 +100,7 @@ int main() {
     report("index_i32", N, [&] { return R.sum<double>(X, N) == Expected.Total; });
     report("index_u32", N, [&] { return R.sum<double>(X, unsigned(N)) == Expected.Total; });
     report("index_u64", N, [&] { return R.sum<double>(X, size_t(N)) == Expected.Total; });
+    report("scheduled", N, [&] { return R.sum<double>(X, N) == Expected.Total; });
     report("collapse2", N, [&] { return R.sum<double>(each(InGrid{X, Width}), Rows * Width) == Expected.Grid; });
     report("strided", N, [&] { return R.sum<double>(each(Strided{X}), (N - 1) / Stride + 1) == Expected.Strided; });
     report("stencil_max", N, [&] {
@@ -108,6 +113,12 @@ int main() {
     });
     if (R.sum<double>(Y, N / MeanRow) != Expected.Product)
       std::puts("sparse_rows WRONG");
+    report("called_rows", N, [&] {
+      cub::DeviceSegmentedReduce::Sum(R.Scratch, R.Room, X, Y, Rows, each(InRow{0}), each(InRow{Width}));
+      return cudaDeviceSynchronize() == cudaSuccess;
+    });
+    if (R.sum<double>(Y, Rows) != Expected.Grid)
+      std::puts("called_rows WRONG");
     report("heavy", N, [&] { return Expected.isHeavy(R.sum<double>(each(Heavy{X}), N)); });
   }
 }

@@ -51,6 +51,20 @@ void multiply(int Rows, const int *Starts, const int *Columns, const double *Val
   }
 }
 
+double sumRow(const double *X, int Columns) {
+  double S = 0;
+#pragma omp parallel for reduction(+ : S)
+  for (int C = 0; C < Columns; C++)
+    S += X[C];
+  return S;
+}
+
+void sumRows(const double *X, double *Y, int Rows, int Columns) {
+#pragma omp target teams distribute is_device_ptr(X, Y)
+  for (int R = 0; R < Rows; R++)
+    Y[R] = sumRow(X + R * Pitch, Columns);
+}
+
 int main() {
   auto *X = allocate<double>(Most), *Y = allocate<double>(Most);
   auto *F = allocate<float>(Most);
@@ -82,6 +96,13 @@ int main() {
     report("index_i32", N, [&] { return sum<int>(X, N) == Expected.Total; });
     report("index_u32", N, [&] { return sum<unsigned>(X, N) == Expected.Total; });
     report("index_u64", N, [&] { return sum<unsigned long>(X, N) == Expected.Total; });
+    report("scheduled", N, [&] {
+      double S = 0;
+#pragma omp target teams distribute parallel for reduction(+ : S) is_device_ptr(X) schedule(static)
+      for (long I = 0; I < N; I++)
+        S += X[I];
+      return S == Expected.Total;
+    });
     report("collapse2", N, [&] { return sumGrid(X, N / Pitch, Width) == Expected.Grid; });
     report("strided", N, [&] {
       double S = 0;
@@ -94,6 +115,9 @@ int main() {
     report("sparse_rows", N, [&] { return multiply(N / MeanRow, Starts, Columns, X, X, Y), true; });
     if (sum(Y, N / MeanRow) != Expected.Product)
       std::puts("sparse_rows WRONG");
+    report("called_rows", N, [&] { return sumRows(X, Y, N / Pitch, Width), true; });
+    if (sum(Y, N / Pitch) != Expected.Grid)
+      std::puts("called_rows WRONG");
     report("heavy", N, [&] {
       double S = 0;
 #pragma omp target teams distribute parallel for reduction(+ : S) is_device_ptr(X)

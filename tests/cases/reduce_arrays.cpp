@@ -34,6 +34,13 @@ int main() {
     huge[i % n] += i;
   CHECK(huge[n - 1], 3 * n - 2);
 
+  int middle[8] = {};
+#pragma omp target teams distribute parallel for num_teams(2) reduction(+ : middle[1 : 6])
+  for (int i = 0; i < n; i++)
+    middle[1 + i % 6]++;
+  CHECK(middle[0] + middle[7], 0);
+  CHECK(middle[1] + middle[6], n / 3);
+
   // Carries and borrows between the halves of 64-bit elements, and bits in either half.
   long wide[3] = {};
   unsigned long any[2] = {}, all[2] = {~0ul, ~0ul}, odd[2] = {};

@@ -66,7 +66,7 @@ pub fn run(unit: &Unit) -> bool {
     let mut tunings = tune_loops(unit, &plans, &mut runtime);
     let across_teams: HashMap<Function, usize> =
         plans.iter().enumerate().filter(|(_, p)| p.kernel.is_some()).map(|(at, p)| (p.site.function(), at)).collect();
-    let team_variables = find_team_variables(unit, &mut plans, &across_teams);
+    let mut team_variables = find_team_variables(unit, &mut plans, &across_teams);
     for (inner, tuning) in &mut tunings {
         plans[*inner].whole_block = tuning.whole_block();
         if let Some(Ok(fusion)) = &mut tuning.fusion
@@ -79,6 +79,11 @@ pub fn run(unit: &Unit) -> bool {
         report::tuning(unit, tuning, plans[*inner].site.call);
         drive::apply(unit, tuning);
     }
+
+    // A shared array has no private copy any more.
+    let gone: HashSet<_> =
+        plans.iter().flat_map(|plan| plan.dropped.iter().map(|&at| plan.site.items[at].private)).collect();
+    team_variables.retain(|variable| !gone.contains(&variable.address));
 
     let mut functions: Vec<_> = plans.iter().map(|plan| plan.site.function()).collect();
     functions.dedup();
@@ -101,7 +106,7 @@ pub fn run(unit: &Unit) -> bool {
             found.apply(&library);
         }
     }
-    plans.iter().flat_map(|plan| &plan.site.items).for_each(|item| rewrite::align_private(unit, item));
+    plans.iter().flat_map(Plan::private_items).for_each(|item| rewrite::align_private(unit, item));
     team_variables.iter().for_each(|variable| team_variables::share(unit, variable));
 
     let runtime = LEVELS.iter().filter_map(|level| unit.function(level.runtime_call().name));

@@ -83,6 +83,11 @@ impl<'c> Plan<'c> {
         })
     }
 
+    /// The variables that still have a private copy.
+    pub fn private_items(&self) -> impl Iterator<Item = &Item<'c>> {
+        self.site.items.iter().enumerate().filter(|(at, _)| !self.dropped.contains(at)).map(|(_, item)| item)
+    }
+
     pub fn record(&self) -> Record<'_, 'c> {
         Record::new(&self.site.items, |position| !self.dropped.contains(&position))
     }

@@ -41,7 +41,7 @@ impl<'c> Inner<'_, 'c> {
                 .any(|item| matches!(item.construction, Construction::Initializer { call, .. } if call == user))
         };
         pointers.iter().flat_map(|pointer| pointer.users()).all(|user| {
-            matches!(user.op(), Some(Op::GetElementPtr | Op::Phi | Op::ICmp | Op::PtrToInt))
+            matches!(user.op(), Some(Op::GetElementPtr | Op::AddrSpaceCast | Op::Phi | Op::ICmp | Op::PtrToInt))
                 || is_marker(user)
                 || as_store(user)
                     .is_some_and(|(_, to)| is_plain_variable(to) && to.users().iter().any(|u| pointers.contains(u)))
