@@ -71,6 +71,18 @@ int main() {
   }
   CHECK(scaled, 300 * rows);
 
+  // The copy is the target region's this time, and the sequential code has an object that OpenMPOpt would race on.
+#pragma omp target firstprivate(scale) map(scaled)
+#pragma omp teams distribute num_teams(2) reduction(+ : scaled)
+  for (int row = 0; row < rows; row++) {
+    T part;
+#pragma omp parallel for reduction(+ : part)
+    for (int column = 0; column < 100; column++)
+      part.value[0] += scale.at;
+    scaled += part.value[0];
+  }
+  CHECK(scaled, 600 * rows);
+
   T all;
 #pragma omp target teams distribute num_teams(5) reduction(+ : all)
   for (int row = 0; row < rows; row++) {

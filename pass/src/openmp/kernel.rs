@@ -15,7 +15,8 @@ const REDUCTION_BUFFER_LENGTH: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub struct Kernel<'c> {
-    function: Function<'c>,
+    /// The function that initialises the runtime. With debug info, the kernel itself is a wrapper around it.
+    pub function: Function<'c>,
     /// The constant that libomptarget reads before a launch. Old releases have none.
     environment: Option<Value<'c>>,
     /// Whether clang made it an SPMD kernel. OpenMPOpt may still turn a generic one into one.

@@ -74,7 +74,7 @@ impl<'c> DirectKernel<'c> {
             let name = call.callee_name();
             if name == version::START_PARALLEL {
                 let region = Region::started_by(survey.unit, call)?;
-                // Clang leaves some captured variables on the stack, which works only if every thread sets its own.
+                // With -fopenmp-cuda-mode a region captures stack variables, so every thread must set its own.
                 if !region.takes_whole_block(self.kernel) || region.captures().into_iter().any(is_on_stack) {
                     return None;
                 }

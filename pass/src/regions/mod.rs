@@ -28,6 +28,7 @@ use crate::sequential;
 /// code. Handles to the functions do not outlive this.
 pub fn finish_kernels<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>], remark: Remark) {
     let unit = library.unit;
+    sequential::share_captures(unit, functions);
     let mut survey = Survey::new(unit, Reductions::Replaced);
     let mut kernels = Vec::new();
     if Switch::DirectTeams.is_on() {

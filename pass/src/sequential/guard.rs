@@ -10,9 +10,11 @@
 
 use std::collections::HashSet;
 
+use super::captured;
 use crate::device::{Hooks, Library};
 use crate::ir::{Emitter, Function, FunctionExt, Op, Value};
 use crate::openmp::flow::{allocated_size, as_store, is_marker, loaded_from, object_of};
+use crate::openmp::kernel::Kernel;
 use crate::openmp::region::is_runtime;
 
 /// The team's variables that a call passes to the user's code.
@@ -72,7 +74,11 @@ pub fn apply<'c>(library: &Library<'_, 'c>, sequential: &[Function<'c>], path: &
                 && (path.contains(&callee) || (!lent_by(*call).is_empty() && branches_and_writes(callee)))
         })
     };
-    let racing: Vec<_> = sequential.iter().filter_map(|code| code.instructions().into_iter().find(may_race)).collect();
+    let mut racing: Vec<_> =
+        sequential.iter().filter_map(|code| code.instructions().into_iter().find(may_race)).collect();
+    racing.retain(|call| {
+        call.function().and_then(Kernel::running).is_some_and(|kernel| !captured::remain_in(library.unit, kernel))
+    });
     let places: Vec<_> = sequential.iter().copied().flat_map(hazards).collect();
     let call_before = |places: Vec<Value<'c>>, entry: &str, hooks: &dyn Fn() -> Hooks<'c>| {
         if !places.is_empty() {

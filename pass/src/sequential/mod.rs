@@ -13,12 +13,16 @@ use crate::ir::{Function, FunctionExt, Unit, Value};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::region::Region;
 
+/// Lets the regions that lead to these functions reach every variable that they capture.
+pub fn share_captures<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) {
+    captured::apply(unit, &leading_to(unit, functions).0);
+}
+
 /// Works round the faults of LLVM that would spoil the results of the reductions or scans in these functions.
 /// Code in `except` is about to leave the generic mode.
 pub fn repair<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>], except: &HashSet<Function<'c>>) {
     let (mut sequential, path) = leading_to(library.unit, functions);
     sequential.retain(|function| !except.contains(function));
-    captured::apply(library.unit, &sequential);
     guard::apply(library, &sequential, &path);
     narrow::apply(library.unit, &sequential);
 }

@@ -48,11 +48,11 @@ ROWS(recursive, , x[c], halve(x, n))
 // CHECK: _opaque_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
 ROWS(opaque, , x[c], elsewhere())
 
-// Clang leaves this copy on the stack, so each thread must make its own.
+// Clang leaves this copy on the stack, and the plugin moves it to where all threads can reach it.
 struct Scale {
   double by, plus;
 };
-// CHECK: _stack_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
+// CHECK: _stack_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
 extern "C" void stack(double *x, Scale scale) {
 #pragma omp target teams distribute firstprivate(scale) is_device_ptr(x)
   for (int r = 0; r < 9; r++) {

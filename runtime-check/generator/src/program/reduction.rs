@@ -187,10 +187,6 @@ impl Reduction {
         if self.form.has_teams() {
             self.features.retain(|&feature| feature != Feature::Lastprivate);
         }
-        if matches!(self.form, Form::TwoLevel | Form::Rows) {
-            // A team's copy of a struct stays on its main thread's stack, where the workers cannot read it.
-            self.features.retain(|&feature| feature != Feature::Firstprivate);
-        }
         // The host runtime hangs on `teams` in a deferred task.
         if self.form.has_teams() && self.has(Feature::Nowait) {
             self.features.retain(|&feature| feature != Feature::IfNoTarget);
