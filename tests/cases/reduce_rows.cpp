@@ -71,6 +71,16 @@ int main() {
   }
   CHECK(scaled, 300 * rows);
 
+  // The region reaches the copy only through a lambda's closure.
+#pragma omp target teams distribute num_teams(2) reduction(+ : scaled) firstprivate(scale)
+  for (int row = 0; row < rows; row++)
+    [&] {
+#pragma omp parallel for reduction(+ : scaled)
+      for (int column = 0; column < 100; column++)
+        scaled += scale.at;
+    }();
+  CHECK(scaled, 600 * rows);
+
   // The copy is the target region's this time, and the sequential code has an object that OpenMPOpt would race on.
 #pragma omp target firstprivate(scale) map(scaled)
 #pragma omp teams distribute num_teams(2) reduction(+ : scaled)
@@ -81,7 +91,7 @@ int main() {
       part.value[0] += scale.at;
     scaled += part.value[0];
   }
-  CHECK(scaled, 600 * rows);
+  CHECK(scaled, 900 * rows);
 
   T all;
 #pragma omp target teams distribute num_teams(5) reduction(+ : all)

@@ -5,10 +5,11 @@ use inkwell::IntPredicate;
 use super::questions::{Survey, Team};
 use crate::device::{SEQUENTIAL_GUARD, storage};
 use crate::ir::{BlockExt, Function, FunctionExt, Op, Value, version};
-use crate::openmp::flow::{allocated_size, branch_condition, object_of};
+use crate::openmp::flow::{allocated_size, branch_condition};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::only;
 use crate::openmp::region::Region;
+use crate::sequential::exposed;
 
 /// The functions that lead to a region are inlined, so this bounds the kernel's growth, and ends a recursion.
 const MAX_CALLS: usize = 32;
@@ -47,18 +48,12 @@ impl<'c> DirectKernel<'c> {
         let end = only(body.instructions().into_iter().filter(|call| call.calls("__kmpc_target_deinit")))?;
 
         let mut found = Self { kernel, begin, end, sequential: Vec::new(), starts: Vec::new(), shared_bytes: 0 };
-        found.add(survey, body, &[], &[init, end])?;
+        found.add(survey, body, &[init, end])?;
         (!found.starts.is_empty() && storage::fits_shared_memory(found.shared_bytes)).then_some(found)
     }
 
-    /// `on_stack` are the function's parameters that point to a caller's stack, and `known` calls need no check.
-    fn add(
-        &mut self,
-        survey: &mut Survey<'_, 'c>,
-        function: Function<'c>,
-        on_stack: &[Value<'c>],
-        known: &[Value<'c>],
-    ) -> Option<()> {
+    /// The `known` calls need no check.
+    fn add(&mut self, survey: &mut Survey<'_, 'c>, function: Function<'c>, known: &[Value<'c>]) -> Option<()> {
         let (code, mut expected) = (function.instructions(), known.to_vec());
         let entry = function.get_first_basic_block();
         let is_fixed = |alloca: &Value| alloca.block() == entry && alloca.operand(0).is_some_and(Value::is_constant);
@@ -66,18 +61,16 @@ impl<'c> DirectKernel<'c> {
         if function.has_attribute("optnone")
             || self.sequential.len() + self.starts.len() > MAX_CALLS
             || !code.iter().filter(|i| i.is(Op::Alloca)).all(is_fixed)
+            // Only thread 0 will fill its stack, which no other thread can read.
+            || !exposed(function).is_empty()
         {
             return None;
         }
-        let is_on_stack = |value: Value<'c>| object_of(value).is(Op::Alloca) || on_stack.contains(&object_of(value));
         for call in code.into_iter().filter(|call| call.is(Op::Call) && !known.contains(call)) {
             let name = call.callee_name();
             if name == version::START_PARALLEL {
                 let region = Region::started_by(survey.unit, call)?;
-                // With -fopenmp-cuda-mode a region captures stack variables, so every thread must set its own.
-                if !region.takes_whole_block(self.kernel) || region.captures().into_iter().any(is_on_stack) {
-                    return None;
-                }
+                region.takes_whole_block(self.kernel).then_some(())?;
                 survey.asks(region.outlined, Team::Block)?;
                 self.starts.push(call);
             } else if name == "__kmpc_alloc_shared" {
@@ -86,9 +79,7 @@ impl<'c> DirectKernel<'c> {
                 if !callee.has_final_body() || callee.has_attribute("noinline") || !call.can_inline() {
                     return None;
                 }
-                let passed = call.arguments().into_iter().zip(callee.parameters());
-                let inner: Vec<_> = passed.filter(|&(value, _)| is_on_stack(value)).map(|(_, to)| to).collect();
-                self.add(survey, callee, &inner, &[])?;
+                self.add(survey, callee, &[])?;
             } else if !NEUTRAL.iter().any(|prefix| name.starts_with(prefix)) {
                 continue;
             }

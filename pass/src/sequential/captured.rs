@@ -1,58 +1,84 @@
-//! Moves a stack variable that a generic kernel's parallel region reads to shared memory.
+//! Moves a stack variable that a generic kernel's parallel region could reach to shared memory.
 //!
-//! Clang forgets to for a `firstprivate` structure of a target or teams region, so the workers read their own stacks.
-//! That goes unnoticed only where OpenMPOpt makes the kernel an SPMD one, in which each thread makes its own copy.
+//! Clang forgets to for a temporary or a `firstprivate` structure, so the workers read their own stacks. That goes
+//! unnoticed only where OpenMPOpt makes the kernel an SPMD one, in which each thread makes its own copy.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::device::storage;
-use crate::ir::{Function, FunctionExt, Op, Type, Unit, Value, version};
-use crate::openmp::flow::{is_lifetime_marker, object_of};
+use crate::ir::{Function, FunctionExt, Op, Unit, Value, version};
+use crate::openmp::flow::{as_store, derived_pointers, is_lifetime_marker, object_of};
 use crate::openmp::kernel::Kernel;
-use crate::openmp::region::Region;
+use crate::openmp::region::is_runtime;
 
-/// Whether the kernel works only as an SPMD one, because a region that it starts reads the starter's stack.
-pub fn remain_in<'c>(unit: &Unit<'c>, kernel: Kernel<'c>) -> bool {
-    let (mut seen, mut pending) = (HashSet::from([kernel.function]), vec![kernel.function]);
-    while let Some(function) = pending.pop() {
-        if !captured_by(unit, function).is_empty() {
-            return true;
+/// Whether a stack array only lists the variables of a reduction across teams.
+fn is_reduction_list(array: Value) -> bool {
+    let reduces = |call: &Value| {
+        call.calls(version::TEAMS_REDUCE.name) || call.callee_name().starts_with("__warpfold_reduce_teams")
+    };
+    array.is(Op::Alloca) && array.users().iter().any(reduces)
+}
+
+/// Whether the address can end up in memory, as it does when a region or a lambda captures it, or in unknown code.
+fn escapes(variable: Value) -> bool {
+    let (mut seen, mut pending) = (HashSet::from([variable]), vec![variable]);
+    while let Some(start) = pending.pop() {
+        let pointers = derived_pointers(start);
+        for user in pointers.iter().flat_map(|pointer| pointer.users()).filter(|user| !pointers.contains(user)) {
+            let name = user.callee_name();
+            let onward = match (user.op(), as_store(user)) {
+                (Some(Op::Load | Op::ICmp | Op::AtomicRMW), _) => Vec::new(),
+                (_, Some((value, to))) => {
+                    let is_followed = to.is(Op::Alloca) && to.users().iter().any(|load| pointers.contains(load));
+                    if pointers.contains(&value) && !is_followed && !is_unread(to) && !is_reduction_list(object_of(to))
+                    {
+                        return true;
+                    }
+                    Vec::new()
+                }
+                (Some(Op::Select), _) => vec![user],
+                (Some(Op::Return), _) => user.function().into_iter().flat_map(calls_of).collect(),
+                _ if name.starts_with("llvm.") || name.starts_with("__warpfold_") || is_runtime(&name) => Vec::new(),
+                _ => {
+                    let Some(callee) = user.callee().filter(|callee| callee.has_final_body()) else { return true };
+                    let passed = user.arguments().into_iter().zip(callee.parameters());
+                    passed.filter(|(argument, _)| pointers.contains(argument)).map(|(_, to)| to).collect()
+                }
+            };
+            pending.extend(onward.into_iter().filter(|&value| seen.insert(value)));
         }
-        pending.extend(function.instructions().into_iter().filter_map(Value::callee).filter(|&next| seen.insert(next)));
     }
     false
 }
 
-/// The stack variables, its own or a caller's, that a function hands to its regions.
-fn captured_by<'c>(unit: &Unit<'c>, function: Function<'c>) -> Vec<Value<'c>> {
-    let starts = function.instructions().into_iter().filter(|call| call.calls(version::START_PARALLEL));
-    let mut pending: Vec<_> =
-        starts.filter_map(|call| Region::started_by(unit, call)).flat_map(|region| region.captures()).collect();
-    let (mut seen, mut found) = (HashSet::new(), Vec::new());
-    while let Some(object) = pending.pop().map(object_of) {
-        if !seen.insert(object) {
-            continue;
-        }
-        if let Some((callee, at)) = object.as_parameter() {
-            let calls = Value::from(callee).users().into_iter().filter(|call| call.callee() == Some(callee));
-            pending.extend(calls.filter_map(|call| call.operand(at)));
-        }
-        found.extend(object.when(Op::Alloca));
-    }
-    found
+fn calls_of(function: Function) -> impl Iterator<Item = Value> {
+    Value::from(function).users().into_iter().filter(move |call| call.callee() == Some(function))
+}
+
+/// Whether this is a stack variable that is only ever assigned, like that of an unused parameter.
+fn is_unread(address: Value) -> bool {
+    address.is(Op::Alloca)
+        && address
+            .users()
+            .into_iter()
+            .all(|user| as_store(user).is_some_and(|(value, _)| value != address) || is_lifetime_marker(user))
+}
+
+/// The function's stack variables that a region could reach.
+pub fn exposed(function: Function) -> Vec<Value> {
+    function.instructions().into_iter().filter(|&variable| variable.is(Op::Alloca) && escapes(variable)).collect()
 }
 
 pub fn apply<'c>(unit: &Unit<'c>, sequential: &[Function<'c>]) {
+    let mut totals: HashMap<_, u64> = HashMap::new();
     for &function in sequential {
-        let mut total = 0;
-        for variable in captured_by(unit, function) {
-            // A number is on the stack only with -fopenmp-cuda-mode, which asks for a copy in each thread.
-            let moves = |ty: &Type| ty.is_struct_type() || ty.is_array_type() || function.has_attribute("optnone");
+        let total = totals.entry(Kernel::running(function).map(|kernel| kernel.function)).or_default();
+        for variable in exposed(function) {
             let is_single = variable.operand(0).and_then(Value::as_int) == Some(1);
-            let size = variable.allocated_type().filter(moves).map(|ty| unit.size_of(ty));
-            let size = size.filter(|&size| is_single && size > 0 && storage::fits_shared_memory(total + size));
+            let size = variable.allocated_type().map(|ty| unit.size_of(ty));
+            let size = size.filter(|&size| is_single && size > 0 && storage::fits_shared_memory(*total + size));
             let Some((size, align)) = size.zip(variable.alignment()) else { continue };
-            total += size;
+            *total += size;
             variable.users().into_iter().filter(|&user| is_lifetime_marker(user)).for_each(Value::erase);
             variable.replace_uses_with(storage::own_shared(unit, "team_variable", size, align));
             variable.erase();

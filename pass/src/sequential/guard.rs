@@ -10,12 +10,16 @@
 
 use std::collections::HashSet;
 
-use super::captured;
+use super::exposed;
 use crate::device::{Hooks, Library};
 use crate::ir::{Emitter, Function, FunctionExt, Op, Value};
 use crate::openmp::flow::{allocated_size, as_store, is_marker, loaded_from, object_of};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::region::is_runtime;
+
+fn is_team_variable(object: Value) -> bool {
+    allocated_size(object).is_some() || (object.is_constant() && object.name().starts_with("__warpfold_team_variable"))
+}
 
 /// The team's variables that a call passes to the user's code.
 fn lent_by(call: Value) -> Vec<Value> {
@@ -23,7 +27,7 @@ fn lent_by(call: Value) -> Vec<Value> {
     if is_runtime(&name) || name.starts_with("llvm.") || name.starts_with("__warpfold_") {
         return Vec::new();
     }
-    call.arguments().into_iter().map(object_of).filter(|&variable| allocated_size(variable).is_some()).collect()
+    call.arguments().into_iter().map(object_of).filter(|&variable| is_team_variable(variable)).collect()
 }
 
 /// The instructions that need a barrier before them.
@@ -35,7 +39,7 @@ fn hazards(function: Function) -> Vec<Value> {
     for &instruction in &code {
         let stored = as_store(instruction).map(|(_, to)| object_of(to));
         let copied = instruction.operand(0).filter(|_| instruction.callee_name().starts_with("llvm.mem"));
-        if stored.is_some_and(|variable| allocated_size(variable).is_some() && read.contains(&variable))
+        if stored.is_some_and(|variable| is_team_variable(variable) && read.contains(&variable))
             || !lent_by(instruction).is_empty()
         {
             places.push(instruction);
@@ -65,6 +69,19 @@ fn branches_and_writes(function: Function) -> bool {
     branches && writes
 }
 
+/// Whether the kernel may work only if every thread runs its sequential code, and so fills its own stack.
+fn needs_spmd<'c>(kernel: Kernel<'c>, path: &HashSet<Function<'c>>) -> bool {
+    let (mut seen, mut pending) = (HashSet::from([kernel.function]), vec![kernel.function]);
+    while let Some(function) = pending.pop() {
+        if !exposed(function).is_empty() {
+            return true;
+        }
+        let callees = function.instructions().into_iter().filter_map(Value::callee);
+        pending.extend(callees.filter(|&callee| path.contains(&callee) && seen.insert(callee)));
+    }
+    false
+}
+
 /// `path` has every function that leads to a scan or reduction, and `sequential` those that only a main thread runs.
 pub fn apply<'c>(library: &Library<'_, 'c>, sequential: &[Function<'c>], path: &HashSet<Function<'c>>) {
     let guarded: HashSet<_> = sequential.iter().copied().collect();
@@ -76,9 +93,7 @@ pub fn apply<'c>(library: &Library<'_, 'c>, sequential: &[Function<'c>], path: &
     };
     let mut racing: Vec<_> =
         sequential.iter().filter_map(|code| code.instructions().into_iter().find(may_race)).collect();
-    racing.retain(|call| {
-        call.function().and_then(Kernel::running).is_some_and(|kernel| !captured::remain_in(library.unit, kernel))
-    });
+    racing.retain(|call| call.function().and_then(Kernel::running).is_some_and(|kernel| !needs_spmd(kernel, path)));
     let places: Vec<_> = sequential.iter().copied().flat_map(hazards).collect();
     let call_before = |places: Vec<Value<'c>>, entry: &str, hooks: &dyn Fn() -> Hooks<'c>| {
         if !places.is_empty() {

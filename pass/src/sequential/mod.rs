@@ -8,12 +8,13 @@ use std::collections::HashSet;
 
 use inkwell::module::Linkage;
 
+pub use self::captured::exposed;
 use crate::device::Library;
 use crate::ir::{Function, FunctionExt, Unit, Value};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::region::Region;
 
-/// Lets the regions that lead to these functions reach every variable that they capture.
+/// Lets the regions that lead to these functions reach the variables of the code that starts them.
 pub fn share_captures<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) {
     captured::apply(unit, &leading_to(unit, functions).0);
 }
