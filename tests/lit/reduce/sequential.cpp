@@ -32,15 +32,15 @@ struct Counter {
   }
 };
 
-#define COUNT(METHOD)                                            \
-  extern "C" void METHOD(long *out) {                            \
-    _Pragma("omp target teams is_device_ptr(out)") {             \
-      Counter counter;                                           \
-      long sum = 0;                                              \
+#define COUNT(METHOD)                                                  \
+  extern "C" void METHOD(long *out) {                                  \
+    _Pragma("omp target teams is_device_ptr(out)") {                   \
+      Counter counter;                                                 \
+      long sum = 0;                                                    \
       _Pragma("omp parallel reduction(+ : sum)") sum += counter.count; \
-      counter.METHOD();                                          \
-      *out = sum + counter.count;                                \
-    }                                                            \
+      counter.METHOD();                                                \
+      *out = sum + counter.count;                                      \
+    }                                                                  \
   }
 // MODE: _add_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
 COUNT(add)
