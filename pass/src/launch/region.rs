@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::layout::{self, Layout};
 use super::library;
 use crate::ir::{Block, BlockExt, Function, FunctionExt, Op, Value};
+use crate::openmp::flow::{loads_element, stores_element};
 
 /// Mirrors `Loop` in host/shape.h.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +38,8 @@ pub struct Summary {
 /// The work of a call whose body is not visible, such as `exp`, and the trips of a loop whose bound is not.
 const UNKNOWN_CALL: u32 = 64;
 const UNKNOWN_TRIPS: u32 = 64;
+/// A load cannot pass the store of the iteration before it, so such an iteration waits for memory as long as this work.
+const MEMORY_LATENCY: u32 = 256;
 /// Calls nested deeper than this count as not visible, which bounds the recursion.
 const DEEPEST_CALL: usize = 64;
 
@@ -112,7 +115,9 @@ impl<'c> Regions<'c> {
         let layout = self.layout(bounds.function()?);
         let after = layout.position(bounds);
         let body = layout.loops.iter().filter(|range| *range.start() > after).min_by_key(|range| range.start())?;
-        Some(self.work(&layout, *body.start(), *body.end(), true))
+        let code = || layout.blocks[body.clone()].iter().flat_map(|block| block.instructions());
+        let wait = if code().any(loads_element) && code().any(stores_element) { MEMORY_LATENCY } else { 0 };
+        Some(self.work(&layout, *body.start(), *body.end(), true).max(wait))
     }
 
     /// The work of the blocks from `first` to `last`. With `is_loop` they are a loop, of which one trip is counted.

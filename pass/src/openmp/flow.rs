@@ -65,6 +65,21 @@ pub fn object_of(pointer: Value) -> Value {
     value
 }
 
+/// Whether the address is that of an array element with a computed index, outside the function's stack.
+fn is_element(address: Value) -> bool {
+    address.is(Op::GetElementPtr)
+        && !address.operands()[1..].iter().all(|index| index.is_constant())
+        && !object_of(address).is(Op::Alloca)
+}
+
+pub fn loads_element(instruction: Value) -> bool {
+    loaded_from(instruction).is_some_and(is_element)
+}
+
+pub fn stores_element(instruction: Value) -> bool {
+    as_store(instruction).is_some_and(|(_, address)| is_element(address))
+}
+
 /// A pointer and all that are computed from it, also by way of plain variables that are assigned once.
 pub fn derived_pointers(pointer: Value) -> Vec<Value> {
     let (mut found, mut seen) = (vec![pointer], HashSet::from([pointer]));

@@ -2,21 +2,14 @@
 
 use std::collections::HashSet;
 
-use crate::ir::{BlockExt, FunctionExt, Op, Value, version};
-use crate::openmp::flow::{as_store, is_marker, loaded_from, object_of};
+use crate::ir::{BlockExt, FunctionExt, version};
+use crate::openmp::flow::{is_marker, loads_element, stores_element};
 use crate::openmp::loops::StaticLoop;
 
 /// A body with more instructions than this before optimisation keeps the GPU busy without being batched.
 const MAX_BODY: usize = 400;
 /// No load moves above a store that may alias it. With more loads than this, such a batch only costs registers.
 const MAX_LOADS_BESIDE_STORE: usize = 4;
-
-/// Whether the address is that of an array element with a computed index, outside the function's stack.
-fn is_element(address: Value) -> bool {
-    address.is(Op::GetElementPtr)
-        && !address.operands()[1..].iter().all(|index| index.is_constant())
-        && !object_of(address).is(Op::Alloca)
-}
 
 pub fn pays(work: &StaticLoop) -> bool {
     let mut code: Vec<_> = work.body.iter().flat_map(|block| block.instructions()).filter(|&i| !is_marker(i)).collect();
@@ -25,6 +18,6 @@ pub fn pays(work: &StaticLoop) -> bool {
     }
     let callees: HashSet<_> = code.iter().filter_map(|call| call.callee()).collect();
     code.extend(callees.into_iter().flat_map(FunctionExt::instructions));
-    let loads = code.iter().filter(|&&load| loaded_from(load).is_some_and(is_element)).count();
-    loads <= MAX_LOADS_BESIDE_STORE || !code.into_iter().filter_map(as_store).any(|(_, to)| is_element(to))
+    let loads = code.iter().filter(|&&load| loads_element(load)).count();
+    loads <= MAX_LOADS_BESIDE_STORE || !code.into_iter().any(stores_element)
 }
