@@ -73,7 +73,7 @@ pub fn run(unit: &Unit) -> bool {
     let locals: Vec<_> = callees.iter().map(|&callee| local_definition(callee)).collect();
     let kind = Attribute::get_named_enum_kind_id("byval");
     for (&callee, local) in callees.iter().zip(locals) {
-        let calls = direct_calls(callee);
+        let calls = callee.direct_calls();
         for index in positions(callee.into(), callee.count_params() as usize, &classes) {
             local.remove_enum_attribute(index, kind);
             calls.iter().filter_map(|call| call.as_call()).for_each(|call| call.remove_enum_attribute(index, kind));
@@ -88,14 +88,10 @@ fn positions(of: Value, count: usize, classes: &[Attribute]) -> Vec<AttributeLoc
     matching.map(|index| AttributeLoc::Param(index as u32)).collect()
 }
 
-fn direct_calls(function: Function) -> Vec<Value> {
-    Value::from(function).users().into_iter().filter(|user| user.callee() == Some(function)).collect()
-}
-
 fn is_recursive(function: Function) -> bool {
     let (mut pending, mut callers) = (vec![function], HashSet::new());
     while let Some(callee) = pending.pop() {
-        pending.extend(direct_calls(callee).into_iter().filter_map(Value::function).filter(|&it| callers.insert(it)));
+        pending.extend(callee.direct_calls().into_iter().filter_map(Value::function).filter(|&it| callers.insert(it)));
     }
     callers.contains(&function)
 }

@@ -15,6 +15,8 @@ const ARENA_BYTES: u64 = 16 << 20;
 const ARENA_SLOTS: u64 = 8;
 const MAX_ARENA_ENTRIES: u64 = 256;
 
+const TEAM_VARIABLE: &str = "team_variable";
+
 const GLOBAL_SPACE: u16 = 1;
 pub(super) const SHARED_SPACE: u16 = 3;
 
@@ -44,6 +46,15 @@ fn common<'c>(unit: &Unit<'c>, purpose: &str, space: u16, bytes: u64, align: u64
 /// A shared buffer that no other site uses.
 pub fn own_shared<'c>(unit: &Unit<'c>, purpose: &str, bytes: u64, align: u64) -> Value<'c> {
     generic(unit, define(unit, &symbol(purpose), SHARED_SPACE, bytes, align))
+}
+
+/// The shared home of one of the program's variables.
+pub fn team_variable<'c>(unit: &Unit<'c>, bytes: u64, align: u64) -> Value<'c> {
+    own_shared(unit, TEAM_VARIABLE, bytes, align)
+}
+
+pub fn is_team_variable(object: Value) -> bool {
+    object.is_constant() && object.name().starts_with(&symbol(TEAM_VARIABLE))
 }
 
 /// Eight shared bytes, the same for every site with this purpose.

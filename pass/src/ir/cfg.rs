@@ -48,6 +48,7 @@ pub trait FunctionExt<'c>: Sized {
     fn name(self) -> String;
     fn parameters(self) -> Vec<Value<'c>>;
     fn instructions(self) -> Vec<Value<'c>>;
+    fn direct_calls(self) -> Vec<Value<'c>>;
     /// Whether the body in this module is the one that runs: the linker cannot swap in different code.
     fn has_final_body(self) -> bool;
     fn has_attribute(self, name: &str) -> bool;
@@ -75,6 +76,10 @@ impl<'c> FunctionExt<'c> for Function<'c> {
 
     fn instructions(self) -> Vec<Value<'c>> {
         self.get_basic_block_iter().flat_map(BlockExt::instructions).collect()
+    }
+
+    fn direct_calls(self) -> Vec<Value<'c>> {
+        Value::from(self).users().into_iter().filter(|user| user.callee() == Some(self)).collect()
     }
 
     fn has_final_body(self) -> bool {

@@ -108,6 +108,11 @@ pub fn is_runtime(name: &str) -> bool {
     ["omp_", "ompx_", "__kmpc_", "llvm_omp_", "_ZN4ompx"].iter().any(|prefix| name.starts_with(prefix))
 }
 
+/// Whether a function is an intrinsic, or part of the runtime or of the plugin's library, and so not the user's.
+pub fn is_provided(name: &str) -> bool {
+    is_runtime(name) || name.starts_with("llvm.") || name.starts_with("__warpfold_")
+}
+
 /// Finds out whether code can tell that it runs in a parallel region, or in which thread. It remembers what cannot.
 #[derive(Default)]
 pub struct RuntimeUse<'c> {

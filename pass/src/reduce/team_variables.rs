@@ -94,7 +94,7 @@ pub fn share<'c>(unit: &Unit<'c>, variable: &TeamVariable<'c>) {
             run_in_thread_zero(unit, user);
         }
     }
-    variable.address.replace_uses_with(storage::own_shared(unit, "team_variable", variable.size, variable.align));
+    variable.address.replace_uses_with(storage::team_variable(unit, variable.size, variable.align));
     variable.address.erase();
 }
 

@@ -15,7 +15,7 @@ pub fn use_team_barrier<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>
     while let Some(function) = pending.pop() {
         if seen.insert(function) {
             calls.extend(function.instructions().into_iter().filter(|call| call.calls("__kmpc_barrier")));
-            let callers = Value::from(function).users().into_iter().filter(|call| call.callee() == Some(function));
+            let callers = function.direct_calls().into_iter();
             pending.extend(callers.filter_map(Value::function).filter(|&caller| Kernel::running(caller).is_none()));
         }
     }

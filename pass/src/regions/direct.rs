@@ -113,7 +113,7 @@ fn drop_runtime_calls<'c>(answers: &mut Answers<'_, 'c>, body: Function<'c>) {
     calls_of("__kmpc_free_shared").into_iter().for_each(Value::erase);
     for call in calls_of("__kmpc_alloc_shared") {
         let size = allocated_size(call).expect("a recognised variable");
-        call.replace_uses_with(storage::own_shared(unit, "team_variable", size, storage::alignment_for(size).max(16)));
+        call.replace_uses_with(storage::team_variable(unit, size, storage::alignment_for(size).max(16)));
         call.erase();
     }
     for call in calls_of("__kmpc_global_thread_num") {

@@ -9,7 +9,7 @@ use crate::device::storage;
 use crate::ir::{Function, FunctionExt, Op, Unit, Value, version};
 use crate::openmp::flow::{as_store, derived_pointers, is_lifetime_marker, object_of};
 use crate::openmp::kernel::Kernel;
-use crate::openmp::region::is_runtime;
+use crate::openmp::region::is_provided;
 
 /// Whether a stack array only lists the variables of a reduction across teams.
 fn is_reduction_list(array: Value) -> bool {
@@ -25,7 +25,6 @@ fn escapes(variable: Value) -> bool {
     while let Some(start) = pending.pop() {
         let pointers = derived_pointers(start);
         for user in pointers.iter().flat_map(|pointer| pointer.users()).filter(|user| !pointers.contains(user)) {
-            let name = user.callee_name();
             let onward = match (user.op(), as_store(user)) {
                 (Some(Op::Load | Op::ICmp | Op::AtomicRMW), _) => Vec::new(),
                 (_, Some((value, to))) => {
@@ -37,8 +36,8 @@ fn escapes(variable: Value) -> bool {
                     Vec::new()
                 }
                 (Some(Op::Select), _) => vec![user],
-                (Some(Op::Return), _) => user.function().into_iter().flat_map(calls_of).collect(),
-                _ if name.starts_with("llvm.") || name.starts_with("__warpfold_") || is_runtime(&name) => Vec::new(),
+                (Some(Op::Return), _) => user.function().map(FunctionExt::direct_calls).unwrap_or_default(),
+                _ if is_provided(&user.callee_name()) => Vec::new(),
                 _ => {
                     let Some(callee) = user.callee().filter(|callee| callee.has_final_body()) else { return true };
                     let passed = user.arguments().into_iter().zip(callee.parameters());
@@ -49,10 +48,6 @@ fn escapes(variable: Value) -> bool {
         }
     }
     false
-}
-
-fn calls_of(function: Function) -> impl Iterator<Item = Value> {
-    Value::from(function).users().into_iter().filter(move |call| call.callee() == Some(function))
 }
 
 /// Whether this is a stack variable that is only ever assigned, like that of an unused parameter.
@@ -80,7 +75,7 @@ pub fn apply<'c>(unit: &Unit<'c>, sequential: &[Function<'c>]) {
             let Some((size, align)) = size.zip(variable.alignment()) else { continue };
             *total += size;
             variable.users().into_iter().filter(|&user| is_lifetime_marker(user)).for_each(Value::erase);
-            variable.replace_uses_with(storage::own_shared(unit, "team_variable", size, align));
+            variable.replace_uses_with(storage::team_variable(unit, size, align));
             variable.erase();
         }
     }

@@ -11,20 +11,19 @@
 use std::collections::HashSet;
 
 use super::exposed;
-use crate::device::{Hooks, Library};
+use crate::device::{Hooks, Library, storage};
 use crate::ir::{Emitter, Function, FunctionExt, Op, Value};
 use crate::openmp::flow::{allocated_size, as_store, is_marker, loaded_from, object_of};
 use crate::openmp::kernel::Kernel;
-use crate::openmp::region::is_runtime;
+use crate::openmp::region::is_provided;
 
 fn is_team_variable(object: Value) -> bool {
-    allocated_size(object).is_some() || (object.is_constant() && object.name().starts_with("__warpfold_team_variable"))
+    allocated_size(object).is_some() || storage::is_team_variable(object)
 }
 
 /// The team's variables that a call passes to the user's code.
 fn lent_by(call: Value) -> Vec<Value> {
-    let name = call.callee_name();
-    if is_runtime(&name) || name.starts_with("llvm.") || name.starts_with("__warpfold_") {
+    if is_provided(&call.callee_name()) {
         return Vec::new();
     }
     call.arguments().into_iter().map(object_of).filter(|&variable| is_team_variable(variable)).collect()

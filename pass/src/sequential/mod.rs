@@ -35,7 +35,7 @@ fn leading_to<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) -> (Vec<Function<
         if !seen.insert(function) {
             continue;
         }
-        let callers = Value::from(function).users().into_iter().filter(|call| call.callee() == Some(function));
+        let callers = function.direct_calls().into_iter();
         pending.extend(
             callers.chain(Region::around(unit, function).map(|region| region.call)).filter_map(Value::function),
         );
