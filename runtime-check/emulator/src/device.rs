@@ -3,8 +3,8 @@
 use crate::error::{Kind, Status, Stop};
 use crate::machine::memory::{LARGEST, Origin};
 use crate::machine::{self, grid::MOST_RESIDENT_THREADS};
-use crate::program::{Function, Program, Shape};
-use crate::{report, settings};
+use crate::program::{Function, PORTABLE_SHARED, Program, Shape};
+use crate::{llvm, report, settings};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -88,7 +88,7 @@ pub fn attribute(number: i32) -> Outcome<i32> {
         4 => 64,                                      // threads in z
         5 => i32::MAX,                                // blocks in x
         6 | 7 => 65535,                               // blocks in y and z
-        8 => 48 << 10,                                // shared memory for a block
+        8 => PORTABLE_SHARED as i32,                  // shared memory for a block
         9 | 12 | 82 => 65536,                         // constant memory, registers
         10 => 32,                                     // warp size
         11 => i32::MAX,                               // pitch
@@ -170,7 +170,7 @@ pub fn function_attribute(function: &Function, number: i32) -> Outcome<i32> {
 
 pub fn set_function_attribute(function: &Function, number: i32, value: i32) -> Outcome {
     match (number, u32::try_from(value)) {
-        (8, Ok(size)) if size + function.kernel().static_shared_size() <= MOST_SHARED => {
+        (8, Ok(size)) if size.saturating_add(function.kernel().static_shared_size()) <= MOST_SHARED => {
             function.dynamic_shared_limit().store(size, Relaxed);
             Ok(())
         }
@@ -197,16 +197,30 @@ pub fn launch(function: &Function, shape: Shape, arguments: &[u8]) -> Outcome {
         |sizes: [u32; 3], limits: [u32; 3]| sizes.iter().zip(limits).all(|(size, limit)| (1..=limit).contains(size));
     let fits = within(shape.grid, [i32::MAX as u32, 65535, 65535])
         && within(shape.block, [1024, 1024, 64])
-        && shape.block.iter().product::<u32>() <= function.kernel().most_threads
-        && shape.dynamic_shared_size <= function.dynamic_shared_limit().load(Relaxed);
+        && shape.block.iter().product::<u32>() <= function.kernel().most_threads;
     if !fits {
         return Err(Status::INVALID_VALUE);
     }
+    check_shared_memory(function, shape.dynamic_shared_size).map_err(|stop| report::stop(&stop))?;
     report::launch(&function.kernel().name, shape.grid, shape.block);
     if let Err(stop) = function.run(shape, arguments) {
         poison(&stop);
     }
     Ok(())
+}
+
+/// A refusal leaves the context usable, as on a GPU.
+fn check_shared_memory(function: &Function, dynamic: u32) -> Result<(), Stop> {
+    let (fixed, allowed) = (function.kernel().static_shared_size(), function.dynamic_shared_limit().load(Relaxed));
+    let excess = if fixed > PORTABLE_SHARED {
+        format!("{fixed} bytes of static shared memory, above the portable {PORTABLE_SHARED}")
+    } else if dynamic > allowed {
+        let limit = fixed + allowed;
+        format!("{fixed} bytes of static and {dynamic} of dynamic shared memory, above the kernel's limit of {limit}")
+    } else {
+        return Ok(());
+    };
+    Err(Stop::new(Kind::SharedLimit, format!("{excess}; kernel {}", llvm::demangle(&function.kernel().name))))
 }
 
 fn poison(stop: &Stop) {

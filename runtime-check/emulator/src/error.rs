@@ -40,6 +40,7 @@ statuses! {
     ASSERT = 710, "Assert", "device-side assert triggered";
     ILLEGAL_INSTRUCTION = 715, "IllegalInstruction", "an illegal instruction was encountered";
     MISALIGNED_ADDRESS = 716, "MisalignedAddress", "misaligned address";
+    INVALID_ADDRESS_SPACE = 717, "InvalidAddressSpace", "operation not supported on global/shared address space";
     LAUNCH_FAILED = 719, "LaunchFailure", "unspecified launch failure";
     NOT_SUPPORTED = 801, "NotSupported", "operation not supported";
 }
@@ -55,6 +56,8 @@ pub enum Kind {
     Trap,
     Assert,
     StackOverflow,
+    StackAtomic,
+    SharedLimit,
     IllegalInstruction,
     Deadlock,
     Unsupported,
@@ -72,6 +75,8 @@ impl Kind {
             Kind::Trap => ("trap", Status::LAUNCH_FAILED),
             Kind::Assert => ("assert", Status::ASSERT),
             Kind::StackOverflow => ("stack-overflow", Status::ILLEGAL_ADDRESS),
+            Kind::StackAtomic => ("stack-atomic", Status::INVALID_ADDRESS_SPACE),
+            Kind::SharedLimit => ("shared-limit", Status::INVALID_VALUE),
             Kind::IllegalInstruction => ("illegal-instruction", Status::ILLEGAL_INSTRUCTION),
             Kind::Deadlock => ("deadlock", Status::LAUNCH_TIMEOUT),
             Kind::Unsupported => ("unsupported", Status::NOT_SUPPORTED),

@@ -14,6 +14,8 @@ use std::sync::{Arc, OnceLock};
 
 /// The work after which optimising a kernel has probably paid for itself.
 const HOT: u64 = 12_000_000;
+/// The shared memory that every GPU grants a block. Only dynamic memory may go beyond it, and only on request.
+pub const PORTABLE_SHARED: u32 = 48 << 10;
 
 /// Returns a module's variables to the device when it is unloaded or fails to load.
 #[derive(Default)]
@@ -86,7 +88,7 @@ impl Program {
                 quick: Arc::new(quick),
                 optimized: OnceLock::new(),
                 work: AtomicU64::new(0),
-                dynamic_shared_limit: AtomicU32::new((48u32 << 10).saturating_sub(kernel.static_shared_size())),
+                dynamic_shared_limit: AtomicU32::new(PORTABLE_SHARED.saturating_sub(kernel.static_shared_size())),
             })
         };
         let states = layout.kernels.iter().map(state).collect::<Result<_, String>>()?;
@@ -136,7 +138,7 @@ impl Function {
         span.write(arguments);
         let dynamic_start = self.program.layout.static_shared_size;
         let shared_size = dynamic_start + u64::from(shape.dynamic_shared_size);
-        let mut shared_ranges = self.kernel().shared_ranges.clone();
+        let mut shared_ranges: Vec<_> = self.kernel().shared.iter().map(|variable| variable.range.clone()).collect();
         shared_ranges.push(dynamic_start..shared_size);
         let launch = Launch {
             grid: shape.grid,

@@ -60,6 +60,10 @@ impl Context {
         Type(ffi!(LLVMPointerTypeInContext(self.raw, 0)))
     }
 
+    pub fn pointer_into(&self, address_space: u32) -> Type {
+        Type(ffi!(LLVMPointerTypeInContext(self.raw, address_space)))
+    }
+
     pub fn void(&self) -> Type {
         Type(ffi!(LLVMVoidTypeInContext(self.raw)))
     }

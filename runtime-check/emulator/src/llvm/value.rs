@@ -275,6 +275,10 @@ impl Value {
         Some(ffi!(get(self.0, slot, Value::attribute_kind(name)))).filter(|attribute| !attribute.is_null())
     }
 
+    pub fn has_attribute(self, slot: u32, name: &str) -> bool {
+        self.attribute(slot, name).is_some()
+    }
+
     /// The type of a parameter that is passed by value through a pointer.
     pub fn by_value_type(self, parameter: u32) -> Option<Type> {
         self.attribute(parameter + 1, "byval").map(|attribute| Type(ffi!(LLVMGetTypeAttributeValue(attribute))))

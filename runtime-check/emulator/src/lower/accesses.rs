@@ -60,7 +60,10 @@ impl Accesses<'_> {
             _ => {
                 let value = if opcode == Some(Opcode::LLVMAtomicCmpXchg) { emit.extract(access, 0) } else { access };
                 let value = if Emitter::fits_word(value.ty()) { value } else { emit.constant(0) };
-                emit.call_helper(helper!(calls::poll), &[pointer, value, site])
+                // The back end makes plain accesses of an atomic in the local address space.
+                let is_atom = opcode != Some(Opcode::LLVMLoad) && pointer.ty().address_space() != LOCAL_SPACE;
+                let helper = if is_atom { helper!(calls::atomic) } else { helper!(calls::poll) };
+                emit.call_helper(helper, &[pointer, value, site])
             }
         };
     }

@@ -2,6 +2,7 @@
 
 use crate::llvm::{Module, Value};
 use crate::machine::raw::SHARED;
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -20,12 +21,22 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     pub most_threads: u32,
     /// The shared variables that the kernel can reach.
-    pub shared_ranges: Vec<Range<u64>>,
+    pub shared: Vec<SharedVariable>,
+}
+
+pub struct SharedVariable {
+    pub range: Range<u64>,
+    alignment: u64,
 }
 
 impl Kernel {
+    /// What the kernel takes on a GPU, whose linker gives it only its own variables, the most aligned first.
     pub fn static_shared_size(&self) -> u32 {
-        self.shared_ranges.iter().map(|range| (range.end - range.start) as u32).sum()
+        let mut variables: Vec<_> =
+            self.shared.iter().map(|it| (it.alignment, it.range.end - it.range.start)).collect();
+        variables.sort_unstable_by_key(|&(alignment, size)| (Reverse(alignment), size));
+        let end = variables.into_iter().fold(0u64, |end, (alignment, size)| end.next_multiple_of(alignment) + size);
+        end.try_into().unwrap_or(u32::MAX)
     }
 }
 
@@ -67,11 +78,12 @@ impl Layout {
             }
             let size = module.size_of(ty);
             let address = if shared {
-                let start = layout.static_shared_size.next_multiple_of(variable.alignment().max(module.align_of(ty)));
+                let alignment = variable.alignment().max(module.align_of(ty));
+                let start = layout.static_shared_size.next_multiple_of(alignment);
                 layout.static_shared_size = start + size;
                 let reaching = transitive_users(variable);
                 for (_, kernel) in kernels.iter_mut().filter(|(function, _)| reaching.contains(function)) {
-                    kernel.shared_ranges.push(start..start + size);
+                    kernel.shared.push(SharedVariable { range: start..start + size, alignment });
                 }
                 SHARED << 32 | start
             } else {
@@ -118,7 +130,7 @@ fn find_kernels(module: &Module) -> Vec<(Value, Kernel)> {
             let bounds = ["maxntidx", "maxntidy", "maxntidz"].into_iter().filter_map(annotation);
             let most_threads = bounds.reduce(u32::saturating_mul).unwrap_or(1024).min(1024);
             let parameters = parameters(module, function);
-            (function, Kernel { name: function.name(), parameters, most_threads, shared_ranges: Vec::new() })
+            (function, Kernel { name: function.name(), parameters, most_threads, shared: Vec::new() })
         })
     };
     module.definitions().into_iter().filter_map(kernel).collect()

@@ -10,6 +10,7 @@ mod emit;
 mod frames;
 mod intrinsics;
 pub mod layout;
+mod local_atomics;
 mod maths;
 mod prepare;
 mod symbols;

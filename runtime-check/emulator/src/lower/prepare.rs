@@ -1,5 +1,6 @@
 //! Links device modules, and removes from them what holds only on a GPU.
 
+use super::local_atomics;
 use crate::llvm::{Builder, Context, Module, Opcode, Target, Value};
 
 /// Does what nvlink does, and leaves every symbol with a name.
@@ -19,6 +20,7 @@ pub fn link<'c>(context: &'c Context, sources: &[&[u8]]) -> Result<Module<'c>, S
         }
         // It also merges neighbouring accesses, which then need the alignment that was promised for the first.
         module.run_passes("nvptx-lower-ctor-dtor,function(nvvm-reflect,load-store-vectorizer)", &gpu)?;
+        module.definitions().into_iter().for_each(|function| local_atomics::run(&module, function));
         Ok(module)
     };
     let module = read(sources[0])?;

@@ -44,6 +44,14 @@ pub extern "C" fn resolve(address: u64, size: u64, how: u64, site: Site) -> u64 
     }
 }
 
+/// Follows each `atom` instruction, which PTX defines only for global and shared memory.
+pub extern "C" fn atomic(address: u64, value: u64, site: Site) {
+    if address >> 32 == LOCAL {
+        stop(site, || Stop::new(Kind::StackAtomic, "atomic operation on the thread's stack"));
+    }
+    poll(address, value, site);
+}
+
 /// Takes `size` bytes of the thread's stack.
 pub extern "C" fn push(size: u64, alignment: u64, site: Site) -> u64 {
     let thread = current();
