@@ -33,6 +33,7 @@ statuses! {
     INVALID_DEVICE_FUNCTION = 98, "InvalidDeviceFunction", "invalid device function";
     INVALID_DEVICE = 101, "InvalidDevice", "invalid device ordinal";
     FILE_NOT_FOUND = 301, "FileNotFound", "file not found";
+    INVALID_CONTEXT = 201, "DeviceUninitialized", "invalid device context";
     INVALID_HANDLE = 400, "InvalidResourceHandle", "invalid resource handle";
     NOT_FOUND = 500, "SymbolNotFound", "named symbol not found";
     ILLEGAL_ADDRESS = 700, "IllegalAddress", "an illegal memory access was encountered";

@@ -15,6 +15,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 const CONTEXT: usize = 0x10;
 /// They say how the host waits, which it never does here.
 static FLAGS: AtomicU32 = AtomicU32::new(0);
+/// The primary context is active while it is retained.
+static RETAINS: AtomicU32 = AtomicU32::new(0);
 static MODULES: Handles<(Arc<Program>, Vec<usize>)> = Handles::new();
 static FUNCTIONS: Handles<Function> = Handles::new();
 pub(super) static STREAMS: Handles<()> = Handles::new();
@@ -30,6 +32,16 @@ fn code(outcome: Outcome) -> i32 {
 fn set_flags(flags: u32) -> Outcome {
     FLAGS.store(flags, Relaxed);
     Ok(())
+}
+
+fn retain(context: &Out<usize>) -> Outcome {
+    context.set(CONTEXT)?;
+    RETAINS.fetch_add(1, Relaxed);
+    Ok(())
+}
+
+fn release() -> Outcome {
+    RETAINS.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1)).map(drop).map_err(|_| Status::INVALID_CONTEXT)
 }
 
 /// A `CUpointer_attribute`. Some are 32 bits wide and some 64.
@@ -96,10 +108,12 @@ export! { code;
     fn cuDeviceGetAttribute(value: Out<i32>, attribute: i32, _: i32) { value.set(device::attribute(attribute)?) }
     fn cuDeviceCanAccessPeer(can: Out<i32>, _: i32, _: i32) { can.set(0) }
 
-    fn cuDevicePrimaryCtxRetain(context: Out<usize>, _: i32) { context.set(CONTEXT) }
-    fn cuDevicePrimaryCtxRelease | cuDevicePrimaryCtxRelease_v2(_: i32) { Ok(()) }
+    fn cuDevicePrimaryCtxRetain(context: Out<usize>, _: i32) { retain(&context) }
+    fn cuDevicePrimaryCtxRelease | cuDevicePrimaryCtxRelease_v2(_: i32) { release() }
     fn cuDevicePrimaryCtxSetFlags | cuDevicePrimaryCtxSetFlags_v2(_: i32, flags: u32) { set_flags(flags) }
-    fn cuDevicePrimaryCtxGetState(_: i32, flags: Out<u32>, active: Out<i32>) { flags.set(FLAGS.load(Relaxed)).and(active.set(0)) }
+    fn cuDevicePrimaryCtxGetState(_: i32, flags: Out<u32>, active: Out<i32>) {
+        flags.set(FLAGS.load(Relaxed)).and(active.set((RETAINS.load(Relaxed) > 0).into()))
+    }
     fn cuCtxSetFlags(flags: u32) { set_flags(flags) }
     fn cuCtxGetFlags(flags: Out<u32>) { flags.set(FLAGS.load(Relaxed)) }
     fn cuCtxSetCurrent(context: usize) {
