@@ -1,63 +1,61 @@
-// The host runtime: stands in for __tgt_target_kernel at constructs that reduce.
+// The host runtime: adjusts the arguments of __tgt_target_kernel at constructs that reduce.
 //
-// It changes only what it hands to libomptarget, so it works with any kernel, built with the plugin or not. On a
-// device that is not NVIDIA's, or whenever a condition below fails, the launch goes through as clang wrote it.
+// The call itself stays at the construct, because profilers know a construct by that call's address. Only what is
+// handed to libomptarget changes, so this works with any kernel, built with the plugin or not. On a device that is not
+// NVIDIA's, or whenever a condition below fails, the launch goes through as clang wrote it.
 //
-// The plugin links this file into each host module. The linker keeps one copy of the entry point, and with it that
-// copy's state, for each program or shared library. Change the name's version when the parameters change.
+// The plugin links this file into each host module. The linker keeps one copy of each entry point for each program or
+// shared library. All state belongs to the first entry point, since the two may come from different files. Change the
+// names' version when the parameters or `Launch` change.
 
 #include "offload.h"
 #include "shape.h"
 
 namespace {
 
-#define INLINE [[gnu::always_inline]] inline
-
 constexpr int MostDevices = 64;
 // One slot for each launch in flight. SlotBytes mirrors SLOT_BYTES in src/launch/staging.rs.
 constexpr u32 Slots = 64, SlotBytes = 256;
+constexpr u32 RememberedObjects = 31;
 
-struct Driver {
+struct {
   int (*PointerAttribute)(void *, int, void *);
   int (*DeviceGet)(int *, int);
   int (*DeviceAttribute)(int *, int, int);
-  int (*GetFlags)(int, u32 *, int *);
-  int (*SetFlags)(int, u32);
-};
+  bool IsBound;
+} Cuda;
 
 enum State : u32 { Unknown, Probing, Usable, Foreign };
 
 struct Device {
   u32 State;
   bool ShapeInEnvironment;
-  Driver Cuda;
-  int Handle, Multiprocessors;
+  int Multiprocessors;
   char *Pinned;
   u64 BusySlots;
+  // Programs and libraries whose `declare target` variables libomptarget is known to have entered in its table.
+  u64 Entered[RememberedObjects];
 } Devices[MostDevices];
 
-template <class F> INLINE bool bind(F *&Function, void *Library, const char *Name) {
-  return (Function = reinterpret_cast<F *>(dlsym(Library, Name)));
+// Not left to the first launch: these calls wait for a dlopen in another thread, whose constructors may wait for it.
+AFTER_REGISTRATION void bindDriver() {
+  void *Library = openDriver(OpenOnlyIfLoaded);
+  Cuda.IsBound = Library && bind(Cuda.PointerAttribute, Library, "cuPointerGetAttribute") &&
+                 bind(Cuda.DeviceGet, Library, "cuDeviceGet") &&
+                 bind(Cuda.DeviceAttribute, Library, "cuDeviceGetAttribute");
 }
 
 INLINE bool probe(Device &D, int Number) {
-  void *Library = dlopen && dlsym ? dlopen("libcuda.so", OpenLazily | OpenOnlyIfLoaded) : nullptr;
-  Driver &Cuda = D.Cuda;
-  if (!Library || !bind(Cuda.PointerAttribute, Library, "cuPointerGetAttribute") ||
-      !bind(Cuda.DeviceGet, Library, "cuDeviceGet") || !bind(Cuda.DeviceAttribute, Library, "cuDeviceGetAttribute") ||
-      !bind(Cuda.GetFlags, Library, "cuDevicePrimaryCtxGetState") ||
-      !bind(Cuda.SetFlags, Library, "cuDevicePrimaryCtxSetFlags_v2"))
-    return false;
   D.Pinned = static_cast<char *>(llvm_omp_target_alloc_host(Slots * SlotBytes, Number));
   if (!D.Pinned)
     return false;
 
   // OpenMP's device numbers are not CUDA's. The driver knows which of its devices, if any, the allocation is for.
   u32 Type;
-  int Ordinal;
+  int Ordinal, Handle;
   if (Cuda.PointerAttribute(&Type, PointerMemoryType, D.Pinned) || Type != MemoryTypeHost ||
-      Cuda.PointerAttribute(&Ordinal, PointerDeviceOrdinal, D.Pinned) || Cuda.DeviceGet(&D.Handle, Ordinal) ||
-      Cuda.DeviceAttribute(&D.Multiprocessors, DeviceMultiprocessors, D.Handle)) {
+      Cuda.PointerAttribute(&Ordinal, PointerDeviceOrdinal, D.Pinned) || Cuda.DeviceGet(&Handle, Ordinal) ||
+      Cuda.DeviceAttribute(&D.Multiprocessors, DeviceMultiprocessors, Handle)) {
     llvm_omp_target_free_host(D.Pinned, Number);
     return false;
   }
@@ -69,7 +67,7 @@ INLINE bool probe(Device &D, int Number) {
 
 // Threads that arrive during the probe wait for it, so that every launch of a loop gets the same shape.
 INLINE Device *findDevice(i64 Number) {
-  if (Number < 0 || Number >= MostDevices || Number >= omp_get_num_devices() ||
+  if (!Cuda.IsBound || Number < 0 || Number >= MostDevices || Number >= omp_get_num_devices() ||
       __kmpc_get_target_offload() == OffloadDisabled)
     return nullptr;
   Device &D = Devices[Number];
@@ -82,85 +80,75 @@ INLINE Device *findDevice(i64 Number) {
   return Seen == Usable ? &D : nullptr;
 }
 
-// A slot of pinned memory for one launch. It is empty if all are taken.
-class Slot {
-  Device &D;
+// Mirrors `Variable::encode` in src/launch/staging.rs. It is a reduction variable, mapped `tofrom`, which the kernel
+// touches only to fold the result into it.
+struct Variable {
+  // A bit for each offset at which a member starts. With none, this ends a list.
+  u64 Members[2];
+  // The position in the construct's map list.
+  u32 Entry;
+  u32 IsOnStack;
+};
+
+// What a launch keeps on the construct's stack. Its size mirrors LAUNCH_WORDS in src/launch/rewrite.rs.
+struct Launch {
+  Device *D;
+  // The bit of the slot of pinned memory that it holds, if any.
+  u64 Slot;
+  // A bit for each entry of the map list that is in the slot.
+  u64 Staged;
+  // An object that is entered once the launch has run.
+  u64 Entering;
+
+  // Copies of two of the construct's lists follow.
+  INLINE char **bases() { return reinterpret_cast<char **>(this + 1); }
+  INLINE i64 *types(u32 Count) { return reinterpret_cast<i64 *>(bases() + Count); }
+};
+static_assert(sizeof(Launch) == 4 * 8);
+
+// 0 if all are taken.
+INLINE u64 takeSlot(Device &D) {
   u64 Bit = 0;
-  u32 Used = 0;
+  for (u64 Busy = 0; !Bit && ~Busy;) {
+    const u64 Free = ~Busy & (Busy + 1);
+    Busy = __atomic_fetch_or(&D.BusySlots, Free, __ATOMIC_ACQUIRE);
+    Bit = Free & ~Busy;
+  }
+  return Bit;
+}
 
-public:
-  INLINE Slot(Device &D, bool Wanted) : D(D) {
-    for (u64 Busy = 0; Wanted && !Bit && ~Busy;) {
-      const u64 Free = ~Busy & (Busy + 1);
-      Busy = __atomic_fetch_or(&D.BusySlots, Free, __ATOMIC_ACQUIRE);
-      Bit = Free & ~Busy;
-    }
-  }
-  INLINE ~Slot() {
-    if (Bit)
-      __atomic_fetch_and(&D.BusySlots, ~Bit, __ATOMIC_RELEASE);
-  }
+// Identifies the program or library whose static storage holds an address; 0 for the stack and the heap.
+INLINE u64 objectOf(const char *Address) {
+  u64 AddressThenObject = u64(Address);
+  const auto Visit = [](LoadedObject *Object, u64, void *Data) {
+    u64 &Word = *static_cast<u64 *>(Data);
+    for (const Segment *S = Object->Segments; S != Object->Segments + Object->Count; S++)
+      if (Word - Object->Base - S->Address < S->Bytes) {
+        // After a library is unloaded, another may take its address.
+        Word = u64(Object->Segments) ^ Object->Unloads << 48;
+        return 1;
+      }
+    return 0;
+  };
+  return dl_iterate_phdr(Visit, &AddressThenObject) ? AddressThenObject : 0;
+}
 
-  INLINE char *take(u64 Bytes) {
-    // A type's alignment divides its size.
-    const u64 Alignment = Bytes & -Bytes, Start = (Used + Alignment - 1) & -Alignment;
-    if (!Bit || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes)
-      return nullptr;
-    Used = Start + Bytes;
-    return D.Pinned + __builtin_ctzll(Bit) * SlotBytes + Start;
-  }
-};
+INLINE u64 *recordOf(Device &D, u64 Object) { return &D.Entered[Object % RememberedObjects]; }
 
-// libomptarget makes the host sleep while it waits for a kernel, and waking up takes longer than a short kernel runs.
-// While this object lives, the driver polls instead, as it does by default in a CUDA program. Whoever finds the context
-// set to sleep also sets it back, so launches that overlap need no lock.
-class Polling {
-  // A region that last ran for longer than this gains too little to pay for a busy core.
-  static constexpr i64 LongestNanoseconds = 5'000'000;
-  static constexpr u32 Remembered = 127;
-
-  Device &D;
-  void *Region;
-  i64 Start = 0;
-  u32 Restore = 0;
-
-  INLINE static i64 now() {
-    TimeSpec Time;
-    clock_gettime(MonotonicClock, &Time);
-    return Time.Seconds * 1'000'000'000 + Time.Nanoseconds;
+// Whether the device may hold the variable or a member of it, which is then what the construct must update.
+INLINE bool mayBePresent(Launch &L, const Variable &V, const char *Begin, int Number) {
+  // libomptarget enters an object's `declare target` variables in its table only at the next construct.
+  if (const u64 Object = V.IsOnStack ? 0 : objectOf(Begin);
+      Object && __atomic_load_n(recordOf(*L.D, Object), __ATOMIC_ACQUIRE) != Object) {
+    L.Entering = Object;
+    return true;
   }
-  // Holds the region if its last launch was long.
-  INLINE void **record() const {
-    static void *LongRegions[Remembered];
-    return &LongRegions[u64(Region) % Remembered];
-  }
-
-public:
-  INLINE Polling(Device &D, void *Region, bool Wanted) : D(D), Region(Wanted ? Region : nullptr) {
-    if (!Wanted)
-      return;
-    Start = now();
-    u32 Flags;
-    int Active;
-    if (__atomic_load_n(record(), __ATOMIC_RELAXED) == Region || D.Cuda.GetFlags(D.Handle, &Flags, &Active) ||
-        (Flags & ScheduleMask) != ScheduleBlocking)
-      return;
-    // This flag is always on, and is not among those that may be set.
-    Flags &= ~ContextMapsHost;
-    if (!D.Cuda.SetFlags(D.Handle, (Flags & ~ScheduleMask) | ScheduleAutomatic))
-      Restore = Flags;
-  }
-  INLINE ~Polling() {
-    if (Restore)
-      D.Cuda.SetFlags(D.Handle, Restore);
-    if (!Region)
-      return;
-    if (now() - Start > LongestNanoseconds)
-      __atomic_store_n(record(), Region, __ATOMIC_RELAXED);
-    else if (__atomic_load_n(record(), __ATOMIC_RELAXED) == Region)
-      __atomic_store_n(record(), nullptr, __ATOMIC_RELAXED);
-  }
-};
+  for (u32 Half = 0; Half < 2; Half++)
+    for (u64 Left = V.Members[Half]; Left; Left &= Left - 1)
+      if (omp_target_is_present(Begin + 64 * Half + __builtin_ctzll(Left), Number))
+        return true;
+  return false;
+}
 
 // Whether another entry of the construct points into entry I, or may do so through a mapper. Such an entry must find
 // the variable in the device data environment.
@@ -179,54 +167,60 @@ INLINE bool isReferredTo(const KernelArguments &A, u32 I) {
   return false;
 }
 
+INLINE void stage(Launch &L, KernelArguments &A, const Variable *Variables, int Number) {
+  if (!(L.Slot = takeSlot(*L.D)))
+    return;
+  char **Bases = L.bases();
+  i64 *Types = L.types(A.Count);
+  __builtin_memcpy(Bases, A.Bases, A.Count * sizeof *Bases);
+  __builtin_memcpy(Types, A.Types, A.Count * sizeof *Types);
+  u64 Used = 0;
+  for (const Variable *V = Variables; V->Members[0]; V++) {
+    const u32 I = V->Entry;
+    // A type's alignment divides its size.
+    const u64 Bytes = A.Sizes[I], Alignment = Bytes & -Bytes, Start = (Used + Alignment - 1) & -Alignment;
+    if (!Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || A.Bases[I] != A.Begins[I] || isReferredTo(A, I) ||
+        mayBePresent(L, *V, A.Begins[I], Number))
+      continue;
+    Used = Start + Bytes;
+    Bases[I] = L.D->Pinned + __builtin_ctzll(L.Slot) * SlotBytes + Start;
+    Types[I] = MapParameter | MapLiteral;
+    __builtin_memcpy(Bases[I], A.Begins[I], Bytes);
+    L.Staged |= u64(1) << I;
+  }
+  A.Bases = Bases;
+  A.Types = Types;
+}
+
 } // namespace
 
-// Bit I of `Staged` says that entry I is a reduction variable, mapped `tofrom`, which the kernel touches only to fold
-// the result into it. `Kind` is Loop::Other where the shape is to stay.
-extern "C" [[gnu::noinline]] int __warpfold_launch_v1(void *Location, i64 Number, int Teams, int Threads, void *Region,
-                                                      KernelArguments *Given, u64 Staged, Loop Kind, u32 Work,
-                                                      u32 MayPoll) {
+// `Kind` is Loop::Other where the shape is to stay. `L` is null if there are no `Variables`, and otherwise
+// __warpfold_finish_v2 must follow the launch.
+extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArguments *A, Launch *L,
+                                                        const Variable *Variables, Loop Kind, u32 Work) {
   if (Number == DefaultDevice)
     Number = omp_get_default_device();
-  Device *D = Given->Version == 2 || Given->Version == 3 ? findDevice(Number) : nullptr;
+  Device *D = findDevice(Number);
+  if (L)
+    *L = {D, 0, 0, 0};
   if (!D)
-    return __tgt_target_kernel(Location, Number, Teams, Threads, Region, Given);
-
-  KernelArguments A = *Given;
-  if (Kind != Loop::Other && !Teams && !Threads && A.TripCount && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
+    return;
+  if (Kind != Loop::Other && A->TripCount && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
       omp_get_teams_thread_limit() <= 0) {
-    A.Teams[0] = Teams = chooseTeams(Kind, A.TripCount, Work, D->Multiprocessors);
-    A.Threads[0] = Threads = chooseThreads(Kind, A.TripCount, Teams);
+    A->Teams[0] = chooseTeams(Kind, A->TripCount, Work, D->Multiprocessors);
+    A->Threads[0] = chooseThreads(Kind, A->TripCount, A->Teams[0]);
   }
+  if (L)
+    stage(*L, *A, Variables, Number);
+}
 
-  // A `nowait` launch returns before its kernel ends.
-  if (A.Flags & FlagNoWait)
-    Staged = MayPoll = 0;
-  const Polling Wait(*D, Region, MayPoll);
-  Slot Memory(*D, Staged);
-  if (Staged) {
-    // libomptarget enters `declare target` variables in its table at an image's first construct. This is one.
-    __tgt_target_data_begin_mapper(Location, Number, 0, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
-    A.Bases = static_cast<char **>(__builtin_alloca(A.Count * sizeof(char *)));
-    A.Types = static_cast<i64 *>(__builtin_alloca(A.Count * sizeof(i64)));
-    __builtin_memcpy(A.Bases, Given->Bases, A.Count * sizeof(char *));
-    __builtin_memcpy(A.Types, Given->Types, A.Count * sizeof(i64));
-  }
-  for (u64 Left = Staged; Left; Left &= Left - 1) {
+extern "C" [[gnu::noinline]] void __warpfold_finish_v2(const KernelArguments *A, Launch *L, int Failed) {
+  for (u64 Left = Failed ? 0 : L->Staged; Left; Left &= Left - 1) {
     const u32 I = __builtin_ctzll(Left);
-    if (A.Bases[I] != A.Begins[I] || isReferredTo(*Given, I) || omp_target_is_present(A.Begins[I], Number))
-      continue;
-    if (char *Copy = Memory.take(A.Sizes[I])) {
-      __builtin_memcpy(Copy, A.Begins[I], A.Sizes[I]);
-      A.Bases[I] = Copy;
-      A.Types[I] = MapParameter | MapLiteral;
-    }
+    __builtin_memcpy(A->Begins[I], L->bases()[I], A->Sizes[I]);
   }
-
-  const int Failed = __tgt_target_kernel(Location, Number, Teams, Threads, Region, &A);
-
-  for (u64 Left = Failed ? 0 : Staged; Left; Left &= Left - 1)
-    if (const u32 I = __builtin_ctzll(Left); A.Bases[I] != Given->Bases[I])
-      __builtin_memcpy(A.Begins[I], A.Bases[I], A.Sizes[I]);
-  return Failed;
+  if (L->Entering && !Failed)
+    __atomic_store_n(recordOf(*L->D, L->Entering), L->Entering, __ATOMIC_RELEASE);
+  if (L->Slot)
+    __atomic_fetch_and(&L->D->BusySlots, ~L->Slot, __ATOMIC_RELEASE);
 }

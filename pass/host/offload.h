@@ -3,6 +3,10 @@
 
 #pragma once
 
+#define INLINE [[gnu::always_inline]] inline
+
+using u8 = __UINT8_TYPE__;
+using u16 = __UINT16_TYPE__;
 using u32 = __UINT32_TYPE__;
 using u64 = __UINT64_TYPE__;
 using i64 = __INT64_TYPE__;
@@ -25,19 +29,28 @@ constexpr int OffloadDisabled = 0;
 
 constexpr int PointerMemoryType = 2, PointerDeviceOrdinal = 9;
 constexpr u32 MemoryTypeHost = 1;
-constexpr int DeviceMultiprocessors = 16;
-constexpr u32 ScheduleMask = 7, ScheduleAutomatic = 0, ScheduleBlocking = 4, ContextMapsHost = 8;
+constexpr int DeviceMultiprocessors = 16, DeviceMajor = 75, DeviceMinor = 76;
 
-constexpr int OpenLazily = 1, OpenOnlyIfLoaded = 4, MonotonicClock = 1;
+// The name under which libomptarget opens the driver.
+constexpr const char *DriverName = "libcuda.so";
+constexpr int OpenLazily = 1, OpenOnlyIfLoaded = 4;
 
-struct TimeSpec {
-  i64 Seconds, Nanoseconds;
+// Elf64_Phdr and the start of dl_phdr_info.
+struct Segment {
+  u32 Type, Flags;
+  u64 Offset, Address, PhysicalAddress, FileBytes, Bytes, Alignment;
+};
+struct LoadedObject {
+  u64 Base;
+  const char *Name;
+  const Segment *Segments;
+  u16 Count;
+  u64 Loads, Unloads;
 };
 
 extern "C" {
-int __tgt_target_kernel(void *Location, i64 Device, int Teams, int Threads, void *Region, KernelArguments *);
-void __tgt_target_data_begin_mapper(void *Location, i64 Device, int Count, void *, void *, void *, void *, void *,
-                                    void *);
+[[gnu::weak]] void __tgt_rtl_init();
+[[gnu::weak]] void __tgt_rtl_deinit();
 void *llvm_omp_target_alloc_host(u64 Bytes, int Device);
 void llvm_omp_target_free_host(void *, int Device);
 int omp_target_is_present(const void *, int Device);
@@ -48,9 +61,21 @@ int omp_get_teams_thread_limit();
 int __kmpc_get_target_offload();
 
 char *getenv(const char *);
+int strcasecmp(const char *, const char *);
 int sched_yield();
-int clock_gettime(int, TimeSpec *);
+int dl_iterate_phdr(int (*)(LoadedObject *, u64, void *), void *);
 // Weak, since older C libraries keep these in libdl, which the user's link line need not name.
 [[gnu::weak]] void *dlopen(const char *, int);
 [[gnu::weak]] void *dlsym(void *, const char *);
 }
+
+INLINE void *openDriver(int How) { return dlopen && dlsym ? dlopen(DriverName, OpenLazily | How) : nullptr; }
+
+template <class F> INLINE bool bind(F *&Function, void *Library, const char *Name) {
+  return (Function = reinterpret_cast<F *>(dlsym(Library, Name)));
+}
+
+// Clang's linker wrapper registers a program's or a library's device images in a constructor of priority 1 before
+// LLVM 19, and of 101 since. That activates the devices.
+#define BEFORE_REGISTRATION [[gnu::constructor(__clang_major__ < 19 ? 0 : 100)]]
+#define AFTER_REGISTRATION [[gnu::constructor(__clang_major__ < 19 ? 2 : 102)]]

@@ -11,7 +11,7 @@ enum class Loop : u32 { Other, Flat, Rows, SimpleRows };
 constexpr u32 TeamSize = 128;
 
 // The teams at which a thread has about `Share` operations, in a power of two of iterations up to `MostIterations`.
-[[gnu::always_inline]] inline u64 teamsFor(u64 Trips, u32 Work, u32 Share, u32 MostIterations) {
+INLINE u64 teamsFor(u64 Trips, u32 Work, u32 Share, u32 MostIterations) {
   u64 Iterations = MostIterations;
   while (Iterations > 1 && Iterations * Work > Share)
     Iterations /= 2;
@@ -22,7 +22,7 @@ constexpr u32 TeamSize = 128;
 //
 // A kernel's registers decide how many of its teams a multiprocessor holds, and libomptarget does not tell. So a long
 // loop gets either a count that light kernels run in one wave, or so many waves that a partial last one costs little.
-[[gnu::always_inline]] inline u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
+INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
   constexpr u32 OneWave = 8, ManyWaves = 48;
   if (Kind != Loop::Flat) {
     if (Trips <= 2 * OneWave * Multiprocessors)
@@ -50,6 +50,6 @@ constexpr u32 TeamSize = 128;
 
 // Once rows outnumber the resident teams, smaller teams keep as many threads busy and wait less at each row's end.
 // Returns 0 for the kernel's default.
-[[gnu::always_inline]] inline u32 chooseThreads(Loop Kind, u64 Trips, u32 Teams) {
+INLINE u32 chooseThreads(Loop Kind, u64 Trips, u32 Teams) {
   return Kind == Loop::SimpleRows && Trips > Teams ? TeamSize / 2 : 0;
 }

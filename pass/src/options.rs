@@ -26,7 +26,7 @@ switches! {
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",
     Launch c"warpfold-launch" c"Cut the host's cost of launching a reduction",
     LaunchStaging c"warpfold-launch-staging" c"Pass small reduction variables through pinned host memory",
-    LaunchPolling c"warpfold-launch-polling" c"Poll for the end of a short launch instead of sleeping",
+    LaunchPolling c"warpfold-launch-polling" c"Poll for the end of a launch instead of sleeping",
     LaunchShape c"warpfold-launch-shape" c"Choose the number of teams where the program does not",
     Virtual c"warpfold-virtual" c"Define pure virtual slots and make virtual calls direct",
     Devirtualize c"warpfold-devirtualize" c"Make virtual calls direct",

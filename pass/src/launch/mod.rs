@@ -1,42 +1,33 @@
 //! `warpfold-launch`: cuts the host's cost of a target construct that reduces or scans.
 //!
-//! Each such call of `__tgt_target_kernel` becomes a call of the runtime in `host/launch.cpp`, with what this pass
-//! learnt from the construct's host fallback. The kernel is not involved, so it may come from a build without the
+//! The runtime in `host/launch.cpp` adjusts the arguments of each such call of `__tgt_target_kernel`, with what this
+//! pass learnt from the construct's host fallback. The kernel is not involved, so it may come from a build without the
 //! plugin. Try `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
 
 mod layout;
 mod library;
+mod polling;
 mod region;
+mod rewrite;
 mod site;
 mod staging;
 
-use inkwell::GlobalVisibility;
-use inkwell::module::Linkage;
-
-use crate::ir::{Emitter, Function, Unit, Value, version};
+use crate::ir::{Unit, version};
 use crate::options::Switch;
 use crate::remarks;
 use region::{Loop, Regions};
+use rewrite::Plan;
 use site::Site;
+use staging::Variable;
 
-const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-launch.bc"));
-const RUNTIME_ENTRY: &str = "__warpfold_launch_v1";
-/// The target that `RUNTIME` was compiled for.
+/// The target that the code in `host/` was compiled for.
 const RUNTIME_TRIPLE: &str = env!("WARPFOLD_HOST_TRIPLE");
-
-/// What the runtime is told about a site.
-struct Plan<'c> {
-    call: Value<'c>,
-    staged: u64,
-    shape: Loop,
-    work: u32,
-    polls: bool,
-}
 
 pub fn run(unit: &Unit) -> bool {
     let mut regions = Regions::default();
     let shares_memory = site::requires_unified_memory(unit);
-    let mut plans = Vec::new();
+    let capabilities = polling::capabilities(unit);
+    let (mut plans, mut polls) = (Vec::new(), false);
     for site in unit.calls_of(site::LAUNCH).into_iter().filter_map(|call| Site::recognise(unit, call)) {
         if !regions.summary(site.fallback).combines {
             continue;
@@ -56,39 +47,39 @@ pub fn run(unit: &Unit) -> bool {
         }
         let staged = plan_staging(unit, &site, &mut regions, shares_memory);
         let (shape, work) = plan_shape(unit, &site, &mut regions);
-        let polls = Switch::LaunchPolling.is_on() && !site.is_nowait;
-        if polls {
-            site.report(unit, remarks::WAIT_POLLS, "the host polls for the end of short launches instead of sleeping");
+        if Switch::LaunchPolling.is_on() && !site.is_nowait && !capabilities.is_empty() {
+            site.report(unit, remarks::WAIT_POLLS, "the host polls for the end of launches instead of sleeping");
+            polls = true;
         }
-        if staged != 0 || shape != Loop::Other || polls {
-            plans.push(Plan { call: site.call, staged, shape, work, polls });
+        if !staged.is_empty() || shape != Loop::Other {
+            plans.push(Plan { site, staged, shape, work });
         }
     }
     for plan in &plans {
-        rewrite(unit, plan);
+        rewrite::apply(unit, plan);
     }
-    !plans.is_empty()
+    (polls && polling::link(unit, &capabilities)) | !plans.is_empty()
 }
 
 fn runtime_fits(triple: &str) -> bool {
     triple.split('-').next() == RUNTIME_TRIPLE.split('-').next() && triple.contains("-linux") && !triple.ends_with("32")
 }
 
-/// The entries of the site's map list that the runtime may pass through pinned memory, as a bit set.
-fn plan_staging<'c>(unit: &Unit<'c>, site: &Site<'c>, regions: &mut Regions<'c>, shares_memory: bool) -> u64 {
+/// The variables that the runtime may pass through pinned memory.
+fn plan_staging<'c>(unit: &Unit<'c>, site: &Site<'c>, regions: &mut Regions<'c>, shares_memory: bool) -> Vec<Variable> {
+    let mut staged = Vec::new();
     if !Switch::LaunchStaging.is_on() {
-        return 0;
+        return staged;
     }
-    let mut staged = 0;
-    for variable in staging::reduction_variables(site, regions, shares_memory) {
+    for variable in staging::reduction_variables(unit, site, regions, shares_memory) {
         match variable {
             Ok(variable) => {
-                staged |= 1 << variable.entry;
                 let message = format!(
                     "reduction variable of {} bytes passes through pinned memory unless it is present on the device",
                     variable.bytes
                 );
                 site.report(unit, remarks::VARIABLE_STAGED, &message);
+                staged.push(variable);
             }
             Err(reason) => {
                 site.report(unit, remarks::VARIABLE_MAPPED, &format!("reduction variable stays mapped: {reason}"));
@@ -122,28 +113,4 @@ fn plan_shape<'c>(unit: &Unit<'c>, site: &Site<'c>, regions: &mut Regions<'c>) -
     };
     site.report(unit, remarks::SHAPE_KEPT, &format!("launch shape is kept: {reason}"));
     (Loop::Other, 0)
-}
-
-/// Every file that needs the runtime has a copy, of which the linker keeps one.
-fn link_runtime<'c>(unit: &Unit<'c>) -> Function<'c> {
-    unit.link(RUNTIME);
-    let entry = unit.function(RUNTIME_ENTRY).expect("the runtime's entry point");
-    let global = entry.as_global_value();
-    global.set_linkage(Linkage::LinkOnceODR);
-    global.set_visibility(GlobalVisibility::Hidden);
-    global.set_comdat(unit.module.get_or_insert_comdat(RUNTIME_ENTRY));
-    entry
-}
-
-fn rewrite<'c>(unit: &Unit<'c>, plan: &Plan<'c>) {
-    let runtime = unit.function(RUNTIME_ENTRY).unwrap_or_else(|| link_runtime(unit));
-    let mut arguments = plan.call.arguments();
-    arguments.extend([
-        unit.i64(plan.staged),
-        unit.i32(plan.shape as u64),
-        unit.i32(plan.work.into()),
-        unit.i32(plan.polls.into()),
-    ]);
-    plan.call.replace_uses_with(Emitter::before(unit, plan.call).call(runtime, &arguments));
-    plan.call.erase();
 }

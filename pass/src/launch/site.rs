@@ -3,26 +3,33 @@
 use std::collections::HashMap;
 
 use crate::ir::{Function, FunctionExt, Op, Unit, Value};
-use crate::openmp::flow::is_marker;
+use crate::openmp::flow::{as_store, is_marker};
 use crate::remarks::Remark;
 
 pub const LAUNCH: &str = "__tgt_target_kernel";
 
 /// Byte offsets in libomptarget's `KernelArgsTy`.
 const VERSION: i64 = 0;
+const BEGINS: i64 = 16;
 const MAP_TYPES: i64 = 32;
 const TRIP_COUNT: i64 = 56;
 const FLAGS: i64 = 64;
+/// The call's arguments for the numbers of teams and of threads, each with the field that must agree with it.
+pub const SHAPE_FIELDS: [(usize, u64); 2] = [(2, 72), (3, 84)];
 
 const FLAG_NOWAIT: i64 = 1;
 const REQUIRES_UNIFIED_MEMORY: i64 = 8;
 
 pub struct Site<'c> {
     pub call: Value<'c>,
+    /// The call's `KernelArgsTy`, which is filled anew for each launch.
+    pub record: Value<'c>,
     /// The region compiled for the host, which has the kernel's clauses and parameters.
     pub fallback: Function<'c>,
     /// The map type of each entry; empty if they are not constants.
     pub map_types: Vec<i64>,
+    /// The entries that are certainly on the stack of the function that launches.
+    pub on_stack: Vec<usize>,
     pub has_shape_clause: bool,
     pub has_trip_count: bool,
     pub is_nowait: bool,
@@ -45,8 +52,10 @@ impl<'c> Site<'c> {
         let types = fields.get(&MAP_TYPES)?.initializer();
         Some(Self {
             call,
+            record,
             fallback,
             map_types: (0..).map_while(|index| types?.element(index)?.as_int()).collect(),
+            on_stack: entries_on_stack(unit, record, *fields.get(&BEGINS)?).unwrap_or_default(),
             has_shape_clause: !teams.is_null() || !threads.is_null(),
             has_trip_count: !fields.get(&TRIP_COUNT)?.is_null(),
             is_nowait: fields.get(&FLAGS)?.as_int()? & FLAG_NOWAIT != 0,
@@ -59,8 +68,8 @@ impl<'c> Site<'c> {
     }
 }
 
-/// What is stored at each offset of `record`, provided that it serves only `call` and no field is written twice.
-fn stored_fields<'c>(unit: &Unit<'c>, record: Value<'c>, call: Value<'c>) -> Option<HashMap<i64, Value<'c>>> {
+/// What is stored at each offset of `record`, provided that it serves only `reader` and no field is written twice.
+fn stored_fields<'c>(unit: &Unit<'c>, record: Value<'c>, reader: Value<'c>) -> Option<HashMap<i64, Value<'c>>> {
     let mut fields = HashMap::new();
     let mut addresses = vec![record];
     while let Some(address) = addresses.pop() {
@@ -72,12 +81,20 @@ fn stored_fields<'c>(unit: &Unit<'c>, record: Value<'c>, call: Value<'c>) -> Opt
                 if fields.insert(offset, user.operand(0)?).is_some() {
                     return None;
                 }
-            } else if user != call && !is_marker(user) {
+            } else if user != reader && !is_marker(user) {
                 return None;
             }
         }
     }
     Some(fields)
+}
+
+/// `first` points to the array of the entries' addresses.
+fn entries_on_stack<'c>(unit: &Unit<'c>, record: Value<'c>, first: Value<'c>) -> Option<Vec<usize>> {
+    let base = |pointer| unit.base_and_offset(pointer).0;
+    let reader = first.users().into_iter().find(|&user| as_store(user).is_some_and(|(_, to)| base(to) == record))?;
+    let addresses = stored_fields(unit, base(first).when(Op::Alloca)?, reader)?;
+    Some(addresses.into_iter().filter(|&(_, it)| base(it).is(Op::Alloca)).map(|(at, _)| at as usize / 8).collect())
 }
 
 /// Whether the file has `requires unified_shared_memory`. LLVM 16 says so in a call, later releases in an offload entry.

@@ -11,7 +11,7 @@ use inkwell::attributes::{Attribute, AttributeLoc};
 use super::layout;
 use super::region::Regions;
 use super::site::Site;
-use crate::ir::{FunctionExt, Op, Value};
+use crate::ir::{Function, FunctionExt, Op, Type, Unit, Value};
 use crate::openmp::flow::{as_store, is_plain_variable};
 
 /// Mirrors `SlotBytes` in host/launch.cpp.
@@ -25,12 +25,24 @@ const MAP_IMPLICIT: i64 = 0x200;
 
 pub struct Variable {
     /// The position in the construct's map list.
-    pub entry: usize,
+    entry: usize,
     pub bytes: u64,
+    /// A bit for each offset at which a member starts. A program may have mapped any member alone.
+    members: u128,
+    /// Then it cannot be a `declare target` variable.
+    is_on_stack: bool,
+}
+
+impl Variable {
+    /// Mirrors `Variable` in host/launch.cpp.
+    pub fn encode(&self) -> [u64; 3] {
+        [self.members as u64, (self.members >> 64) as u64, self.entry as u64 | u64::from(self.is_on_stack) << 32]
+    }
 }
 
 /// Each reduction variable that is a parameter of the kernel, or the reason why it must stay mapped.
 pub fn reduction_variables<'c>(
+    unit: &Unit<'c>,
     site: &Site<'c>,
     regions: &mut Regions<'c>,
     shares_memory: bool,
@@ -44,9 +56,7 @@ pub fn reduction_variables<'c>(
     let (mut variables, mut used) = (Vec::new(), 0u64);
     for (index, (parameter, entry)) in parameters.into_iter().zip(entries).enumerate() {
         let uses = Uses::of(parameter, regions);
-        if !uses.folded {
-            continue;
-        }
+        let Some(folder) = uses.folded_in else { continue };
         let size = Attribute::get_named_enum_kind_id("dereferenceable");
         let size = site.fallback.get_enum_attribute(AttributeLoc::Param(index as u32), size);
         let bytes = size.map_or(0, Attribute::get_enum_value);
@@ -68,17 +78,41 @@ pub fn reduction_variables<'c>(
             Err("the construct has too many variables")
         } else {
             used = end;
-            Ok(Variable { entry, bytes })
+            let is_on_stack = site.on_stack.contains(&entry);
+            Ok(Variable { entry, bytes, members: members(unit, folder, bytes), is_on_stack })
         });
     }
     variables
 }
 
+/// The variable's private copy is one of the locals of its size in `folder`, unless an allocator provides it.
+fn members<'c>(unit: &Unit<'c>, folder: Function<'c>, bytes: u64) -> u128 {
+    let locals = folder.instructions().into_iter().filter_map(Value::allocated_type);
+    let candidates = locals.filter(|&ty| unit.size_of(ty) == bytes).map(|ty| member_starts(unit, ty));
+    candidates.reduce(|all, one| all | one).unwrap_or(u128::MAX >> (LARGEST_VARIABLE - bytes)) | 1
+}
+
+fn member_starts<'c>(unit: &Unit<'c>, ty: Type<'c>) -> u128 {
+    let (parts, is_packed) = match ty {
+        _ if unit.size_of(ty) == 0 => return 0,
+        Type::StructType(it) => (it.get_field_types(), it.is_packed()),
+        Type::ArrayType(it) => (vec![it.get_element_type(); it.len() as usize], false),
+        _ => return 1,
+    };
+    let (mut starts, mut offset) = (0, 0u64);
+    for part in parts {
+        offset = if is_packed { offset } else { offset.next_multiple_of(unit.align_of(part)) };
+        starts |= member_starts(unit, part).checked_shl(offset as u32).unwrap_or(0);
+        offset += unit.size_of(part);
+    }
+    starts
+}
+
 /// How a region uses the address in one of its parameters.
 #[derive(Default)]
-struct Uses {
-    /// In the fold that ends the outermost reduction, which runs once.
-    folded: bool,
+struct Uses<'c> {
+    /// In the fold that ends this function's reduction, which is the outermost and runs once.
+    folded_in: Option<Function<'c>>,
     /// The fold is a loop over elements.
     as_array: bool,
     elsewhere: bool,
@@ -94,8 +128,8 @@ enum Level {
     Repeated,
 }
 
-impl Uses {
-    fn of<'c>(parameter: Value<'c>, regions: &mut Regions<'c>) -> Self {
+impl<'c> Uses<'c> {
+    fn of(parameter: Value<'c>, regions: &mut Regions<'c>) -> Self {
         let mut uses = Self::default();
         let mut pending = vec![(parameter, Level::Initial)];
         let mut seen = HashSet::new();
@@ -107,7 +141,7 @@ impl Uses {
                 if let Some(reloads) = reloads(user, address) {
                     pending.extend(reloads.into_iter().map(|reload| (reload, level)));
                 } else if level == Level::Outermost && is_in_final_fold(user, regions) {
-                    uses.folded = true;
+                    uses.folded_in = user.function();
                     uses.as_array |= user.is(Op::ICmp) || user.is(Op::Phi);
                 } else if user.is(Op::GetElementPtr) {
                     pending.push((user, level));

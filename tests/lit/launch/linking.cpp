@@ -1,4 +1,4 @@
-// The runtime is linked in once, as one mergeable hidden function, and the module's own options stay as they are.
+// The runtime is linked in once, as mergeable hidden functions, and the module's own options stay as they are.
 // REQUIRES: llvm19+
 // RUN: %omp -nogpulib --offload-host-only -fno-pic -O1 -g -Xclang -disable-llvm-passes -S -emit-llvm %s -o %t.ll
 // RUN: %opt -passes=warpfold-launch,verify -S %t.ll -o %t.once.ll
@@ -15,8 +15,12 @@
 // RUN: sed '/@__tgt_target_kernel(/s/i64/i32/' %t.ll | %opt -passes=warpfold-launch -S | not grep __warpfold
 // RUN: %opt -passes=warpfold -warpfold-launch=false -S %t.ll | not grep __warpfold
 
-// CHECK-COUNT-2: call i32 @__warpfold_launch_v1(
-// CHECK: define linkonce_odr hidden {{.*}}i32 @__warpfold_launch_v1({{.*}} comdat
+// CHECK: call void @__warpfold_prepare_v2(
+// CHECK: [[FAILED:%[0-9]+]] = call i32 @__tgt_target_kernel(
+// CHECK-NEXT: call void @__warpfold_finish_v2({{.*}}, i32 [[FAILED]])
+// CHECK: call void @__warpfold_prepare_v2(
+// CHECK: define linkonce_odr hidden {{.*}}void @__warpfold_prepare_v2({{.*}} comdat
+// CHECK: define linkonce_odr hidden {{.*}}void @__warpfold_finish_v2({{.*}} comdat
 // OTHER: launch left as it is: this plugin's host runtime is built for {{.*}} [WF453]
 
 int twice(int n) {

@@ -1,46 +1,57 @@
-// The context polls during a short launch, sleeps during one that follows a long launch, and is left as it was found.
+// The context keeps the flags that it had before the program started, so by default the host polls.
 // REQUIRES: emulator, device-runtime, llvm19+
-// RUN: %omp %wf %emulated -O1 %s -ldl -Wl,--wrap=__tgt_target_kernel,--wrap=clock_gettime -o %t -Rpass=warpfold-launch 2>&1 \
-// RUN:   | FileCheck %s --check-prefix=REMARK
-// RUN: %run %t | FileCheck %s
+// DEFINE: %{build} = %omp %wf %emulated -O1 %s -ldl
+// RUN: %{build} -o %t -Rpass=warpfold-launch 2>&1 | FileCheck %s --check-prefix=REMARK
+// RUN: %run %t | FileCheck %s --check-prefix=POLLS
+// RUN: env OMP_WAIT_POLICY=PASSIVE %run %t | FileCheck %s --check-prefix=SLEEPS
+// RUN: env EARLY_FLAGS=130 %run %t | FileCheck %s --check-prefix=OWN
+// RUN: env EARLY_FLAGS=4 %run %t | FileCheck %s --check-prefix=SLEEPS
 
-// REMARK: the host polls for the end of short launches instead of sleeping [WF403]
+// RUN: %{build} -o %t.off -Xclang -mllvm -Xclang -warpfold-launch-polling=false
+// RUN: %run %t.off | FileCheck %s --check-prefix=SLEEPS
+// RUN: %{build} -o %t.nowait -DCLAUSE=nowait
+// RUN: %run %t.nowait | FileCheck %s --check-prefix=SLEEPS
+
+// The same from a library that is loaded later, which lets go of the context when it is unloaded.
+// RUN: %{build} -shared -fPIC -o %t.so
+// RUN: %clang %S/Inputs/load.c -ldl -o %t.load
+// RUN: %run %t.load %t.so | FileCheck %s --check-prefixes=POLLS,UNLOADED
+
+// REMARK: the host polls for the end of launches instead of sleeping [WF403]
+// POLLS: sum 28, flags 0, active 1
+// SLEEPS: sum 28, flags 4, active 1
+// OWN: sum 28, flags 130, active 1
+// UNLOADED: after unloading, active 0
 
 #include <cstdio>
-#include <ctime>
+#include <cstdlib>
 #include <dlfcn.h>
 
-void show(const char *when) {
-  unsigned flags = 0;
-  int active;
-  reinterpret_cast<int (*)(int, unsigned *, int *)>(dlsym(RTLD_DEFAULT, "cuDevicePrimaryCtxGetState"))(0, &flags, &active);
-  std::printf("%s %s\n", when, (flags & 7) == 4 ? "sleeps" : "polls");
+#ifndef CLAUSE
+#define CLAUSE
+#endif
+
+template <class... Arguments> void driver(const char *name, Arguments... arguments) {
+  reinterpret_cast<int (*)(Arguments...)>(dlsym(dlopen("libcuda.so", RTLD_LAZY), name))(arguments...);
 }
 
-// The runtime's clock moves only as the test says.
-long seconds = 0, launch_seconds = 0;
-extern "C" int __wrap_clock_gettime(clockid_t, timespec *time) { return *time = {seconds, 0}, 0; }
-extern "C" int __real___tgt_target_kernel(void *, long, int, int, void *, void *);
-extern "C" int __wrap___tgt_target_kernel(void *location, long device, int teams, int threads, void *id, void *args) {
-  show("launch");
-  seconds += launch_seconds;
-  return __real___tgt_target_kernel(location, device, teams, threads, id, args);
+// As a library that the program links would.
+[[gnu::constructor(50)]] static void set_flags() {
+  if (const char *flags = std::getenv("EARLY_FLAGS")) {
+    driver("cuInit", 0);
+    driver("cuDevicePrimaryCtxSetFlags_v2", 0, std::atoi(flags));
+  }
 }
 
-void reduce(long takes) {
-  launch_seconds = takes;
-  int s = 0;
-#pragma omp target teams distribute parallel for reduction(+ : s)
+extern "C" int run() {
+  int s = 0, flags, active;
+#pragma omp target teams distribute parallel for reduction(+ : s) CLAUSE
   for (int i = 0; i < 8; i++)
     s += i;
+#pragma omp taskwait
+  driver("cuDevicePrimaryCtxGetState", 0, &flags, &active);
+  std::printf("sum %d, flags %d, active %d\n", s, flags, active);
+  return 0;
 }
 
-int main() {
-  reduce(0);     // CHECK: launch polls
-  show("after"); // CHECK-NEXT: after sleeps
-  reduce(1);     // CHECK-NEXT: launch polls
-  reduce(1);     // CHECK-NEXT: launch sleeps
-  reduce(0);     // CHECK-NEXT: launch sleeps
-  reduce(0);     // CHECK-NEXT: launch polls
-  show("after"); // CHECK-NEXT: after sleeps
-}
+int main() { return run(); }
