@@ -25,19 +25,24 @@ pub fn divisions<'c>(body: &[Block<'c>], counter: Value<'c>) -> Vec<Value<'c>> {
 }
 
 /// Multiplies by the reciprocal instead, which LLVM computes once before the loop. The counter must fit a signed number
-/// of this many bits.
+/// of this many bits, which are 32 or 64.
 pub fn replace<'c>(unit: &Unit<'c>, division: Value<'c>, bits: u32) {
     let &[rest, count] = &division.operands()[..] else { unreachable!("a division") };
     let emit = Emitter::before(unit, division);
-    let [long, single, double] = [64, bits, 2 * bits].map(|bits| unit.int_type(bits).into());
+    let [long, single] = [64, bits].map(|bits| unit.int_type(bits).into());
     let most = unit.i64(u64::MAX >> (64 - bits));
     let count = emit.resize(emit.call_named("llvm.umin.i64", Some(long), &[count, most]), single);
     // A division can leave its loop only if the divisor is certainly not 0.
     let count =
         emit.call_named(&format!("llvm.umax.i{bits}"), Some(single), &[count, emit.resize(unit.i64(1), single)]);
     let (rest, reciprocal) = (emit.resize(rest, single), emit.binary(Op::UDiv, emit.resize(most, single), count));
-    let product = emit.binary(Op::Mul, emit.resize(rest, double), emit.resize(reciprocal, double));
-    let estimate = emit.resize(emit.binary(Op::LShr, product, emit.resize(unit.i64(bits.into()), double)), single);
+    let estimate = if bits == 64 {
+        // LLVM would see through a 128-bit product, and may then redo the division in 128 bits, which NVPTX lacks.
+        emit.call_named("llvm.nvvm.mulhi.ull", Some(long), &[rest, reciprocal])
+    } else {
+        let product = emit.binary(Op::Mul, emit.resize(rest, long), emit.resize(reciprocal, long));
+        emit.resize(emit.binary(Op::LShr, product, unit.i64(bits.into())), single)
+    };
     // The reciprocal is at most 1 below 2^bits / count, so the estimate is short by at most 1.
     let remainder = emit.binary(Op::Sub, rest, emit.binary(Op::Mul, estimate, count));
     let is_short = emit.resize(emit.compare(IntPredicate::UGE, remainder, count), single);

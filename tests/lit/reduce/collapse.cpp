@@ -2,7 +2,7 @@
 // REQUIRES: llvm19+
 // RUN: %omp_ir -O2 -Xclang -disable-llvm-passes %s > %t.ll
 // RUN: %opt -passes=warpfold-reduce,verify -pass-remarks=warpfold -S %t.ll -o %t.on.ll 2>&1 | grep WF111 | count 1
-// RUN: FileCheck %s < %t.on.ll
+// RUN: FileCheck %s --implicit-check-not='to i128' < %t.on.ll
 // RUN: %opt -passes=warpfold-reduce -warpfold-collapse-reciprocals=false -S %t.ll | not grep 'udiv i.. -1'
 
 // Large batches use a 32-bit reciprocal, and the rest a 64-bit one.
