@@ -94,11 +94,14 @@ fn plan_shape<'c>(unit: &Unit<'c>, site: &Site<'c>, regions: &mut Regions<'c>) -
         return (Loop::Other, 0);
     }
     let summary = regions.summary(site.fallback);
-    let (shape, work) = regions.outer_loop(site.fallback);
+    let (shape, work) = regions.outer_loop(unit, site.fallback);
     let reason = if site.has_shape_clause {
         "the construct sets the number of teams or threads"
     } else if shape == Loop::Other || !site.has_trip_count {
         "the construct is not a distributed loop with a parallel region"
+    } else if region::has_chunked_distribution(site.fallback) {
+        // The chunk size times a larger number of teams could overflow the loop's counter.
+        "the construct sets the size of a team's chunks"
     } else if summary.reads_shape {
         "the region asks for a team or thread number"
     } else if summary.nests {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::layout::{self, Layout};
 use super::library;
-use crate::ir::{Block, BlockExt, Function, FunctionExt, Op, Value};
+use crate::ir::{Block, BlockExt, Function, FunctionExt, Op, Unit, Value};
 use crate::openmp::flow::{loads_element, stores_element};
 
 /// Mirrors `Loop` in host/shape.h.
@@ -43,8 +43,10 @@ const MEMORY_LATENCY: u32 = 256;
 /// Calls nested deeper than this count as not visible, which bounds the recursion.
 const DEEPEST_CALL: usize = 64;
 
-const SHAPE_QUERIES: [&str; 5] =
-    ["__kmpc_push_num_threads", "omp_get_team_num", "omp_get_num_teams", "omp_get_thread_num", "omp_get_num_threads"];
+/// The schedule of a `distribute` loop that has no chunk size.
+const ONE_CHUNK_EACH: i64 = 92;
+/// A team's variables beyond this many bytes may come from the device's heap.
+const TEAM_STACK_BYTES: u64 = 512;
 
 /// Remembers each function's facts, since many regions call the same functions.
 #[derive(Default)]
@@ -78,7 +80,7 @@ impl<'c> Regions<'c> {
             summary.forks = summary.forks.saturating_add(inner.forks).saturating_add(forks.into());
             summary.nests |= inner.nests || (forks && inner.forks > 0);
             summary.is_opaque |= inner.is_opaque || (layout::target(call).is_none() && !library::is_harmless(call));
-            summary.reads_shape |= inner.reads_shape || SHAPE_QUERIES.contains(&call.callee_name().as_str());
+            summary.reads_shape |= inner.reads_shape || library::concerns_shape(call);
         }
         let layout = self.layout(function);
         summary.work = self.work(&layout, 0, layout.blocks.len() - 1, false);
@@ -88,11 +90,8 @@ impl<'c> Regions<'c> {
     }
 
     /// The region's distributed loop, and for a flat one the work of an iteration.
-    pub fn outer_loop(&mut self, fallback: Function<'c>) -> (Loop, u32) {
-        let teams = find_call(fallback, |call| call.calls(layout::FORK_TEAMS)).and_then(layout::target);
-        let Some(distribute) = teams.and_then(|teams| find_call(teams, is_static_init)) else {
-            return (Loop::Other, 0);
-        };
+    pub fn outer_loop(&mut self, unit: &Unit<'c>, fallback: Function<'c>) -> (Loop, u32) {
+        let Some(distribute) = distribute(fallback) else { return (Loop::Other, 0) };
         let (Some(teams), lower) = (distribute.function(), distribute.operand(4)) else { return (Loop::Other, 0) };
         // In the combined construct, the parallel region's first argument is the lower bound of the team's chunk.
         let takes_chunk = |call: Value<'c>| {
@@ -101,7 +100,11 @@ impl<'c> Regions<'c> {
         };
         match find_call(teams, takes_chunk).and_then(layout::target) {
             Some(parallel) => (Loop::Flat, self.iteration_work(parallel).unwrap_or(u32::MAX)),
-            None if self.summary(teams).forks == 1 && find_call(teams, layout::is_reduce).is_none() => {
+            // Smaller teams put more teams on the device at once, each with its own variables.
+            None if self.summary(teams).forks == 1
+                && find_call(teams, layout::is_reduce).is_none()
+                && local_bytes(unit, teams) <= TEAM_STACK_BYTES =>
+            {
                 (Loop::SimpleRows, 0)
             }
             None if self.summary(teams).forks > 0 => (Loop::Rows, 0),
@@ -155,6 +158,22 @@ impl<'c> Regions<'c> {
             _ => 1,
         }
     }
+}
+
+/// The call that sets the bounds of the region's `distribute` loop.
+fn distribute(fallback: Function) -> Option<Value> {
+    find_call(layout::target(find_call(fallback, |call| call.calls(layout::FORK_TEAMS))?)?, is_static_init)
+}
+
+pub fn has_chunked_distribution(fallback: Function) -> bool {
+    let is_plain = |call: Value| call.operand(2).and_then(Value::as_int) == Some(ONE_CHUNK_EACH);
+    distribute(fallback).is_some_and(|call| !is_plain(call))
+}
+
+/// The size of a function's arrays and structures.
+fn local_bytes<'c>(unit: &Unit<'c>, function: Function<'c>) -> u64 {
+    let types = function.instructions().into_iter().filter_map(Value::allocated_type);
+    types.filter(|ty| ty.is_array_type() || ty.is_struct_type()).map(|ty| unit.size_of(ty)).sum()
 }
 
 fn intrinsic_cost(name: &str) -> Option<u32> {

@@ -11,6 +11,8 @@
 // RUN: not grep __warpfold %t.ll
 
 extern "C" int omp_get_team_num();
+extern "C" int omp_get_team_size(int);
+extern "C" int omp_is_initial_device();
 extern "C" double exp(double);
 extern "C" void *malloc(unsigned long);
 double elsewhere(double);
@@ -95,4 +97,42 @@ void may_allocate(int n, double *x, double &s) {
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (int i = 0; i < n; i++)
     s += malloc(8) != nullptr;
+}
+
+// Less direct ways to depend on the shape.
+void indirect(int n, double *x, double &s, int (*ask)()) {
+  // CHECK: remark: launch shape is kept: the region asks for a team or thread number
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (int i = 0; i < n; i++)
+    s += x[omp_get_team_size(1)];
+  // CHECK: remark: launch shape is kept: the region allocates memory, recurses or calls a function that is not visible
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (int i = 0; i < n; i++)
+    s += x[ask()];
+  // CHECK: remark: launch shape is kept: the region allocates memory, recurses or calls a function that is not visible
+#pragma omp target teams distribute parallel for reduction(+ : s)
+  for (int i = 0; i < n; i++) {
+    asm volatile("");
+    s += i;
+  }
+  // CHECK: remark: launch shape is kept: the construct sets the size of a team's chunks
+#pragma omp target teams distribute parallel for reduction(+ : s) dist_schedule(static, 500000)
+  for (int i = 0; i < n; i++)
+    s += i;
+  // CHECK: remark: number of teams is chosen
+  // IR: call void @__warpfold_prepare_v2({{.*}}, ptr null, i32 1, i32
+#pragma omp target teams distribute parallel for reduction(+ : s) dist_schedule(static)
+  for (int i = 0; i < n; i++)
+    s += omp_is_initial_device();
+  // Teams with large variables keep their size, so that no more of them share the heap.
+  // CHECK: remark: number of teams is chosen
+  // IR: call void @__warpfold_prepare_v2({{.*}}, ptr null, i32 2, i32
+#pragma omp target teams distribute
+  for (int r = 0; r < n; r++) {
+    double t = 0, row[400];
+#pragma omp parallel for reduction(+ : t)
+    for (int c = 0; c < 400; c++)
+      t += row[c] = x[c];
+    x[400 + r] = t + row[r % 400];
+  }
 }
