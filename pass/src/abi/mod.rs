@@ -10,6 +10,7 @@
 
 mod by_value;
 pub mod library;
+pub mod linking;
 mod repairs;
 mod statics;
 mod type_info;
@@ -26,7 +27,7 @@ pub fn run(unit: &Unit) -> bool {
             | library::supply(unit, |_| true)
 }
 
-/// Runs once dead code has gone, so that only what the device can reach is an error.
+/// Runs once dead code has gone, so that only what the device may run is reported or stopped.
 pub fn run_after_inlining(unit: &Unit) -> bool {
-    unit.is_nvptx() && type_info::reject_dynamic_casts(unit)
+    unit.is_nvptx() && statics::warn(unit) | type_info::reject_dynamic_casts(unit) | type_info::stop_at_typeid(unit)
 }

@@ -6,16 +6,22 @@
 //! - With a plain load and no lock, as clang 22 does for CUDA. Every thread that arrives early then runs the
 //!   constructor, so the lock is added.
 
+use std::collections::HashSet;
+
 use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
 use inkwell::values::GlobalValue;
 use inkwell::{AtomicOrdering, IntPredicate};
 
+use super::linking;
 use crate::ir::{Block, BlockExt, Emitter, Function, Op, Unit, Value, demangle, version};
-use crate::remarks::{STATIC_GUARDED, STATIC_MAY_DEADLOCK};
+use crate::remarks::{STATIC_GUARDED, STATIC_MAY_DEADLOCK, STATIC_MAY_DEADLOCK_IF_KEPT};
 
 /// The first architecture on which a thread can wait for another of its warp.
 const INDEPENDENT_THREADS: u32 = 70;
+const FENCE: &str = "llvm.nvvm.membar.gl";
+/// Holds the name of the static on the fence of its check, for an earlier architecture.
+const MAY_DEADLOCK: &str = "warpfold-may-deadlock";
 
 /// 90 for `sm_90a`.
 fn architecture(function: Function) -> Option<u32> {
@@ -43,17 +49,13 @@ pub fn guard(unit: &Unit) -> bool {
         };
         for check in checks {
             if needs_lowering(check) {
-                lower_acquire(unit, check);
+                lower_acquire(unit, check, &name);
             }
             unit.report(
                 STATIC_GUARDED,
                 check,
                 &format!("static '{name}' is constructed by one thread while the others wait"),
             );
-            if is_old_device(check) {
-                let message = format!("before sm_70, threads of one warp that race to construct '{name}' can deadlock");
-                unit.report(STATIC_MAY_DEADLOCK, check, &message);
-            }
             changed = true;
         }
     }
@@ -65,14 +67,32 @@ fn needs_lowering(check: Value) -> bool {
     check.is(Op::Load) && ordering(check) == Some(AtomicOrdering::Acquire) && !selectable
 }
 
-fn lower_acquire<'c>(unit: &Unit<'c>, check: Value<'c>) {
+fn lower_acquire<'c>(unit: &Unit<'c>, check: Value<'c>, name: &str) {
     let load = check.as_instruction().expect("a load");
     load.set_atomic_ordering(AtomicOrdering::NotAtomic).and(load.set_volatile(true)).expect("a load");
-    Emitter::before(unit, check.next().expect("an instruction after a load")).call_named(
-        "llvm.nvvm.membar.gl",
-        None,
-        &[],
-    );
+    let fence = Emitter::before(unit, check.next().expect("an instruction after a load")).call_named(FENCE, None, &[]);
+    if is_old_device(check) {
+        let mark = unit.context.create_string_attribute(MAY_DEADLOCK, name);
+        fence.as_call().expect("a call").add_attribute(AttributeLoc::Function, mark);
+    }
+}
+
+/// Warns only of a check that is certain to reach the back end, where stock clang stops at it. Says whether the module
+/// changed.
+pub fn warn(unit: &Unit) -> bool {
+    let remark = if linking::optimises_again(unit) { STATIC_MAY_DEADLOCK_IF_KEPT } else { STATIC_MAY_DEADLOCK };
+    let mut names = HashSet::new();
+    for fence in unit.calls_of(FENCE) {
+        let call = fence.as_call().expect("a call");
+        let Some(mark) = call.get_string_attribute(AttributeLoc::Function, MAY_DEADLOCK) else { continue };
+        let name = mark.get_string_value().to_string_lossy().into_owned();
+        call.remove_string_attribute(AttributeLoc::Function, MAY_DEADLOCK);
+        let message = format!("before sm_70, threads of one warp that race to construct '{name}' can deadlock");
+        if names.insert(name) {
+            unit.report(remark, fence, &message);
+        }
+    }
+    !names.is_empty()
 }
 
 /// `if (guard == 0) { construct; guard = 1; }`

@@ -1,21 +1,22 @@
 //! Reports `dynamic_cast` and `typeid`.
 //!
 //! clang emits no type information for the device and puts a null pointer wherever it would be, so the IR does not even
-//! say which class a cast is to. A `dynamic_cast` that a kernel can reach is an error. `typeid` turns up in library code
-//! that is reachable but never runs, such as `std::any`'s, so using its result stops the program at run time.
-
-use std::collections::HashSet;
+//! say which class a cast is to. A `dynamic_cast` that would fail the link is an error. `typeid` turns up in library
+//! code that is reachable but never runs, such as `std::any`'s, so using its result stops the program at run time.
 
 use inkwell::attributes::AttributeLoc;
 
-use super::library;
+use super::{library, linking};
 use crate::ir::{Emitter, Function, FunctionExt, Unit, Value, demangle};
 use crate::remarks::{DYNAMIC_CAST, DYNAMIC_CAST_UNREACHED, Remark, TYPEID_TRAPS};
 
 /// Holds the name of the function that a cast was written in, which inlining would lose.
 const WRITTEN_IN: &str = "warpfold-written-in";
 const STOP: &str = "__warpfold_stop";
-const PTX_KERNEL_CONVENTION: u32 = 71;
+/// Starts the name of a function that stands for an answer of `std::type_info`, until it is known whether that is used.
+const ANSWER: &str = "__warpfold_typeid";
+/// `memory` with no value is `memory(none)`.
+const HARMLESS: [&str; 2] = ["memory", "willreturn"];
 
 fn casts_without_types<'c>(unit: &Unit<'c>) -> Vec<Value<'c>> {
     let mut casts = unit.calls_of("__dynamic_cast");
@@ -36,46 +37,47 @@ pub fn mark(unit: &Unit) -> bool {
         call.add_attribute(AttributeLoc::Function, unit.context.create_string_attribute(WRITTEN_IN, &function.name()));
         changed = true;
     }
-    changed | stop_at_typeid(unit)
+    changed | mark_typeid(unit)
 }
 
-fn stop_at_typeid(unit: &Unit) -> bool {
+fn mark_typeid(unit: &Unit) -> bool {
     let is_member = |function: Function| function.name().starts_with("_ZNKSt9type_info");
     let members: Vec<_> = unit.module.get_functions().filter(|&function| is_member(function)).collect();
     if members.is_empty() || unit.module.get_globals().any(|global| global.get_name().to_bytes().starts_with(b"_ZTI")) {
         return false;
     }
     let mut uses: Vec<_> = members.into_iter().flat_map(|member| unit.calls_of(&member.name())).collect();
-    uses.retain(|call| !call.function().is_some_and(is_member) && !call.previous().is_some_and(|it| it.calls(STOP)));
+    uses.retain(|call| !call.function().is_some_and(is_member) && call.ty().is_some());
     for &call in &uses {
-        let place = place(&call.function().map(FunctionExt::name).unwrap_or_default());
-        let message = [library::text(unit, "typeid is not available in device code: "), library::text(unit, &place)];
-        Emitter::before(unit, call).call_named(STOP, None, &message);
-        unit.report(TYPEID_TRAPS, call, "device code has no type information, so this use of typeid prints and traps");
+        let place = library::text(unit, &place(&call.function().map(FunctionExt::name).unwrap_or_default()));
+        let answer =
+            Emitter::before(unit, call).call_named(&format!("{ANSWER}{}", call.callee_name()), call.ty(), &[place]);
+        // It accesses no memory, so the optimiser removes it where nothing depends on it.
+        for flag in HARMLESS.into_iter().chain(["nounwind"]) {
+            answer.callee().expect("a direct call").add_flag(flag);
+        }
+        call.replace_uses_with(answer);
+        call.erase();
     }
     !uses.is_empty()
 }
 
-fn kernels<'c>(unit: &Unit<'c>) -> HashSet<Value<'c>> {
-    let annotated = unit.module.get_global_metadata("nvvm.annotations").into_iter();
-    let annotated = annotated.filter_map(|node| Value::from(node).metadata_operand(0));
-    let by_convention = unit.module.get_functions().filter(|f| f.get_call_conventions() == PTX_KERNEL_CONVENTION);
-    annotated.chain(by_convention.map(Value::from)).filter(|value| value.as_function().is_some()).collect()
-}
-
-/// Whether a chain of calls and references, vtables included, leads from a kernel to the instruction.
-fn is_reached<'c>(instruction: Value<'c>, kernels: &HashSet<Value<'c>>) -> bool {
-    let (mut pending, mut seen) = (vec![instruction], HashSet::new());
-    while let Some(value) = pending.pop() {
-        let holder = value.function().map_or(value, Value::from);
-        if kernels.contains(&holder) {
-            return true;
+/// Turns each answer that the optimiser has kept into a stop.
+pub fn stop_at_typeid(unit: &Unit) -> bool {
+    let answers: Vec<_> = unit.module.get_functions().filter(|function| function.name().starts_with(ANSWER)).collect();
+    for call in answers.iter().flat_map(|answer| answer.direct_calls()) {
+        unit.report(TYPEID_TRAPS, call, "device code has no type information, so this use of typeid prints and traps");
+        let what = library::text(unit, "typeid is not available in device code: ");
+        Emitter::before(unit, call).call_named(STOP, None, &[what, call.arguments()[0]]);
+        // LLVM may have concluded that the callers have no effect.
+        for caller in linking::referrers(call).into_iter().filter_map(Value::as_function) {
+            HARMLESS.into_iter().for_each(|flag| caller.remove_flag(flag));
         }
-        if seen.insert(holder) {
-            pending.extend(holder.users());
-        }
+        call.replace_uses_with(call.ty().expect("an answer").const_zero().into());
+        call.erase();
     }
-    false
+    answers.iter().for_each(|&answer| Value::from(answer).erase());
+    !answers.is_empty() | library::supply(unit, |name| name == STOP)
 }
 
 /// Changes nothing, and so returns false.
@@ -84,10 +86,11 @@ pub fn reject_dynamic_casts(unit: &Unit) -> bool {
     if casts.is_empty() {
         return false;
     }
-    let kernels = kernels(unit);
+    let kernels = linking::kernels(unit);
     for cast in casts {
         let name = written_in(cast).or(cast.function().map(FunctionExt::name)).unwrap_or_default();
-        let remark = if is_reached(cast, &kernels) { DYNAMIC_CAST } else { DYNAMIC_CAST_UNREACHED };
+        let fails = !linking::optimises_again(unit) && !linking::referrers(cast).is_disjoint(&kernels);
+        let remark = if fails { DYNAMIC_CAST } else { DYNAMIC_CAST_UNREACHED };
         let message = format!(
             "dynamic_cast in {} cannot work in device code, which has no type information; \
              use a virtual method or static_cast",

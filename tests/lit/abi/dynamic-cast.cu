@@ -1,9 +1,12 @@
-// A dynamic_cast that a kernel reaches is an error with its line. One that is optimised away is not.
+// A dynamic_cast that a kernel reaches is an error with its line. One that is or may be optimised away is not.
 // RUN: not %cuda_ir %wf -O0 -g -DREACHED=1 %s 2>&1 | FileCheck %s --check-prefix=LINE
 // RUN: not %cuda_ir %wf -O3 -gline-tables-only -DREACHED=1 %s 2>&1 | FileCheck %s --check-prefix=LINE
 // RUN: not %cuda_ir %wf -O3 -DREACHED=1 %s 2>&1 | FileCheck %s --check-prefix=FUNCTION
 // RUN: %cuda %wf -O3 -DREACHED=0 --offload-device-only -c %s -o %t.cubin 2>&1 | count 0
-// RUN: %cuda_ir %wf -O3 -DREACHED=0 -DEXPORTED -fgpu-rdc %s 2>&1 | FileCheck %s --check-prefix=UNREACHED
+// RUN: %cuda_ir %wf -O3 -DREACHED=0 -DEXPORTED -fgpu-rdc -Werror -Rpass-missed=warpfold %s 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=UNREACHED
+// RUN: %cuda %wf -O3 -DREACHED=1 --offload-device-only -fgpu-rdc --offload-new-driver -foffload-lto -Werror -c %s -o %t.o \
+// RUN:   -Rpass-missed=warpfold 2>&1 | FileCheck %s --check-prefix=UNREACHED
 
 struct Base {
   __device__ virtual void method() {}
@@ -23,6 +26,6 @@ __global__ void kernel(Base *base, void **out) {
 }
 
 #ifdef EXPORTED
-// UNREACHED: warning: dynamic_cast in 'is_derived(Base*)' {{.*}} [WF258]
+// UNREACHED: remark: dynamic_cast in 'is_derived(Base*)' {{.*}} [WF258]
 __device__ bool exported(Base *base) { return is_derived(base); }
 #endif
