@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::site::Site;
 use super::vtables::{Table, Vtables};
+use crate::abi::linking;
 use crate::ir::{Function, FunctionExt, Unit, Value, demangle};
 
 /// The most vtables that one call compares with. Each costs two instructions on every call.
@@ -33,11 +34,13 @@ pub struct Planner<'u, 'c> {
     unit: &'u Unit<'c>,
     vtables: &'u Vtables<'c>,
     synchronising: HashMap<Function<'c>, bool>,
+    /// Whether each vtable needs a definition from another file.
+    incomplete: HashMap<Value<'c>, bool>,
 }
 
 impl<'u, 'c> Planner<'u, 'c> {
     pub fn new(unit: &'u Unit<'c>, vtables: &'u Vtables<'c>) -> Self {
-        Self { unit, vtables, synchronising: HashMap::new() }
+        Self { unit, vtables, synchronising: HashMap::new(), incomplete: HashMap::new() }
     }
 
     /// The plan, or the reason why there is none.
@@ -51,6 +54,12 @@ impl<'u, 'c> Planner<'u, 'c> {
         let mut tables = closed
             .clone()
             .unwrap_or_else(|| self.vtables.tables.iter().filter(|table| method(table).is_some()).collect());
+        if closed.is_none() && linking::optimises_again(self.unit) {
+            // A comparison keeps alive a vtable that the link might have dropped, with all that its methods refer to.
+            tables.retain(|&&Table { global, .. }| {
+                !*self.incomplete.entry(global).or_insert_with(|| linking::needs_other_files(global))
+            });
+        }
         if tables.len() > MOST_VTABLES && closed.is_none() {
             // An object has such a class only while it is constructed or destroyed.
             let is_complete = |table: &Table| (0..table.slots.len()).all(|slot| table.method(slot).is_some());
