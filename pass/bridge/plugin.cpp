@@ -77,6 +77,8 @@ struct Switches {
   }
   cl::OptionCategory Category{"Warpfold options"};
   std::deque<cl::opt<bool>> All;
+  cl::opt<unsigned> SharedMemory{"warpfold-shared-memory", cl::init(4096), cl::value_desc("bytes"), cl::cat(Category),
+                                 cl::desc("The most shared memory that slots and shared arrays may add to a kernel")};
 } TheSwitches;
 
 // Mirrors `Severity` in src/remarks.rs.
@@ -109,6 +111,8 @@ void warpfoldRegister(PassBuilder &PB) {
 }
 
 bool warpfoldSwitchIsOn(size_t Index) { return TheSwitches.All[Index]; }
+
+uint32_t warpfoldSharedMemoryAllowance() { return TheSwitches.SharedMemory; }
 
 // `Pass` and `Id` are static strings, since a remark keeps them by pointer.
 void warpfoldDiagnose(Severity Kind, const char *Pass, const char *Id, LLVMValueRef Where, const char *Text,

@@ -8,11 +8,17 @@
 #include "llvm/Linker/Linker.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
 extern "C" {
+
+void warpfoldMarkUsed(LLVMValueRef Global) {
+  auto *G = unwrap<GlobalValue>(Global);
+  appendToCompilerUsed(*G->getParent(), {G});
+}
 
 // Consumes `Library`, which takes on the module's target and loses its flags, since they could clash.
 bool warpfoldLinkInto(LLVMModuleRef Into, LLVMModuleRef Library) {

@@ -9,6 +9,8 @@
 
 extern "C" {
 CONSTANT u32 HOOK(exclusive)();
+// Initialises as clang does a private copy. `originals` is what `omp_orig` names.
+void HOOK(construct)(List list, List originals);
 // The type's own assignment. On the register path only private copies and originals get it; the rest move as bytes.
 void HOOK(assign)(List into, List from);
 // Assigns to the originals if `first`, and otherwise to those of them that are on this thread's own stack.
@@ -42,7 +44,7 @@ INLINE List temporary() {
   return list;
 }
 
-INLINE void moveBytes(List into, List from) { HOOK(copy)(into, from, nullptr); }
+INLINE void moveBytes(List into, List from) { HOOK(copy)(into, from); }
 
 // Sets `value` to `earlier` combined with it, and spoils `earlier`.
 INLINE void prepend(List earlier, List value) {
@@ -113,7 +115,10 @@ template <u32 Items> INLINE void shiftWarp(List *items, List prefix, List remote
 }
 
 // If `first`, `start` replaces `carry`, after a barrier that orders this read behind any thread's earlier write.
-template <u32 Items> INLINE void scanTeam(List *items, List carry, List start, bool first, u32 busy, u32 threads) {
+template <u32 Items>
+INLINE void scanTeam(List *items, List carry, List start, bool first, u32 busy, u32 threads, Slots slots) {
+  // Spelt out, an address in shared memory stays a constant.
+  char *const records = Slots::inArena() ? slots.records : HOOK(slots)();
   const List remote = temporary(), prefix = temporary(), total = HOOK(new_list)();
   const bool isBusy = threadId() < busy, shuffles = Items == 1 || isBusy;
   const u32 mask = Items == 1 ? laneMask(threads) : ~0u;
@@ -122,7 +127,7 @@ template <u32 Items> INLINE void scanTeam(List *items, List carry, List start, b
 
   syncTeam(threads);
   if (isBusy && (lane() == WarpSize - 1 || threadId() == busy - 1))
-    moveBytes(viewOf(total, HOOK(slots)(), warp()), items[Items - 1]);
+    moveBytes(viewOf(total, records, warp()), items[Items - 1]);
   if (first)
     moveBytes(carry, start);
   syncTeam(threads);
@@ -130,7 +135,7 @@ template <u32 Items> INLINE void scanTeam(List *items, List carry, List start, b
   moveBytes(prefix, carry);
 #pragma nounroll
   for (u32 earlier = 0; earlier * WarpSize < busy; earlier++) {
-    HOOK(combine)(carry, viewOf(total, HOOK(slots)(), earlier));
+    HOOK(combine)(carry, viewOf(total, records, earlier));
     if (earlier + 1 == warp())
       moveBytes(prefix, carry);
   }
@@ -151,13 +156,15 @@ extern "C" void ENTRY(scan_begin_bytes)(Scan &scan, u64 length, List carry, List
   scan.threads = HOOK(threads)();
   if (scan.threads == 1)
     moveBytes(carry, originals);
+  else
+    scan.slots = Slots::acquire(scan.threads);
 }
 
 #define STEP_BYTES(Items)                                                                                              \
   extern "C" void ENTRY(scan_step_bytes_##Items)(Scan & scan, List * items, List carry, List spare, List originals) {  \
     if (Items == 1 && scan.threads == 1)                                                                               \
       return stepAlone<true>(items[0], carry, spare);                                                                  \
-    scanTeam<Items>(items, carry, originals, scan.start == 0, scan.busy, scan.threads);                                \
+    scanTeam<Items>(items, carry, originals, scan.start == 0, scan.busy, scan.threads, scan.slots);                    \
   }
 STEP_BYTES(1)
 STEP_BYTES(2)
@@ -168,6 +175,8 @@ STEP_BYTES(8)
 extern "C" void ENTRY(scan_finish_bytes)(Scan &scan, List carry, List, List originals) {
   if (scan.end != 0)
     HOOK(assign)(originals, carry);
+  if (Slots::inArena() && scan.threads != 1)
+    scan.slots.release(scan.threads);
 }
 
 // The object path. Slot 0 has the running total, and threads pass their values through the others, a group at a time.
@@ -253,7 +262,6 @@ extern "C" void ENTRY(scan_finish_objects)(Scan &scan, List carry, List spare, L
 // An exclusive sum of one number a thread; `total` starts at zero. If `counter` is not null, the team's sum is added to
 // it once, and every result starts from its old value.
 extern "C" void ENTRY(scan_ranks)(List mine, List total, void *counter) {
-  const List base = viewOf(HOOK(new_list)(), HOOK(slots)(), 0);
   const u32 threads = HOOK(threads)();
   if (threads == 1) {
     if (counter)
@@ -262,18 +270,20 @@ extern "C" void ENTRY(scan_ranks)(List mine, List total, void *counter) {
       HOOK(assign)(mine, total);
     return;
   }
+  const Slots slots = Slots::acquire(threads);
   List items[] = {mine};
-  scanTeam<1>(items, total, total, false, threads, threads);
-  syncTeam(threads);
-  if (!counter)
-    return;
-  if (threadId() == 0) {
-    HOOK(fetch_add)(total, counter);
-    moveBytes(base, total);
+  scanTeam<1>(items, total, total, false, threads, threads, slots);
+  if (counter) {
+    const List base = viewOf(HOOK(new_list)(), slots.records, 0);
+    syncTeam(threads);
+    if (threadId() == 0) {
+      HOOK(fetch_add)(total, counter);
+      moveBytes(base, total);
+    }
+    syncTeam(threads);
+    HOOK(combine)(mine, base);
   }
-  syncTeam(threads);
-  HOOK(combine)(mine, base);
-  syncTeam(threads);
+  slots.release(threads);
 }
 
 // The hooks of `scan_ranks` for each type of number.

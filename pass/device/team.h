@@ -13,6 +13,7 @@ using List = void **;
 #define HOOK(name) __warpfold_hook_##name
 #define ENTRY(name) __warpfold_entry_##name
 #define INLINE static inline __attribute__((always_inline))
+#define INLINE_LAMBDA __attribute__((always_inline))
 #define CONSTANT __attribute__((const))
 
 extern "C" {
@@ -20,9 +21,7 @@ CONSTANT u64 HOOK(record_size)();
 void *HOOK(new_record)();
 List HOOK(new_list)();
 void HOOK(view)(List list, void *record);
-// `originals` is what `omp_orig` names. `copy` constructs `into`.
-void HOOK(construct)(List list, List originals);
-void HOOK(copy)(List into, List from, List originals);
+void HOOK(copy)(List into, List from);
 void HOOK(combine)(List into, List from);
 void HOOK(destroy)(List list);
 // Moves the bytes of `from` in the lane `delta` above into `into`.
@@ -149,9 +148,11 @@ struct Slots {
   char *records;
   u32 entry;
 
+  INLINE bool inArena() { return HOOK(arena_entries)() != 0; }
+
   // A team that holds an arena entry waits for no other team, so waiting for one cannot deadlock.
   INLINE Slots acquire(u32 threads) {
-    if (HOOK(arena_entries)() == 0)
+    if (!inArena())
       return {HOOK(slots)(), 0};
     if (threadId() == 0) {
       u32 entry = teamId() % HOOK(arena_entries)();
@@ -162,15 +163,23 @@ struct Slots {
     }
     syncTeam(threads);
     const u32 entry = *HOOK(arena_choice)();
+    // Another site may acquire its slots next.
+    syncTeam(threads);
     return {HOOK(slots)() + entry * HOOK(slot_count)() * HOOK(record_size)(), entry};
+  }
+
+  // For thread 0, once a barrier has followed the other threads' last use.
+  __attribute__((always_inline)) void unlock() const {
+    if (inArena()) {
+      deviceFence();
+      exchange(HOOK(arena_locks)() + entry, 0u);
+    }
   }
 
   __attribute__((always_inline)) void release(u32 threads) const {
     syncTeam(threads);
-    if (HOOK(arena_entries)() != 0 && threadId() == 0) {
-      deviceFence();
-      exchange(HOOK(arena_locks)() + entry, 0u);
-    }
+    if (threadId() == 0)
+      unlock();
   }
 };
 

@@ -6,6 +6,7 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
 use inkwell::types::{BasicType, FunctionType};
 
+use super::budget::{Budget, Purpose};
 use crate::ir::{Emitter, Function, FunctionExt, Type, Unit, Value, version};
 
 const ENTRY: &str = "__warpfold_entry_";
@@ -28,6 +29,7 @@ pub type Hooks<'c> = HashMap<&'static str, Binding<'c>>;
 /// A linked file of the device library. What no site has used is removed when this is dropped.
 pub struct Library<'u, 'c> {
     pub unit: &'u Unit<'c>,
+    pub(super) budget: Budget,
 }
 
 impl<'u, 'c> Library<'u, 'c> {
@@ -41,7 +43,12 @@ impl<'u, 'c> Library<'u, 'c> {
             pool.set_linkage(Linkage::Common);
             pool.set_initializer(&pool.get_value_type().into_struct_type().const_zero());
         }
-        Self { unit }
+        Self { unit, budget: Budget::new(unit) }
+    }
+
+    /// Whether every kernel that can run the function has this much more shared memory to spare. If so, it is spent.
+    pub fn grant_shared(&self, function: Function<'c>, purpose: Purpose, bytes: u64) -> bool {
+        self.budget.grant(self.unit, function, purpose, bytes)
     }
 
     /// A copy of an entry point, named `__warpfold_ENTRY`, with every hook bound.

@@ -1,9 +1,11 @@
 //! The device library: templates in bitcode, and the storage and runtime queries that their hooks are bound to.
 
+mod budget;
 mod library;
 pub mod storage;
 mod team;
 
+pub use budget::Purpose;
 pub use library::{Binding, Hooks, Library, define_helper};
 pub use team::{
     PARTIAL_BARRIER, SEQUENTIAL_GUARD, TEAM_SIZE, barrier, block_size, can_query_runtime, team_count, team_id,

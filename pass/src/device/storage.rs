@@ -1,19 +1,20 @@
 //! Memory that the threads of a team can all reach.
 
+use std::iter::successors;
+
 use inkwell::AddressSpace;
 use inkwell::module::Linkage;
 
 use super::library::symbol;
-use super::{Binding, Hooks};
-use crate::ir::{Unit, Value};
+use super::{Binding, Hooks, Library, Purpose};
+use crate::ir::{Function, Unit, Value};
 
-/// Shared memory that a site takes for its slots when it has the choice, and the most that it ever takes.
-const PREFERRED_SHARED_BYTES: u64 = 4 << 10;
-const MAX_SHARED_BYTES: u64 = 8 << 10;
-/// Larger records meet in a global arena of this size, this many at a time in each team.
+/// Shared memory that a site takes for its slots when it has the choice.
+const PREFERRED_SHARED_BYTES: u64 = 2 << 10;
+/// Slots that get none are in a global arena of at most this size, with an entry for each team that it can serve at once.
 const ARENA_BYTES: u64 = 16 << 20;
 const ARENA_SLOTS: u64 = 8;
-const MAX_ARENA_ENTRIES: u64 = 256;
+const MAX_ARENA_ENTRIES: u64 = 2048;
 
 const TEAM_VARIABLE: &str = "team_variable";
 
@@ -26,6 +27,8 @@ fn define<'c>(unit: &Unit<'c>, name: &str, space: u16, bytes: u64, align: u64) -
     global.set_linkage(Linkage::Internal);
     global.set_initializer(&if space == SHARED_SPACE { ty.get_undef() } else { ty.const_zero() });
     global.set_alignment(align.max(8) as u32);
+    // Where OpenMPOpt sees every access, it may replace a load by the reading thread's own version of the stored value.
+    Value::from(global).mark_used();
     global.into()
 }
 
@@ -33,9 +36,13 @@ fn generic<'c>(unit: &Unit<'c>, global: Value<'c>) -> Value<'c> {
     global.basic().into_pointer_value().const_address_space_cast(unit.pointer_type()).into()
 }
 
+fn common_name(purpose: &str, bytes: u64) -> String {
+    symbol(&format!("{purpose}_{bytes}"))
+}
+
 /// A buffer that all sites with the same needs use in turn, so that a kernel with many sites does not run out.
 fn common<'c>(unit: &Unit<'c>, purpose: &str, space: u16, bytes: u64, align: u64) -> Value<'c> {
-    let name = symbol(&format!("{purpose}_{bytes}"));
+    let name = common_name(purpose, bytes);
     let Some(global) = unit.module.get_global(&name) else {
         return generic(unit, define(unit, &name, space, bytes, align));
     };
@@ -43,7 +50,7 @@ fn common<'c>(unit: &Unit<'c>, purpose: &str, space: u16, bytes: u64, align: u64
     generic(unit, global.into())
 }
 
-/// A shared buffer that no other site uses.
+/// A shared buffer that no other site uses. The caller has had the budget grant it, as for a team's variable.
 pub fn own_shared<'c>(unit: &Unit<'c>, purpose: &str, bytes: u64, align: u64) -> Value<'c> {
     generic(unit, define(unit, &symbol(purpose), SHARED_SPACE, bytes, align))
 }
@@ -67,24 +74,60 @@ pub fn alignment_for(size: u64) -> u64 {
     (1 << size.max(1).trailing_zeros()).min(256)
 }
 
-pub fn fits_shared_memory(record_size: u64) -> bool {
-    record_size <= MAX_SHARED_BYTES
+/// How many slots a site can work with.
+#[derive(Clone, Copy)]
+pub struct SlotRequest {
+    pub fewest: u64,
+    pub most: u64,
+    /// Whether the slots stay in use while other sites may run, so that none of those can have the same ones.
+    pub held_long: bool,
 }
 
-/// Binds the hooks behind `Slots` in device/team.h, for at least one record and at most `wanted`.
-pub fn bind_slots<'c>(unit: &Unit<'c>, hooks: &mut Hooks<'c>, record_size: u64, align: u64, wanted: u64) {
+/// The number of slots and their address, if the budget allows enough of them.
+fn shared_slots<'c>(
+    library: &Library<'_, 'c>,
+    function: Function<'c>,
+    (size, align): (u64, u64),
+    request: SlotRequest,
+) -> Option<(u64, Value<'c>)> {
+    let unit = library.unit;
+    let preferred = (PREFERRED_SHARED_BYTES / size).clamp(request.fewest, request.most);
+    let mut counts = successors(Some(preferred), |count| Some(count / 2)).take_while(|&count| count >= request.fewest);
+    counts.find_map(|count| {
+        if request.held_long {
+            let granted = library.grant_shared(function, Purpose::Scratch, count * size);
+            return granted.then(|| (count, own_shared(unit, "objects", count * size, align)));
+        }
+        let bytes = (count * size).next_power_of_two();
+        let granted = library.budget.grant_buffer(unit, function, &common_name("slots", bytes), bytes);
+        granted.then(|| (count, common(unit, "slots", SHARED_SPACE, bytes, align)))
+    })
+}
+
+/// Binds the hooks behind `Slots` in device/team.h for a site in this function. `layout` is a record's size and alignment.
+pub fn bind_slots<'c>(
+    library: &Library<'_, 'c>,
+    hooks: &mut Hooks<'c>,
+    function: Function<'c>,
+    layout: (u64, u64),
+    request: SlotRequest,
+) {
+    // An empty structure in C has no size.
+    let (unit, size, align) = (library.unit, layout.0.max(1), layout.1);
     let (count, slots, entries, locks, choice);
-    if fits_shared_memory(record_size) {
-        count = (PREFERRED_SHARED_BYTES / record_size).clamp(1, wanted);
-        slots = common(unit, "slots", SHARED_SPACE, (count * record_size).next_power_of_two(), align);
+    if let Some(shared) = shared_slots(library, function, (size, align), request) {
+        (count, slots) = shared;
         (entries, locks, choice) = (0, unit.null(), unit.null());
     } else {
-        count = ARENA_SLOTS.min(wanted);
-        entries = (ARENA_BYTES / (count * record_size)).clamp(1, MAX_ARENA_ENTRIES);
+        count = (PREFERRED_SHARED_BYTES / size).max(ARENA_SLOTS).clamp(request.fewest, request.most);
+        entries = (ARENA_BYTES / (count * size)).clamp(1, MAX_ARENA_ENTRIES);
         // Sites that share an arena must agree on where its entries are, so both names carry the entry's size.
-        let name = |purpose: &str| format!("{purpose}_{}", count * record_size);
-        slots = common(unit, &name("arena"), GLOBAL_SPACE, entries * count * record_size, align);
-        locks = common(unit, &name("arena_locks"), GLOBAL_SPACE, entries * 4, 4);
+        let buffer = |purpose: &str, bytes: u64, align: u64| match request.held_long {
+            true => generic(unit, define(unit, &symbol(purpose), GLOBAL_SPACE, bytes, align)),
+            false => common(unit, &format!("{purpose}_{}", count * size), GLOBAL_SPACE, bytes, align),
+        };
+        slots = buffer("arena", entries * count * size, align);
+        locks = buffer("arena_locks", entries * 4, 4);
         choice = shared_word(unit, "arena_choice");
     }
     let values = [
@@ -95,4 +138,9 @@ pub fn bind_slots<'c>(unit: &Unit<'c>, hooks: &mut Hooks<'c>, record_size: u64, 
         ("arena_choice", choice),
     ];
     hooks.extend(values.map(|(hook, value)| (hook, Binding::Constant(value))));
+}
+
+/// Whether these hooks have their slots in shared memory.
+pub fn has_shared_slots(hooks: &Hooks) -> bool {
+    matches!(hooks.get("arena_entries"), Some(Binding::Constant(entries)) if entries.is_null())
 }

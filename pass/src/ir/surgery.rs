@@ -31,6 +31,7 @@ unsafe extern "C" {
     fn warpfoldIsConvergent(call: LLVMValueRef) -> bool;
     fn warpfoldIsMustTail(call: LLVMValueRef) -> bool;
     fn warpfoldAccessesVtablePointer(instruction: LLVMValueRef) -> c_int;
+    fn warpfoldMarkUsed(global: LLVMValueRef);
     fn warpfoldSetCallee(call: LLVMValueRef, callee: LLVMValueRef);
 }
 
@@ -110,6 +111,13 @@ impl<'c> Value<'c> {
         self.as_function().expect("a function").set_linkage(Linkage::Internal);
         // SAFETY: the value is a function, and null means no comdat.
         unsafe { LLVMSetComdat(self.raw(), std::ptr::null_mut()) }
+    }
+
+    /// Lists a global variable in `llvm.compiler.used`, so that no pass takes itself to know all accesses to it.
+    pub fn mark_used(self) {
+        assert!(self.as_global_variable().is_some());
+        // SAFETY: the value is a global variable.
+        unsafe { warpfoldMarkUsed(self.raw()) }
     }
 
     /// An operand of a metadata node.

@@ -4,6 +4,7 @@ pub mod flow;
 pub mod kernel;
 pub mod loops;
 pub mod region;
+pub mod writes;
 
 /// Why something was not recognised, in words for the user.
 pub type Reason = &'static str;

@@ -113,6 +113,15 @@ pub fn is_provided(name: &str) -> bool {
     is_runtime(name) || name.starts_with("llvm.") || name.starts_with("__warpfold_")
 }
 
+/// Whether an intrinsic shows which thread calls it, or which others run beside it, as a shuffle or a vote does.
+fn tells_threads_apart(call: Value) -> bool {
+    let name = call.callee_name();
+    match name.strip_prefix("llvm.nvvm.read.ptx.sreg.") {
+        Some(register) => !["ntid", "nctaid", "warpsize"].iter().any(|uniform| register.starts_with(uniform)),
+        None => call.callee().is_some_and(|intrinsic| intrinsic.has_attribute("convergent")),
+    }
+}
+
 /// Finds out whether code can tell that it runs in a parallel region, or in which thread. It remembers what cannot.
 #[derive(Default)]
 pub struct RuntimeUse<'c> {
@@ -132,9 +141,10 @@ impl<'c> RuntimeUse<'c> {
             for call in caller.instructions().into_iter().filter(|i| i.as_call().is_some() && !excepted.contains(i)) {
                 let Some(callee) = call.callee() else { return true };
                 let name = callee.name();
-                let reads_id =
-                    ["tid", "ctaid", "laneid", "warpid"].iter().any(|id| name.contains(&format!(".sreg.{id}")));
-                if (name.starts_with("llvm.") && !reads_id) || is_stateless(&name) || self.free.contains(&callee) {
+                if (name.starts_with("llvm.") && !tells_threads_apart(call))
+                    || is_stateless(&name)
+                    || self.free.contains(&callee)
+                {
                     continue;
                 }
                 if !callee.has_final_body() || is_runtime(&name) || name.starts_with("__warpfold_") {

@@ -11,7 +11,7 @@
 use inkwell::IntPredicate;
 
 use super::collapse;
-use super::tune::{Fusion, Tuning};
+use super::tune::{Distribution, Fusion, Tuning};
 use crate::device::{block_size, team_count, team_id, thread_id};
 use crate::ir::{Block, BlockExt, Emitter, FunctionExt, Op, Type, Unit, Value, clone_blocks};
 use crate::openmp::loops::{STATIC_CHUNKED, StaticLoop};
@@ -64,7 +64,7 @@ pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
     if fusion.is_none() && !tuning.batch && !tuning.interleave {
         return;
     }
-    if tuning.interleave {
+    if work.has_no_chunks() {
         ask_for_default_schedule(unit, work);
     }
     let emit = open_after(unit, work.init);
@@ -77,7 +77,7 @@ pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
     };
     if tuning.batch {
         // Where the large batches of a nest stop at 2^31, they can find its indices with 32-bit arithmetic.
-        let end = if tuning.reciprocals { at_most(&emit, range.end, INT_RANGE) } else { range.end };
+        let end = if tuning.reciprocals { lesser(&emit, range.end, unit.i64(INT_RANGE)) } else { range.end };
         let early = Range { end, ..range };
         let large = if tuning.tile { early.tiled(&emit) } else { early.strided(&emit, BATCH) };
         for (batch, bits) in [(large, 32), (range.strided(&emit, SMALL_BATCH), 64)] {
@@ -104,6 +104,7 @@ pub fn apply<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>) {
     }
 }
 
+/// The runtime's answer then gives the thread's number and the team's size.
 fn ask_for_default_schedule<'c>(unit: &Unit<'c>, work: &StaticLoop<'c>) {
     const SCHEDULE: usize = 2;
     const CHUNK: usize = 8;
@@ -136,12 +137,29 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, tuning: &Tuning<'c>) -> Range<
         false => (emit.binary(Op::Sub, emit.load(narrow, work.lower), lower), emit.load(narrow, work.stride)),
     };
     let threads = emit.resize(threads, wide);
-    let (mut rank, mut stride) = (emit.resize(thread, wide), threads);
-    if tuning.fused().is_some() {
-        rank = emit.binary(Op::Add, rank, emit.binary(Op::Mul, emit.resize(team_id(emit), wide), threads));
-        stride = emit.binary(Op::Mul, emit.resize(team_count(emit), wide), threads);
+    let thread = emit.resize(thread, wide);
+    let add = |left, right| emit.binary(Op::Add, left, right);
+    let multiply = |left, right| emit.binary(Op::Mul, left, right);
+    let in_team = |start, end| Range { first: add(start, thread), end, stride: threads, rank: thread, threads };
+    if tuning.fused().is_none() {
+        return in_team(start, end);
     }
-    Range { first: emit.binary(Op::Add, start, rank), end, stride, rank, threads }
+    let all_threads = multiply(emit.resize(team_count(emit), wide), threads);
+    let earlier_threads = multiply(emit.resize(team_id(emit), wide), threads);
+    let rank = add(thread, earlier_threads);
+    if tuning.distribution == Distribution::GridStride {
+        return Range { first: add(start, rank), end, stride: all_threads, rank, threads };
+    }
+
+    let length = emit.binary(Op::Sub, end, lesser(emit, start, end));
+    let rounded_up = add(length, emit.binary(Op::Sub, all_threads, unit.i64(1)));
+    let each = emit.binary(Op::UDiv, rounded_up, all_threads);
+    if tuning.distribution == Distribution::RunForThread {
+        let first = add(start, multiply(rank, each));
+        return Range { first, end: lesser(emit, end, add(first, each)), stride: unit.i64(1), rank, threads };
+    }
+    let chunk = add(start, multiply(earlier_threads, each));
+    in_team(chunk, lesser(emit, end, add(chunk, multiply(threads, each))))
 }
 
 /// An `int` loop counts in an `unsigned`. That has room for a step past the end, and saves registers and conversions.
@@ -156,12 +174,11 @@ fn to_count<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, value: Value<'c>)
         return value;
     }
     let value = emit.select(emit.compare(IntPredicate::SLT, value, unit.i64(0)), unit.i64(0), value);
-    emit.resize(at_most(emit, value, INT_RANGE), ty)
+    emit.resize(lesser(emit, value, unit.i64(INT_RANGE)), ty)
 }
 
-fn at_most<'c>(emit: &Emitter<'_, 'c>, value: Value<'c>, bound: u64) -> Value<'c> {
-    let bound = emit.unit.i64(bound);
-    emit.select(emit.compare(IntPredicate::SLT, value, bound), value, bound)
+fn lesser<'c>(emit: &Emitter<'_, 'c>, a: Value<'c>, b: Value<'c>) -> Value<'c> {
+    emit.select(emit.compare(IntPredicate::SLT, a, b), a, b)
 }
 
 /// Runs batches of `body` for as long as they fit. Returns the branch that closes the loop.

@@ -10,12 +10,12 @@ use inkwell::IntPredicate;
 use crate::device::{team_count, team_id};
 use crate::ir::{Emitter, Function, FunctionExt, Op, Unit, Value, version};
 
-/// Hides the size of each `malloc` that these functions can reach.
-pub fn hide_sizes<'c>(unit: &Unit<'c>, roots: &[Function<'c>]) {
+/// Hides the size of each `malloc` that this function can reach.
+pub fn hide_sizes<'c>(unit: &Unit<'c>, root: Function<'c>) {
     if !version::HEAP_TO_STACK_BREAKS_LOOPS {
         return;
     }
-    let (mut seen, mut pending) = (HashSet::new(), roots.to_vec());
+    let (mut seen, mut pending) = (HashSet::new(), vec![root]);
     while let Some(function) = pending.pop() {
         if function.name().starts_with("__kmpc_") || !seen.insert(function) {
             continue;

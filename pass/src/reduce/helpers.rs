@@ -1,9 +1,9 @@
-//! The helper functions of a site: view, construct, copy, combine, destroy and shuffle. device/team.h declares them.
+//! The helper functions of a site: view, copy, combine, destroy and shuffle. device/team.h declares them.
 
 use inkwell::types::BasicType;
 
 use super::heap;
-use super::item::{Construction, Item};
+use super::item::Item;
 use crate::device::{Binding, Hooks, define_helper};
 use crate::ir::{Emitter, Function, Op, Type, Unit, Value};
 
@@ -29,36 +29,8 @@ impl<'c> Field<'_, 'c> {
         emit.load_pointer(emit.offset(list, self.position * 8))
     }
 
-    /// Runs `body` with a function that turns the start of an array into its current element.
-    fn for_each_element(&self, emit: &Emitter<'_, 'c>, body: impl Fn(&dyn Fn(Value<'c>) -> Value<'c>)) {
-        match self.item.count {
-            1 => body(&|start| start),
-            count => emit.repeat(count, |index| body(&|start| emit.index(self.item.element, start, index))),
-        }
-    }
-
     fn copy_bytes(&self, emit: &Emitter<'_, 'c>, into: Value<'c>, from: Value<'c>) {
         emit.copy_bytes(self.address(emit, into), self.address(emit, from), self.item.size, self.item.known_align);
-    }
-
-    fn construct(&self, emit: &Emitter<'_, 'c>, list: Value<'c>, originals: Value<'c>) {
-        let start = self.address(emit, list);
-        match self.item.construction {
-            Construction::Number => {}
-            Construction::Initializer { call, .. } => {
-                let original = self.address(emit, originals);
-                self.for_each_element(emit, |current| {
-                    let (element, original) = (current(start), current(original));
-                    replay_on(emit, call, element).set_operand(1, original);
-                });
-            }
-            Construction::Default(constructor) => {
-                emit.zero_bytes(start, self.item.size, self.item.known_align);
-                if let Some(call) = constructor {
-                    self.for_each_element(emit, |current| _ = replay_on(emit, call, current(start)));
-                }
-            }
-        }
     }
 
     fn destroy(&self, emit: &Emitter<'_, 'c>, list: Value<'c>) {
@@ -67,7 +39,8 @@ impl<'c> Field<'_, 'c> {
         // C++ destroys an array from its end.
         emit.repeat(self.item.count, |done| {
             let index = emit.binary(Op::Sub, unit.i64(self.item.count - 1), done);
-            replay_on(emit, call, emit.index(self.item.element, start, index));
+            let element = emit.index(self.item.element, start, index);
+            emit.replay(call).set_operand(0, element);
         });
     }
 
@@ -99,13 +72,6 @@ impl<'c> Field<'_, 'c> {
     }
 }
 
-/// Repeats a call for another object.
-fn replay_on<'c>(emit: &Emitter<'_, 'c>, call: Value<'c>, object: Value<'c>) -> Value<'c> {
-    let copy = emit.replay(call);
-    copy.set_operand(0, object);
-    copy
-}
-
 impl<'a, 'c> Record<'a, 'c> {
     /// Lays out the items that `keep` accepts, by position.
     pub fn new(items: &'a [Item<'c>], keep: impl Fn(usize) -> bool) -> Self {
@@ -118,69 +84,61 @@ impl<'a, 'c> Record<'a, 'c> {
         Self { fields, list_length: items.len() as u32, size: size.next_multiple_of(align), align }
     }
 
-    fn list_type(&self, unit: &Unit<'c>) -> Type<'c> {
+    pub fn list_type(&self, unit: &Unit<'c>) -> Type<'c> {
         unit.pointer_type().array_type(self.list_length).into()
     }
 
-    /// Emits the list of what `omp_orig` names, for the helpers that construct.
-    pub fn originals(&self, emit: &Emitter<'_, 'c>) -> Value<'c> {
-        let list = Emitter::at_entry(emit.unit, emit.function()).alloca(self.list_type(emit.unit), 8);
-        for field in &self.fields {
-            if let Construction::Initializer { original, .. } = field.item.construction {
-                emit.store(original, emit.offset(list, field.position * 8));
-            }
-        }
-        list
+    /// The items that it holds, each with its position in a list.
+    pub fn items(&self) -> impl Iterator<Item = (&'a Item<'c>, u64)> {
+        self.fields.iter().map(|field| (field.item, field.position))
     }
 
-    /// Defines the helpers. `combine` takes two lists. If `movable`, copies are made of bytes and need no destruction.
-    pub fn hooks(&self, unit: &Unit<'c>, combine: Function<'c>, movable: bool) -> Hooks<'c> {
-        let pointer = unit.pointer_type().into();
-        let define = |name: &str, parameters: &[Type<'c>], body: &dyn Fn(&Emitter<'_, 'c>, &[Value<'c>])| {
-            define_helper(unit, name, None, parameters, |emit, parameters| {
-                body(emit, parameters);
-                None
-            })
-        };
-        let view = define("view", &[pointer; 2], &|emit, p| {
-            for field in &self.fields {
-                emit.store(emit.offset(p[1], field.offset), emit.offset(p[0], field.position * 8));
-            }
+    /// The hooks for values that move as bytes. `combine` takes two lists.
+    pub fn byte_hooks(&self, unit: &Unit<'c>, combine: Function<'c>) -> Hooks<'c> {
+        let mut hooks = self.common_hooks(unit, combine);
+        let copy = self.define_for_fields(unit, "copy", |emit, field, p| field.copy_bytes(emit, p[0], p[1]));
+        hooks.extend([("copy", copy), ("shuffle", Binding::Function(self.define_shuffle(unit, "down")))]);
+        hooks
+    }
+
+    /// The hooks for values that stay where they were constructed.
+    pub fn object_hooks(&self, unit: &Unit<'c>, combine: Function<'c>) -> Hooks<'c> {
+        heap::hide_sizes(unit, combine);
+        let destroy = define_helper(unit, "destroy", None, &[unit.pointer_type().into()], |emit, p| {
+            self.fields.iter().rev().for_each(|field| field.destroy(emit, p[0]));
+            None
         });
-        let objects = || self.fields.iter().filter(|_| !movable);
-        let construct =
-            define("construct", &[pointer; 2], &|emit, p| objects().for_each(|f| f.construct(emit, p[0], p[1])));
-        if !movable {
-            heap::hide_sizes(unit, &[construct, combine]);
-        }
-        let destroy = define("destroy", &[pointer], &|emit, p| objects().rev().for_each(|f| f.destroy(emit, p[0])));
-        let copy = define("copy", &[pointer; 3], &|emit, p| {
-            let as_bytes = |field: &&Field| movable || matches!(field.item.construction, Construction::Number);
-            let copy_bytes =
-                || self.fields.iter().filter(as_bytes).for_each(|field| field.copy_bytes(emit, p[0], p[1]));
-            copy_bytes();
-            if !movable {
-                // The copy constructor is seldom in the module, so an object is copied by combining it into a new one.
-                // That combines the numbers too, which are then put right.
-                emit.call(construct, &[p[0], p[2]]);
-                emit.call(combine, &[p[0], p[1]]);
-                copy_bytes();
-            }
+        let mut hooks = self.common_hooks(unit, combine);
+        hooks.insert("destroy", Binding::Function(destroy));
+        hooks
+    }
+
+    fn common_hooks(&self, unit: &Unit<'c>, combine: Function<'c>) -> Hooks<'c> {
+        let view = self.define_for_fields(unit, "view", |emit, field, p| {
+            emit.store(emit.offset(p[1], field.offset), emit.offset(p[0], field.position * 8));
         });
         let bytes = unit.int_type(8).array_type(u32::try_from(self.size).expect("a record below 4 GiB"));
-        let mut hooks = Hooks::from([
+        Hooks::from([
             ("record_size", Binding::Constant(unit.i64(self.size))),
             ("record_align", Binding::Constant(unit.i64(self.align))),
             ("new_record", Binding::Stack(bytes.as_basic_type_enum(), self.align)),
             ("new_list", Binding::Stack(self.list_type(unit), 8)),
-            ("view", Binding::Function(view)),
-            ("construct", Binding::Function(construct)),
-            ("copy", Binding::Function(copy)),
+            ("view", view),
             ("combine", Binding::Function(combine)),
-            ("destroy", Binding::Function(destroy)),
-        ]);
-        hooks.extend(movable.then(|| ("shuffle", Binding::Function(self.define_shuffle(unit, "down")))));
-        hooks
+        ])
+    }
+
+    /// Defines a helper that takes two pointers, and does something for each field.
+    fn define_for_fields(
+        &self,
+        unit: &Unit<'c>,
+        name: &str,
+        body: impl Fn(&Emitter<'_, 'c>, &Field<'a, 'c>, &[Value<'c>]),
+    ) -> Binding<'c> {
+        Binding::Function(define_helper(unit, name, None, &[unit.pointer_type().into(); 2], |emit, parameters| {
+            self.fields.iter().for_each(|field| body(emit, field, parameters));
+            None
+        }))
     }
 
     /// Defines `shuffle(into, from, mask, operand)` for one of the modes of `shfl.sync`, such as `down`.

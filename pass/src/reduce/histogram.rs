@@ -8,20 +8,12 @@ use inkwell::AtomicRMWBinOp;
 use super::item::{ArrayLoop, Construction, Item};
 use super::site::Site;
 use super::tune::Fusion;
+use super::updates::{Update, accesses};
 use crate::ir::{BlockExt, Dominators, FunctionExt, Op, Unit, Value};
-use crate::openmp::flow::{as_store, derived_pointers, is_marker, is_plain_variable, loaded_from, object_of};
+use crate::openmp::flow::{as_store, is_marker, is_plain_variable, loaded_from, object_of};
 use crate::openmp::{Reason, only, require};
 
 const OTHER_USE: Reason = "it is used other than by updating an element with the reduction's operator";
-
-/// `element = element OP operand`.
-pub struct Update<'c> {
-    pub store: Value<'c>,
-    pub op: AtomicRMWBinOp,
-    pub operand: Value<'c>,
-    /// The instructions from the stored value back to the load.
-    pub chain: Vec<Value<'c>>,
-}
 
 /// One level's private copy of the array.
 pub struct PrivateArray<'c> {
@@ -60,24 +52,6 @@ impl<'c> PrivateArray<'c> {
         self.fold.other.expect("a loop over two arrays").0
     }
 
-    /// The loads, stores and calls that involve the copy, apart from clang's own.
-    fn accesses(&self, site: &Site<'c>) -> Vec<Value<'c>> {
-        let pointers = derived_pointers(site.items[self.position].private);
-        let is_clangs = |user: Value<'c>| {
-            let keeps_pointer = as_store(user).is_some_and(|(_, to)| {
-                object_of(to) == site.list
-                    || (is_plain_variable(to) && to.users().iter().any(|load| pointers.contains(load)))
-            });
-            pointers.contains(&user)
-                || keeps_pointer
-                || is_marker(user)
-                || self.init.guard.operand(0) == Some(user)
-                || user.block() == Some(self.init.header())
-                || site.folds_in(user)
-        };
-        pointers.iter().flat_map(|pointer| pointer.users()).filter(|&user| !is_clangs(user)).collect()
-    }
-
     /// Whether the target is known wherever the copy is used.
     fn can_become_target(&self, site: &Site<'c>) -> bool {
         let dominators = Dominators::new(site.function());
@@ -86,7 +60,7 @@ impl<'c> PrivateArray<'c> {
     }
 }
 
-fn atomic_op(op: Op) -> Option<AtomicRMWBinOp> {
+pub fn atomic_op(op: Op) -> Option<AtomicRMWBinOp> {
     Some(match op {
         Op::Add => AtomicRMWBinOp::Add,
         Op::Sub => AtomicRMWBinOp::Sub,
@@ -102,40 +76,11 @@ fn stored_in(found: ArrayLoop) -> Option<Value> {
     only(found.header().instructions().into_iter().filter_map(as_store)).map(|(value, _)| value)
 }
 
-/// Whether two expressions compute the same address, if nothing is written while they are evaluated.
-fn same_expression<'c>(a: Value<'c>, b: Value<'c>, quiet: &[Value<'c>]) -> bool {
-    a == b
-        || (quiet.contains(&a)
-            && quiet.contains(&b)
-            && a.same_operation(b)
-            && a.operands().into_iter().zip(b.operands()).all(|(a, b)| same_expression(a, b, quiet)))
-}
-
-fn update(store: Value) -> Option<Update> {
-    let (value, address) = as_store(store)?;
-    let is_quiet =
-        |i: &Value| !matches!(i.op(), Some(Op::Store | Op::Call | Op::AtomicRMW | Op::AtomicCmpXchg | Op::Phi));
-    let quiet: Vec<_> = std::iter::successors(store.previous(), |i| i.previous()).take_while(is_quiet).collect();
-    // Arithmetic in a wider type gives the same low bits.
-    let mut chain = vec![value];
-    chain.extend(value.when(Op::Trunc).and_then(|narrowed| narrowed.operand(0)));
-    let operation = *chain.last()?;
-    let op = atomic_op(operation.op()?)?;
-    (0..if op == AtomicRMWBinOp::Sub { 1 } else { 2 }).find_map(|side| {
-        let mut chain = [&chain[..], &[operation.operand(side)?]].concat();
-        chain.extend(
-            chain.last().filter(|wide| wide.is(Op::SExt) || wide.is(Op::ZExt)).and_then(|wide| wide.operand(0)),
-        );
-        let load = *chain.last()?;
-        let private = chain.iter().all(|link| quiet.contains(link) && link.users().len() == 1);
-        let operand = operation.operand(1 - side).filter(|operand| !chain.contains(operand))?;
-        (private && load.ty() == value.ty() && same_expression(loaded_from(load)?, address, &quiet)).then_some(Update {
-            store,
-            op,
-            operand,
-            chain,
-        })
-    })
+/// Whether the address is in a stack variable of this function or, by way of its parameters, of a caller.
+fn is_on_stack(address: Value) -> bool {
+    let object = object_of(address);
+    let Some((function, position)) = object.as_parameter() else { return object.is(Op::Alloca) };
+    function.direct_calls().into_iter().any(|call| is_on_stack(call.arguments()[position]))
 }
 
 pub fn is_integer_array(item: &Item) -> bool {
@@ -168,25 +113,29 @@ impl<'c> Histogram<'c> {
 
         let operator = |copy: &PrivateArray<'c>| {
             let combined = stored_in(copy.fold).filter(|value| value.operands().iter().all(|o| o.is(Op::Load)))?;
-            atomic_op(combined.op()?).zip(stored_in(copy.init).filter(|value| value.is_constant()))
+            combined.op().zip(stored_in(copy.init).filter(|value| value.is_constant()))
         };
-        let (op, identity) = operator(&copy).ok_or("its operator is not +, -, &, | or ^")?;
-        require(operator(&outer_copy) == Some((op, identity)), UNEXPECTED)?;
+        let (operator, identity) = operator(&copy).filter(|&found| Some(found) == operator(&outer_copy)).unzip();
+        let found = operator.and_then(atomic_op).zip(identity);
+        let (op, identity) = found.ok_or("its operator is not +, -, &, | or ^")?;
+        require(!is_on_stack(outer_copy.target()), "the original is on a thread's stack, where there are no atomics")?;
         require(copy.can_become_target(inner) && outer_copy.can_become_target(outer), UNEXPECTED)?;
         let is_capture = |access: &Value<'c>| as_store(*access).is_some_and(|(value, _)| value == captured);
-        require(only(outer_copy.accesses(outer)).is_some_and(|access| is_capture(&access)), OTHER_USE)?;
+        require(
+            only(accesses(outer, &outer.items[outer_position])).is_some_and(|access| is_capture(&access)),
+            OTHER_USE,
+        )?;
 
-        let accesses = copy.accesses(inner);
-        let pointers = derived_pointers(item.private);
+        let accesses = accesses(inner, item);
+        // A pointer that only may lead into the array may also lead to the stack.
         let writes_element = |access: &&Value<'c>| {
-            as_store(**access).is_some_and(|(value, to)| value.ty() == Some(item.element) && pointers.contains(&to))
+            as_store(**access)
+                .is_some_and(|(value, to)| value.ty() == Some(item.element) && object_of(to) == item.private)
         };
-        let updates = accesses.iter().filter(writes_element).map(|&store| update(store));
+        let updates = accesses.iter().filter(writes_element).map(|&store| Update::recognise(store));
         let updates: Vec<_> = updates.collect::<Option<_>>().ok_or(OTHER_USE)?;
-        let applies =
-            |update: &Update| update.op == op || (update.op, op) == (AtomicRMWBinOp::Sub, AtomicRMWBinOp::Add);
-        let explained =
-            |access: &Value<'c>| updates.iter().any(|u| u.store == *access || u.chain.last() == Some(access));
+        let applies = |update: &Update| operator.is_some_and(|operator| update.applies(operator));
+        let explained = |access: &Value<'c>| updates.iter().any(|update| update.accesses().contains(access));
         require(updates.iter().all(applies) && accesses.iter().all(explained), OTHER_USE)?;
         Ok(Self { inner: copy, outer: outer_copy, op, identity, updates })
     }

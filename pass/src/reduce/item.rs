@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::attributes::Attribute;
 
 use crate::device::storage::alignment_for;
 use crate::ir::{Block, BlockExt, Dominators, Function, FunctionExt, Op, Structor, Type, Unit, Value, structor};
@@ -14,15 +14,15 @@ use crate::openmp::{Reason, only, require};
 /// `__kmpc_alloc_shared` aligns to this, whatever the type.
 pub const RUNTIME_ALIGN: u64 = 16;
 
-/// How one element gets its first value. Each call has the element as its first argument.
-#[derive(Clone, Copy)]
+/// How one element gets its first value.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Construction<'c> {
-    /// A number, or an array of them: a copy of its bytes is as good as the original.
+    /// A number or a pointer with no `initializer` clause.
     Number,
-    /// The `initializer` clause, and the start of the variable that `omp_orig` names.
-    Initializer { call: Value<'c>, original: Value<'c> },
-    /// A class with no `initializer` clause: zeroed, then its default constructor if that does anything.
-    Default(Option<Value<'c>>),
+    /// This call runs the `initializer` clause.
+    Initializer(Value<'c>),
+    /// A class with no `initializer` clause.
+    Default,
 }
 
 #[derive(Clone)]
@@ -35,6 +35,8 @@ pub struct Item<'c> {
     /// An alignment that is enough for the type, and one that the private copy is known to have.
     pub align: u64,
     pub known_align: u64,
+    /// The alignment that the functions called on an element are told it has.
+    pub promised_align: u64,
     pub construction: Construction<'c>,
     /// The loop that initialises an array.
     pub init_loop: Option<ArrayLoop<'c>>,
@@ -93,7 +95,7 @@ fn is_class(ty: Type) -> bool {
     ty.is_struct_type() && ty.into_struct_type().get_name().is_some()
 }
 
-fn is_initializer(call: Value) -> bool {
+pub fn is_initializer(call: Value) -> bool {
     call.callee().is_some() && call.callee_name().starts_with("_omp_initializer$") && call.arguments().len() == 2
 }
 
@@ -126,59 +128,41 @@ impl<'c> Item<'c> {
             let before_end = values.into_iter().filter(|&value| dominators.dominates(value, end));
             before_end.reduce(|a, b| if dominators.dominates(a, b) { a } else { b })
         };
-        let builds =
-            |&call: &Value| is_initializer(call) || structor(&call.callee_name()) == Some(Structor::Constructor);
-        let (init_loop, builder) = if ty.is_array_type() && size > 0 {
+        let mut init_loop = None;
+        if ty.is_array_type() && size > 0 {
             let loops = ArrayLoop::over(unit, private);
             let first = earliest(loops.iter().map(|found| found.guard).collect());
             let found = loops.into_iter().find(|found| Some(found.guard) == first);
-            let found = found.ok_or("the initialisation of a private array was not found")?;
-            (Some(found), calls_on(found.element).find(builds))
-        } else {
-            (None, earliest(calls_on(private).filter(builds).collect()))
-        };
-        let construction = match builder {
-            Some(call) if is_initializer(call) => {
-                let original = init_loop.map_or(call.operand(1), |found| Some(found.other?.0));
-                let original = original.filter(|&original| dominators.dominates(original, end));
-                Construction::Initializer { call, original: original.ok_or("the original variable was not found")? }
-            }
-            _ if is_class(element) => Construction::Default(builder),
-            _ => Construction::Number,
+            init_loop = Some(found.ok_or("the initialisation of a private array was not found")?);
+        }
+        let calls: Vec<_> = derived_pointers(private).into_iter().flat_map(calls_on).collect();
+        let construction = match calls.iter().find(|&&call| is_initializer(call)) {
+            Some(&call) => Construction::Initializer(call),
+            None if is_class(element) => Construction::Default,
+            None => Construction::Number,
         };
 
         let destroys = |&call: &Value<'c>| {
             structor(&call.callee_name()) == Some(Structor::Destructor) && dominators.dominates(end, call)
         };
-        let destructors: Vec<_> = derived_pointers(private).into_iter().flat_map(calls_on).filter(destroys).collect();
+        let destructors: Vec<_> = calls.into_iter().filter(destroys).collect();
         require(destructors.len() <= 1, "a private copy is destroyed in several places")?;
         let destructor = destructors.first().copied();
-        let item = Self { private, element, count, size, align, known_align, construction, init_loop, destructor };
-        Ok(Self { align: align.max(item.promised_align()), ..item })
-    }
-
-    /// The alignment that the element's constructor or destructor is told it has.
-    pub fn promised_align(&self) -> u64 {
-        let builders = match self.construction {
-            Construction::Initializer { call, .. } => {
-                let function = call.callee().expect("a direct call");
-                let builds =
-                    |call: &Value<'c>| call.arguments().first().map(|&a| source(a)) == Some(function.parameters()[0]);
-                function.instructions().into_iter().filter(builds).collect()
-            }
-            Construction::Default(constructor) => Vec::from_iter(constructor),
-            Construction::Number => Vec::new(),
-        };
-        let promised = |call: Value| {
-            call.as_call()?.get_enum_attribute(AttributeLoc::Param(0), Attribute::get_named_enum_kind_id("align"))
-        };
-        builders
-            .into_iter()
-            .chain(self.destructor)
-            .filter_map(promised)
-            .map(Attribute::get_enum_value)
-            .max()
-            .unwrap_or(1)
+        let promised_align =
+            promised_align(calls_on(init_loop.map_or(private, |found| found.element)).chain(destructor));
+        let align = align.max(promised_align);
+        Ok(Self {
+            private,
+            element,
+            count,
+            size,
+            align,
+            known_align,
+            promised_align,
+            construction,
+            init_loop,
+            destructor,
+        })
     }
 
     /// Whether an element's lifetime can end without a call that has any effect.
@@ -186,16 +170,22 @@ impl<'c> Item<'c> {
         self.destructor.and_then(Value::callee).is_none_or(|function| does_nothing(function, &mut HashSet::new()))
     }
 
-    /// Checks that the calls that make and unmake an element can be repeated in a helper function.
-    pub fn check_repeatable(&self) -> Result<(), Reason> {
-        let constructor = match self.construction {
-            Construction::Default(call) => call,
-            _ => None,
-        };
+    /// Checks that the call that destroys an element can be repeated in a helper function.
+    pub fn check_destructor(&self) -> Result<(), Reason> {
         let constant = |call: Value| call.arguments().iter().skip(1).all(|argument| argument.is_constant());
-        require(constructor.is_none_or(constant), "the default constructor has an argument that is not a constant")?;
         require(self.destructor.is_none_or(constant), "the destructor takes a computed argument")
     }
+}
+
+/// The largest alignment that these calls, or the constructor within an initializer, claim for their first argument.
+fn promised_align<'c>(calls: impl Iterator<Item = Value<'c>>) -> u64 {
+    let within = |call: Value<'c>| {
+        let Some(function) = call.callee().filter(|_| is_initializer(call)) else { return vec![call] };
+        let builds = |call: &Value<'c>| call.arguments().first().map(|&a| source(a)) == Some(function.parameters()[0]);
+        function.instructions().into_iter().filter(builds).collect()
+    };
+    let promised = calls.flat_map(within).filter_map(|call| call.parameter_attribute(0, "align"));
+    promised.map(Attribute::get_enum_value).max().unwrap_or(1)
 }
 
 fn does_nothing<'c>(function: Function<'c>, seen: &mut HashSet<Function<'c>>) -> bool {

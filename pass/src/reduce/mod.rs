@@ -8,24 +8,28 @@
 //! ```
 
 mod batching;
+mod carried;
 mod collapse;
 mod dispatch;
 mod drive;
 mod extrema;
 mod globals;
-mod heap;
+pub mod heap;
 pub mod helpers;
 mod histogram;
 pub mod item;
+mod lifetime;
 pub mod movable;
+mod objects;
 mod plan;
 mod report;
 pub mod rewrite;
+mod selection;
 mod share;
 mod site;
-mod stateless;
 mod team_variables;
 mod tune;
+mod updates;
 
 use std::collections::{HashMap, HashSet};
 
@@ -36,12 +40,13 @@ use self::plan::Plan;
 use self::site::{Level, Site};
 use self::team_variables::{Inner, TeamVariable};
 use self::tune::Tuning;
-use crate::device::{Library, can_query_runtime, storage};
+use crate::device::{Library, Purpose, can_query_runtime};
 use crate::ir::{Dominators, Function, FunctionExt, Unit, Value};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::loops::Kind;
 use crate::openmp::region::{Region, RuntimeUse};
 use crate::openmp::require;
+use crate::openmp::writes::WriteAnalysis;
 use crate::options::Switch;
 use crate::regions::{self, Reductions};
 use crate::remarks::{ARRAY_NOT_SHARED, ARRAY_SHARED, DISPATCHER_REPLACED, TEAMS_DIRECT};
@@ -66,15 +71,16 @@ pub fn run(unit: &Unit) -> bool {
     let mut tunings = tune_loops(unit, &plans, &mut runtime);
     let across_teams: HashMap<Function, usize> =
         plans.iter().enumerate().filter(|(_, p)| p.kernel.is_some()).map(|(at, p)| (p.site.function(), at)).collect();
-    let mut team_variables = find_team_variables(unit, &mut plans, &across_teams);
+    let library = Library::open(unit, LIBRARY);
+    let mut team_variables = find_team_variables(&library, &mut plans, &across_teams);
     for (inner, tuning) in &mut tunings {
         plans[*inner].whole_block = tuning.whole_block();
         if let Some(Ok(fusion)) = &mut tuning.fusion
             && let Some(&outer) = fusion.region.call.function().and_then(|teams| across_teams.get(&teams))
         {
             // The runtime's barriers around the region are what orders thread 0's work on a shared variable.
-            fusion.direct &= !plans[outer].team_shared;
-            share_arrays(unit, &mut plans, fusion, *inner, outer);
+            fusion.direct &= !plans[outer].team_shared || plans[outer].pinned.is_some();
+            share_arrays(&library, &mut plans, fusion, *inner, outer);
         }
         report::tuning(unit, tuning, plans[*inner].site.call);
         drive::apply(unit, tuning);
@@ -89,9 +95,7 @@ pub fn run(unit: &Unit) -> bool {
     functions.dedup();
     let within_team: Vec<_> =
         plans.iter().filter(|plan| plan.kernel.is_none()).map(|plan| plan.site.function()).collect();
-    let library = Library::open(unit, LIBRARY);
     for plan in &plans {
-        report::plan(unit, plan);
         extrema::use_intrinsics(unit, &plan.site);
         if plan.alone {
             extrema::obscure_originals(unit, &plan.site);
@@ -163,8 +167,9 @@ fn privatise_globals<'c>(unit: &Unit<'c>, site: &Site<'c>) {
 
 /// The tuning of each plan's loop, by the plan's index.
 fn tune_loops<'c>(unit: &Unit<'c>, plans: &[Plan<'c>], runtime: &mut RuntimeUse<'c>) -> Vec<(usize, Tuning<'c>)> {
+    let mut writes = WriteAnalysis::default();
     let tune = |(at, plan): (usize, &Plan<'c>)| {
-        let found = Tuning::find(unit, &plan.site, plan.loop_start?, runtime);
+        let found = Tuning::find(unit, &plan.site, plan.loop_start?, runtime, &mut writes);
         Some((at, found.inspect_err(|reason| report::unfused(unit, plan.site.call, reason)).ok()??))
     };
     plans.iter().enumerate().filter_map(tune).collect()
@@ -172,10 +177,11 @@ fn tune_loops<'c>(unit: &Unit<'c>, plans: &[Plan<'c>], runtime: &mut RuntimeUse<
 
 /// The variables to share in every SPMD teams region that has a reduction at either level.
 fn find_team_variables<'c>(
-    unit: &Unit<'c>,
+    library: &Library<'_, 'c>,
     plans: &mut [Plan<'c>],
     across_teams: &HashMap<Function<'c>, usize>,
 ) -> Vec<TeamVariable<'c>> {
+    let unit = library.unit;
     let mut teams_regions: Vec<Function> = Vec::new();
     let mut inner: HashMap<Function, Vec<Inner>> = HashMap::new();
     for group in plans.chunk_by(|a, b| a.site.function() == b.site.function()) {
@@ -189,26 +195,48 @@ fn find_team_variables<'c>(
         inner.entry(teams).or_default().extend(region.map(|region| Inner { region, sites }));
     }
 
-    let (mut variables, mut sharing) = (Vec::new(), Vec::new());
-    for teams in teams_regions {
-        let outer = across_teams.get(&teams).copied();
-        let updated =
-            outer.map_or(Vec::new(), |at| team_variables::updated_privates(unit, &plans[at].site, &inner[&teams]));
-        sharing.extend(outer.filter(|_| !updated.is_empty()));
-        let found: Vec<_> = updated.into_iter().chain(team_variables::lastprivates(teams)).collect();
-        let size = found.iter().map(|variable| variable.size).sum();
-        if !found.is_empty() {
-            let fits = storage::fits_shared_memory(size);
-            report::team_variables(unit, outer.map_or(teams.into(), |at| plans[at].site.call), size, fits);
-            variables.extend(found.into_iter().filter(|_| fits));
+    let updated = |teams: &Function<'c>| {
+        let site = across_teams.get(teams).map(|&at| &plans[at].site);
+        site.map_or(Vec::new(), |site| team_variables::updated_privates(unit, site, &inner[teams]))
+    };
+    let updated: Vec<_> = teams_regions.iter().map(updated).collect();
+
+    let size_of = |variables: &[TeamVariable]| variables.iter().map(|variable| variable.size).sum::<u64>();
+    let mut variables = Vec::new();
+    for (teams, updated) in teams_regions.into_iter().zip(updated) {
+        let (mut at, mut found, mut left) = (Value::from(teams), Vec::<TeamVariable>::new(), Vec::new());
+        let mut grant = |wanted: Vec<TeamVariable<'c>>| {
+            let granted = wanted.is_empty() || library.grant_shared(teams, Purpose::Variables, size_of(&wanted));
+            found.extend(wanted.iter().filter(|_| granted));
+            if granted { Vec::new() } else { wanted }
+        };
+        left.extend(grant(team_variables::lastprivates(teams)));
+        if let Some(plan) = across_teams.get(&teams).map(|&outer| &mut plans[outer]) {
+            (at, plan.team_shared) = (plan.site.call, !updated.is_empty());
+            if plan.pinned.is_none() {
+                let refused = grant(updated);
+                if !refused.is_empty()
+                    && !plan.pin("the team's threads share more variables than shared memory has room for")
+                {
+                    left.extend(refused);
+                }
+            }
+            plan.team_shared |= plan.pinned.is_some() && team_variables::always_forks(unit, teams);
         }
+        report::team_variables(unit, at, size_of(&found), size_of(&left));
+        variables.extend(found);
     }
-    sharing.into_iter().for_each(|at| plans[at].team_shared = true);
     variables
 }
 
-fn share_arrays<'c>(unit: &Unit<'c>, plans: &mut [Plan<'c>], fusion: &tune::Fusion<'c>, inner: usize, outer: usize) {
-    let mut room = share::SHARED_BYTES;
+fn share_arrays<'c>(
+    library: &Library<'_, 'c>,
+    plans: &mut [Plan<'c>],
+    fusion: &tune::Fusion<'c>,
+    inner: usize,
+    outer: usize,
+) {
+    let unit = library.unit;
     for position in 0..plans[inner].site.items.len() {
         let (site, teams) = (&plans[inner].site, &plans[outer].site);
         let item = &site.items[position];
@@ -219,8 +247,7 @@ fn share_arrays<'c>(unit: &Unit<'c>, plans: &mut [Plan<'c>], fusion: &tune::Fusi
         match Histogram::find(unit, fusion, site, teams, position) {
             Err(reason) => unit.report(ARRAY_NOT_SHARED, site.call, &format!("{array} stays private: {reason}")),
             Ok(found) => {
-                let fits = item.size <= room;
-                room -= if fits { item.size } else { 0 };
+                let fits = library.grant_shared(site.function(), Purpose::Scratch, item.size);
                 let place = if fits {
                     "one copy a team in shared memory"
                 } else {

@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::ir::{Function, FunctionExt, Op, Value};
+use crate::ir::{Function, FunctionExt, Op, Type, Value};
 use crate::openmp::flow::{as_store, is_marker, is_plain_variable, stored_values};
 use crate::openmp::{Reason, require};
 
@@ -137,9 +137,17 @@ impl<'c> Analysis<'c> {
             Some(Op::PtrToInt) => require(all & OPERAND == 0 || self.is_only_subtracted(instruction), OBSERVES),
             Some(Op::Call) if instruction.callee_name().starts_with("llvm.mem") => require(all & UNKNOWN == 0, FOLLOWS),
             Some(Op::Call | Op::Invoke) => {
-                // An integer of a pointer's width may be a pointer.
-                let wide = instruction.arguments().iter().any(|argument| argument.bits() == Some(64));
-                require(all & !LOCAL == 0 && (!wide || instruction.callee_name().starts_with("llvm.")), OPAQUE)
+                // A local, an aggregate or an integer of a pointer's width may hold a pointer.
+                let may_lead_back = |argument: &Value<'c>| match argument.ty() {
+                    Some(Type::FloatType(_)) => false,
+                    Some(Type::IntType(integer)) => integer.get_bit_width() >= 64,
+                    _ => !argument.is_constant(),
+                };
+                let is_intrinsic = instruction.callee_name().starts_with("llvm.");
+                require(
+                    all & !LOCAL == 0 && (is_intrinsic || !instruction.arguments().iter().any(may_lead_back)),
+                    OPAQUE,
+                )
             }
             Some(Op::AtomicRMW | Op::AtomicCmpXchg) => {
                 require(all & UNKNOWN == 0, FOLLOWS)?;

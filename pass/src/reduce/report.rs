@@ -5,8 +5,7 @@ use super::globals::Unprivatised;
 use super::item::Item;
 use super::plan::Plan;
 use super::site::{self, Level};
-use super::tune::Tuning;
-use crate::device::storage;
+use super::tune::{Distribution, Tuning};
 use crate::ir::{Unit, Value, demangle};
 use crate::openmp::Reason;
 use crate::remarks::*;
@@ -28,7 +27,12 @@ pub fn tuning<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>, call: Value<'c>) {
     match &tuning.fusion {
         Some(Ok(fusion)) => {
             let start = if fusion.direct { "without the OpenMP runtime" } else { "in one parallel region" };
-            unit.report(LOOPS_FUSED, call, &format!("combined construct runs as one grid-stride loop, {start}"));
+            let shape = match tuning.distribution {
+                Distribution::GridStride => "one grid-stride loop",
+                Distribution::ChunkForTeam => "one chunk for each team",
+                Distribution::RunForThread => "one run of iterations for each thread",
+            };
+            unit.report(LOOPS_FUSED, call, &format!("combined construct runs as {shape}, {start}"));
         }
         Some(Err(reason)) => unfused(unit, call, reason),
         None => {}
@@ -47,7 +51,7 @@ pub fn tuning<'c>(unit: &Unit<'c>, tuning: &Tuning<'c>, call: Value<'c>) {
     }
 }
 
-pub fn plan<'c>(unit: &Unit<'c>, plan: &Plan<'c>) {
+pub fn plan<'c>(unit: &Unit<'c>, plan: &Plan<'c>, has_shared_slots: bool) {
     let (size, level) = (plan.record().size, plan.site.level);
     let what = format!("{} of {size} bytes", level.describe());
     if let Some(item) = plan.site.items.iter().find(|item| stock_misaligns(item, plan.site.items.len())) {
@@ -71,8 +75,7 @@ pub fn plan<'c>(unit: &Unit<'c>, plan: &Plan<'c>) {
             unit.report(REDUCTION_IN_REGISTERS, plan.site.call, &text);
         }
         Some(reason) => {
-            let memory =
-                if level == Level::Parallel && storage::fits_shared_memory(size) { "shared" } else { "global" };
+            let memory = if has_shared_slots { "shared" } else { "global" };
             let text = format!("{what} takes the object path, constructing copies in {memory} memory: {reason}");
             unit.report(REDUCTION_OF_OBJECTS, plan.site.call, &text);
         }
@@ -87,13 +90,15 @@ pub fn global<'c>(unit: &Unit<'c>, call: Value<'c>, found: &Unprivatised<'c>) {
     }
 }
 
-pub fn team_variables<'c>(unit: &Unit<'c>, at: Value<'c>, size: u64, shared: bool) {
-    let what = format!("{size} bytes of variables that belong to the team, which clang copies for each thread,");
-    match shared {
-        true => unit.report(TEAM_VARIABLE_SHARED, at, &format!("{what} moved to shared memory")),
-        false => {
-            unit.report(TEAM_VARIABLE_TOO_LARGE, at, &format!("{what} do not fit shared memory; updates may be lost"))
-        }
+/// The bytes that were `moved` to shared memory, and those that were `left`.
+pub fn team_variables<'c>(unit: &Unit<'c>, at: Value<'c>, moved: u64, left: u64) {
+    let what = "bytes of variables that belong to the team, which clang copies for each thread,";
+    if moved > 0 {
+        unit.report(TEAM_VARIABLE_SHARED, at, &format!("{moved} {what} moved to shared memory"));
+    }
+    if left > 0 {
+        let text = format!("{left} {what} do not fit shared memory; updates may be lost");
+        unit.report(TEAM_VARIABLE_TOO_LARGE, at, &text);
     }
 }
 

@@ -3,51 +3,43 @@
 use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
 
-use super::helpers::Record;
 use super::item::{Construction, Item, RUNTIME_ALIGN};
+use super::lifetime::start_of_life;
 use super::plan::{Plan, TeamSlots};
 use super::site::{GET_BUFFER, Site};
-use crate::device::{Binding, Hooks, Library, storage};
-use crate::ir::{BlockExt, Emitter, Function, FunctionExt, Op, Unit, Value};
-use crate::openmp::flow::is_lifetime_marker;
+use super::{objects, report};
+use crate::device::storage::{self, SlotRequest};
+use crate::device::{Binding, Hooks, Library};
+use crate::ir::{BlockExt, Dominators, Emitter, Function, FunctionExt, Op, Unit, Value};
 use crate::openmp::kernel::Kernel;
 
-/// With a slot for every warp but the first, bytes need one round. Objects take turns: more slots mean fewer rounds,
-/// but thread 0 folds them one by one.
-const SLOTS_FOR_WARPS: u64 = 31;
-const SLOTS_FOR_OBJECTS: u64 = 16;
+/// With a slot for every warp but the first, the warps need one round.
+const SLOTS_FOR_WARPS: SlotRequest = SlotRequest { fewest: 1, most: 31, held_long: false };
 
 pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>) {
     let (unit, site, record) = (library.unit, &plan.site, plan.record());
     site.items.iter().for_each(|item| zero_before_construction(unit, site, item));
 
-    let emit = Emitter::before(unit, site.call);
+    let mut hooks = Hooks::new();
     let result = if plan.alone {
         unit.i32(1)
     } else if record.size == 0 {
         plan.kernel.inspect(|kernel| kernel.request_reduction_buffer(unit, 0, 0));
         unit.i32(0)
+    } else if plan.pinned.is_some() {
+        hooks = record.object_hooks(unit, site.reducer);
+        objects::apply(library, plan, &mut hooks)
     } else {
-        let mut hooks = record.hooks(unit, site.reducer, plan.pinned.is_none());
-        let helpers: Vec<_> = ["view", "copy", "construct", "destroy", "shuffle"]
-            .iter()
-            .filter_map(|name| hooks.get(name).copied())
-            .collect();
-        let originals = if plan.pinned.is_some() { record.originals(&emit) } else { unit.null() };
-        let result = match plan.kernel {
-            Some(kernel) => {
-                let (function, buffer) = across_teams(library, &mut hooks, plan, &record, kernel);
-                emit.call(function, &[site.list, originals, buffer])
-            }
-            None => emit.call(within_team(library, &mut hooks, plan, &record), &[site.list, originals]),
-        };
-        for helper in helpers {
-            if let Binding::Function(function) = helper {
-                erase_if_unused(function);
-            }
+        hooks = record.byte_hooks(unit, site.reducer);
+        match plan.kernel {
+            Some(kernel) => across_teams(library, &mut hooks, plan, kernel),
+            None => within_team(library, &mut hooks, plan),
         }
-        result
     };
+    report::plan(unit, plan, storage::has_shared_slots(&hooks));
+    if let Some(&Binding::Function(shuffle)) = hooks.get("shuffle") {
+        erase_if_unused(shuffle);
+    }
     site.call.replace_uses_with(result);
     site.call.erase();
     if let Some(buffer) = site.buffer.filter(|buffer| buffer.calls(GET_BUFFER) && !buffer.is_used()) {
@@ -55,36 +47,29 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>) {
     }
 }
 
-fn within_team<'c>(library: &Library<'_, 'c>, hooks: &mut Hooks<'c>, plan: &Plan<'c>, record: &Record) -> Function<'c> {
-    let (entry, slots) =
-        if plan.pinned.is_some() { ("reduce_objects", SLOTS_FOR_OBJECTS) } else { ("reduce_bytes", SLOTS_FOR_WARPS) };
-    hooks.extend(library.team_hooks(plan.whole_block));
-    storage::bind_slots(library.unit, hooks, record.size, record.align, slots);
-    library.instantiate(entry, hooks)
+fn bind_warp_slots<'c>(library: &Library<'_, 'c>, hooks: &mut Hooks<'c>, plan: &Plan<'c>, whole_block: bool) {
+    let record = plan.record();
+    hooks.extend(library.team_hooks(whole_block));
+    storage::bind_slots(library, hooks, plan.site.function(), (record.size, record.align), SLOTS_FOR_WARPS);
 }
 
-/// The function, and the per-launch buffer to pass to it.
+fn within_team<'c>(library: &Library<'_, 'c>, hooks: &mut Hooks<'c>, plan: &Plan<'c>) -> Value<'c> {
+    bind_warp_slots(library, hooks, plan, plan.whole_block);
+    Emitter::before(library.unit, plan.site.call).call(library.instantiate("reduce_bytes", hooks), &[plan.site.list])
+}
+
 fn across_teams<'c>(
     library: &Library<'_, 'c>,
     hooks: &mut Hooks<'c>,
     plan: &Plan<'c>,
-    record: &Record,
     kernel: Kernel<'c>,
-) -> (Function<'c>, Value<'c>) {
-    let (unit, site, slots) = (library.unit, &plan.site, TeamSlots::new(&plan.site, record));
-    let always = Binding::Constant(unit.int_type(8).const_int(1, false).into());
-    hooks.extend([
-        ("team_slots", Binding::Constant(unit.i32(slots.count))),
-        ("arity", Binding::Constant(unit.i32(slots.arity))),
-        ("pooled", Binding::Constant(unit.i32(slots.pooled.into()))),
-        ("claim_other", library.out_of_line("claim_other", Hooks::new)),
-    ]);
-    let function = if kernel.spmd && plan.pinned.is_none() && !plan.team_shared {
-        hooks.extend(library.team_hooks(true));
-        hooks.insert("last_team", Binding::Constant(storage::shared_word(unit, "last_team")));
-        storage::bind_slots(unit, hooks, record.size, record.align, SLOTS_FOR_WARPS);
+) -> Value<'c> {
+    let (unit, buffer) = (library.unit, bind_team_slots(library, hooks, plan, kernel));
+    let function = if kernel.spmd && !plan.team_shared {
+        bind_warp_slots(library, hooks, plan, true);
         library.instantiate("reduce_teams_by_block", hooks)
     } else {
+        let always = Binding::Constant(unit.int_type(8).const_int(1, false).into());
         hooks.insert("is_spmd", if kernel.spmd { always } else { library.is_spmd() });
         library.instantiate("reduce_teams_by_tree", hooks)
     };
@@ -94,35 +79,42 @@ fn across_teams<'c>(
         let amenable = unit.context.create_string_attribute("llvm.assume", "ompx_spmd_amenable");
         function.add_attribute(AttributeLoc::Function, amenable);
     }
-    // One record more than the slots leaves room to align them.
-    let (size, count) = if slots.pooled { (0, 0) } else { (record.size, slots.count + 1) };
+    Emitter::before(unit, plan.site.call).call(function, &[plan.site.list, buffer])
+}
+
+/// Binds the hooks of device/meeting.h. Gives the per-launch buffer, or null if the slots are in the pool.
+pub fn bind_team_slots<'c>(
+    library: &Library<'_, 'c>,
+    hooks: &mut Hooks<'c>,
+    plan: &Plan<'c>,
+    kernel: Kernel<'c>,
+) -> Value<'c> {
+    let (unit, slots) = (library.unit, TeamSlots::new(plan));
+    hooks.extend([
+        ("team_slots", Binding::Constant(unit.i32(slots.count))),
+        ("arity", Binding::Constant(unit.i32(slots.arity))),
+        ("pooled", Binding::Constant(unit.i32(slots.pooled.into()))),
+        ("team_entry", Binding::Constant(storage::shared_word(unit, "team_entry"))),
+        ("claim_other", library.out_of_line("claim_other", Hooks::new)),
+    ]);
+    // One record more leaves room to align them.
+    let (size, count) = if slots.pooled { (0, 0) } else { (plan.record().size, slots.records + 1) };
     kernel.request_reduction_buffer(unit, size, count);
-    (function, site.buffer.filter(|_| !slots.pooled).unwrap_or(unit.null()))
+    plan.site.buffer.filter(|_| !slots.pooled).unwrap_or(unit.null())
 }
 
 /// With no `initializer` clause, OpenMP starts a private copy like a static variable: zeroed. Clang leaves whatever the
 /// default constructor does not set undefined.
 fn zero_before_construction<'c>(unit: &Unit<'c>, site: &Site<'c>, item: &Item<'c>) {
-    let Construction::Default(constructor) = item.construction else { return };
-    let zero = |at: Value<'c>| Emitter::before(unit, at).zero_bytes(item.private, item.size, item.known_align);
-    if let Some(start) = item.init_loop.map(|found| found.guard).or(constructor) {
-        return zero(start);
+    if item.construction == Construction::Default {
+        let start = start_of_life(&Dominators::new(site.function()), item.private, site.call);
+        Emitter::before(unit, start).zero_bytes(item.private, item.size, item.known_align);
     }
-    let begins = |marker: &Value| is_lifetime_marker(*marker) && marker.callee_name().contains(".start");
-    let starts: Vec<_> = item.private.users().into_iter().filter(begins).collect();
-    if !starts.is_empty() {
-        return starts.into_iter().filter_map(Value::next).for_each(zero);
-    }
-    // Nothing marks where the copy's life begins, so zero it when it is allocated and whenever that life has ended.
-    let rest = std::iter::successors(item.private.next(), |instruction| instruction.next());
-    rest.into_iter().find(|instruction| !instruction.is(Op::Alloca)).into_iter().for_each(zero);
-    let ended = item.destructor.map_or(site.after.instructions().into_iter().find(|i| !i.is(Op::Phi)), Value::next);
-    ended.into_iter().for_each(zero);
 }
 
 /// Clang asks the runtime for an over-aligned private copy as for any other. This asks for more, and skips the start.
 pub fn align_private<'c>(unit: &Unit<'c>, item: &Item<'c>) {
-    let (block, align) = (item.private, item.promised_align());
+    let (block, align) = (item.private, item.promised_align);
     if align <= RUNTIME_ALIGN || !block.calls("__kmpc_alloc_shared") {
         return;
     }

@@ -2,27 +2,24 @@
 
 use inkwell::{AtomicRMWBinOp, IntPredicate};
 
-use super::histogram::{Histogram, PrivateArray};
+use super::histogram::{Histogram, PrivateArray, atomic_op};
 use super::item::Item;
 use super::site::Site;
 use crate::device::{barrier, block_size, define_helper, storage, thread_id};
 use crate::ir::{Emitter, Op, Unit, Value};
 use crate::openmp::flow::is_lifetime_marker;
 
-/// What one kernel may take for shared arrays. It leaves room for the runtime within the 48 KiB of static memory.
-pub const SHARED_BYTES: u64 = 32 << 10;
-
 /// Without `in_shared_memory`, every update goes straight to the original array.
 pub fn apply<'c>(unit: &Unit<'c>, found: &Histogram<'c>, inner: &Site<'c>, outer: &Site<'c>, in_shared_memory: bool) {
     let item = &inner.items[found.inner.position];
     for update in &found.updates {
-        let emit = Emitter::before(unit, update.store);
+        let (emit, op) = (Emitter::before(unit, update.store), atomic_op(update.op).expect("a checked operator"));
         let (element, value) =
             (update.store.operand(1).expect("an address"), emit.resize(update.operand, item.element));
         if in_shared_memory && value.bits() == Some(64) {
-            update_in_halves(&emit, update.op, element, value);
+            update_in_halves(&emit, op, element, value);
         } else {
-            emit.atomic(update.op, element, value);
+            emit.atomic(op, element, value);
         }
         update.store.erase();
         update.chain.iter().copied().for_each(Value::erase);

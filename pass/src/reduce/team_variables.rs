@@ -4,14 +4,15 @@
 //! thread 0's copy of a reduction variable counts, so direct updates by other threads are lost; and all threads race to
 //! write back a `lastprivate` that only one of them has set. Such variables move to shared memory.
 
+use std::collections::HashSet;
+
 use inkwell::IntPredicate;
 
 use super::item::Construction;
+use super::lifetime::manages_storage;
 use super::site::Site;
-use crate::device::{
-    storage::{self, alignment_for},
-    thread_id,
-};
+use crate::device::storage::{self, alignment_for};
+use crate::device::{barrier, thread_id};
 use crate::ir::{Emitter, Function, FunctionExt, Op, Unit, Value, version};
 use crate::openmp::flow::{
     allocated_size, as_store, derived_pointers, is_lifetime_marker, is_marker, is_plain_variable, object_of,
@@ -19,6 +20,7 @@ use crate::openmp::flow::{
 use crate::openmp::loops::{Kind, StaticLoop};
 use crate::openmp::region::{FIRST_CAPTURE, Region};
 
+#[derive(Clone, Copy)]
 pub struct TeamVariable<'c> {
     pub address: Value<'c>,
     pub size: u64,
@@ -36,9 +38,7 @@ impl<'c> Inner<'_, 'c> {
     fn only_reduces_into(&self, capture: usize) -> bool {
         let pointers = derived_pointers(self.sites[0].function().parameters()[FIRST_CAPTURE + capture]);
         let initialises = |site: &Site<'c>, user: Value<'c>| {
-            site.items
-                .iter()
-                .any(|item| matches!(item.construction, Construction::Initializer { call, .. } if call == user))
+            site.items.iter().any(|item| item.construction == Construction::Initializer(user))
         };
         pointers.iter().flat_map(|pointer| pointer.users()).all(|user| {
             matches!(user.op(), Some(Op::GetElementPtr | Op::AddrSpaceCast | Op::Phi | Op::ICmp | Op::PtrToInt))
@@ -80,27 +80,45 @@ pub fn lastprivates(teams: Function) -> Vec<TeamVariable> {
     teams.instructions().into_iter().filter_map(variable).collect()
 }
 
+/// Whether every region of this teams region is sure to get the team, so that no thread needs copies of its own.
+pub fn always_forks<'c>(unit: &Unit<'c>, teams: Function<'c>) -> bool {
+    let mut starts = teams.instructions().into_iter().filter(|call| call.calls(version::START_PARALLEL));
+    starts.all(|call| Region::started_by(unit, call).is_some_and(|region| region.unconditional))
+}
+
+/// The stores and calls by which the teams region's own code may change a variable.
+fn writes_to<'c>(address: Value<'c>) -> Vec<Value<'c>> {
+    let (pointers, mut seen) = (derived_pointers(address), HashSet::new());
+    let writes = |&user: &Value<'c>| {
+        let is_effect = user.is(Op::Call) && !user.is_used() && !manages_storage(user);
+        as_store(user).map_or(is_effect, |(_, to)| pointers.contains(&to))
+    };
+    pointers.iter().flat_map(|pointer| pointer.users()).filter(|&user| seen.insert(user)).filter(writes).collect()
+}
+
 /// Moves the variable to shared memory, and has only thread 0 do what the teams region does to it.
 pub fn share<'c>(unit: &Unit<'c>, variable: &TeamVariable<'c>) {
-    let pointers = derived_pointers(variable.address);
-    let mut seen = std::collections::HashSet::new();
-    let users: Vec<_> = pointers.iter().flat_map(|pointer| pointer.users()).filter(|&user| seen.insert(user)).collect();
-    for user in users {
-        if is_lifetime_marker(user) || user.calls("__kmpc_free_shared") {
-            user.erase();
-        } else if as_store(user)
-            .map_or(user.is(Op::Call) && !user.is_used() && !is_marker(user), |(_, to)| pointers.contains(&to))
-        {
-            run_in_thread_zero(unit, user);
-        }
-    }
+    let is_obsolete = |user: &Value| is_lifetime_marker(*user) || user.calls("__kmpc_free_shared");
+    variable.address.users().into_iter().filter(is_obsolete).for_each(Value::erase);
+    writes_to(variable.address).into_iter().for_each(|write| _ = run_in_thread_zero(unit, write));
     variable.address.replace_uses_with(storage::team_variable(unit, variable.size, variable.align));
     variable.address.erase();
 }
 
-fn run_in_thread_zero<'c>(unit: &Unit<'c>, instruction: Value<'c>) {
-    let emit = Emitter::open_before(unit, instruction);
-    let after = instruction.next().expect("not a terminator").split_block();
-    let guarded = instruction.block().expect("an instruction");
+/// For a private copy that is already where the whole team can reach it, and that the teams region only initialises.
+pub fn construct_in_thread_zero<'c>(unit: &Unit<'c>, address: Value<'c>) {
+    let pointers = derived_pointers(address);
+    // A region that is called directly gets the copy too, but not as its first argument.
+    let initialises = |write: &Value<'c>| write.arguments().first().is_none_or(|first| pointers.contains(first));
+    for write in writes_to(address).into_iter().filter(initialises) {
+        barrier(&Emitter::before(unit, run_in_thread_zero(unit, write)));
+    }
+}
+
+/// Gives the instruction with which all threads go on.
+fn run_in_thread_zero<'c>(unit: &Unit<'c>, instruction: Value<'c>) -> Value<'c> {
+    let (emit, next) = (Emitter::open_before(unit, instruction), instruction.next().expect("not a terminator"));
+    let (after, guarded) = (next.split_block(), instruction.block().expect("an instruction"));
     emit.branch_if(emit.compare(IntPredicate::EQ, thread_id(&emit), unit.i32(0)), guarded, after);
+    next
 }

@@ -1,17 +1,18 @@
 //! Finds the loop that feeds a reduction, and decides how much of the runtime it can do without.
 
+use super::carried::Carried;
 use super::site::{GET_BUFFER, Site};
-use super::stateless::carries_no_state;
 use super::{batching, collapse};
 use crate::ir::{BlockExt, FunctionExt, Unit, Value, version};
 use crate::openmp::flow::{is_marker, loaded_from, source, stored_values};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::loops::{Kind, StaticLoop};
 use crate::openmp::region::{FIRST_CAPTURE, Region, RuntimeUse};
+use crate::openmp::writes::WriteAnalysis;
 use crate::openmp::{Reason, only, require};
 use crate::options::Switch;
 
-/// A `distribute parallel for` that can become one grid-stride loop.
+/// A `distribute parallel for` whose region can run once for each team, not once for each chunk.
 pub struct Fusion<'c> {
     pub distribute: StaticLoop<'c>,
     pub region: Region<'c>,
@@ -21,10 +22,22 @@ pub struct Fusion<'c> {
     pub direct: bool,
 }
 
+/// How the iterations of a fused loop are shared out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Distribution {
+    /// Each iteration goes where clang sends it, but private state is no longer reset between a team's chunks.
+    GridStride,
+    /// A team has one chunk, which OpenMP allows whatever the program carries. Its threads take turns.
+    ChunkForTeam,
+    /// The same for `schedule(static)`: each thread has one run of the chunk.
+    RunForThread,
+}
+
 pub struct Tuning<'c> {
     pub work: StaticLoop<'c>,
     /// `None` if the loop is not part of a combined construct.
     pub fusion: Option<Result<Fusion<'c>, Reason>>,
+    pub distribution: Distribution,
     /// Whether `schedule(static)` gives way to the default schedule.
     pub interleave: bool,
     pub batch: bool,
@@ -47,6 +60,7 @@ impl<'c> Tuning<'c> {
         site: &Site<'c>,
         init: Value<'c>,
         runtime: &mut RuntimeUse<'c>,
+        writes: &mut WriteAnalysis<'c>,
     ) -> Result<Option<Self>, Reason> {
         let combined = is_combined(init);
         let decline = |reason| if combined { Err(reason) } else { Ok(None) };
@@ -59,21 +73,28 @@ impl<'c> Tuning<'c> {
         known.extend(
             site.function().instructions().into_iter().filter(|call| !combined && call.calls("__kmpc_barrier")),
         );
-        // The program cannot know how many threads there are or which runs what, nor whether the runtime is involved.
+        // The region does not ask how many threads there are or which it is, so it cannot tell if the runtime is involved.
         let anonymous = !work.needs_last_iteration()
             && Region::around(unit, site.function()).is_some_and(|region| region.unconstrained)
             && !runtime.reaches_runtime(site.function(), &known);
-        let interleave =
-            work.has_no_chunks() && anonymous && Switch::Interleave.is_on() && carries_no_state(site, &work, &known);
-        if !work.is_round_robin() && !interleave {
-            return decline("it has an explicit schedule");
-        }
         let fusion = (combined && Switch::Fuse.is_on()).then(|| fusion(unit, site, &work, anonymous, runtime));
+        let (fused, carried) = (matches!(fusion, Some(Ok(_))), Carried::find(site, &work, &known, writes));
+        let any_thread_will_do = anonymous && !carried.in_thread && !carried.in_memory;
+        // Clang's chunks have one iteration for each thread, so there `schedule(static)` is the default already.
+        let interleave = work.has_no_chunks()
+            && Switch::Interleave.is_on()
+            && if fused { !carried.in_thread } else { any_thread_will_do };
+        let distribution = match (work.is_round_robin() || interleave, carried.in_thread) {
+            (true, false) => Distribution::GridStride,
+            (true, true) => Distribution::ChunkForTeam,
+            (false, _) if fused && work.has_no_chunks() => Distribution::RunForThread,
+            (false, _) => return decline("it has an explicit schedule"),
+        };
         let batch = Switch::Batch.is_on() && !site.function().has_attribute("optnone") && batching::pays(&work);
-        let tile = batch && anonymous && Switch::Tile.is_on();
+        let tile = batch && any_thread_will_do && distribution == Distribution::GridStride && Switch::Tile.is_on();
         let reciprocals =
             batch && Switch::Reciprocals.is_on() && !collapse::divisions(&work.body, work.counter).is_empty();
-        Ok(Some(Self { work, fusion, interleave, batch, tile, reciprocals }))
+        Ok(Some(Self { work, fusion, distribution, interleave, batch, tile, reciprocals }))
     }
 
     /// Whether every thread of the block runs the loop, so that the runtime need not be asked who does.

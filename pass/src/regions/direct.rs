@@ -84,6 +84,9 @@ pub fn apply<'c>(answers: &mut Answers<'_, 'c>, found: &DirectKernel<'c>) {
     choose(&emit, emit.load(word, mailbox), &runs);
     body.restore_dominance();
     found.kernel.make_spmd(unit);
+    // OpenMPOpt would still take what follows this test for one thread's work, and give all threads one copy of its locals.
+    found.is_main.replace_uses_with(unit.context.bool_type().const_all_ones().into());
+    found.is_main.erase();
 }
 
 /// Branches to the block with this index.

@@ -3,7 +3,7 @@
 use inkwell::IntPredicate;
 
 use super::questions::{Survey, Team};
-use crate::device::{SEQUENTIAL_GUARD, storage};
+use crate::device::SEQUENTIAL_GUARD;
 use crate::ir::{BlockExt, Function, FunctionExt, Op, Value, version};
 use crate::openmp::flow::{allocated_size, branch_condition};
 use crate::openmp::kernel::Kernel;
@@ -19,13 +19,15 @@ const NEUTRAL: &[&str] = &[
     "__kmpc_distribute_static_",
     "__kmpc_global_thread_num",
     "__kmpc_reduction_get_",
-    "__warpfold_reduce_teams_by_tree",
+    "__warpfold_reduce_teams_",
     "omp_get_team_num",
     SEQUENTIAL_GUARD,
 ];
 
 pub struct DirectKernel<'c> {
     pub kernel: Kernel<'c>,
+    /// The test that lets only the main thread run the user's code.
+    pub is_main: Value<'c>,
     /// The first instruction of the user's code, and the one after its last.
     pub begin: Value<'c>,
     pub end: Value<'c>,
@@ -33,8 +35,9 @@ pub struct DirectKernel<'c> {
     pub sequential: Vec<Function<'c>>,
     /// The calls in those functions that start a region.
     pub starts: Vec<Value<'c>>,
-    /// The size of the variables that the runtime allocates so that a region's threads can reach them.
-    shared_bytes: u64,
+    /// The size of the variables that the runtime allocates so that a region's threads can reach them, and of the
+    /// regions' captures.
+    pub shared_bytes: u64,
 }
 
 impl<'c> DirectKernel<'c> {
@@ -47,9 +50,10 @@ impl<'c> DirectKernel<'c> {
         let begin = *block.successors().first()?.instructions().first().filter(|first| !first.is(Op::Phi))?;
         let end = only(body.instructions().into_iter().filter(|call| call.calls("__kmpc_target_deinit")))?;
 
-        let mut found = Self { kernel, begin, end, sequential: Vec::new(), starts: Vec::new(), shared_bytes: 0 };
+        let mut found =
+            Self { kernel, is_main, begin, end, sequential: Vec::new(), starts: Vec::new(), shared_bytes: 0 };
         found.add(survey, body, &[init, end])?;
-        (!found.starts.is_empty() && storage::fits_shared_memory(found.shared_bytes)).then_some(found)
+        (!found.starts.is_empty()).then_some(found)
     }
 
     /// The `known` calls need no check.
@@ -73,8 +77,9 @@ impl<'c> DirectKernel<'c> {
                 region.takes_whole_block(self.kernel).then_some(())?;
                 survey.asks(region.outlined, Team::Block)?;
                 self.starts.push(call);
+                self.shared_bytes = self.shared_bytes.saturating_add(8 * (region.captures().len() as u64 + 1));
             } else if name == "__kmpc_alloc_shared" {
-                self.shared_bytes = self.shared_bytes.saturating_add(allocated_size(call)?);
+                self.shared_bytes = self.shared_bytes.saturating_add(allocated_size(call)?.next_multiple_of(16));
             } else if let Some(callee) = call.callee().filter(|callee| survey.forking.contains(callee)) {
                 if !callee.has_final_body() || callee.has_attribute("noinline") || !call.can_inline() {
                     return None;

@@ -6,6 +6,7 @@
 mod answers;
 mod barriers;
 mod direct;
+mod isolate;
 mod kernel;
 mod nested;
 mod questions;
@@ -18,23 +19,27 @@ pub use self::barriers::use_team_barrier;
 use self::kernel::DirectKernel;
 pub use self::nested::{Reductions, call_nested};
 use self::questions::Survey;
-use crate::device::Library;
-use crate::ir::{Function, Value, version};
+use crate::device::{Library, Purpose};
+use crate::ir::{Function, FunctionExt, Value, version};
+use crate::openmp::kernel::Kernel;
 use crate::options::Switch;
 use crate::remarks::Remark;
 use crate::sequential;
+
+const TEAMS_TREE: &str = "__warpfold_reduce_teams_by_tree";
 
 /// Starts the regions of each generic kernel that leads to these functions directly, or else repairs its sequential
 /// code. Handles to the functions do not outlive this.
 pub fn finish_kernels<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>], remark: Remark) {
     let unit = library.unit;
-    sequential::share_captures(unit, functions);
+    sequential::share_captures(library, functions);
     let mut survey = Survey::new(unit, Reductions::Replaced);
+    let (leading, mut inits) = (leading_to(functions.iter().copied()), unit.calls_of("__kmpc_target_init"));
+    inits.retain(|&init| is_in(init, &leading));
     let mut kernels = Vec::new();
     if Switch::DirectTeams.is_on() {
-        let leading = leading_to(functions.iter().copied());
-        let bodies = unit.calls_of("__kmpc_target_init").into_iter().filter(|init| is_in(*init, &leading));
-        kernels.extend(bodies.filter_map(|init| DirectKernel::recognise(&mut survey, init)));
+        kernels.extend(inits.iter().filter_map(|&init| DirectKernel::recognise(&mut survey, init)));
+        kernels.retain(|found| library.grant_shared(found.kernel.function, Purpose::Variables, found.shared_bytes));
     }
     let direct: HashSet<_> = kernels.iter().flat_map(|kernel| kernel.sequential.iter().copied()).collect();
     sequential::repair(library, functions, &direct);
@@ -47,6 +52,12 @@ pub fn finish_kernels<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>],
         direct::apply(&mut answers, kernel);
     }
     answers.finish();
+
+    // In a generic kernel, too, thread 0 alone reduces across teams.
+    let spmd =
+        inits.iter().filter_map(|init| init.function()).filter(|&body| Kernel::running(body).is_some_and(|k| k.spmd));
+    let trees = unit.module.get_functions().filter(|function| function.name().starts_with(TEAMS_TREE));
+    isolate::isolate(&spmd.chain(trees).collect::<Vec<_>>());
 }
 
 fn is_in<'c>(instruction: Value<'c>, functions: &HashSet<Function<'c>>) -> bool {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Reductions, leading_to};
-use crate::device::{PARTIAL_BARRIER, TEAM_SIZE};
+use crate::device::{PARTIAL_BARRIER, SEQUENTIAL_GUARD, TEAM_SIZE};
 use crate::ir::{Function, FunctionExt, Unit, Value, version};
 use crate::openmp::loops::{Kind, MODIFIERS, STATIC, STATIC_CHUNKED, is_fini};
 use crate::openmp::region::{Region, RuntimeUse, is_runtime, is_stateless};
@@ -112,6 +112,7 @@ impl<'u, 'c> Survey<'u, 'c> {
             version::START_PARALLEL if Switch::DirectNested.is_on() => Some(self.nested_region(call)?),
             _ if is_loop_start(call) => Some(Question::LoopStart),
             _ if (is_fini(call) || name == PARTIAL_BARRIER) && !call.is_used() => Some(Question::Nothing),
+            _ if name.starts_with(SEQUENTIAL_GUARD) => Some(Question::Nothing),
             _ if name == version::PARALLEL_REDUCE.name && gives_int && self.reductions == Reductions::ToBeReplaced => {
                 Some(Question::Reduction)
             }

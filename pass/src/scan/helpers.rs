@@ -5,17 +5,21 @@ use std::collections::HashMap;
 use inkwell::IntPredicate;
 
 use super::buffer::Assignment;
+use super::construction::Initialisation;
+use super::phases::Phases;
 use super::plan::MAX_REGISTER_RECORD;
 use super::site::Site;
-use crate::device::{Binding, Hooks, Library, define_helper, storage};
+use crate::device::storage::{self, SlotRequest};
+use crate::device::{Binding, Hooks, Library, define_helper};
 use crate::ir::{Emitter, Function, Op, Unit, Value};
 use crate::openmp::{Reason, require};
 use crate::reduce::helpers::Record;
 use crate::reduce::item::Item;
-use crate::reduce::movable;
+use crate::reduce::{heap, movable};
 
-const MAX_WARPS: u64 = 32;
-const MAX_THREADS: u64 = 1024;
+const SLOTS_FOR_WARPS: SlotRequest = SlotRequest { fewest: 32, most: 32, held_long: false };
+/// The running total takes a slot of its own, so objects' slots are reserved in pairs: at most enough for 1,024 threads.
+const PAIRS_OF_SLOTS: SlotRequest = SlotRequest { fewest: 1, most: 513, held_long: false };
 
 /// The functions that take two lists of variables.
 pub struct Operations<'c> {
@@ -66,24 +70,30 @@ impl<'c> Operations<'c> {
         Value::from(self.assign).erase();
     }
 
-    pub fn hooks(
+    /// The hooks of the object path.
+    pub fn object_hooks(
         &self,
         library: &Library<'_, 'c>,
         site: &Site<'c>,
+        phases: &Phases<'c>,
         record: &Record<'_, 'c>,
-        movable: bool,
     ) -> Hooks<'c> {
         let unit = library.unit;
-        if movable {
-            return register_hooks(library, record, self.combine, self.assign);
-        }
-        let mut hooks = record.hooks(unit, self.combine, false);
+        let construct = define_helper(unit, "construct", None, &[unit.pointer_type().into(); 2], |emit, lists| {
+            for (item, position) in record.items() {
+                let [object, original] = [lists[0], lists[1]].map(|list| entry(emit, list, position as usize));
+                Initialisation::of(phases, item).replay(emit, object, original);
+            }
+            None
+        });
+        heap::hide_sizes(unit, construct);
+        let mut hooks = record.object_hooks(unit, self.combine);
         hooks.extend(library.team_hooks(false));
-        // The running total takes a slot of its own, so slots are reserved in pairs.
-        storage::bind_slots(unit, &mut hooks, 2 * record.size, record.align, MAX_THREADS / 2 + 1);
+        storage::bind_slots(library, &mut hooks, site.function, (2 * record.size, record.align), PAIRS_OF_SLOTS);
         let Binding::Constant(pairs) = hooks["slot_count"] else { unreachable!("the slot count is a constant") };
         hooks.extend([
             ("slot_count", Binding::Constant(unit.i32(2 * pairs.as_int().expect("an integer") as u64))),
+            ("construct", Binding::Function(construct)),
             ("assign", Binding::Function(self.assign)),
             ("publish", Binding::Function(define_publish(unit, site))),
         ]);
@@ -91,17 +101,18 @@ impl<'c> Operations<'c> {
     }
 }
 
-/// The hooks of the register path.
+/// The hooks of the register path, for a scan in this function.
 pub fn register_hooks<'c>(
     library: &Library<'_, 'c>,
+    function: Function<'c>,
     record: &Record<'_, 'c>,
     combine: Function<'c>,
     assign: Function<'c>,
 ) -> Hooks<'c> {
     let unit = library.unit;
-    let mut hooks = record.hooks(unit, combine, true);
+    let mut hooks = record.byte_hooks(unit, combine);
     hooks.extend(library.team_hooks(false));
-    storage::bind_slots(unit, &mut hooks, record.size, record.align, MAX_WARPS);
+    storage::bind_slots(library, &mut hooks, function, (record.size, record.align), SLOTS_FOR_WARPS);
     hooks.insert("assign", Binding::Function(assign));
     hooks.insert("shuffle_up", Binding::Function(record.define_shuffle(unit, "up")));
     hooks.insert("shuffle_from", Binding::Function(record.define_shuffle(unit, "idx")));

@@ -109,7 +109,8 @@ impl<'c> Stub<'c> {
         let items = [Item::recognise(unit, &Dominators::new(self.function), mine, ty, self.ret).expect("a number")];
 
         let helper = |name: &str| library.instantiate(&format!("{name}_{}", self.number), &Default::default());
-        let mut hooks = register_hooks(library, &Record::new(&items, |_| true), helper("add"), helper("assign"));
+        let mut hooks =
+            register_hooks(library, self.function, &Record::new(&items, |_| true), helper("add"), helper("assign"));
         hooks.insert("fetch_add", Binding::Function(helper("fetch_add")));
         hooks.insert("exclusive", Binding::Constant(unit.i32(1)));
 

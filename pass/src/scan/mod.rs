@@ -9,6 +9,7 @@
 //! ```
 
 mod buffer;
+mod construction;
 mod fallback;
 mod fragment;
 mod fuse;
@@ -20,6 +21,7 @@ mod rewrite;
 mod serial;
 mod site;
 
+use self::construction::Initialisation;
 use self::fuse::Fusion;
 use self::helpers::Operations;
 use self::serial::SerialScan;
@@ -94,7 +96,9 @@ fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Rep
     let record = Record::new(&items, |_| true);
     let operations = Operations::define(unit, &site);
     let pinned = operations.check_movable(&items, &record).err();
-    if let Some(Err(reason)) = pinned.map(|_| items.iter().try_for_each(Item::check_repeatable)) {
+    let check =
+        |item: &Item<'c>| item.check_destructor().and(Initialisation::of(&loops.phases, item).check_repeatable(unit));
+    if let Some(Err(reason)) = pinned.map(|_| items.iter().try_for_each(check)) {
         operations.erase();
         return Err(reason);
     }
@@ -114,8 +118,11 @@ fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Rep
         unit.report(SCAN_READS_TOO_EARLY, read, text);
     }
 
-    rewrite::zero_plain_classes(unit, phases, &items);
-    let mut hooks = operations.hooks(library, &site, &record, movable);
+    construction::zero_classes(unit, phases, &items);
+    let mut hooks = match movable {
+        true => helpers::register_hooks(library, site.function, &record, operations.combine, operations.assign),
+        false => operations.object_hooks(library, &site, phases, &record),
+    };
     hooks.insert("exclusive", Binding::Constant(unit.i32(phases.exclusive.into())));
     let fusion = Fusion { library, hooks: &hooks, loops, movable, batch, length: site.length };
     rewrite::apply(unit, serial, &site, Some(&fusion));

@@ -51,7 +51,7 @@ pub fn batch(site: &Site, phases: &Phases, record_size: u64) -> u64 {
     if !possible || !quick(&phases.input, &mut budget) || !quick(&phases.scan, &mut budget) {
         return 1;
     }
-    let limit = (BATCH_INSTRUCTIONS / (BATCH_INSTRUCTIONS - budget)).min(BATCH_BYTES / record_size);
+    let limit = (BATCH_INSTRUCTIONS / (BATCH_INSTRUCTIONS - budget)).min(BATCH_BYTES / record_size.max(1));
     1 << limit.clamp(1, MAX_BATCH).ilog2()
 }
 

@@ -5,12 +5,9 @@
 use std::collections::HashMap;
 
 use super::fuse::Fusion;
-use super::phases::Phases;
 use super::serial::SerialScan;
 use super::site::{Site, Variable};
-use crate::ir::{Block, BlockExt, Emitter, Function, FunctionExt, Op, Unit, Value};
-use crate::openmp::flow::is_marker;
-use crate::reduce::item::{Construction, Item};
+use crate::ir::{Block, Emitter, Function, FunctionExt, Op, Unit, Value};
 
 /// Goes from before `from` straight to `to`.
 fn skip<'c>(unit: &Unit<'c>, from: Value<'c>, to: Value<'c>) {
@@ -64,17 +61,6 @@ pub fn apply<'c>(unit: &Unit<'c>, serial: &SerialScan<'c>, site: &Site<'c>, fusi
         guard.erase();
     }
     site.variables.iter().for_each(|variable| remove_buffer(unit, variable));
-}
-
-/// With no `initializer` clause, a private copy starts like a static variable. Clang leaves a plain class undefined.
-pub fn zero_plain_classes<'c>(unit: &Unit<'c>, phases: &Phases<'c>, items: &[Item<'c>]) {
-    let emit = Emitter::before(unit, phases.construction().terminator().expect("a jump"));
-    for item in items.iter().filter(|item| matches!(item.construction, Construction::Default(None))) {
-        let is_set = |user: Value| !is_marker(user) && user.block() == Some(phases.construction());
-        if !item.private.users().into_iter().any(is_set) {
-            emit.zero_bytes(item.private, item.size, item.known_align);
-        }
-    }
 }
 
 fn remove_buffer<'c>(unit: &Unit<'c>, variable: &Variable<'c>) {

@@ -3,12 +3,11 @@
 //! Clang forgets to for a temporary or a `firstprivate` structure, so the workers read their own stacks. That goes
 //! unnoticed only where OpenMPOpt makes the kernel an SPMD one, in which each thread makes its own copy.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use crate::device::storage;
-use crate::ir::{Function, FunctionExt, Op, Unit, Value, version};
+use crate::device::{Library, Purpose, storage};
+use crate::ir::{Function, FunctionExt, Op, Value, version};
 use crate::openmp::flow::{as_store, derived_pointers, is_lifetime_marker, object_of};
-use crate::openmp::kernel::Kernel;
 use crate::openmp::region::is_provided;
 
 /// Whether a stack array only lists the variables of a reduction across teams.
@@ -64,16 +63,14 @@ pub fn exposed(function: Function) -> Vec<Value> {
     function.instructions().into_iter().filter(|&variable| variable.is(Op::Alloca) && escapes(variable)).collect()
 }
 
-pub fn apply<'c>(unit: &Unit<'c>, sequential: &[Function<'c>]) {
-    let mut totals: HashMap<_, u64> = HashMap::new();
+pub fn apply<'c>(library: &Library<'_, 'c>, sequential: &[Function<'c>]) {
+    let unit = library.unit;
     for &function in sequential {
-        let total = totals.entry(Kernel::running(function).map(|kernel| kernel.function)).or_default();
         for variable in exposed(function) {
             let is_single = variable.operand(0).and_then(Value::as_int) == Some(1);
-            let size = variable.allocated_type().map(|ty| unit.size_of(ty));
-            let size = size.filter(|&size| is_single && size > 0 && storage::fits_shared_memory(*total + size));
+            let size = variable.allocated_type().map(|ty| unit.size_of(ty)).filter(|&size| is_single && size > 0);
+            let size = size.filter(|&size| library.grant_shared(function, Purpose::Variables, size));
             let Some((size, align)) = size.zip(variable.alignment()) else { continue };
-            *total += size;
             variable.users().into_iter().filter(|&user| is_lifetime_marker(user)).for_each(Value::erase);
             variable.replace_uses_with(storage::team_variable(unit, size, align));
             variable.erase();

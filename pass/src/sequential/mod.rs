@@ -15,8 +15,8 @@ use crate::openmp::kernel::Kernel;
 use crate::openmp::region::Region;
 
 /// Lets the regions that lead to these functions reach the variables of the code that starts them.
-pub fn share_captures<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) {
-    captured::apply(unit, &leading_to(unit, functions).0);
+pub fn share_captures<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>]) {
+    captured::apply(library, &leading_to(library.unit, functions).0);
 }
 
 /// Works round the faults of LLVM that would spoil the results of the reductions or scans in these functions.

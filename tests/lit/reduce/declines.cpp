@@ -15,18 +15,16 @@
 // RUN: %opt -passes=warpfold -pass-remarks-missed=warpfold-reduce -S < %t.amd.ll 2>%t.err | diff %t.amd.ll -
 // RUN: FileCheck %s --check-prefix=AMD --implicit-check-not=warning < %t.err
 
-int defaultSize();
 struct Sized {
 #ifndef SIMPLE
-  Sized(int size = defaultSize());
-  ~Sized();
+  long room[1 << 25];
 #endif
   long n;
 };
 #pragma omp declare reduction(+ : Sized : omp_out.n += omp_in.n)
 
 void sum(Sized &total) {
-// CHECK: declines.cpp:[[#@LINE+2]]:{{.*}} left as it is: the default constructor has an argument that is not a constant [WF151]
+// CHECK: declines.cpp:[[#@LINE+2]]:{{.*}} left as it is: the variables are larger than 256 MiB [WF151]
 // CHECK: warning: {{.*}}declines.cpp:[[#@LINE+1]]:{{.*}} may give a wrong result{{.*}}[WF152]
 #pragma omp target parallel reduction(+ : total)
   total.n++;

@@ -1,9 +1,10 @@
-// The runtime's calls and callbacks are gone, the helpers repeat clang's own construction and destruction, the output
+// The runtime's calls and callbacks are gone, only clang's own code constructs an object, the output
 // is valid, the same each time, and a second run changes nothing.
 // RUN: %omp_ir -O0 -g %s > %t.stock.ll
 // RUN: %opt -passes=warpfold-reduce,verify -S < %t.stock.ll > %t.once.ll
 // RUN: FileCheck %s --implicit-check-not=reduce_nowait_v2 --implicit-check-not=@_omp_reduction_ \
-// RUN:   --implicit-check-not=__warpfold_hook --implicit-check-not=__warpfold_entry < %t.once.ll
+// RUN:   --implicit-check-not=__warpfold_hook --implicit-check-not=__warpfold_entry \
+// RUN:   --implicit-check-not='call void @_ZN5Owner{{[CD]}}' < %t.once.ll
 // RUN: %opt -passes=warpfold-reduce -S < %t.stock.ll | diff %t.once.ll -
 // RUN: %opt -passes=warpfold-reduce -S < %t.once.ll | diff <(opt -S < %t.once.ll) -
 // RUN: %opt -passes=warpfold-reduce -warpfold-reduce=false -S < %t.stock.ll | diff <(opt -S < %t.stock.ll) -
@@ -21,15 +22,11 @@ void sum(Owner &total) {
   ;
 }
 
-// CHECK: call i32 @__warpfold_reduce_teams_by_tree(
-
-// CHECK-LABEL: define internal void @__warpfold_construct(
+// CHECK: call void @__warpfold_reduce_teams_place(
 // CHECK: call void @llvm.memset
 // CHECK: call void @_ZN5OwnerC1Ei(ptr {{.*}}, i32 {{.*}}7)
+// CHECK: call i32 @__warpfold_reduce_teams_objects(
+// CHECK: call void @__warpfold_reduce_teams_finish(
 
 // CHECK-LABEL: define internal void @__warpfold_destroy(
 // CHECK: call void @_ZN5OwnerD1Ev(
-
-// CHECK-LABEL: define internal void @__warpfold_copy(
-// CHECK-NEXT: call void @__warpfold_construct(ptr %0, ptr %2)
-// CHECK-NEXT: call void @{{.*}}reduction_func"(ptr %0, ptr %1)

@@ -24,7 +24,7 @@ define internal void @shuffle(ptr %list) {
 }
 
 ; CHECK-LABEL: define void @region(
-; CHECK: [[FOLDS:%.*]] = call i32 @__warpfold_reduce_bytes(ptr %list, ptr null)
+; CHECK: [[FOLDS:%.*]] = call i32 @__warpfold_reduce_bytes(ptr %list)
 ; CHECK-NEXT: icmp eq i32 [[FOLDS]], 1
 ; CHECK: store i16 %total, ptr %original
 define void @region(ptr %original) {

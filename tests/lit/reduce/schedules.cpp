@@ -46,7 +46,8 @@ void loops(long n, long s, long last) {
   for (long i = 0; i < n; i++)
     s += i;
 
-  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: {{.*}} it has an explicit schedule [WF153]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} one run of iterations for each thread, {{.*}} [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
 #pragma omp target teams distribute parallel for reduction(+ : s) schedule(static) firstprivate(last)
   for (long i = 0; i < n; i++)
     s += last++;
