@@ -1,5 +1,4 @@
-// A kernel may have 48 KiB of static shared memory. 20 KiB of the program's own plus a 32 KiB histogram must still
-// build.
+// A kernel may have 48 KiB of static shared memory, too little for 20 KiB of its own and a 32 KiB histogram.
 #include <cstdio>
 #include <omp.h>
 #pragma omp begin declare target

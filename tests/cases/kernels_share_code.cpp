@@ -1,5 +1,4 @@
-// What LLVM does to one kernel's helpers, or assumes of its threads, must not reach a kernel that runs without the
-// runtime.
+// What LLVM does to one kernel's helpers, or assumes of its threads, must not reach a kernel that we changed.
 #include "parts/check.h"
 #include <omp.h>
 

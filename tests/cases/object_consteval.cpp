@@ -1,6 +1,5 @@
-// A private copy whose default constructor is consteval, and so leaves no call in the IR, must still start at the
-// identity. Valid: the default constructor gives the identity of the minimum. warpfold-check: flags -std=c++20
-// -Wno-openmp-mapping
+// A consteval default constructor leaves no call in the IR. The private copies must still start at its value.
+// warpfold-check: flags -std=c++20 -Wno-openmp-mapping
 #include <climits>
 #include <cstdio>
 struct Low {

@@ -1,6 +1,6 @@
 // When every thread assigns its private copy, the result must not depend on the copy's first value.
-// Valid: OpenMP does not require the initial value to be an identity; only assigned values reach the combiner on the
-// host. warpfold-check: flags -Wno-openmp-mapping
+// OpenMP does not require that value to be an identity.
+// warpfold-check: flags -Wno-openmp-mapping
 #include <cstdio>
 #include <omp.h>
 struct Low {

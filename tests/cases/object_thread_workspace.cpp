@@ -1,5 +1,4 @@
-// An initializer that hands each thread its own cell gives a wrong sum with no warning (stock clang is wrong too).
-// Valid in practice: one private copy for each thread, so one cell each; the initial value is the identity.
+// An initializer hands each thread a cell of its own, so it must run once in each thread and nowhere else.
 #include <cstdio>
 #include <omp.h>
 #pragma omp begin declare target
