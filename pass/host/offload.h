@@ -78,4 +78,4 @@ template <class F> INLINE bool bind(F *&Function, void *Library, const char *Nam
 // Clang's linker wrapper registers a program's or a library's device images in a constructor of priority 1 before
 // LLVM 19, and of 101 since. That activates the devices.
 #define BEFORE_REGISTRATION [[gnu::constructor(__clang_major__ < 19 ? 0 : 100)]]
-#define AFTER_REGISTRATION [[gnu::constructor(__clang_major__ < 19 ? 2 : 102)]]
+#define AFTER_REGISTRATION [[gnu::constructor(102)]]

@@ -1,5 +1,6 @@
 // Before sm_70, a static is worth a warning only where stock clang cannot build it.
-// REQUIRES: llvm19+
+// Clang 22 checks the guard with a plain load, which is left alone there.
+// REQUIRES: llvm19
 // DEFINE: %{old} = %clangxx -fopenmp --offload-arch=sm_60 -nogpulib -nogpuinc --offload-device-only %wf -O2 %s -o %t
 // RUN: %{old} -S -emit-llvm -DUSED=false -Werror
 // RUN: %{old} -S -emit-llvm -DUSED=true 2>&1 | grep 'warning: .*WF255' | count 1

@@ -31,7 +31,8 @@
 #define CLAUSE
 #endif
 
-template <class... Arguments> void driver(const char *name, Arguments... arguments) {
+template <class... Arguments>
+void driver(const char *name, Arguments... arguments) {
   reinterpret_cast<int (*)(Arguments...)>(dlsym(dlopen("libcuda.so", RTLD_LAZY), name))(arguments...);
 }
 
