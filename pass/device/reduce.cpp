@@ -107,7 +107,7 @@ extern "C" u32 ENTRY(reduce_teams_by_block)(List mine, char *allocated) {
 // one that gets here.
 extern "C" u32 ENTRY(reduce_teams_by_tree)(List mine, char *allocated) {
   const List slot = HOOK(new_list)();
-  if (HOOK(is_spmd)() && threadId() != 0)
+  if (!leadsSequentialCode())
     return 0;
   if (teamCount() == 1)
     return 1;

@@ -130,10 +130,12 @@ extern "C" void ENTRY(team_barrier)() {
 }
 
 // For the sequential part of a generic kernel, which every thread runs once OpenMPOpt has made the kernel an SPMD one.
-extern "C" void ENTRY(sequential_barrier)() {
+INLINE bool leadsSequentialCode() { return !HOOK(is_spmd)() || threadId() == 0; }
+INLINE void syncSequentialCode() {
   if (HOOK(is_spmd)())
     __nvvm_bar_sync(0);
 }
+extern "C" void ENTRY(sequential_barrier)() { syncSequentialCode(); }
 
 // OpenMPOpt cannot see into this, and so leaves generic the kernel whose sequential part calls it.
 extern "C" void ENTRY(sequential_only)() { asm volatile("" ::: "memory"); }
@@ -150,17 +152,21 @@ struct Slots {
 
   INLINE bool inArena() { return HOOK(arena_entries)() != 0; }
 
-  // A team that holds an arena entry waits for no other team, so waiting for one cannot deadlock.
+  // For one thread. It leaves the entry in `arena_choice`.
+  INLINE void lock() {
+    u32 entry = teamId() % HOOK(arena_entries)();
+    while (!replace(HOOK(arena_locks)() + entry, 0u, 1u))
+      entry = (entry + 1) % HOOK(arena_entries)();
+    deviceFence();
+    *HOOK(arena_choice)() = entry;
+  }
+
+  // A team that holds slots waits for no other team, so waiting for an entry cannot deadlock.
   INLINE Slots acquire(u32 threads) {
     if (!inArena())
       return {HOOK(slots)(), 0};
-    if (threadId() == 0) {
-      u32 entry = teamId() % HOOK(arena_entries)();
-      while (!replace(HOOK(arena_locks)() + entry, 0u, 1u))
-        entry = (entry + 1) % HOOK(arena_entries)();
-      deviceFence();
-      *HOOK(arena_choice)() = entry;
-    }
+    if (threadId() == 0)
+      lock();
     syncTeam(threads);
     const u32 entry = *HOOK(arena_choice)();
     // Another site may acquire its slots next.
@@ -182,6 +188,22 @@ struct Slots {
       unlock();
   }
 };
+
+// A place in an arena for one of the team's variables. Sequential code calls these, so in SPMD mode every thread does.
+extern "C" char *ENTRY(claim_home)() {
+  if (leadsSequentialCode())
+    Slots::lock();
+  syncSequentialCode();
+  const u32 entry = *HOOK(arena_choice)();
+  syncSequentialCode();
+  return HOOK(slots)() + entry * HOOK(record_size)();
+}
+
+extern "C" void ENTRY(release_home)(char *home) {
+  syncSequentialCode();
+  if (leadsSequentialCode())
+    Slots{home, u32((home - HOOK(slots)()) / HOOK(record_size)())}.unlock();
+}
 
 // Without LTO, clang links only the runtime functions that it calls itself, and does so before the plugin runs. These
 // two entry points answer from that runtime's state when the functions that would are missing.

@@ -46,6 +46,26 @@ int main() {
     marks[i] += throughShared(i);
   CHECK(marks[599], teams * 599);
 
+  // Variables that clang leaves to each thread, or on the main thread's stack, although the whole team needs them.
+  Wide last{}, given{};
+  long sum = 0, rows[teams];
+#pragma omp target teams distribute parallel for reduction(+ : sum) lastprivate(last) map(last) num_teams(teams)       \
+    ompx_dyn_cgroup_mem(dynamicBytes)
+  for (int i = 0; i < n; i++)
+    sum += last.part[39] = throughShared(i);
+  CHECK(last.part[39], n - 1);
+  given.part[39] = 2;
+#pragma omp target teams distribute firstprivate(given) map(from : rows) ompx_dyn_cgroup_mem(dynamicBytes)
+  for (int row = 0; row < teams; row++) {
+    long own = 0;
+    given.part[0] = row;
+#pragma omp parallel for reduction(+ : own)
+    for (int i = 0; i < n; i++)
+      own += given.part[0] + given.part[39] * throughShared(i);
+    rows[row] = own;
+  }
+  CHECK(rows[2], 2 * n + 2 * sum);
+
   long prefix[teams][n];
 #pragma omp target teams distribute map(from : prefix) ompx_dyn_cgroup_mem(dynamicBytes)
   for (int row = 0; row < teams; row++) {

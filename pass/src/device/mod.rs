@@ -1,6 +1,7 @@
 //! The device library: templates in bitcode, and the storage and runtime queries that their hooks are bound to.
 
 mod budget;
+pub mod homes;
 mod library;
 pub mod storage;
 mod team;

@@ -16,8 +16,6 @@ const ARENA_BYTES: u64 = 16 << 20;
 const ARENA_SLOTS: u64 = 8;
 const MAX_ARENA_ENTRIES: u64 = 2048;
 
-const TEAM_VARIABLE: &str = "team_variable";
-
 const GLOBAL_SPACE: u16 = 1;
 pub(super) const SHARED_SPACE: u16 = 3;
 
@@ -50,18 +48,9 @@ fn common<'c>(unit: &Unit<'c>, purpose: &str, space: u16, bytes: u64, align: u64
     generic(unit, global.into())
 }
 
-/// A shared buffer that no other site uses. The caller has had the budget grant it, as for a team's variable.
+/// A shared buffer that no other site uses. The caller has had the budget grant it.
 pub fn own_shared<'c>(unit: &Unit<'c>, purpose: &str, bytes: u64, align: u64) -> Value<'c> {
     generic(unit, define(unit, &symbol(purpose), SHARED_SPACE, bytes, align))
-}
-
-/// The shared home of one of the program's variables.
-pub fn team_variable<'c>(unit: &Unit<'c>, bytes: u64, align: u64) -> Value<'c> {
-    own_shared(unit, TEAM_VARIABLE, bytes, align)
-}
-
-pub fn is_team_variable(object: Value) -> bool {
-    object.is_constant() && object.name().starts_with(&symbol(TEAM_VARIABLE))
 }
 
 /// Eight shared bytes, the same for every site with this purpose.
@@ -114,29 +103,34 @@ pub fn bind_slots<'c>(
 ) {
     // An empty structure in C has no size.
     let (unit, size, align) = (library.unit, layout.0.max(1), layout.1);
-    let (count, slots, entries, locks, choice);
-    if let Some(shared) = shared_slots(library, function, (size, align), request) {
-        (count, slots) = shared;
-        (entries, locks, choice) = (0, unit.null(), unit.null());
-    } else {
-        count = (PREFERRED_SHARED_BYTES / size).max(ARENA_SLOTS).clamp(request.fewest, request.most);
-        entries = (ARENA_BYTES / (count * size)).clamp(1, MAX_ARENA_ENTRIES);
-        // Sites that share an arena must agree on where its entries are, so both names carry the entry's size.
-        let buffer = |purpose: &str, bytes: u64, align: u64| match request.held_long {
-            true => generic(unit, define(unit, &symbol(purpose), GLOBAL_SPACE, bytes, align)),
-            false => common(unit, &format!("{purpose}_{}", count * size), GLOBAL_SPACE, bytes, align),
-        };
-        slots = buffer("arena", entries * count * size, align);
-        locks = buffer("arena_locks", entries * 4, 4);
-        choice = shared_word(unit, "arena_choice");
+    if let Some((count, slots)) = shared_slots(library, function, (size, align), request) {
+        hooks.insert("slot_count", Binding::Constant(unit.i32(count)));
+        return bind_arena(unit, hooks, 0, slots, unit.null());
     }
-    let values = [
-        ("slot_count", unit.i32(count)),
-        ("slots", slots),
-        ("arena_entries", unit.i32(entries)),
-        ("arena_locks", locks),
-        ("arena_choice", choice),
-    ];
+    let count = (PREFERRED_SHARED_BYTES / size).max(ARENA_SLOTS).clamp(request.fewest, request.most);
+    let (bytes, entries) = (count * size, (ARENA_BYTES / (count * size)).clamp(1, MAX_ARENA_ENTRIES));
+    hooks.insert("slot_count", Binding::Constant(unit.i32(count)));
+    if request.held_long {
+        return bind_own_arena(unit, hooks, entries, bytes, align);
+    }
+    // Sites that share an arena must agree on where its entries are, so both names carry the entry's size.
+    let slots = common(unit, &format!("arena_{bytes}"), GLOBAL_SPACE, entries * bytes, align);
+    let locks = common(unit, &format!("arena_locks_{bytes}"), GLOBAL_SPACE, entries * 4, 4);
+    bind_arena(unit, hooks, entries, slots, locks);
+}
+
+/// Binds the hooks of an arena that no other site uses, with this many entries of `bytes` each.
+pub(super) fn bind_own_arena<'c>(unit: &Unit<'c>, hooks: &mut Hooks<'c>, entries: u64, bytes: u64, align: u64) {
+    let own =
+        |name: &str, bytes: u64, align: u64| generic(unit, define(unit, &symbol(name), GLOBAL_SPACE, bytes, align));
+    bind_arena(unit, hooks, entries, own("arena", entries * bytes, align), own("arena_locks", entries * 4, 4));
+}
+
+/// With no entries, the slots are in shared memory.
+fn bind_arena<'c>(unit: &Unit<'c>, hooks: &mut Hooks<'c>, entries: u64, slots: Value<'c>, locks: Value<'c>) {
+    let choice = if entries == 0 { unit.null() } else { shared_word(unit, "arena_choice") };
+    let values =
+        [("slots", slots), ("arena_entries", unit.i32(entries)), ("arena_locks", locks), ("arena_choice", choice)];
     hooks.extend(values.map(|(hook, value)| (hook, Binding::Constant(value))));
 }
 

@@ -40,6 +40,7 @@ use self::plan::Plan;
 use self::site::{Level, Site};
 use self::team_variables::{Inner, TeamVariable};
 use self::tune::Tuning;
+use crate::device::homes::Home;
 use crate::device::{Library, Purpose, can_query_runtime};
 use crate::ir::{Dominators, Function, FunctionExt, Unit, Value};
 use crate::openmp::kernel::Kernel;
@@ -89,7 +90,7 @@ pub fn run(unit: &Unit) -> bool {
     // A shared array has no private copy any more.
     let gone: HashSet<_> =
         plans.iter().flat_map(|plan| plan.dropped.iter().map(|&at| plan.site.items[at].private)).collect();
-    team_variables.retain(|variable| !gone.contains(&variable.address));
+    team_variables.retain(|(variable, _)| !gone.contains(&variable.address));
 
     let mut functions: Vec<_> = plans.iter().map(|plan| plan.site.function()).collect();
     functions.dedup();
@@ -111,7 +112,7 @@ pub fn run(unit: &Unit) -> bool {
         }
     }
     plans.iter().flat_map(Plan::private_items).for_each(|item| rewrite::align_private(unit, item));
-    team_variables.iter().for_each(|variable| team_variables::share(unit, variable));
+    team_variables.iter().for_each(|(variable, home)| team_variables::share(&library, variable, *home));
 
     let runtime = LEVELS.iter().filter_map(|level| unit.function(level.runtime_call().name));
     let mut seen = HashSet::new();
@@ -180,7 +181,7 @@ fn find_team_variables<'c>(
     library: &Library<'_, 'c>,
     plans: &mut [Plan<'c>],
     across_teams: &HashMap<Function<'c>, usize>,
-) -> Vec<TeamVariable<'c>> {
+) -> Vec<(TeamVariable<'c>, Home)> {
     let unit = library.unit;
     let mut teams_regions: Vec<Function> = Vec::new();
     let mut inner: HashMap<Function, Vec<Inner>> = HashMap::new();
@@ -201,32 +202,32 @@ fn find_team_variables<'c>(
     };
     let updated: Vec<_> = teams_regions.iter().map(updated).collect();
 
-    let size_of = |variables: &[TeamVariable]| variables.iter().map(|variable| variable.size).sum::<u64>();
     let mut variables = Vec::new();
     for (teams, updated) in teams_regions.into_iter().zip(updated) {
-        let (mut at, mut found, mut left) = (Value::from(teams), Vec::<TeamVariable>::new(), Vec::new());
-        let mut grant = |wanted: Vec<TeamVariable<'c>>| {
-            let granted = wanted.is_empty() || library.grant_shared(teams, Purpose::Variables, size_of(&wanted));
-            found.extend(wanted.iter().filter(|_| granted));
-            if granted { Vec::new() } else { wanted }
-        };
-        left.extend(grant(team_variables::lastprivates(teams)));
+        let lastprivates = team_variables::lastprivates(teams).into_iter();
+        let mut homes: Vec<_> = lastprivates.map(|found| (found, Home::choose(library, teams, found.size))).collect();
+        let mut at = Value::from(teams);
         if let Some(plan) = across_teams.get(&teams).map(|&outer| &mut plans[outer]) {
-            (at, plan.team_shared) = (plan.site.call, !updated.is_empty());
-            if plan.pinned.is_none() {
-                let refused = grant(updated);
-                if !refused.is_empty()
-                    && !plan.pin("the team's threads share more variables than shared memory has room for")
-                {
-                    left.extend(refused);
-                }
-            }
-            plan.team_shared |= plan.pinned.is_some() && team_variables::always_forks(unit, teams);
+            at = plan.site.call;
+            homes.extend(share_team_copies(library, plan, updated));
         }
-        report::team_variables(unit, at, size_of(&found), size_of(&left));
-        variables.extend(found);
+        report::team_variables(unit, at, &homes);
+        variables.extend(homes.into_iter().filter_map(|(variable, home)| Some((variable, home?))));
     }
     variables
+}
+
+/// Finds homes for the copies that a team's threads update directly. On the object path the team's slot is one.
+fn share_team_copies<'c>(
+    library: &Library<'_, 'c>,
+    plan: &mut Plan<'c>,
+    updated: Vec<TeamVariable<'c>>,
+) -> Vec<(TeamVariable<'c>, Option<Home>)> {
+    let (teams, size) = (plan.site.function(), updated.iter().map(|variable| variable.size).sum());
+    let fits = plan.pinned.is_none() && (size == 0 || library.grant_shared(teams, Purpose::Variables, size));
+    let has_slot = !fits && plan.pin("the team's threads share more than shared memory has room for");
+    plan.team_shared = !updated.is_empty() || (has_slot && team_variables::always_forks(library.unit, teams));
+    updated.into_iter().filter(|_| !has_slot).map(|variable| (variable, fits.then_some(Home::Shared))).collect()
 }
 
 fn share_arrays<'c>(

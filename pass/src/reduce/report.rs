@@ -5,7 +5,9 @@ use super::globals::Unprivatised;
 use super::item::Item;
 use super::plan::Plan;
 use super::site::{self, Level};
+use super::team_variables::TeamVariable;
 use super::tune::{Distribution, Tuning};
+use crate::device::homes::Home;
 use crate::ir::{Unit, Value, demangle};
 use crate::openmp::Reason;
 use crate::remarks::*;
@@ -90,15 +92,18 @@ pub fn global<'c>(unit: &Unit<'c>, call: Value<'c>, found: &Unprivatised<'c>) {
     }
 }
 
-/// The bytes that were `moved` to shared memory, and those that were `left`.
-pub fn team_variables<'c>(unit: &Unit<'c>, at: Value<'c>, moved: u64, left: u64) {
-    let what = "bytes of variables that belong to the team, which clang copies for each thread,";
-    if moved > 0 {
-        unit.report(TEAM_VARIABLE_SHARED, at, &format!("{moved} {what} moved to shared memory"));
-    }
-    if left > 0 {
-        let text = format!("{left} {what} do not fit shared memory; updates may be lost");
-        unit.report(TEAM_VARIABLE_TOO_LARGE, at, &text);
+pub fn team_variables<'c>(unit: &Unit<'c>, at: Value<'c>, homes: &[(TeamVariable<'c>, Option<Home>)]) {
+    let outcomes = [
+        (Some(Home::Shared), TEAM_VARIABLE_SHARED, "moved to shared memory"),
+        (Some(Home::Global), TEAM_VARIABLE_SHARED, "moved to global memory"),
+        (None, TEAM_VARIABLE_TOO_LARGE, "do not fit shared memory; updates may be lost"),
+    ];
+    for (home, remark, outcome) in outcomes {
+        let size: u64 = homes.iter().filter(|found| found.1 == home).map(|(variable, _)| variable.size).sum();
+        if size > 0 {
+            let what = "bytes of variables that belong to the team, which clang copies for each thread,";
+            unit.report(remark, at, &format!("{size} {what} {outcome}"));
+        }
     }
 }
 

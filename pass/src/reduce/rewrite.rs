@@ -1,6 +1,5 @@
 //! Replaces the runtime call of a planned site with code specialised for it.
 
-use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
 
 use super::item::{Construction, Item, RUNTIME_ALIGN};
@@ -9,8 +8,8 @@ use super::plan::{Plan, TeamSlots};
 use super::site::{GET_BUFFER, Site};
 use super::{objects, report};
 use crate::device::storage::{self, SlotRequest};
-use crate::device::{Binding, Hooks, Library};
-use crate::ir::{BlockExt, Dominators, Emitter, Function, FunctionExt, Op, Unit, Value};
+use crate::device::{Binding, Hooks, Library, homes};
+use crate::ir::{BlockExt, Dominators, Emitter, Function, Op, Unit, Value};
 use crate::openmp::kernel::Kernel;
 
 /// With a slot for every warp but the first, the warps need one round.
@@ -74,10 +73,7 @@ fn across_teams<'c>(
         library.instantiate("reduce_teams_by_tree", hooks)
     };
     if !kernel.spmd {
-        // OpenMPOpt may make every thread run this call. The function copes with that as long as it is left whole.
-        function.add_flag("noinline");
-        let amenable = unit.context.create_string_attribute("llvm.assume", "ompx_spmd_amenable");
-        function.add_attribute(AttributeLoc::Function, amenable);
+        homes::suit_either_mode(function);
     }
     Emitter::before(unit, plan.site.call).call(function, &[plan.site.list, buffer])
 }

@@ -2,7 +2,7 @@
 //!
 //! In SPMD mode every thread runs the teams region, and clang gives each its own copy of the region's variables. Only
 //! thread 0's copy of a reduction variable counts, so direct updates by other threads are lost; and all threads race to
-//! write back a `lastprivate` that only one of them has set. Such variables move to shared memory.
+//! write back a `lastprivate` that only one of them has set. Such variables get one home for the team.
 
 use std::collections::HashSet;
 
@@ -11,8 +11,9 @@ use inkwell::IntPredicate;
 use super::item::Construction;
 use super::lifetime::manages_storage;
 use super::site::Site;
-use crate::device::storage::{self, alignment_for};
-use crate::device::{barrier, thread_id};
+use crate::device::homes::{self, Home, Lifetime};
+use crate::device::storage::alignment_for;
+use crate::device::{Library, barrier, thread_id};
 use crate::ir::{Emitter, Function, FunctionExt, Op, Unit, Value, version};
 use crate::openmp::flow::{
     allocated_size, as_store, derived_pointers, is_lifetime_marker, is_marker, is_plain_variable, object_of,
@@ -96,13 +97,20 @@ fn writes_to<'c>(address: Value<'c>) -> Vec<Value<'c>> {
     pointers.iter().flat_map(|pointer| pointer.users()).filter(|&user| seen.insert(user)).filter(writes).collect()
 }
 
-/// Moves the variable to shared memory, and has only thread 0 do what the teams region does to it.
-pub fn share<'c>(unit: &Unit<'c>, variable: &TeamVariable<'c>) {
-    let is_obsolete = |user: &Value| is_lifetime_marker(*user) || user.calls("__kmpc_free_shared");
-    variable.address.users().into_iter().filter(is_obsolete).for_each(Value::erase);
-    writes_to(variable.address).into_iter().for_each(|write| _ = run_in_thread_zero(unit, write));
-    variable.address.replace_uses_with(storage::team_variable(unit, variable.size, variable.align));
-    variable.address.erase();
+/// Moves the variable to its home, and has only thread 0 do what the teams region does to it.
+pub fn share<'c>(library: &Library<'_, 'c>, variable: &TeamVariable<'c>, home: Home) {
+    let TeamVariable { address, size, align } = *variable;
+    let frees: Vec<_> = address.users().into_iter().filter(|user| user.calls("__kmpc_free_shared")).collect();
+    let home = match home {
+        Home::Shared => homes::in_shared_memory(library, size, align),
+        Home::Global => {
+            homes::in_global_memory(library, size, align, &Lifetime { start: address, ends: frees.clone() })
+        }
+    };
+    address.users().into_iter().filter(|&user| is_lifetime_marker(user)).chain(frees).for_each(Value::erase);
+    writes_to(address).into_iter().for_each(|write| _ = run_in_thread_zero(library.unit, write));
+    address.replace_uses_with(home);
+    address.erase();
 }
 
 /// For a private copy that is already where the whole team can reach it, and that the teams region only initialises.

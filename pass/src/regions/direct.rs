@@ -16,7 +16,7 @@ use inkwell::IntPredicate;
 use super::answers::{Answers, call_region};
 use super::kernel::DirectKernel;
 use super::questions::Team;
-use crate::device::{SEQUENTIAL_GUARD, barrier, storage, thread_id};
+use crate::device::{Library, SEQUENTIAL_GUARD, barrier, homes, storage, thread_id};
 use crate::ir::{Block, Emitter, Function, FunctionExt, Op, Value, version};
 use crate::openmp::flow::allocated_size;
 use crate::openmp::region::Region;
@@ -24,7 +24,7 @@ use crate::openmp::region::Region;
 /// What thread 0 posts when no region is left. The regions are numbered from 1.
 const FINISHED: u64 = 0;
 
-pub fn apply<'c>(answers: &mut Answers<'_, 'c>, found: &DirectKernel<'c>) {
+pub fn apply<'c>(library: &Library<'_, 'c>, answers: &mut Answers<'_, 'c>, found: &DirectKernel<'c>) {
     let (unit, body) = (answers.survey.unit, found.sequential[0]);
     let word = unit.int_type(32);
     // The first instruction may be a call that is about to be inlined, so hold on to its block.
@@ -32,7 +32,7 @@ pub fn apply<'c>(answers: &mut Answers<'_, 'c>, found: &DirectKernel<'c>) {
     let (before, start) = (emit.block(), found.begin.block().expect("an instruction"));
     let placeholder = emit.branch(start);
     inline_sequential_code(answers, found);
-    drop_runtime_calls(answers, body);
+    drop_runtime_calls(library, answers, body);
 
     let starts = body.instructions().into_iter().filter(|call| call.calls(version::START_PARALLEL));
     let regions: Vec<_> = starts.map(|call| Region::started_by(unit, call).expect("a recognised region")).collect();
@@ -110,13 +110,13 @@ fn inline_sequential_code<'c>(answers: &mut Answers<'_, 'c>, found: &DirectKerne
 }
 
 /// Gives the sequential code's variables static places in shared memory, and removes what only the runtime needed.
-fn drop_runtime_calls<'c>(answers: &mut Answers<'_, 'c>, body: Function<'c>) {
+fn drop_runtime_calls<'c>(library: &Library<'_, 'c>, answers: &mut Answers<'_, 'c>, body: Function<'c>) {
     let unit = answers.survey.unit;
     let calls_of = |name: &str| body.instructions().into_iter().filter(|call| call.calls(name)).collect::<Vec<_>>();
     calls_of("__kmpc_free_shared").into_iter().for_each(Value::erase);
     for call in calls_of("__kmpc_alloc_shared") {
         let size = allocated_size(call).expect("a recognised variable");
-        call.replace_uses_with(storage::team_variable(unit, size, storage::alignment_for(size).max(16)));
+        call.replace_uses_with(homes::in_shared_memory(library, size, storage::alignment_for(size).max(16)));
         call.erase();
     }
     for call in calls_of("__kmpc_global_thread_num") {

@@ -49,7 +49,7 @@ pub fn finish_kernels<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>],
         for &start in &kernel.starts {
             unit.report(remark, start, "teams region starts this parallel region without the OpenMP runtime");
         }
-        direct::apply(&mut answers, kernel);
+        direct::apply(library, &mut answers, kernel);
     }
     answers.finish();
 

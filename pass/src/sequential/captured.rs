@@ -1,12 +1,13 @@
-//! Moves a stack variable that a generic kernel's parallel region could reach to shared memory.
+//! Moves a stack variable that a generic kernel's parallel region could reach to a home that the team shares.
 //!
 //! Clang forgets to for a temporary or a `firstprivate` structure, so the workers read their own stacks. That goes
 //! unnoticed only where OpenMPOpt makes the kernel an SPMD one, in which each thread makes its own copy.
 
 use std::collections::HashSet;
 
-use crate::device::{Library, Purpose, storage};
-use crate::ir::{Function, FunctionExt, Op, Value, version};
+use crate::device::Library;
+use crate::device::homes::{self, Home, Lifetime};
+use crate::ir::{BlockExt, Dominators, Function, FunctionExt, Op, Value, version};
 use crate::openmp::flow::{as_store, derived_pointers, is_lifetime_marker, object_of};
 use crate::openmp::region::is_provided;
 
@@ -63,16 +64,38 @@ pub fn exposed(function: Function) -> Vec<Value> {
     function.instructions().into_iter().filter(|&variable| variable.is(Op::Alloca) && escapes(variable)).collect()
 }
 
+/// The part of the variable's function that only a main thread runs, if all uses lie within it.
+fn sequential_part(variable: Value) -> Option<Lifetime> {
+    let (function, code) = (variable.function()?, variable.function()?.instructions());
+    let (start, ends) = match code.iter().find(|call| call.calls("__kmpc_target_init")) {
+        Some(init) => {
+            let start = *init.block()?.successors().first()?.instructions().first()?;
+            (start, code.into_iter().filter(|call| call.calls("__kmpc_target_deinit")).collect())
+        }
+        None => {
+            let start = *code.iter().find(|at| !at.is(Op::Alloca))?;
+            (start, code.into_iter().filter(|at| at.is(Op::Return)).collect())
+        }
+    };
+    let dominators = Dominators::new(function);
+    let is_within = variable.users().into_iter().all(|user| user == start || dominators.dominates(start, user));
+    is_within.then_some(Lifetime { start, ends })
+}
+
 pub fn apply<'c>(library: &Library<'_, 'c>, sequential: &[Function<'c>]) {
-    let unit = library.unit;
     for &function in sequential {
         for variable in exposed(function) {
             let is_single = variable.operand(0).and_then(Value::as_int) == Some(1);
-            let size = variable.allocated_type().map(|ty| unit.size_of(ty)).filter(|&size| is_single && size > 0);
-            let size = size.filter(|&size| library.grant_shared(function, Purpose::Variables, size));
+            let size =
+                variable.allocated_type().map(|ty| library.unit.size_of(ty)).filter(|&size| is_single && size > 0);
             let Some((size, align)) = size.zip(variable.alignment()) else { continue };
+            let home = match (Home::choose(library, function, size), sequential_part(variable)) {
+                (Some(Home::Shared), _) => homes::in_shared_memory(library, size, align),
+                (Some(Home::Global), Some(lifetime)) => homes::in_global_memory(library, size, align, &lifetime),
+                _ => continue,
+            };
             variable.users().into_iter().filter(|&user| is_lifetime_marker(user)).for_each(Value::erase);
-            variable.replace_uses_with(storage::team_variable(unit, size, align));
+            variable.replace_uses_with(home);
             variable.erase();
         }
     }

@@ -11,14 +11,14 @@
 use std::collections::HashSet;
 
 use super::exposed;
-use crate::device::{Hooks, Library, storage};
+use crate::device::{Hooks, Library, homes};
 use crate::ir::{Emitter, Function, FunctionExt, Op, Value};
 use crate::openmp::flow::{allocated_size, as_store, is_marker, loaded_from, object_of};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::region::is_provided;
 
 fn is_team_variable(object: Value) -> bool {
-    allocated_size(object).is_some() || storage::is_team_variable(object)
+    allocated_size(object).is_some() || homes::is_home(object)
 }
 
 /// The team's variables that a call passes to the user's code.

@@ -1,0 +1,65 @@
+//! Gives a variable of a team's sequential code a place that all the team's threads can reach.
+
+use inkwell::attributes::AttributeLoc;
+
+use super::library::symbol;
+use super::{Binding, Hooks, Library, Purpose, storage};
+use crate::ir::{Emitter, Function, FunctionExt, Value};
+
+/// More teams than any GPU runs at once. With a place for each, no team waits for one while it keeps others waiting.
+const RESIDENT_TEAMS: u64 = 5120;
+/// Keeps those places within 60 MiB.
+const MAX_GLOBAL_BYTES: u64 = 12 << 10;
+
+const SHARED: &str = "team_variable";
+const CLAIM: &str = "claim_home";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Home {
+    Shared,
+    Global,
+}
+
+impl Home {
+    /// Where a variable of this function can go. Shared memory is spent by choosing it.
+    pub fn choose<'c>(library: &Library<'_, 'c>, function: Function<'c>, bytes: u64) -> Option<Self> {
+        if library.grant_shared(function, Purpose::Variables, bytes) {
+            return Some(Self::Shared);
+        }
+        (bytes <= MAX_GLOBAL_BYTES).then_some(Self::Global)
+    }
+}
+
+/// The instruction before which a variable's life begins, and those before which it ends.
+pub struct Lifetime<'c> {
+    pub start: Value<'c>,
+    pub ends: Vec<Value<'c>>,
+}
+
+/// The budget must have granted the bytes.
+pub fn in_shared_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64) -> Value<'c> {
+    storage::own_shared(library.unit, SHARED, bytes, align)
+}
+
+pub fn in_global_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64, lifetime: &Lifetime<'c>) -> Value<'c> {
+    let (unit, bytes) = (library.unit, bytes.next_multiple_of(align));
+    let mut hooks = Hooks::from([("is_spmd", library.is_spmd()), ("record_size", Binding::Constant(unit.i64(bytes)))]);
+    storage::bind_own_arena(unit, &mut hooks, RESIDENT_TEAMS, bytes, align);
+    let [claim, release] = [CLAIM, "release_home"].map(|entry| library.instantiate(entry, &hooks));
+    [claim, release].into_iter().for_each(suit_either_mode);
+    let home = Emitter::before(unit, lifetime.start).call(claim, &[]);
+    lifetime.ends.iter().for_each(|&end| _ = Emitter::before(unit, end).call(release, &[home]));
+    home
+}
+
+/// For an entry point that copes with OpenMPOpt making every thread of a generic kernel call it, if it is left whole.
+pub fn suit_either_mode(function: Function) {
+    function.add_flag("noinline");
+    let amenable = function.get_type().get_context().create_string_attribute("llvm.assume", "ompx_spmd_amenable");
+    function.add_attribute(AttributeLoc::Function, amenable);
+}
+
+pub fn is_home(object: Value) -> bool {
+    (object.is_constant() && object.name().starts_with(&symbol(SHARED)))
+        || object.callee_name().starts_with(&symbol(CLAIM))
+}
