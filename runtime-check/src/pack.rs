@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -104,8 +104,12 @@ pub fn create(
         }
     }
     for (name, path) in libraries {
-        fs::copy(&path, root.join(LIBRARIES).join(name))
+        fs::copy(&path, root.join(LIBRARIES).join(&name))
             .with_context(|| format!("cannot copy '{}'", path.display()))?;
+        // To connect a profiler, the two OpenMP runtimes open each other by their unversioned names.
+        if let Some((stem @ ("libomp" | "libomptarget"), _)) = name.split_once(".so.") {
+            symlink(&name, root.join(LIBRARIES).join(format!("{stem}.so")))?;
+        }
     }
 
     let manifest = Manifest {
