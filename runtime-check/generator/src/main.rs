@@ -29,17 +29,21 @@ struct Options {
     #[arg(required = true, value_parser = seeds)]
     seeds: Vec<Range<u64>>,
     /// Only programs of this family
-    #[arg(long, value_parser = ["reduction", "scan", "hierarchy"])]
+    #[arg(long, value_parser = program::FAMILIES)]
     family: Option<String>,
     /// Keep the constructs that stock clang gets wrong for reasons the plugin does not address
     #[arg(long)]
     stock_faults: bool,
+    /// Build with stock clang alone, to see which programs it gets right
+    #[arg(long)]
+    no_plugin: bool,
     /// Write the programs to FOLDER as self-checking files for warpfold-check, and run nothing
     #[arg(long, value_name = "FOLDER")]
     write: Option<PathBuf>,
     #[arg(long, default_value = "auto")]
     device: Choice,
-    /// Programs in one file, which saves compile time [default: 24 for unoptimised OpenMP, else 6]
+    /// Programs in one file, which saves compile time; one with several kernels counts as 2 or 5
+    /// [default: 24 for unoptimised OpenMP, else 6]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     together: Option<u16>,
     /// Build every program at -O0, which is several times quicker
@@ -95,7 +99,24 @@ fn units(options: &Options) -> Vec<Vec<Program>> {
     // Over a file of twenty programs, LLVM's OpenMP optimiser can take minutes, and so can ptxas with indirect calls.
     let size =
         |build: &Build| options.together.unwrap_or(if build.level.starts_with("-O0") && !build.cuda { 24 } else { 6 });
-    by_build.iter().flat_map(|(build, programs)| programs.chunks(size(build).into())).map(<[_]>::to_vec).collect()
+    by_build.iter().flat_map(|(build, programs)| fill(programs, size(build))).collect()
+}
+
+/// Puts each program in the first of the last four groups that has room for its weight.
+fn fill(programs: &[Program], size: u16) -> Vec<Vec<Program>> {
+    let mut groups: Vec<(u16, Vec<Program>)> = Vec::new();
+    for program in programs {
+        let place = (groups.len().saturating_sub(4)..groups.len())
+            .find(|&place| groups[place].0 >= program.weight())
+            .unwrap_or_else(|| {
+                groups.push((size, Vec::new()));
+                groups.len() - 1
+            });
+        let (room, group) = &mut groups[place];
+        *room = room.saturating_sub(program.weight());
+        group.push(program.clone());
+    }
+    groups.into_iter().map(|(_, group)| group).collect()
 }
 
 fn save(folder: &Path, stem: &str, programs: &[Program]) -> Result<PathBuf> {
@@ -122,19 +143,26 @@ fn run(options: &Options) -> Result<usize> {
         device,
         timeout: Duration::from_secs(options.timeout.into()),
     };
+    let variant = if options.no_plugin { Variant::Stock } else { Variant::Plugin };
     let (done, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let results = schedule::map(&units, options.jobs, |_, unit| -> Result<()> {
-        for (program, verdict) in unit.iter().zip(bench.together(unit, Variant::Plugin)?) {
-            if verdict != Verdict::Right {
-                let shrinks = failed.fetch_add(1, Ordering::Relaxed) < options.shrink;
-                println!("{}", investigate(&bench, program, &verdict, unit, shrinks, &options.failures)?);
-            }
+    let results = schedule::map(&units, options.jobs, |_, unit| -> Result<Vec<Verdict>> {
+        let verdicts = bench.together(unit, variant)?;
+        for (program, verdict) in unit.iter().zip(&verdicts).filter(|(_, verdict)| **verdict != Verdict::Right) {
+            let shrinks = failed.fetch_add(1, Ordering::Relaxed) < options.shrink;
+            println!("{}", investigate(&bench, variant, program, verdict, unit, shrinks, &options.failures)?);
         }
         let done = done.fetch_add(unit.len(), Ordering::Relaxed) + unit.len();
         println!("[{done}/{total}] {} programs at {}", unit.len(), unit[0].build.level);
-        Ok(())
+        Ok(verdicts)
     })?;
-    results.into_iter().collect::<Result<()>>()?;
+    let verdicts = results.into_iter().collect::<Result<Vec<_>>>()?.concat();
+    for family in program::FAMILIES {
+        let own: Vec<_> = units.iter().flatten().zip(&verdicts).filter(|(it, _)| it.family() == family).collect();
+        let wrong = own.iter().filter(|(_, verdict)| **verdict != Verdict::Right).count();
+        if wrong > 0 {
+            println!("{family}: {wrong} of {} failed", own.len());
+        }
+    }
     let failed = failed.into_inner();
     println!("{} passed, {failed} failed, 0 skipped", total - failed);
     Ok(failed)
@@ -143,6 +171,7 @@ fn run(options: &Options) -> Result<usize> {
 /// Finds out whether stock clang fails too, shrinks the program if asked, saves it, and describes all that.
 fn investigate(
     bench: &Bench,
+    variant: Variant,
     program: &Program,
     verdict: &Verdict,
     unit: &[Program],
@@ -150,13 +179,13 @@ fn investigate(
     folder: &Path,
 ) -> Result<String> {
     let heading =
-        format!("FAILED seed {} ({}, {})\n  plugin: {verdict}", program.seed, program.family(), program.build.level);
-    if unit.len() > 1 && bench.alone(program, Variant::Plugin)? == Verdict::Right {
+        format!("FAILED seed {} ({}, {})\n  {variant}: {verdict}", program.seed, program.family(), program.build.level);
+    if unit.len() > 1 && bench.alone(program, variant)? == Verdict::Right {
         return Ok(format!("{heading}\n  but only beside the others in {}", save(folder, "unit", unit)?.display()));
     }
-    let stock = bench.alone(program, Variant::Stock)?;
+    let stock = if variant == Variant::Stock { verdict.clone() } else { bench.alone(program, Variant::Stock)? };
     let still_fails = |candidate: &Program| {
-        Ok(bench.alone(candidate, Variant::Plugin)?.is_like(verdict)
+        Ok(bench.alone(candidate, variant)?.is_like(verdict)
             && (stock != Verdict::Right || bench.alone(candidate, Variant::Stock)? == Verdict::Right))
     };
     let (stem, kept) =

@@ -81,7 +81,7 @@ impl Bench {
         let build = programs[0].build;
         let main = executable.with_extension(build.extension());
         std::fs::write(&main, program::unit(programs))?;
-        let mut flags: Vec<_> = build.level.split(' ').chain(["-w"]).map(str::to_owned).collect();
+        let mut flags: Vec<_> = build.level.split(' ').chain(build.flags().split(' ')).map(str::to_owned).collect();
         if self.device.is_emulator() {
             // The machine code will not run, so ptxas need only accept it.
             flags.extend(["-Xcuda-ptxas".into(), "-O0".into()]);

@@ -3,22 +3,36 @@
 //! Every description is valid: the writers leave out what does not apply, such as a `schedule` with no worksharing
 //! loop. So any field can be drawn or simplified without regard to the others.
 
+mod copies;
+mod helpers;
 mod hierarchy;
+mod kernels;
 mod loops;
+mod object;
+mod pointers;
 mod reduction;
 mod scan;
+mod schedule;
+mod shared;
 mod variable;
 
 use fastrand::Rng;
 
+use copies::Copies;
 use hierarchy::Hierarchy;
+use kernels::Kernels;
+use pointers::Pointers;
 use reduction::Reduction;
 use scan::Scan;
+use schedule::Schedule;
+use shared::Shared;
 
-/// Unoptimised builds cost a third as much, and the passes run before the optimiser.
-const OPENMP_LEVELS: [&str; 12] =
-    ["-O0", "-O0", "-O0", "-O0", "-O0 -g", "-O0 -g", "-O1", "-O2 -g", "-O3", "-O3", "-O3", "-O3 -foffload-lto"];
-const CUDA_LEVELS: [&str; 3] = ["-O0 -g", "-O1", "-O3"];
+pub const FAMILIES: [&str; 8] =
+    ["reduction", "scan", "hierarchy", "kernels", "schedule", "copies", "pointers", "shared"];
+
+const UNOPTIMISED: [&str; 3] = ["-O0", "-O0", "-O0 -g"];
+const OPTIMISED: [&str; 8] = ["-O1", "-O2 -g", "-O3", "-O3", "-O3", "-O3 -foffload-lto", "-Os", "-Oz"];
+const CUDA_LEVELS: [&str; 4] = ["-O0 -g", "-O1", "-O3", "-Oz"];
 
 /// How a program is compiled. Programs that agree on it can share a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,6 +45,11 @@ impl Build {
     pub fn extension(self) -> &'static str {
         if self.cuda { "cu" } else { "cpp" }
     }
+
+    /// The flags besides the level. Some OpenMP programs use `consteval`.
+    pub fn flags(self) -> &'static str {
+        if self.cuda { "-w" } else { "-w -std=c++20" }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -38,6 +57,11 @@ enum Kind {
     Reduction(Reduction),
     Scan(Scan),
     Hierarchy(Hierarchy),
+    Kernels(Kernels),
+    Schedule(Schedule),
+    Copies(Copies),
+    Pointers(Pointers),
+    Shared(Shared),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,13 +74,26 @@ pub struct Program {
 impl Program {
     pub fn new(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
-        let kind = match rng.u32(0..10) {
-            0..7 => Kind::Reduction(Reduction::random(rng)),
-            7 | 8 => Kind::Scan(Scan::random(rng)),
-            _ => Kind::Hierarchy(Hierarchy::random(rng)),
+        let kind = match rng.u32(0..100) {
+            0..36 => Kind::Reduction(Reduction::random(rng)),
+            36..46 => Kind::Scan(Scan::random(rng)),
+            46..52 => Kind::Hierarchy(Hierarchy::random(rng)),
+            52..64 => Kind::Kernels(Kernels::random(rng)),
+            64..76 => Kind::Schedule(Schedule::random(rng)),
+            76..88 => Kind::Copies(Copies::random(rng)),
+            88..94 => Kind::Pointers(Pointers::random(rng)),
+            _ => Kind::Shared(Shared::random(rng)),
         };
         let cuda = matches!(kind, Kind::Hierarchy(_)) && rng.bool();
-        let level = pick(rng, if cuda { &CUDA_LEVELS } else { &OPENMP_LEVELS });
+        // Unoptimised builds cost a third as much, and the passes run before the optimiser. But only in optimised code
+        // do they batch loops and start regions themselves.
+        let odds = if matches!(kind, Kind::Kernels(_) | Kind::Schedule(_)) { 6 } else { 2 };
+        let levels: &[_] = match (cuda, one_in(rng, odds)) {
+            (true, _) => &CUDA_LEVELS,
+            (false, true) => &UNOPTIMISED,
+            (false, false) => &OPTIMISED,
+        };
+        let level = pick(rng, levels);
         Self { seed, build: Build { cuda, level }, kind }
     }
 
@@ -65,7 +102,8 @@ impl Program {
         match &mut self.kind {
             Kind::Reduction(reduction) => reduction.avoid_stock_faults(),
             Kind::Scan(scan) => scan.avoid_stock_faults(),
-            Kind::Hierarchy(_) => {}
+            Kind::Kernels(kernels) => kernels.avoid_stock_faults(),
+            _ => {}
         }
         self
     }
@@ -75,7 +113,17 @@ impl Program {
             Kind::Reduction(_) => "reduction",
             Kind::Scan(_) => "scan",
             Kind::Hierarchy(_) => "hierarchy",
+            Kind::Kernels(_) => "kernels",
+            Kind::Schedule(_) => "schedule",
+            Kind::Copies(_) => "copies",
+            Kind::Pointers(_) => "pointers",
+            Kind::Shared(_) => "shared",
         }
+    }
+
+    /// How many plain programs this one counts as, when a file is filled.
+    pub fn weight(&self) -> u16 {
+        if let Kind::Kernels(kernels) = &self.kind { kernels.weight() } else { 1 }
     }
 
     /// The programs that are one step simpler, the boldest steps first.
@@ -84,6 +132,11 @@ impl Program {
             Kind::Reduction(reduction) => reduction.simpler().into_iter().map(Kind::Reduction).collect(),
             Kind::Scan(scan) => scan.simpler().into_iter().map(Kind::Scan).collect(),
             Kind::Hierarchy(hierarchy) => hierarchy.simpler().into_iter().map(Kind::Hierarchy).collect(),
+            Kind::Kernels(kernels) => kernels.simpler().into_iter().map(Kind::Kernels).collect(),
+            Kind::Schedule(schedule) => schedule.simpler().into_iter().map(Kind::Schedule).collect(),
+            Kind::Copies(copies) => copies.simpler().into_iter().map(Kind::Copies).collect(),
+            Kind::Pointers(pointers) => pointers.simpler().into_iter().map(Kind::Pointers).collect(),
+            Kind::Shared(shared) => shared.simpler().into_iter().map(Kind::Shared).collect(),
         };
         kinds.into_iter().map(|kind| Self { kind, ..*self }).collect()
     }
@@ -94,6 +147,11 @@ impl Program {
             Kind::Reduction(reduction) => reduction.source(),
             Kind::Scan(scan) => scan.source(),
             Kind::Hierarchy(hierarchy) => hierarchy.source(self.build.cuda),
+            Kind::Kernels(kernels) => kernels.source(),
+            Kind::Schedule(schedule) => schedule.source(),
+            Kind::Copies(copies) => copies.source(),
+            Kind::Pointers(pointers) => pointers.source(),
+            Kind::Shared(shared) => shared.source(),
         };
         format!("namespace p{} {{\n{body}}}\n", self.seed)
     }
@@ -104,8 +162,11 @@ pub fn unit(programs: &[Program]) -> String {
     let mut code = Code::default();
     code.line("// Written by warpfold-generate.");
     code.line(format!("// warpfold-check: levels \"{}\"", programs[0].build.level));
-    code.line("// warpfold-check: flags -w");
+    code.line(format!("// warpfold-check: flags {}", programs[0].build.flags()));
     code.text.push_str(include_str!("prelude.h"));
+    if programs.iter().any(|program| matches!(program.kind, Kind::Schedule(_))) {
+        code.text.extend(["\n", include_str!("schedule.h")]);
+    }
     for program in programs {
         code.text.extend(["\n", &program.source()]);
     }

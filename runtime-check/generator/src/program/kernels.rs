@@ -1,0 +1,268 @@
+//! Programs of several kernels that share helpers. LLVM changes a helper for one kernel's sake, and the others run it.
+
+use fastrand::Rng;
+
+use super::helpers::{Helper, Work, thread_number};
+use super::{Code, Steps, clause, maybe, one_in, pick};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Form {
+    /// `teams distribute` over the rows, in generic mode.
+    Rows,
+    /// One thread goes through the rows, in generic mode.
+    Serial,
+    /// `teams distribute parallel for` over the rows, in SPMD mode.
+    Combined,
+    /// `parallel for` over the rows, in SPMD mode.
+    ParallelFor,
+}
+
+/// What a kernel does for each row. The numbers choose helpers.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Step {
+    /// The helper stores to a variable that regions read.
+    ToLocal(usize),
+    /// The helper stores to mapped memory.
+    ToCell(usize),
+    Region(Work, Option<usize>),
+    /// A `parallel` region calls a function with a `for` in it.
+    Orphan(Work),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Kernel {
+    form: Form,
+    steps: Vec<Step>,
+    /// The rows' results are reduced too.
+    totals: bool,
+    teams: Option<u32>,
+    thread_limit: Option<u32>,
+}
+
+/// Where a helper is called from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Caller {
+    Region,
+    /// The sequential code of a kernel that neither reduces nor scans.
+    PlainKernel,
+    ReducingKernel,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Kernels {
+    helpers: Vec<Helper>,
+    kernels: Vec<Kernel>,
+    /// The helper that the orphaned loops call.
+    orphans_call: Option<usize>,
+    /// These callers can be given twins of the helpers.
+    apart: Caller,
+    keeps_apart: bool,
+    rows: u64,
+    columns: u64,
+}
+
+const CHOICES: [usize; 6] = [0, 1, 2, 3, 4, 5];
+
+impl Kernel {
+    fn random(rng: &mut Rng, work: &[Work]) -> Self {
+        use Form::*;
+        let call = |rng: &mut Rng| pick(rng, &[Step::ToLocal, Step::ToLocal, Step::ToCell])(pick(rng, &CHOICES));
+        let region = |rng: &mut Rng| match one_in(rng, 6) {
+            // Clang refuses an orphaned scan.
+            true => Step::Orphan(if pick(rng, work) == Work::Stores { Work::Stores } else { Work::Reduces }),
+            false => Step::Region(pick(rng, work), maybe(rng, 3, &CHOICES)),
+        };
+        let form = pick(rng, &[Rows, Rows, Rows, Rows, Rows, Serial, Combined, ParallelFor]);
+        let mut steps = vec![call(rng)];
+        if matches!(form, Rows | Serial) || one_in(rng, 4) {
+            steps.push(region(rng));
+        }
+        steps.extend(one_in(rng, 3).then(|| call(rng)));
+        steps.extend(one_in(rng, 8).then(|| region(rng)));
+        Self {
+            form,
+            steps,
+            totals: work != [Work::Stores] && (one_in(rng, 4) || matches!(form, Combined | ParallelFor)),
+            teams: maybe(rng, 3, &[1, 2, 3]),
+            thread_limit: maybe(rng, 4, &[64, 96, 128]),
+        }
+    }
+
+    fn simpler(&self) -> Vec<Self> {
+        let mut steps = Steps::of(self);
+        steps.list(
+            |it| &mut it.steps,
+            |step| match *step {
+                Step::Region(work, _) | Step::Orphan(work) => vec![Step::Region(work, None)],
+                Step::ToLocal(_) | Step::ToCell(_) => Vec::new(),
+            },
+        );
+        steps.add(|it| it.totals = false);
+        steps.add(|it| it.form = Form::Rows);
+        steps.add(|it| (it.teams, it.thread_limit) = (None, None));
+        steps.found
+    }
+
+    /// What the code of a row counts as, outside any further region.
+    fn caller(&self) -> Caller {
+        let reduces = |step: &Step| matches!(step, Step::Region(work, _) | Step::Orphan(work) if *work != Work::Stores);
+        match self.form {
+            Form::Combined | Form::ParallelFor => Caller::Region,
+            _ if self.steps.iter().any(reduces) || self.totals && self.form == Form::Rows => Caller::ReducingKernel,
+            _ => Caller::PlainKernel,
+        }
+    }
+
+    fn directive(&self) -> String {
+        let shape = clause("num_teams", self.teams) + &clause("thread_limit", self.thread_limit);
+        let total = clause("reduction", self.totals.then_some("+ : total"));
+        match self.form {
+            Form::Rows => format!("target teams distribute{shape}{total}"),
+            Form::Serial => "target".to_owned(),
+            Form::Combined => format!("target teams distribute parallel for{shape}{total}"),
+            Form::ParallelFor => format!("target parallel for{}{total}", clause("num_threads", self.thread_limit)),
+        }
+    }
+}
+
+impl Kernels {
+    pub fn random(rng: &mut Rng) -> Self {
+        use Work::*;
+        let kinds: [&[Work]; 4] = [&[Stores], &[Reduces, Reduces, Scans], &[Stores], &[Stores, Reduces, Scans]];
+        let count = pick(rng, &[2, 2, 2, 3, 3, 4]);
+        let mut kernels: Vec<_> = kinds[..count].iter().map(|work| Kernel::random(rng, work)).collect();
+        rng.shuffle(&mut kernels);
+        Self {
+            helpers: (0..pick(rng, &[1, 2, 2, 3])).map(|_| Helper::random(rng)).collect(),
+            kernels,
+            orphans_call: maybe(rng, 2, &CHOICES),
+            apart: pick(rng, &[Caller::Region, Caller::Region, Caller::PlainKernel]),
+            keeps_apart: false,
+            rows: pick(rng, &[1, 3, 5]),
+            columns: pick(rng, &[3, 33, 100, 140]),
+        }
+    }
+
+    pub fn simpler(&self) -> Vec<Self> {
+        let mut steps = Steps::of(self);
+        steps.list(|it| &mut it.kernels, Kernel::simpler);
+        steps.list(|it| &mut it.helpers, Helper::simpler);
+        steps.add(|it| it.orphans_call = None);
+        steps.add(|it| it.rows = 1);
+        steps.add(|it| it.columns = 3);
+        steps.found
+    }
+
+    /// LLVM makes every thread run a kernel's sequential code, and leaves a helper's stores unguarded if a region
+    /// calls that helper too.
+    pub fn avoid_stock_faults(&mut self) {
+        self.keeps_apart = true;
+    }
+
+    fn has_twins(&self) -> bool {
+        let calls_from_region = |kernel: &Kernel| {
+            let calls = |step: &Step| matches!(step, Step::Region(_, Some(_)) | Step::Orphan(_));
+            kernel.caller() == Caller::Region || kernel.steps.iter().any(calls)
+        };
+        self.keeps_apart
+            && self.kernels.iter().any(|kernel| kernel.caller() == Caller::PlainKernel)
+            && self.kernels.iter().any(calls_from_region)
+    }
+
+    /// Nested regions are what LLVM's OpenMP optimiser is slowest at.
+    pub fn weight(&self) -> u16 {
+        let nests = |kernel: &Kernel| {
+            kernel.caller() == Caller::Region
+                && kernel.steps.iter().any(|step| matches!(step, Step::Region(..) | Step::Orphan(_)))
+        };
+        if self.helpers.iter().any(Helper::has_region) || self.kernels.iter().any(nests) { 5 } else { 2 }
+    }
+
+    /// `out` holds, for each kernel, its total and then its rows. A row ends in a cell for the sequential code.
+    pub fn source(&self) -> String {
+        let mut code = Code::default();
+        for (space, serial) in [("offloaded", false), ("plain", true)] {
+            code.serial = serial;
+            code.line(format!("namespace {space} {{"));
+            self.define(&mut code);
+            code.line("}");
+        }
+        let each = 1 + self.rows * (self.columns + 1);
+        code.both_forms(each * self.kernels.len() as u64, |code| {
+            code.line(format!("using namespace {};", if code.serial { "plain" } else { "offloaded" }));
+            for (id, kernel) in (0..).zip(&self.kernels) {
+                self.launch(code, kernel, id * each);
+            }
+        });
+        code.text
+    }
+
+    fn define(&self, code: &mut Code) {
+        code.pragma("begin declare target");
+        let define_helpers = |code: &mut Code| {
+            self.helpers.iter().enumerate().for_each(|(id, helper)| helper.define(code, id));
+        };
+        define_helpers(code);
+        if self.has_twins() {
+            code.line("namespace twin {");
+            define_helpers(code);
+            code.line("}");
+        }
+        for work in [Work::Stores, Work::Reduces] {
+            if self.kernels.iter().any(|kernel| kernel.steps.contains(&Step::Orphan(work))) {
+                code.line(format!("void orphan{work:?}(u64 w, u64 *cells, u64 *sum) {{"));
+                self.share_columns(code, "for", work, self.orphans_call);
+                code.line("}");
+            }
+        }
+        code.pragma("end declare target");
+    }
+
+    fn call(&self, caller: Caller, choice: usize, arguments: &str) -> String {
+        let space = if self.has_twins() && caller == self.apart { "twin::" } else { "" };
+        format!("{space}f{}({arguments});", choice % self.helpers.len())
+    }
+
+    fn share_columns(&self, code: &mut Code, directive: &str, work: Work, helper: Option<usize>) {
+        work.write(code, directive, self.columns, "cells[j]", |code| {
+            code.line("u64 t = w * (j + 1);");
+            helper.inspect(|&helper| {
+                code.line(self.call(Caller::Region, helper, &format!("t, {}, &t", thread_number(code))))
+            });
+        });
+    }
+
+    fn launch(&self, code: &mut Code, kernel: &Kernel, first: u64) {
+        let caller = kernel.caller();
+        let me = if caller == Caller::Region { thread_number(code) } else { "0" };
+        let last = format!("cells[{}]", self.columns);
+        code.line("{");
+        code.line("u64 total = 1;");
+        code.pragma(format!(
+            "{} map(out[:count]){}",
+            kernel.directive(),
+            clause("map", kernel.totals.then_some("total"))
+        ));
+        code.line(format!("for (int row = 0; row < {}; row++) {{", self.rows));
+        code.line(format!("u64 *cells = out + {} + row * {};", first + 1, self.columns + 1));
+        code.line(format!("u64 w = row + {first}, sum = 0;"));
+        for &step in &kernel.steps {
+            match step {
+                Step::ToLocal(helper) => code.line(self.call(caller, helper, &format!("w + sum, {me}, &w"))),
+                Step::ToCell(helper) => code.line(self.call(caller, helper, &format!("w + sum, {me}, &{last}"))),
+                Step::Region(work, helper) => self.share_columns(code, "parallel for", work, helper),
+                Step::Orphan(work) => {
+                    code.pragma("parallel");
+                    code.line(format!("orphan{work:?}(w, cells, &sum);"));
+                }
+            }
+        }
+        code.line(format!("{last} += w + sum;"));
+        if kernel.totals {
+            code.line("total += w ^ sum;");
+        }
+        code.line("}");
+        code.line(format!("out[{first}] = total;"));
+        code.line("}");
+    }
+}
