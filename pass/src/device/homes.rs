@@ -42,14 +42,30 @@ pub fn in_shared_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64) -
 }
 
 pub fn in_global_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64, lifetime: &Lifetime<'c>) -> Value<'c> {
-    let (unit, bytes) = (library.unit, bytes.next_multiple_of(align));
-    let mut hooks = Hooks::from([("is_spmd", library.is_spmd()), ("record_size", Binding::Constant(unit.i64(bytes)))]);
-    storage::bind_own_arena(unit, &mut hooks, RESIDENT_TEAMS, bytes, align);
-    let [claim, release] = [CLAIM, "release_home"].map(|entry| library.instantiate(entry, &hooks));
-    [claim, release].into_iter().for_each(suit_either_mode);
-    let home = Emitter::before(unit, lifetime.start).call(claim, &[]);
-    lifetime.ends.iter().for_each(|&end| _ = Emitter::before(unit, end).call(release, &[home]));
+    let (unit, arena) = (library.unit, Arena::new(library, RESIDENT_TEAMS, bytes, align));
+    let home = Emitter::before(unit, lifetime.start).call(arena.claim, &[]);
+    lifetime.ends.iter().for_each(|&end| _ = Emitter::before(unit, end).call(arena.release, &[home]));
     home
+}
+
+/// Places in global memory, of which a team holds one between its calls of these two functions.
+pub struct Arena<'c> {
+    pub claim: Function<'c>,
+    /// Takes what `claim` gave.
+    pub release: Function<'c>,
+}
+
+impl<'c> Arena<'c> {
+    /// Teams beyond the number of `places` wait for one.
+    pub fn new(library: &Library<'_, 'c>, places: u64, bytes: u64, align: u64) -> Self {
+        let (unit, bytes) = (library.unit, bytes.next_multiple_of(align));
+        let size = Binding::Constant(unit.i64(bytes));
+        let mut hooks = Hooks::from([("is_spmd", library.is_spmd()), ("record_size", size)]);
+        storage::bind_own_arena(unit, &mut hooks, places, bytes, align);
+        let [claim, release] = [CLAIM, "release_home"].map(|entry| library.instantiate(entry, &hooks));
+        [claim, release].into_iter().for_each(suit_either_mode);
+        Self { claim, release }
+    }
 }
 
 /// For an entry point that copes with OpenMPOpt making every thread of a generic kernel call it, if it is left whole.

@@ -248,14 +248,14 @@ fn share_arrays<'c>(
         match Histogram::find(unit, fusion, site, teams, position) {
             Err(reason) => unit.report(ARRAY_NOT_SHARED, site.call, &format!("{array} stays private: {reason}")),
             Ok(found) => {
-                let fits = library.grant_shared(site.function(), Purpose::Scratch, item.size);
-                let place = if fits {
-                    "one copy a team in shared memory"
-                } else {
-                    "the original, as it is too large for shared memory"
+                let home = share::choose_home(library, site, item);
+                let place = match home {
+                    Some(Home::Shared) => "one copy a team in shared memory",
+                    Some(Home::Global) => "one copy a team in global memory, as shared memory has no room",
+                    None => "the original, as it is too large for shared memory",
                 };
                 unit.report(ARRAY_SHARED, site.call, &format!("{array} replaced by atomic updates of {place}"));
-                share::apply(unit, &found, site, teams, fits);
+                share::apply(library, &found, site, teams, home);
                 plans[inner].dropped.push(position);
                 plans[outer].dropped.push(found.outer.position);
             }

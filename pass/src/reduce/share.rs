@@ -1,22 +1,45 @@
-//! Gives a team one copy of a [`Histogram`] in shared memory, or none if it is too large, in place of one a thread.
+//! Gives a team one copy of a [`Histogram`] in shared or global memory, or none if it is too large, in place of one a thread.
+
+use std::iter::once;
 
 use inkwell::{AtomicRMWBinOp, IntPredicate};
 
 use super::histogram::{Histogram, PrivateArray, atomic_op};
 use super::item::Item;
+use super::lifetime::start_of_lives;
 use super::site::Site;
-use crate::device::{barrier, block_size, define_helper, storage, thread_id};
+use crate::device::homes::{Arena, Home};
+use crate::device::{Library, Purpose, barrier, block_size, define_helper, storage, thread_id};
 use crate::ir::{Emitter, Op, Unit, Value};
 use crate::openmp::flow::is_lifetime_marker;
 
-/// Without `in_shared_memory`, every update goes straight to the original array.
-pub fn apply<'c>(unit: &Unit<'c>, found: &Histogram<'c>, inner: &Site<'c>, outer: &Site<'c>, in_shared_memory: bool) {
+/// So many teams at a time can have a copy in global memory: eight on each multiprocessor of an H100.
+const GLOBAL_COPIES: u64 = 1056;
+const MAX_GLOBAL_COPY: u64 = 32 << 10;
+
+/// Where a team's copy of this array can go. Shared memory is spent by choosing it.
+pub fn choose_home<'c>(library: &Library<'_, 'c>, site: &Site<'c>, item: &Item<'c>) -> Option<Home> {
+    if library.grant_shared(site.function(), Purpose::Scratch, item.size) {
+        return Some(Home::Shared);
+    }
+    (item.size <= MAX_GLOBAL_COPY).then_some(Home::Global)
+}
+
+/// With no `home`, every update goes straight to the original array.
+pub fn apply<'c>(
+    library: &Library<'_, 'c>,
+    found: &Histogram<'c>,
+    inner: &Site<'c>,
+    outer: &Site<'c>,
+    home: Option<Home>,
+) {
+    let unit = library.unit;
     let item = &inner.items[found.inner.position];
     for update in &found.updates {
         let (emit, op) = (Emitter::before(unit, update.store), atomic_op(update.op).expect("a checked operator"));
         let (element, value) =
             (update.store.operand(1).expect("an address"), emit.resize(update.operand, item.element));
-        if in_shared_memory && value.bits() == Some(64) {
+        if home == Some(Home::Shared) && value.bits() == Some(64) {
             update_in_halves(&emit, op, element, value);
         } else {
             emit.atomic(op, element, value);
@@ -24,21 +47,33 @@ pub fn apply<'c>(unit: &Unit<'c>, found: &Histogram<'c>, inner: &Site<'c>, outer
         update.store.erase();
         update.chain.iter().copied().for_each(Value::erase);
     }
-    let mut storage = found.inner.target();
-    if in_shared_memory {
-        storage = storage::own_shared(unit, "array", item.size, item.align);
-        for_each_element(unit, item, found.inner.init.guard, &[], |emit, index, _| {
-            emit.store(found.identity, emit.index(item.element, storage, index));
-        });
-        barrier(&Emitter::before(unit, found.inner.init.guard));
-        barrier(&Emitter::before(unit, inner.call));
-        for_each_element(unit, item, inner.call, &[found.inner.target()], |emit, index, target| {
-            let value = emit.load(item.element, emit.index(item.element, storage, index));
-            update_unless(emit, found.op, emit.index(item.element, target[0], index), value, found.identity);
-        });
-    }
+    let storage = home.map_or(found.inner.target(), |home| make_team_copy(library, found, inner, home));
     replace(unit, &found.inner, item.private, storage);
     replace(unit, &found.outer, outer.items[found.outer.position].private, found.outer.target());
+}
+
+/// Emits the code that sets the team's copy to the identity, and that adds it to the original at the end.
+fn make_team_copy<'c>(library: &Library<'_, 'c>, found: &Histogram<'c>, inner: &Site<'c>, home: Home) -> Value<'c> {
+    let (unit, item) = (library.unit, &inner.items[found.inner.position]);
+    let arena = (home == Home::Global).then(|| Arena::new(library, GLOBAL_COPIES, item.size, item.align));
+    let copy = match &arena {
+        Some(arena) => Emitter::before(unit, start_of_lives(once(item.private), inner.call)).call(arena.claim, &[]),
+        None => storage::own_shared(unit, "array", item.size, item.align),
+    };
+    for_each_element(unit, item, found.inner.init.guard, &[copy], |emit, index, arrays| {
+        emit.store(found.identity, emit.index(item.element, arrays[0], index));
+    });
+    barrier(&Emitter::before(unit, found.inner.init.guard));
+    barrier(&Emitter::before(unit, inner.call));
+    for_each_element(unit, item, inner.call, &[copy, found.inner.target()], |emit, index, arrays| {
+        let value = emit.load(item.element, emit.index(item.element, arrays[0], index));
+        update_unless(emit, found.op, emit.index(item.element, arrays[1], index), value, found.identity);
+    });
+    // The team gives its place back before it can come to wait for another team.
+    if let Some(arena) = arena {
+        Emitter::before(unit, inner.call).call(arena.release, &[copy]);
+    }
+    copy
 }
 
 /// Shared memory has no 64-bit atomics, only a slow retry loop in their place. Nothing reads an element before the
