@@ -5,6 +5,7 @@
 source "$(dirname "$0")/common.sh"
 
 ruff_version=0.17.8
+mypy_version=2.5.0
 cuda_packages=(cuda-version=12.4 cuda-nvcc-tools cuda-nvvm-impl cuda-cudart-dev cuda-cudart-static cuda-cccl
   cuda-crt-dev_linux-64 libcurand-dev)
 lists_fresh=
@@ -101,10 +102,11 @@ linters() {
   if ! { cargo fmt --version && cargo clippy --version; } &>/dev/null; then
     if has rustup; then rustup component add rustfmt clippy; else apt_install rustfmt-web rust-web-clippy; fi
   fi
-  if [[ $("$cache/python/bin/ruff" --version 2>/dev/null) != "ruff $ruff_version" ]]; then
+  if [[ $("$cache/python/bin/ruff" --version 2>/dev/null) != "ruff $ruff_version" ||
+    $("$cache/python/bin/mypy" --version 2>/dev/null) != "mypy $mypy_version "* ]]; then
     python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
     python3 -m venv "$cache/python"
-    "$cache/python/bin/pip" install --quiet --disable-pip-version-check "ruff==$ruff_version"
+    "$cache/python/bin/pip" install --quiet --disable-pip-version-check "ruff==$ruff_version" "mypy==$mypy_version"
   fi
 }
 
