@@ -67,7 +67,12 @@ fn run_passes(name: &[u8], unit: &mut Unit) -> bool {
     let mut changed = false;
     for pass in passes_named(name).filter(|pass| pass.switch.is_on()) {
         unit.pass = pass.switch.name();
+        // Clang emits invalid IR for some programs, which is no fault of the pass.
+        let verify = ir::verifies_each() && unit.module.verify().is_ok();
         changed |= (pass.run)(unit);
+        if verify && let Err(report) = unit.module.verify() {
+            panic!("it left invalid IR: {}", report.to_string_lossy().trim_end());
+        }
     }
     changed
 }

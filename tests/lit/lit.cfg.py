@@ -76,6 +76,7 @@ config.environment.update(
     OMP_TARGET_OFFLOAD="mandatory",
     WARPFOLD_CLANG=str(llvm / "bin/clang++"),
     WARPFOLD_CUDA=str(cuda),
+    WARPFOLD_VERIFY_EACH="1",
 )
 
 config.available_features.add(f"llvm{major}")

@@ -13,6 +13,7 @@ unsafe extern "C" {
     #[cfg(not(feature = "llvm16"))]
     pub fn warpfoldRegister(builder: *mut c_void);
     fn warpfoldSwitchIsOn(index: usize) -> bool;
+    safe fn warpfoldVerifiesEach() -> bool;
     safe fn warpfoldSharedMemoryAllowance() -> u32;
     pub fn warpfoldDiagnose(
         kind: Severity,
@@ -43,6 +44,11 @@ unsafe extern "C" {
 pub fn switch_is_on(switch: Switch) -> bool {
     // SAFETY: the bridge holds one option for each variant of `Switch`, in the same order.
     unsafe { warpfoldSwitchIsOn(switch as usize) }
+}
+
+/// The value of `-warpfold-verify-each`.
+pub fn verifies_each() -> bool {
+    warpfoldVerifiesEach()
 }
 
 /// The value of `-warpfold-shared-memory`, in bytes.

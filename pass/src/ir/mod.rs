@@ -14,7 +14,7 @@ mod unit;
 mod value;
 pub mod version;
 
-pub use bridge::{Structor, demangle, shared_memory_allowance, structor, switch_is_on};
+pub use bridge::{Structor, demangle, shared_memory_allowance, structor, switch_is_on, verifies_each};
 pub use cfg::{BlockExt, Dominators, FunctionExt, clone_blocks};
 pub use emit::Emitter;
 pub use inkwell::values::InstructionOpcode as Op;

@@ -1,6 +1,7 @@
 ; The smallest site: the call is replaced, the fold stays, and the callbacks go.
 ; REQUIRES: llvm19+
-; RUN: %opt -passes=warpfold-reduce,verify -S %s | FileCheck %s --implicit-check-not=@shuffle --implicit-check-not=nowait
+; RUN: %opt -passes=warpfold-reduce -warpfold-verify-each -S %s \
+; RUN:   | FileCheck %s --implicit-check-not=@shuffle --implicit-check-not=nowait
 
 target triple = "nvptx64-nvidia-cuda"
 
