@@ -132,6 +132,18 @@ impl Work {
     }
 }
 
+/// The regions that a call of helper `id` runs.
+pub fn regions(helpers: &[Helper], id: usize) -> Vec<Work> {
+    let of_action = |action: &Action| match *action {
+        Action::Region(work) => vec![work],
+        Action::Forward(callee) | Action::Local(callee) | Action::Element(callee) if id > 0 => {
+            regions(helpers, callee % id)
+        }
+        _ => Vec::new(),
+    };
+    helpers[id].actions.iter().flat_map(of_action).collect()
+}
+
 pub fn thread_number(code: &Code) -> &'static str {
     if code.serial { "0" } else { "omp_get_thread_num()" }
 }

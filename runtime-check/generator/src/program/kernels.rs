@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::helpers::{Helper, Work, thread_number};
+use super::helpers::{self, Helper, Work, thread_number};
 use super::{Code, Steps, clause, maybe, one_in, pick};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,6 +27,12 @@ enum Step {
     Region(Work, Option<usize>),
     /// A `parallel` region calls a function with a `for` in it.
     Orphan(Work),
+}
+
+impl Step {
+    fn is_region(self) -> bool {
+        matches!(self, Self::Region(..) | Self::Orphan(_))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -56,7 +62,7 @@ pub struct Kernels {
     orphans_call: Option<usize>,
     /// These callers can be given twins of the helpers.
     apart: Caller,
-    keeps_apart: bool,
+    avoids_stock_faults: bool,
     rows: u64,
     columns: u64,
 }
@@ -103,12 +109,17 @@ impl Kernel {
         steps.found
     }
 
+    /// Whether the kernel's own code reduces or scans.
+    fn reduces(&self) -> bool {
+        let reduces = |step: &Step| matches!(step, Step::Region(work, _) | Step::Orphan(work) if *work != Work::Stores);
+        self.steps.iter().any(reduces) || self.totals && self.form != Form::Serial
+    }
+
     /// What the code of a row counts as, outside any further region.
     fn caller(&self) -> Caller {
-        let reduces = |step: &Step| matches!(step, Step::Region(work, _) | Step::Orphan(work) if *work != Work::Stores);
         match self.form {
             Form::Combined | Form::ParallelFor => Caller::Region,
-            _ if self.steps.iter().any(reduces) || self.totals && self.form == Form::Rows => Caller::ReducingKernel,
+            _ if self.reduces() => Caller::ReducingKernel,
             _ => Caller::PlainKernel,
         }
     }
@@ -137,7 +148,7 @@ impl Kernels {
             kernels,
             orphans_call: maybe(rng, 2, &CHOICES),
             apart: pick(rng, &[Caller::Region, Caller::Region, Caller::PlainKernel]),
-            keeps_apart: false,
+            avoids_stock_faults: false,
             rows: pick(rng, &[1, 3, 5]),
             columns: pick(rng, &[3, 33, 100, 140]),
         }
@@ -153,28 +164,41 @@ impl Kernels {
         steps.found
     }
 
-    /// LLVM makes every thread run a kernel's sequential code, and leaves a helper's stores unguarded if a region
-    /// calls that helper too.
+    /// The choice is kept, so that shrinking does not lead back to such a fault.
     pub fn avoid_stock_faults(&mut self) {
-        self.keeps_apart = true;
+        self.avoids_stock_faults = true;
     }
 
+    /// In a kernel that neither reduces nor scans, stock clang's faults with nested regions and with regions in
+    /// functions remain.
+    fn is_left_out(&self, kernel: &Kernel, step: Step) -> bool {
+        let helper = match step {
+            Step::ToLocal(helper) | Step::ToCell(helper) => Some(helper),
+            Step::Region(_, helper) => helper,
+            Step::Orphan(_) => self.orphans_call,
+        };
+        let regions = helper.map(|helper| helpers::regions(&self.helpers, helper % self.helpers.len()));
+        let only_stores = regions.is_some_and(|all| !all.is_empty() && all.iter().all(|&work| work == Work::Stores));
+        let nests = kernel.caller() == Caller::Region && step.is_region();
+        self.avoids_stock_faults && !kernel.reduces() && (only_stores || nests)
+    }
+
+    /// LLVM makes every thread run a plain kernel's sequential code, and can leave a helper's stores unguarded if a
+    /// region calls that helper too.
     fn has_twins(&self) -> bool {
         let calls_from_region = |kernel: &Kernel| {
             let calls = |step: &Step| matches!(step, Step::Region(_, Some(_)) | Step::Orphan(_));
             kernel.caller() == Caller::Region || kernel.steps.iter().any(calls)
         };
-        self.keeps_apart
+        self.avoids_stock_faults
             && self.kernels.iter().any(|kernel| kernel.caller() == Caller::PlainKernel)
             && self.kernels.iter().any(calls_from_region)
     }
 
     /// Nested regions are what LLVM's OpenMP optimiser is slowest at.
     pub fn weight(&self) -> u16 {
-        let nests = |kernel: &Kernel| {
-            kernel.caller() == Caller::Region
-                && kernel.steps.iter().any(|step| matches!(step, Step::Region(..) | Step::Orphan(_)))
-        };
+        let nests =
+            |kernel: &Kernel| kernel.caller() == Caller::Region && kernel.steps.iter().any(|step| step.is_region());
         if self.helpers.iter().any(Helper::has_region) || self.kernels.iter().any(nests) { 5 } else { 2 }
     }
 
@@ -246,7 +270,7 @@ impl Kernels {
         code.line(format!("for (int row = 0; row < {}; row++) {{", self.rows));
         code.line(format!("u64 *cells = out + {} + row * {};", first + 1, self.columns + 1));
         code.line(format!("u64 w = row + {first}, sum = 0;"));
-        for &step in &kernel.steps {
+        for &step in kernel.steps.iter().filter(|&&step| !self.is_left_out(kernel, step)) {
             match step {
                 Step::ToLocal(helper) => code.line(self.call(caller, helper, &format!("w + sum, {me}, &w"))),
                 Step::ToCell(helper) => code.line(self.call(caller, helper, &format!("w + sum, {me}, &{last}"))),
