@@ -71,8 +71,16 @@ impl Helper {
         steps.found
     }
 
-    pub fn has_region(&self) -> bool {
-        self.actions.iter().any(|action| matches!(action, Action::Region(_)))
+    pub fn regions(&self) -> impl Iterator<Item = Work> {
+        self.actions.iter().filter_map(|action| if let Action::Region(work) = action { Some(*work) } else { None })
+    }
+
+    pub fn lends_local(&self) -> bool {
+        self.actions.iter().any(|action| matches!(action, Action::Local(_) | Action::Element(_)))
+    }
+
+    pub fn branches(&self) -> bool {
+        self.store.starts_with("if")
     }
 
     pub fn define(&self, code: &mut Code, id: usize) {
@@ -132,16 +140,15 @@ impl Work {
     }
 }
 
-/// The regions that a call of helper `id` runs.
-pub fn regions(helpers: &[Helper], id: usize) -> Vec<Work> {
+/// Helper `id` and all that a call of it runs.
+pub fn reached(helpers: &[Helper], id: usize) -> Vec<&Helper> {
     let of_action = |action: &Action| match *action {
-        Action::Region(work) => vec![work],
         Action::Forward(callee) | Action::Local(callee) | Action::Element(callee) if id > 0 => {
-            regions(helpers, callee % id)
+            reached(helpers, callee % id)
         }
         _ => Vec::new(),
     };
-    helpers[id].actions.iter().flat_map(of_action).collect()
+    helpers[id].actions.iter().flat_map(of_action).chain([&helpers[id]]).collect()
 }
 
 pub fn thread_number(code: &Code) -> &'static str {

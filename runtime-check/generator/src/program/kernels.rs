@@ -169,18 +169,23 @@ impl Kernels {
         self.avoids_stock_faults = true;
     }
 
-    /// In a kernel that neither reduces nor scans, stock clang's faults with nested regions and with regions in
-    /// functions remain.
+    /// In a kernel that neither reduces nor scans, stock clang's faults remain; see docs/testing.md.
     fn is_left_out(&self, kernel: &Kernel, step: Step) -> bool {
         let helper = match step {
             Step::ToLocal(helper) | Step::ToCell(helper) => Some(helper),
             Step::Region(_, helper) => helper,
             Step::Orphan(_) => self.orphans_call,
         };
-        let regions = helper.map(|helper| helpers::regions(&self.helpers, helper % self.helpers.len()));
-        let only_stores = regions.is_some_and(|all| !all.is_empty() && all.iter().all(|&work| work == Work::Stores));
+        let reached = helper.map_or(Vec::new(), |helper| helpers::reached(&self.helpers, helper % self.helpers.len()));
+        let regions: Vec<_> = reached.iter().flat_map(|helper| helper.regions()).collect();
+        let only_stores = !regions.is_empty() && regions.iter().all(|&work| work == Work::Stores);
+        // Every thread gets a copy of the local, only one stores to it, and they then part ways around a barrier.
+        let diverges = kernel.caller() == Caller::PlainKernel
+            && !step.is_region()
+            && reached.iter().any(|helper| helper.lends_local())
+            && reached.iter().any(|helper| helper.branches());
         let nests = kernel.caller() == Caller::Region && step.is_region();
-        self.avoids_stock_faults && !kernel.reduces() && (only_stores || nests)
+        self.avoids_stock_faults && !kernel.reduces() && (only_stores || diverges || nests)
     }
 
     /// LLVM makes every thread run a plain kernel's sequential code, and can leave a helper's stores unguarded if a
@@ -199,7 +204,11 @@ impl Kernels {
     pub fn weight(&self) -> u16 {
         let nests =
             |kernel: &Kernel| kernel.caller() == Caller::Region && kernel.steps.iter().any(|step| step.is_region());
-        if self.helpers.iter().any(Helper::has_region) || self.kernels.iter().any(nests) { 5 } else { 2 }
+        if self.helpers.iter().any(|helper| helper.regions().next().is_some()) || self.kernels.iter().any(nests) {
+            5
+        } else {
+            2
+        }
     }
 
     /// `out` holds, for each kernel, its total and then its rows. A row ends in a cell for the sequential code.
