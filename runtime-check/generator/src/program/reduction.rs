@@ -72,10 +72,12 @@ enum Feature {
     InFunction,
     /// Another region follows the inner loop.
     SecondRegion,
+    /// A method of one of two local objects gets the numbers of both loops' trips.
+    VirtualCall,
 }
 
 /// Each feature with its odds.
-const FEATURES: [(Feature, u32); 17] = [
+const FEATURES: [(Feature, u32); 18] = [
     (Feature::Collapse, 2),
     (Feature::Firstprivate, 6),
     (Feature::Lastprivate, 8),
@@ -93,6 +95,7 @@ const FEATURES: [(Feature, u32); 17] = [
     (Feature::ThreadNumber, 5),
     (Feature::InFunction, 2),
     (Feature::SecondRegion, 3),
+    (Feature::VirtualCall, 4),
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -208,6 +211,7 @@ impl Reduction {
                 Feature::Atomic => !matches!(form, Form::TeamsLoop),
                 Feature::AliasingStore => form != Form::Sections,
                 Feature::InFunction | Feature::SecondRegion => form.has_two_levels(),
+                Feature::VirtualCall => self.has(Feature::Collapse),
                 _ => true,
             }
     }
@@ -248,6 +252,11 @@ impl Reduction {
     pub fn source(&self) -> String {
         let mut code = Code::default();
         self.each(&mut code, Variable::define);
+        if self.has(Feature::VirtualCall) {
+            code.line("struct Step { virtual int of(int i, int j) const = 0; };");
+            code.line("struct Same : Step { int of(int, int j) const override { return j; } };");
+            code.line("struct Twice : Step { int of(int i, int j) const override { return j + 2 * i + 1; } };");
+        }
         let count = self.first_cell() + if self.has_cells() { self.trips() + 1 } else { 0 };
         code.both_forms(count, |code| self.statements(code));
         code.text
@@ -410,6 +419,11 @@ impl Reduction {
         }
         if self.has(Feature::Firstprivate) {
             code.line("h += salt.a * salt.b;");
+        }
+        if let Some(inner) = self.inner.filter(|_| self.has(Feature::VirtualCall)) {
+            let (row, column) = (self.outer.ordinal("i"), inner.ordinal("j"));
+            code.line("Same same; Twice twice;");
+            code.line(format!("h += ({row} & 1 ? static_cast<Step *>(&same) : &twice)->of({row}, {column});"));
         }
         if self.has(Feature::AliasingStore) {
             code.line(format!("{cell} += 9;"));
