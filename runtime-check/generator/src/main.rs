@@ -195,3 +195,25 @@ fn investigate(
     let blame = if stock == Verdict::Right { ", so the plugin is the cause" } else { "" };
     Ok(format!("{heading}\n  stock:  {stock}{blame}\n  saved:  {}", save(folder, stem, &[kept])?.display()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_hold_every_program_and_are_not_overfull() {
+        let programs: Vec<_> = (0..300).map(Program::new).collect();
+        let groups = fill(&programs, 6);
+        assert!(groups.iter().all(|group| group.iter().map(Program::weight).sum::<u16>() <= 6));
+        let mut kept = groups.concat();
+        kept.sort_by_key(|program| program.seed);
+        assert_eq!(kept, programs);
+    }
+
+    #[test]
+    fn a_hundred_seeds_reach_every_family_and_the_levels_for_size() {
+        let programs: Vec<_> = (0..100).map(Program::new).collect();
+        assert!(program::FAMILIES.iter().all(|&family| programs.iter().any(|it| it.family() == family)));
+        assert!(["-Os", "-Oz"].iter().all(|&level| programs.iter().any(|it| it.build.level == level)));
+    }
+}
