@@ -11,9 +11,6 @@
 #include "team.h"
 
 extern "C" {
-// Whether every thread of the block runs the teams region, and whether they then all use the team's one copy.
-CONSTANT u32 HOOK(all_threads_run)();
-CONSTANT u32 HOOK(all_threads_share)();
 // Keeps a generic kernel generic. OpenMPOpt would have thread 0 alone write a copy that may not be on the stack.
 void HOOK(sequential_only)();
 }
@@ -21,15 +18,20 @@ void HOOK(sequential_only)();
 // What `place` leaves for the other two. src/reduce/objects.rs reserves the space.
 struct Placement {
   Slots slots;
+  // Within a team, its size.
   u32 threads;
+  // Across teams, whether all threads run the teams region and use the team's one copy.
+  bool allShare;
 };
 static_assert(sizeof(Placement) <= 24 && alignof(Placement) <= 8);
 
 // Within a team, the first threads have a slot each.
-extern "C" void ENTRY(place_objects)(List mine, Placement &placement, char *) {
+extern "C" void ENTRY(place_objects)(List mine, Placement &placement, char *, char) {
   placement.threads = HOOK(threads)();
   if (placement.threads == 1)
     return HOOK(sequential_only)();
+  // The slots may have served another site, whose copies must all have gone.
+  syncTeam(placement.threads);
   placement.slots = Slots::acquire(placement.threads);
   if (threadId() < HOOK(slot_count)())
     viewOf(mine, placement.slots.records, threadId());
@@ -69,37 +71,35 @@ extern "C" void ENTRY(finish_objects)(List mine, Placement &placement) {
 // Across teams, every team's copy has a slot. The first teams' copies stay there and collect those of later teams,
 // which live in a second row of slots, one team after another.
 
-INLINE bool leadsTeam() { return !HOOK(all_threads_run)() || threadId() == 0; }
 INLINE Meeting meetingOf(const Placement &placement) {
   return {pool().entries[placement.slots.entry], placement.slots.records};
 }
 
-extern "C" void ENTRY(reduce_teams_place)(List mine, Placement &placement, char *allocated) {
-  if (!HOOK(all_threads_run)())
-    HOOK(sequential_only)();
+extern "C" void ENTRY(reduce_teams_place)(List mine, Placement &placement, char *allocated, char allShare) {
+  placement.allShare = allShare;
   u32 entry = 0;
-  if (leadsTeam()) {
+  if (leadsSequentialCode()) {
     entry = claimEntry();
     if (ownTurn() > 1)
       awaitTurn(Meeting::at(entry, allocated));
   }
-  if (HOOK(all_threads_share)()) {
-    if (leadsTeam())
+  if (allShare) {
+    if (leadsSequentialCode())
       *HOOK(team_entry)() = entry;
     __syncthreads();
     entry = *HOOK(team_entry)();
   }
   placement.slots = {Meeting::at(entry, allocated).records, entry};
-  if (leadsTeam() || HOOK(all_threads_share)())
+  if (leadsSequentialCode() || allShare)
     viewOf(mine, placement.slots.records, ownSlot() + (ownTurn() == 0 ? 0 : HOOK(team_slots)()));
 }
 
 extern "C" u32 ENTRY(reduce_teams_objects)(List mine, Placement &placement) {
   const List into = HOOK(new_list)(), from = HOOK(new_list)();
-  if (HOOK(all_threads_share)())
+  if (placement.allShare)
     __syncthreads();
-  if (!leadsTeam()) {
-    if (!HOOK(all_threads_share)())
+  if (!leadsSequentialCode()) {
+    if (!placement.allShare)
       HOOK(destroy)(mine);
     return 0;
   }

@@ -13,7 +13,8 @@ CONSTANT u32 HOOK(exclusive)();
 void HOOK(construct)(List list, List originals);
 // The type's own assignment. On the register path only private copies and originals get it; the rest move as bytes.
 void HOOK(assign)(List into, List from);
-// Assigns to the originals if `first`, and otherwise to those of them that are on this thread's own stack.
+// Assigns to the originals. In SPMD mode threads may each have a copy of them, so all threads call this, but only the
+// `first` runs a user's assignment operator on an original that is not on its own stack.
 void HOOK(publish)(List originals, List from, u32 first);
 // These move the bytes of `from` into `into`: from the lane `delta` below, if there is one, or from the given lane.
 void HOOK(shuffle_up)(List into, List from, u32 mask, u32 delta);
@@ -99,7 +100,7 @@ template <u32 Items> INLINE void scanWarp(List *items, List remote, u32 mask, bo
 }
 
 // Moves each item to the warp's next iteration, and gives its first iteration `prefix`, which is spoilt.
-template <u32 Items> INLINE void shiftWarp(List *items, List prefix, List remote, u32 mask) {
+template <u32 Items> INLINE void shiftWarp(List *items, List prefix, List remote, u32 mask, bool busy) {
 #pragma unroll
   for (u32 item = 0; item < Items; item++) {
     // Lane 0 takes over from lane 31, if another item follows.
@@ -107,8 +108,10 @@ template <u32 Items> INLINE void shiftWarp(List *items, List prefix, List remote
       HOOK(shuffle_from)(remote, items[item], mask, (lane() - 1) % WarpSize);
     else
       HOOK(shuffle_up)(remote, items[item], mask, 1);
-    HOOK(assign)(items[item], remote);
-    if (lane() == 0)
+    // A thread with no iteration has constructed no item.
+    if (busy)
+      HOOK(assign)(items[item], remote);
+    if (busy && lane() == 0)
       HOOK(assign)(items[item], prefix);
     moveBytes(prefix, remote);
   }
@@ -147,7 +150,7 @@ INLINE void scanTeam(List *items, List carry, List start, bool first, u32 busy, 
     }
   }
   if (HOOK(exclusive)() && shuffles)
-    shiftWarp<Items>(items, prefix, remote, mask);
+    shiftWarp<Items>(items, prefix, remote, mask, Items > 1 || isBusy);
 }
 
 extern "C" void ENTRY(scan_begin_bytes)(Scan &scan, u64 length, List carry, List, List originals) {
@@ -171,10 +174,9 @@ STEP_BYTES(2)
 STEP_BYTES(4)
 STEP_BYTES(8)
 
-// In SPMD mode threads may each have a copy of the originals, so all of them write the one total.
 extern "C" void ENTRY(scan_finish_bytes)(Scan &scan, List carry, List, List originals) {
   if (scan.end != 0)
-    HOOK(assign)(originals, carry);
+    HOOK(publish)(originals, carry, scan.threads == 1 || threadId() == 0);
   if (Slots::inArena() && scan.threads != 1)
     scan.slots.release(scan.threads);
 }

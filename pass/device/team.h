@@ -135,6 +135,7 @@ INLINE void syncSequentialCode() {
   if (HOOK(is_spmd)())
     __nvvm_bar_sync(0);
 }
+extern "C" char ENTRY(sequential_in_all_threads)() { return HOOK(is_spmd)(); }
 extern "C" void ENTRY(sequential_barrier)() { syncSequentialCode(); }
 
 // OpenMPOpt cannot see into this, and so leaves generic the kernel whose sequential part calls it.

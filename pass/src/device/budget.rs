@@ -4,9 +4,14 @@
 //! program's static share is counted here. Its dynamic share is chosen at each launch, so a file that uses any gets next
 //! to nothing. Other files, and requests for dynamic memory that this file never touches, cannot be seen at all, which
 //! is why the plugin keeps to a small allowance even where the rest looks free.
+//!
+//! The runtime starts regions by an indirect call, which may survive optimisation. The linker then charges the kernel for
+//! all that any region can reach, so the file's variables and common buffers count against each of its kernels.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
+
+use inkwell::module::Linkage;
 
 use super::library::symbol;
 use super::storage::SHARED_SPACE;
@@ -34,7 +39,7 @@ pub enum Purpose {
     Variables,
 }
 
-/// The static shared memory that a kernel reaches.
+/// The static shared memory that a kernel reaches, or that the file has.
 #[derive(Default)]
 struct Usage {
     program: u64,
@@ -45,19 +50,34 @@ struct Usage {
 
 pub struct Budget {
     has_dynamic_share: bool,
+    /// The program's variables and the plugin's common buffers.
+    file: RefCell<Usage>,
     /// By the name of a kernel, or of another function that nothing in the module calls.
-    usage: RefCell<HashMap<String, Usage>>,
+    kernels: RefCell<HashMap<String, Usage>>,
 }
 
 impl Budget {
     pub fn new(unit: &Unit) -> Self {
         let is_programs = |user: &Value| user.function().is_none_or(|function| !is_runtime(&function.name()));
         let is_used = |value: Value| value.users().iter().any(is_programs);
-        let asks = DYNAMIC_SHARED.iter().filter_map(|name| unit.function(name)).map(Value::from).any(is_used);
-        // An array of unknown length in shared memory is the dynamic share under another name.
-        let mut globals = unit.module.get_globals().map(Value::from).filter(|global| global.name() != RUNTIME_BUFFER);
-        let declares = globals.any(|global| shared_size(unit, global) == Some(0) && is_used(global));
-        Self { has_dynamic_share: asks || declares, usage: RefCell::default() }
+        let mut has_dynamic_share =
+            DYNAMIC_SHARED.iter().filter_map(|name| unit.function(name)).map(Value::from).any(is_used);
+        let mut file = Usage::default();
+        for global in unit.module.get_globals() {
+            let Some(bytes) = shared_size(unit, global.into()) else { continue };
+            let name = Value::from(global).name();
+            if name.starts_with(&symbol("")) {
+                if global.get_linkage() == Linkage::WeakAny {
+                    file.add(bytes, Some(&name));
+                }
+            } else if bytes == 0 {
+                // An array of unknown length is the dynamic share under another name.
+                has_dynamic_share |= name != RUNTIME_BUFFER && is_used(global.into());
+            } else {
+                file.program += bytes;
+            }
+        }
+        Self { has_dynamic_share, file: RefCell::new(file), kernels: RefCell::default() }
     }
 
     /// Takes `bytes` from every kernel that can run the function, if they all have room.
@@ -78,33 +98,38 @@ impl Budget {
         bytes: u64,
         buffer: Option<&str>,
     ) -> bool {
-        let mut usage = self.usage.borrow_mut();
-        let mut payers = Vec::new();
-        for root in roots_of(function) {
-            let known = usage.entry(root.name()).or_insert_with(|| Usage::of(unit, root));
-            if buffer.is_none_or(|name| !known.buffers.contains(name)) {
-                if known.plugin.saturating_add(bytes) > self.limit(known, purpose) {
-                    return false;
-                }
-                payers.push(root.name());
-            }
-        }
-        for payer in payers {
-            let known = usage.entry(payer).or_default();
-            known.plugin += bytes;
-            known.buffers.extend(buffer.map(str::to_owned));
-        }
-        true
-    }
-
-    fn limit(&self, usage: &Usage, purpose: Purpose) -> u64 {
+        let (mut file, mut kernels) = (self.file.borrow_mut(), self.kernels.borrow_mut());
         let allowance = match purpose {
             Purpose::Scratch => shared_memory_allowance(),
             Purpose::Variables => shared_memory_allowance() + VARIABLE_BYTES,
         };
-        let left =
-            if self.has_dynamic_share { 0 } else { (PORTABLE_BYTES - RESERVED_BYTES).saturating_sub(usage.program) };
-        allowance.min(left.max(ALWAYS_FREE_BYTES))
+        // Without optimisation the indirect call is sure to stay, and speed matters little.
+        let file_allowance = if function.has_attribute("optnone") { allowance } else { u64::MAX };
+        if buffer.is_some()
+            && file.with(bytes, buffer) > file_allowance.min(self.left_by(file.program)).max(file.plugin)
+        {
+            return false;
+        }
+        let roots = roots_of(function);
+        for &root in &roots {
+            let kernel = kernels.entry(root.name()).or_insert_with(|| Usage::of(unit, root));
+            let left = self.left_by(file.program + file.plugin + kernel.program);
+            if kernel.with(bytes, buffer) > allowance.min(left).max(kernel.plugin) {
+                return false;
+            }
+        }
+        for root in roots {
+            kernels.entry(root.name()).or_default().add(bytes, buffer);
+        }
+        if buffer.is_some() {
+            file.add(bytes, buffer);
+        }
+        true
+    }
+
+    fn left_by(&self, taken: u64) -> u64 {
+        let left = if self.has_dynamic_share { 0 } else { (PORTABLE_BYTES - RESERVED_BYTES).saturating_sub(taken) };
+        left.max(ALWAYS_FREE_BYTES)
     }
 }
 
@@ -115,7 +140,18 @@ fn shared_size<'c>(unit: &Unit<'c>, value: Value<'c>) -> Option<u64> {
 }
 
 impl Usage {
-    /// Follows every reference, so a function whose address the kernel can get counts as called.
+    /// The plugin's share if it took these bytes too.
+    fn with(&self, bytes: u64, buffer: Option<&str>) -> u64 {
+        let is_paid_for = buffer.is_some_and(|name| self.buffers.contains(name));
+        self.plugin.saturating_add(if is_paid_for { 0 } else { bytes })
+    }
+
+    fn add(&mut self, bytes: u64, buffer: Option<&str>) {
+        self.plugin = self.with(bytes, buffer);
+        self.buffers.extend(buffer.map(str::to_owned));
+    }
+
+    /// What a kernel has beyond the program's variables. A function whose address it can get counts as called.
     fn of<'c>(unit: &Unit<'c>, root: Function<'c>) -> Self {
         let (mut usage, mut seen, mut pending) = (Self::default(), HashSet::new(), vec![Value::from(root)]);
         while let Some(value) = pending.pop() {
@@ -125,13 +161,8 @@ impl Usage {
                 // OpenMPOpt may give these static places.
                 usage.program += code.iter().filter_map(|&call| allocated_size(call)).sum::<u64>();
                 parts.extend(code.into_iter().flat_map(Value::operands));
-            } else if let Some(bytes) = shared_size(unit, value) {
-                if value.name().starts_with(&symbol("")) {
-                    usage.plugin += bytes;
-                    usage.buffers.insert(value.name());
-                } else {
-                    usage.program += bytes;
-                }
+            } else if let Some(bytes) = shared_size(unit, value).filter(|_| value.name().starts_with(&symbol(""))) {
+                usage.add(bytes, Some(&value.name()));
             }
             pending.extend(parts.into_iter().filter(|&part| part.is_constant() && seen.insert(part)));
         }

@@ -2,7 +2,6 @@
 
 use inkwell::attributes::AttributeLoc;
 
-use super::library::symbol;
 use super::{Binding, Hooks, Library, Purpose, storage};
 use crate::ir::{Emitter, Function, FunctionExt, Value};
 
@@ -10,9 +9,6 @@ use crate::ir::{Emitter, Function, FunctionExt, Value};
 const RESIDENT_TEAMS: u64 = 5120;
 /// Keeps those places within 60 MiB.
 const MAX_GLOBAL_BYTES: u64 = 12 << 10;
-
-const SHARED: &str = "team_variable";
-const CLAIM: &str = "claim_home";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Home {
@@ -38,7 +34,7 @@ pub struct Lifetime<'c> {
 
 /// The budget must have granted the bytes.
 pub fn in_shared_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64) -> Value<'c> {
-    storage::own_shared(library.unit, SHARED, bytes, align)
+    storage::own_shared(library.unit, "team_variable", bytes, align)
 }
 
 pub fn in_global_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64, lifetime: &Lifetime<'c>) -> Value<'c> {
@@ -62,7 +58,7 @@ impl<'c> Arena<'c> {
         let size = Binding::Constant(unit.i64(bytes));
         let mut hooks = Hooks::from([("is_spmd", library.is_spmd()), ("record_size", size)]);
         storage::bind_own_arena(unit, &mut hooks, places, bytes, align);
-        let [claim, release] = [CLAIM, "release_home"].map(|entry| library.instantiate(entry, &hooks));
+        let [claim, release] = ["claim_home", "release_home"].map(|entry| library.instantiate(entry, &hooks));
         [claim, release].into_iter().for_each(suit_either_mode);
         Self { claim, release }
     }
@@ -73,9 +69,4 @@ pub fn suit_either_mode(function: Function) {
     function.add_flag("noinline");
     let amenable = function.get_type().get_context().create_string_attribute("llvm.assume", "ompx_spmd_amenable");
     function.add_attribute(AttributeLoc::Function, amenable);
-}
-
-pub fn is_home(object: Value) -> bool {
-    (object.is_constant() && object.name().starts_with(&symbol(SHARED)))
-        || object.callee_name().starts_with(&symbol(CLAIM))
 }

@@ -9,6 +9,6 @@ mod team;
 pub use budget::Purpose;
 pub use library::{Binding, Hooks, Library, define_helper};
 pub use team::{
-    PARTIAL_BARRIER, SEQUENTIAL_GUARD, TEAM_SIZE, barrier, block_size, can_query_runtime, team_count, team_id,
-    thread_id,
+    ACROSS_TEAMS, PARTIAL_BARRIER, PLACE_ACROSS_TEAMS, SEQUENTIAL_GUARD, TEAM_SIZE, barrier, block_size,
+    can_query_runtime, team_count, team_id, thread_id,
 };

@@ -6,7 +6,7 @@ use inkwell::AddressSpace;
 use inkwell::module::Linkage;
 
 use super::library::symbol;
-use super::{Binding, Hooks, Library, Purpose};
+use super::{Binding, Hooks, Library};
 use crate::ir::{Function, Unit, Value};
 
 /// Shared memory that a site takes for its slots when it has the choice.
@@ -15,6 +15,8 @@ const PREFERRED_SHARED_BYTES: u64 = 2 << 10;
 const ARENA_BYTES: u64 = 16 << 20;
 const ARENA_SLOTS: u64 = 8;
 const MAX_ARENA_ENTRIES: u64 = 2048;
+
+const COMMON_ALIGN: u64 = 8;
 
 const GLOBAL_SPACE: u16 = 1;
 pub(super) const SHARED_SPACE: u16 = 3;
@@ -34,18 +36,22 @@ fn generic<'c>(unit: &Unit<'c>, global: Value<'c>) -> Value<'c> {
     global.basic().into_pointer_value().const_address_space_cast(unit.pointer_type()).into()
 }
 
-fn common_name(purpose: &str, bytes: u64) -> String {
-    symbol(&format!("{purpose}_{bytes}"))
+fn common_name(purpose: &str, bytes: u64, align: u64) -> String {
+    symbol(&format!("{purpose}_{bytes}_{}", align.max(COMMON_ALIGN)))
 }
 
 /// A buffer that all sites with the same needs use in turn, so that a kernel with many sites does not run out.
 fn common<'c>(unit: &Unit<'c>, purpose: &str, space: u16, bytes: u64, align: u64) -> Value<'c> {
-    let name = common_name(purpose, bytes);
-    let Some(global) = unit.module.get_global(&name) else {
-        return generic(unit, define(unit, &name, space, bytes, align));
-    };
-    global.set_alignment(global.get_alignment().max(align as u32));
-    generic(unit, global.into())
+    let name = common_name(purpose, bytes, align);
+    if let Some(global) = unit.module.get_global(&name) {
+        return generic(unit, global.into());
+    }
+    let global = define(unit, &name, space, bytes, align.max(COMMON_ALIGN));
+    // The linker charges a kernel with an indirect call for the regions of every file, so those share it too.
+    if space == SHARED_SPACE {
+        global.as_global_variable().expect("a variable").set_linkage(Linkage::WeakAny);
+    }
+    generic(unit, global)
 }
 
 /// A shared buffer that no other site uses. The caller has had the budget grant it.
@@ -68,8 +74,8 @@ pub fn alignment_for(size: u64) -> u64 {
 pub struct SlotRequest {
     pub fewest: u64,
     pub most: u64,
-    /// Whether the slots stay in use while other sites may run, so that none of those can have the same ones.
-    pub held_long: bool,
+    /// Sites that give the same name take turns at one buffer, so they must never be active in a team together.
+    pub buffer: &'static str,
 }
 
 /// The number of slots and their address, if the budget allows enough of them.
@@ -83,13 +89,9 @@ fn shared_slots<'c>(
     let preferred = (PREFERRED_SHARED_BYTES / size).clamp(request.fewest, request.most);
     let mut counts = successors(Some(preferred), |count| Some(count / 2)).take_while(|&count| count >= request.fewest);
     counts.find_map(|count| {
-        if request.held_long {
-            let granted = library.grant_shared(function, Purpose::Scratch, count * size);
-            return granted.then(|| (count, own_shared(unit, "objects", count * size, align)));
-        }
         let bytes = (count * size).next_power_of_two();
-        let granted = library.budget.grant_buffer(unit, function, &common_name("slots", bytes), bytes);
-        granted.then(|| (count, common(unit, "slots", SHARED_SPACE, bytes, align)))
+        let granted = library.budget.grant_buffer(unit, function, &common_name(request.buffer, bytes, align), bytes);
+        granted.then(|| (count, common(unit, request.buffer, SHARED_SPACE, bytes, align)))
     })
 }
 
@@ -110,12 +112,10 @@ pub fn bind_slots<'c>(
     let count = (PREFERRED_SHARED_BYTES / size).max(ARENA_SLOTS).clamp(request.fewest, request.most);
     let (bytes, entries) = (count * size, (ARENA_BYTES / (count * size)).clamp(1, MAX_ARENA_ENTRIES));
     hooks.insert("slot_count", Binding::Constant(unit.i32(count)));
-    if request.held_long {
-        return bind_own_arena(unit, hooks, entries, bytes, align);
-    }
     // Sites that share an arena must agree on where its entries are, so both names carry the entry's size.
-    let slots = common(unit, &format!("arena_{bytes}"), GLOBAL_SPACE, entries * bytes, align);
-    let locks = common(unit, &format!("arena_locks_{bytes}"), GLOBAL_SPACE, entries * 4, 4);
+    let arena = format!("arena_{}_{bytes}", request.buffer);
+    let slots = common(unit, &arena, GLOBAL_SPACE, entries * bytes, align);
+    let locks = common(unit, &format!("{arena}_locks"), GLOBAL_SPACE, entries * 4, 4);
     bind_arena(unit, hooks, entries, slots, locks);
 }
 

@@ -4,6 +4,7 @@ use super::library::symbol;
 use super::{Binding, Hooks, Library, define_helper, storage};
 use crate::ir::version::{self, RuntimeState};
 use crate::ir::{Emitter, Function, Unit, Value};
+use crate::openmp::kernel::Kernel;
 
 fn special_register<'c>(emit: &Emitter<'_, 'c>, name: &str) -> Value<'c> {
     emit.call_named(&format!("llvm.nvvm.read.ptx.sreg.{name}.x"), Some(emit.unit.context.i32_type().into()), &[])
@@ -34,8 +35,12 @@ pub fn barrier(emit: &Emitter) {
 /// The names that two entry points of device/team.h get in a module.
 pub const TEAM_SIZE: &str = "__warpfold_team_size";
 pub const PARTIAL_BARRIER: &str = "__warpfold_sync_part";
-/// How the names of those start that only protect a generic kernel from OpenMPOpt.
+/// The names of the entry points that only matter if OpenMPOpt may convert a generic kernel start with this.
 pub const SEQUENTIAL_GUARD: &str = "__warpfold_sequential_";
+
+/// The names of the entry points that reduce across teams start with this.
+pub const ACROSS_TEAMS: &str = "__warpfold_reduce_teams_";
+pub const PLACE_ACROSS_TEAMS: &str = "__warpfold_reduce_teams_place";
 
 const THREADS: &str = "omp_get_num_threads";
 const SPMD_FLAG: &str = "IsSPMDMode";
@@ -102,6 +107,11 @@ impl<'c> Library<'_, 'c> {
             let flag = unit.constant_address(unit.module.get_global(SPMD_FLAG).unwrap_or_else(declare).into(), 0);
             self.instantiate("is_spmd", &Hooks::from([("runtime_spmd_flag", Binding::Constant(flag))]))
         }))
+    }
+
+    /// The same for code that only this kernel runs.
+    pub fn is_spmd_in(&self, kernel: Kernel) -> Binding<'c> {
+        if kernel.spmd { Binding::Constant(self.unit.int_type(8).const_int(1, false).into()) } else { self.is_spmd() }
     }
 
     /// The hooks behind `threads` and `syncTeam` in device/team.h. `whole_block` says that the team is the block.

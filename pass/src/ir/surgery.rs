@@ -152,6 +152,12 @@ impl<'c> Value<'c> {
         }
     }
 
+    /// Whether an instruction has metadata of this kind, such as `annotation`.
+    pub fn has_metadata(self, kind: &str) -> bool {
+        let kind = |block: Block| block.get_context().get_kind_id(kind);
+        self.as_instruction().zip(self.block()).is_some_and(|(at, block)| at.get_metadata(kind(block)).is_some())
+    }
+
     pub fn is_inline_assembly(self) -> bool {
         self.of_kind(LLVMIsAInlineAsm).is_some()
     }

@@ -14,6 +14,12 @@ pub fn is_marker(instruction: Value) -> bool {
     is_lifetime_marker(instruction) || instruction.callee_name().starts_with("llvm.dbg.")
 }
 
+/// A write by which `-ftrivial-auto-var-init` fills a new variable. A valid program never reads it.
+pub fn is_filler(instruction: Value) -> bool {
+    (instruction.is(Op::Store) || instruction.callee_name().starts_with("llvm.mem"))
+        && instruction.has_metadata("annotation")
+}
+
 /// The address that a load reads.
 pub fn loaded_from(value: Value) -> Option<Value> {
     value.when(Op::Load)?.operand(0)
@@ -32,7 +38,8 @@ pub fn as_store(instruction: Value) -> Option<(Value, Value)> {
 
 /// The values that are stored at exactly this address.
 pub fn stored_values(address: Value) -> Vec<Value> {
-    address.users().into_iter().filter_map(as_store).filter(|store| store.1 == address).map(|store| store.0).collect()
+    let stores = address.users().into_iter().filter(|&user| !is_filler(user)).filter_map(as_store);
+    stores.filter(|store| store.1 == address).map(|store| store.0).collect()
 }
 
 /// Whether this is a stack variable that is only loaded and stored as a whole, so nothing else can change it.

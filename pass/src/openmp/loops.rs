@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use super::flow::{as_store, branch_condition, is_marker, is_plain_variable, loaded_from, reachable};
+use super::flow::{as_store, branch_condition, is_filler, is_marker, is_plain_variable, loaded_from, reachable};
 use super::{Reason, only, require};
 use crate::ir::{Block, BlockExt, Function, FunctionExt, Op, Value};
 
@@ -156,11 +156,9 @@ impl<'c> StaticLoop<'c> {
         require(entered_once && self_contained && !joins, "the loop's body can leave the loop")?;
 
         let counter_is_local = is_plain_variable(self.counter)
-            && self
-                .counter
-                .users()
-                .into_iter()
-                .all(|user| is_marker(user) || control.contains(&user) || (user.is(Op::Load) && in_body(user)));
+            && self.counter.users().into_iter().all(|user| {
+                is_marker(user) || is_filler(user) || control.contains(&user) || (user.is(Op::Load) && in_body(user))
+            });
         require(counter_is_local, UNEXPECTED)
     }
 

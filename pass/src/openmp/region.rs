@@ -73,6 +73,17 @@ impl<'c> Region<'c> {
         self.unconstrained || (self.unconditional && covers)
     }
 
+    /// Whether its `if` and `num_threads` clauses follow from its function's parameters, and so are the same in each team.
+    pub fn has_uniform_size(&self) -> bool {
+        fn is_uniform(value: Value) -> bool {
+            let value = source(value);
+            let is_test = value.is(Op::ICmp) && value.operand(1).is_some_and(Value::is_constant);
+            let decider = value.operand(0).filter(|_| is_test).map_or(value, source);
+            decider.as_int().is_some() || decider.as_parameter().is_some()
+        }
+        self.call.arguments()[2..4].iter().copied().all(is_uniform)
+    }
+
     /// The captured values, as pointers.
     pub fn captures(&self) -> Vec<Value<'c>> {
         self.stores.iter().filter_map(|store| store.operand(0)).collect()

@@ -144,22 +144,24 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, tuning: &Tuning<'c>) -> Range<
     if tuning.fused().is_none() {
         return in_team(start, end);
     }
-    let all_threads = multiply(emit.resize(team_count(emit), wide), threads);
-    let earlier_threads = multiply(emit.resize(team_id(emit), wide), threads);
-    let rank = add(thread, earlier_threads);
+    let (team, teams) = (emit.resize(team_id(emit), wide), emit.resize(team_count(emit), wide));
     if tuning.distribution == Distribution::GridStride {
-        return Range { first: add(start, rank), end, stride: all_threads, rank, threads };
+        let rank = add(thread, multiply(team, threads));
+        return Range { first: add(start, rank), end, stride: multiply(teams, threads), rank, threads };
     }
 
-    let length = emit.binary(Op::Sub, end, lesser(emit, start, end));
-    let rounded_up = add(length, emit.binary(Op::Sub, all_threads, unit.i64(1)));
-    let each = emit.binary(Op::UDiv, rounded_up, all_threads);
-    if tuning.distribution == Distribution::RunForThread {
-        let first = add(start, multiply(rank, each));
-        return Range { first, end: lesser(emit, end, add(first, each)), stride: unit.i64(1), rank, threads };
+    // Chunks are multiples of the block, which unlike the team has the same size everywhere.
+    let divide_up = |total, parts| emit.binary(Op::UDiv, add(total, emit.binary(Op::Sub, parts, unit.i64(1))), parts);
+    let (length, block) = (emit.binary(Op::Sub, end, lesser(emit, start, end)), emit.resize(block_size(emit), wide));
+    let chunk = multiply(block, divide_up(length, multiply(teams, block)));
+    let start = add(start, multiply(team, chunk));
+    let end = lesser(emit, end, add(start, chunk));
+    if tuning.distribution == Distribution::ChunkForTeam {
+        return in_team(start, end);
     }
-    let chunk = add(start, multiply(earlier_threads, each));
-    in_team(chunk, lesser(emit, end, add(chunk, multiply(threads, each))))
+    let run = divide_up(chunk, threads);
+    let first = add(start, multiply(thread, run));
+    Range { first, end: lesser(emit, end, add(first, run)), stride: unit.i64(1), rank: thread, threads }
 }
 
 /// An `int` loop counts in an `unsigned`. That has room for a step past the end, and saves registers and conversions.

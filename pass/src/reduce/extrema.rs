@@ -7,7 +7,7 @@ use inkwell::IntPredicate;
 
 use super::site::Site;
 use crate::ir::{BlockExt, Emitter, Op, Unit, Value};
-use crate::openmp::flow::{branch_condition, loaded_from, object_of};
+use crate::openmp::flow::{branch_condition, loaded_from};
 use crate::openmp::only;
 
 /// The address that a value is read from, whatever its width has become since.
@@ -51,9 +51,14 @@ pub fn use_intrinsics<'c>(unit: &Unit<'c>, site: &Site<'c>) {
 pub fn obscure_originals<'c>(unit: &Unit<'c>, site: &Site<'c>) {
     for call in site.fold.iter().flat_map(|block| block.instructions()) {
         let &[original, own] = &call.arguments()[..] else { continue };
-        let Some(item) = site.items.iter().find(|item| item.private == object_of(own)) else { continue };
+        // A reduction that is declared for a base class gets only that part of the object.
+        let (object, offset) = unit.base_and_offset(own);
+        let Some(item) = site.items.iter().find(|item| item.private == object) else { continue };
         if call.callee_name().contains("omp_combiner") {
-            let (size, volatile) = (unit.i64(unit.size_of(item.element)), unit.context.bool_type().const_all_ones());
+            let (size, volatile) = (
+                unit.i64(unit.size_of(item.element).saturating_sub(offset as u64)),
+                unit.context.bool_type().const_all_ones(),
+            );
             let arguments = [original, original, size, volatile.into()];
             Emitter::before(unit, call).call_named("llvm.memcpy.p0.p0.i64", None, &arguments);
         }

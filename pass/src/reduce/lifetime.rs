@@ -1,7 +1,9 @@
 //! Finds where the life of a private copy begins. Nothing need mark that: a plain class has no code to construct it.
 
+use std::collections::HashSet;
+
 use crate::ir::{Block, BlockExt, Dominators, Op, Value};
-use crate::openmp::flow::{is_lifetime_marker, is_marker, reachable};
+use crate::openmp::flow::{derived_pointers, is_filler, is_lifetime_marker, is_marker, reachable};
 
 /// Whether an instruction is about a variable's storage and not its value.
 pub fn manages_storage(instruction: Value) -> bool {
@@ -12,11 +14,17 @@ fn starts_lifetime(instruction: Value) -> bool {
     is_lifetime_marker(instruction) && instruction.callee_name().contains(".start")
 }
 
+/// For a copy that is about to be zeroed, which a later filler would undo.
+pub fn remove_fillers(private: Value) {
+    let writes: HashSet<_> = derived_pointers(private).into_iter().flat_map(Value::users).collect();
+    writes.into_iter().filter(|&write| is_filler(write)).for_each(Value::erase);
+}
+
 /// The last instruction that runs before every use of the copy, and once each time that `reduction` does.
 pub fn start_of_life<'c>(dominators: &Dominators, private: Value<'c>, reduction: Value<'c>) -> Value<'c> {
     let home = reduction.block().expect("a call in a block");
     let mut uses = private.users();
-    uses.retain(|&user| starts_lifetime(user) || !manages_storage(user));
+    uses.retain(|&user| user.function() == home.get_parent() && (starts_lifetime(user) || !manages_storage(user)));
 
     let end = |block: Block<'c>| block.terminator().expect("a complete block");
     let precedes = |block: Block<'c>, at: Value<'c>| at.block() == Some(block) || dominators.dominates(end(block), at);

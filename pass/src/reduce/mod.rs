@@ -8,6 +8,7 @@
 //! ```
 
 mod batching;
+mod cancellation;
 mod carried;
 mod collapse;
 mod dispatch;
@@ -18,7 +19,7 @@ pub mod heap;
 pub mod helpers;
 mod histogram;
 pub mod item;
-mod lifetime;
+pub mod lifetime;
 pub mod movable;
 mod objects;
 mod plan;
@@ -60,11 +61,15 @@ pub fn run(unit: &Unit) -> bool {
     if reducing.is_empty() {
         return false;
     }
+    let mut changed = false;
+    for &function in reducing.iter().filter(|_| unit.is_nvptx()) {
+        changed |= cancellation::remove_paths(unit, function);
+    }
     let nested = (unit.is_nvptx() && can_query_runtime(unit))
         .then(|| regions::call_nested(unit, &mut reducing, Reductions::ToBeReplaced));
     let mut plans = plan_sites(unit, nested.as_ref().unwrap_or(&HashSet::new()));
     if plans.is_empty() {
-        return nested.is_some();
+        return changed || nested.is_some();
     }
     plans.iter().for_each(|plan| privatise_globals(unit, &plan.site));
     let mut runtime = RuntimeUse::default();
@@ -248,7 +253,7 @@ fn share_arrays<'c>(
         match Histogram::find(unit, fusion, site, teams, position) {
             Err(reason) => unit.report(ARRAY_NOT_SHARED, site.call, &format!("{array} stays private: {reason}")),
             Ok(found) => {
-                let home = share::choose_home(library, site, item);
+                let home = share::choose_home(library, site, item, fusion.direct);
                 let place = match home {
                     Some(Home::Shared) => "one copy a team in shared memory",
                     Some(Home::Global) => "one copy a team in global memory, as shared memory has no room",

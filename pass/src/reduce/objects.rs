@@ -12,13 +12,15 @@ use super::lifetime::{manages_storage, start_of_lives};
 use super::plan::Plan;
 use super::site::Site;
 use super::{rewrite, team_variables};
-use crate::device::{Binding, Hooks, Library, storage};
+use crate::device::storage::{self, SlotRequest};
+use crate::device::{Hooks, Library, homes};
 use crate::ir::{BlockExt, Emitter, Unit, Value};
 
 /// The words of `Placement` in device/objects.h.
 const PLACEMENT_WORDS: u32 = 3;
 /// The threads beyond the slots take turns, so very few slots in shared memory are worse than more in global memory.
-const SLOTS: storage::SlotRequest = storage::SlotRequest { fewest: 4, most: 32, held_long: true };
+const FEWEST_SLOTS: u64 = 4;
+const MOST_SLOTS: u64 = 32;
 
 const WITHIN_TEAM: [&str; 3] = ["place_objects", "reduce_objects", "finish_objects"];
 const ACROSS_TEAMS: [&str; 3] = ["reduce_teams_place", "reduce_teams_objects", "reduce_teams_finish"];
@@ -31,21 +33,26 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>, hooks: &mut Hooks<'
     let list = variables.alloca(record.list_type(unit), 8);
     let placement = variables.alloca(unit.int_type(64).array_type(PLACEMENT_WORDS), 8);
 
-    hooks.insert("sequential_only", library.out_of_line("sequential_only", Hooks::new));
-    let flag = |value: bool| Binding::Constant(unit.i32(value.into()));
     let (entries, buffer) = match plan.kernel {
         Some(kernel) => {
-            hooks.extend([("all_threads_run", flag(kernel.spmd)), ("all_threads_share", flag(plan.team_shared))]);
+            hooks.insert("is_spmd", library.is_spmd_in(kernel));
             let buffer = rewrite::bind_team_slots(library, hooks, plan, kernel);
             (ACROSS_TEAMS, if buffer.block().is_some() { emit.replay(buffer) } else { buffer })
         }
         None => {
             hooks.extend(library.team_hooks(plan.whole_block));
-            storage::bind_slots(library, hooks, site.function(), (record.size, record.align), SLOTS);
+            hooks.insert("sequential_only", library.out_of_line("sequential_only", Hooks::new));
+            // A region's own copies are alive throughout its worksharing constructs, which cannot nest any further.
+            let buffer = if plan.ends_region { "region_objects" } else { "objects" };
+            let request = SlotRequest { fewest: FEWEST_SLOTS, most: MOST_SLOTS, buffer };
+            storage::bind_slots(library, hooks, site.function(), (record.size, record.align), request);
             (WITHIN_TEAM, unit.null())
         }
     };
     let [place, reduce, finish] = entries.map(|entry| library.instantiate(entry, hooks));
+    if plan.kernel.is_some_and(|kernel| !kernel.spmd) {
+        [place, reduce, finish].into_iter().for_each(homes::suit_either_mode);
+    }
 
     // Each copy's offset in the list, and the code that uses it.
     let mut copies = Vec::new();
@@ -59,7 +66,11 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>, hooks: &mut Hooks<'
     if plan.kernel.is_none_or(|kernel| kernel.spmd && !plan.team_shared) {
         copies.iter().for_each(|&(private, offset, _)| _ = emit.store(private, emit.offset(list, offset)));
     }
-    emit.call(place, &[list, placement, buffer]);
+    let all_share = match plan.kernel {
+        Some(kernel) if !kernel.spmd => emit.call(library.instantiate("sequential_in_all_threads", hooks), &[]),
+        _ => unit.int_type(8).const_int(plan.team_shared.into(), false).into(),
+    };
+    emit.call(place, &[list, placement, buffer, all_share]);
 
     let at_site = Emitter::before(unit, site.call);
     let holds_result = at_site.call(reduce, &[list, placement]);

@@ -6,7 +6,7 @@ use super::lifetime::{manages_storage, start_of_lives};
 use super::movable;
 use super::site::{Level, Site};
 use crate::device::can_query_runtime;
-use crate::ir::{BlockExt, Dominators, Op, Unit, Value};
+use crate::ir::{BlockExt, Dominators, FunctionExt, Op, Unit, Value, version};
 use crate::openmp::flow::derived_pointers;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::{Reason, require};
@@ -34,6 +34,8 @@ pub struct Plan<'c> {
     pub whole_block: bool,
     /// Whether the team is known to have one thread.
     pub alone: bool,
+    /// Whether this is the last reduction in a parallel region's own function, as the region's own is.
+    pub ends_region: bool,
     /// The call that starts the last `for` loop before a reduction within a team.
     pub loop_start: Option<Value<'c>>,
     /// Whether a reduction across teams has a private copy that all the team's threads share.
@@ -78,8 +80,12 @@ impl<'c> Plan<'c> {
             let limits = "with this LLVM release the variables must fit in 72 KiB and be aligned to at most 256";
             require(fits || site.buffer.is_some(), limits)?;
         }
+        let mut later = site.function().instructions().into_iter().skip_while(|&at| at != site.call).skip(1);
+        let ends_region =
+            site.function().name().contains("omp_outlined") && !later.any(|at| at.calls(version::PARALLEL_REDUCE.name));
         Ok(Self {
             site,
+            ends_region,
             pinned,
             kernel,
             whole_block: false,

@@ -3,7 +3,7 @@
 use inkwell::module::Linkage;
 
 use super::item::{Construction, Item, RUNTIME_ALIGN};
-use super::lifetime::start_of_life;
+use super::lifetime::{remove_fillers, start_of_life};
 use super::plan::{Plan, TeamSlots};
 use super::site::{GET_BUFFER, Site};
 use super::{objects, report};
@@ -13,7 +13,7 @@ use crate::ir::{BlockExt, Dominators, Emitter, Function, Op, Unit, Value};
 use crate::openmp::kernel::Kernel;
 
 /// With a slot for every warp but the first, the warps need one round.
-const SLOTS_FOR_WARPS: SlotRequest = SlotRequest { fewest: 1, most: 31, held_long: false };
+const SLOTS_FOR_WARPS: SlotRequest = SlotRequest { fewest: 1, most: 31, buffer: "slots" };
 
 pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>) {
     let (unit, site, record) = (library.unit, &plan.site, plan.record());
@@ -68,8 +68,7 @@ fn across_teams<'c>(
         bind_warp_slots(library, hooks, plan, true);
         library.instantiate("reduce_teams_by_block", hooks)
     } else {
-        let always = Binding::Constant(unit.int_type(8).const_int(1, false).into());
-        hooks.insert("is_spmd", if kernel.spmd { always } else { library.is_spmd() });
+        hooks.insert("is_spmd", library.is_spmd_in(kernel));
         library.instantiate("reduce_teams_by_tree", hooks)
     };
     if !kernel.spmd {
@@ -103,6 +102,7 @@ pub fn bind_team_slots<'c>(
 /// default constructor does not set undefined.
 fn zero_before_construction<'c>(unit: &Unit<'c>, site: &Site<'c>, item: &Item<'c>) {
     if item.construction == Construction::Default {
+        remove_fillers(item.private);
         let start = start_of_life(&Dominators::new(site.function()), item.private, site.call);
         Emitter::before(unit, start).zero_bytes(item.private, item.size, item.known_align);
     }

@@ -10,7 +10,7 @@ use super::lifetime::start_of_lives;
 use super::site::Site;
 use crate::device::homes::{Arena, Home};
 use crate::device::{Library, Purpose, barrier, block_size, define_helper, storage, thread_id};
-use crate::ir::{Emitter, Op, Unit, Value};
+use crate::ir::{Emitter, FunctionExt, Op, Unit, Value};
 use crate::openmp::flow::is_lifetime_marker;
 
 /// So many teams at a time can have a copy in global memory: eight on each multiprocessor of an H100.
@@ -18,8 +18,10 @@ const GLOBAL_COPIES: u64 = 1056;
 const MAX_GLOBAL_COPY: u64 = 32 << 10;
 
 /// Where a team's copy of this array can go. Shared memory is spent by choosing it.
-pub fn choose_home<'c>(library: &Library<'_, 'c>, site: &Site<'c>, item: &Item<'c>) -> Option<Home> {
-    if library.grant_shared(site.function(), Purpose::Scratch, item.size) {
+pub fn choose_home<'c>(library: &Library<'_, 'c>, site: &Site<'c>, item: &Item<'c>, direct: bool) -> Option<Home> {
+    // An unoptimised region that the runtime starts keeps its address taken, and then every kernel pays for its array.
+    let is_own = direct || !site.function().has_attribute("optnone");
+    if is_own && library.grant_shared(site.function(), Purpose::Scratch, item.size) {
         return Some(Home::Shared);
     }
     (item.size <= MAX_GLOBAL_COPY).then_some(Home::Global)

@@ -71,8 +71,11 @@ pub fn updated_privates<'c>(unit: &Unit<'c>, site: &Site<'c>, inner: &[Inner<'_,
 
 /// The `lastprivate` variables of an SPMD teams region, which are all that clang asks the runtime to allocate there.
 pub fn lastprivates(teams: Function) -> Vec<TeamVariable> {
-    let mut loops = Kind::Distribute.inits(teams).into_iter().filter_map(|init| StaticLoop::recognise(init).ok());
-    if !loops.any(|found| found.needs_last_iteration()) {
+    let asks_for_last = |init: Value| match StaticLoop::recognise(init) {
+        Ok(found) => found.needs_last_iteration(),
+        Err(_) => init.operand(3).is_some_and(|is_last| is_last.users().iter().any(|user| user.is(Op::Load))),
+    };
+    if !Kind::Distribute.inits(teams).into_iter().any(asks_for_last) {
         return Vec::new();
     }
     let variable = |address| {

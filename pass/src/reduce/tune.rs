@@ -80,13 +80,15 @@ impl<'c> Tuning<'c> {
         let fusion = (combined && Switch::Fuse.is_on()).then(|| fusion(unit, site, &work, anonymous, runtime));
         let (fused, carried) = (matches!(fusion, Some(Ok(_))), Carried::find(site, &work, &known, writes));
         let any_thread_will_do = anonymous && !carried.in_thread && !carried.in_memory;
+        // A stride across the grid needs teams of one size.
+        let is_uneven = matches!(&fusion, Some(Ok(fusion)) if !fusion.region.has_uniform_size());
+        let can_stride = !carried.in_thread && !is_uneven;
         // Clang's chunks have one iteration for each thread, so there `schedule(static)` is the default already.
-        let interleave = work.has_no_chunks()
-            && Switch::Interleave.is_on()
-            && if fused { !carried.in_thread } else { any_thread_will_do };
-        let distribution = match (work.is_round_robin() || interleave, carried.in_thread) {
-            (true, false) => Distribution::GridStride,
-            (true, true) => Distribution::ChunkForTeam,
+        let interleave =
+            work.has_no_chunks() && Switch::Interleave.is_on() && if fused { can_stride } else { any_thread_will_do };
+        let distribution = match (work.is_round_robin() || interleave, can_stride) {
+            (true, true) => Distribution::GridStride,
+            (true, false) => Distribution::ChunkForTeam,
             (false, _) if fused && work.has_no_chunks() => Distribution::RunForThread,
             (false, _) => return decline("it has an explicit schedule"),
         };

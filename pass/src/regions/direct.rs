@@ -124,5 +124,9 @@ fn drop_runtime_calls<'c>(library: &Library<'_, 'c>, answers: &mut Answers<'_, '
         call.erase();
     }
     let is_guard = |call: &Value| call.is(Op::Call) && call.callee_name().starts_with(SEQUENTIAL_GUARD);
-    body.instructions().into_iter().filter(is_guard).for_each(|call| answers.erase(call));
+    for guard in body.instructions().into_iter().filter(is_guard) {
+        // One that has a result asks whether all threads run the sequential code.
+        guard.ty().inspect(|ty| guard.replace_uses_with(ty.const_zero().into()));
+        answers.erase(guard);
+    }
 }

@@ -3,7 +3,7 @@
 use inkwell::IntPredicate;
 
 use super::questions::{Survey, Team};
-use crate::device::SEQUENTIAL_GUARD;
+use crate::device::{ACROSS_TEAMS, SEQUENTIAL_GUARD};
 use crate::ir::{BlockExt, Function, FunctionExt, Op, Value, version};
 use crate::openmp::flow::{allocated_size, branch_condition};
 use crate::openmp::kernel::Kernel;
@@ -19,7 +19,7 @@ const NEUTRAL: &[&str] = &[
     "__kmpc_distribute_static_",
     "__kmpc_global_thread_num",
     "__kmpc_reduction_get_",
-    "__warpfold_reduce_teams_",
+    ACROSS_TEAMS,
     "omp_get_team_num",
     SEQUENTIAL_GUARD,
 ];

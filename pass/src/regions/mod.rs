@@ -6,7 +6,6 @@
 mod answers;
 mod barriers;
 mod direct;
-mod isolate;
 mod kernel;
 mod nested;
 mod questions;
@@ -19,14 +18,12 @@ pub use self::barriers::use_team_barrier;
 use self::kernel::DirectKernel;
 pub use self::nested::{Reductions, call_nested};
 use self::questions::Survey;
-use crate::device::{Library, Purpose};
+use crate::device::{ACROSS_TEAMS, Library, Purpose};
 use crate::ir::{Function, FunctionExt, Value, version};
 use crate::openmp::kernel::Kernel;
 use crate::options::Switch;
 use crate::remarks::Remark;
 use crate::sequential;
-
-const TEAMS_TREE: &str = "__warpfold_reduce_teams_by_tree";
 
 /// Starts the regions of each generic kernel that leads to these functions directly, or else repairs its sequential
 /// code. Handles to the functions do not outlive this.
@@ -35,15 +32,14 @@ pub fn finish_kernels<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>],
     sequential::share_captures(library, functions);
     let mut survey = Survey::new(unit, Reductions::Replaced);
     let (leading, mut inits) = (leading_to(functions.iter().copied()), unit.calls_of("__kmpc_target_init"));
-    inits.retain(|&init| is_in(init, &leading));
+    let others: Vec<_> = inits.extract_if(.., |&mut init| !is_in(init, &leading)).collect();
+    let bodies = |inits: &[Value<'c>]| inits.iter().filter_map(|init| init.function()).collect::<Vec<_>>();
+    let neighbours = sequential::sharing_code(&bodies(&others), &bodies(&inits));
     let mut kernels = Vec::new();
     if Switch::DirectTeams.is_on() {
         kernels.extend(inits.iter().filter_map(|&init| DirectKernel::recognise(&mut survey, init)));
         kernels.retain(|found| library.grant_shared(found.kernel.function, Purpose::Variables, found.shared_bytes));
     }
-    let direct: HashSet<_> = kernels.iter().flat_map(|kernel| kernel.sequential.iter().copied()).collect();
-    sequential::repair(library, functions, &direct);
-
     let mut answers = Answers::new(&survey, Some(library));
     for kernel in &kernels {
         for &start in &kernel.starts {
@@ -53,11 +49,12 @@ pub fn finish_kernels<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>],
     }
     answers.finish();
 
+    let all = inits.iter().filter_map(|init| Kernel::running(init.function()?));
+    let (spmd, generic): (Vec<_>, Vec<_>) = all.partition(|kernel| kernel.spmd);
+    generic.into_iter().chain(neighbours).for_each(|kernel| sequential::repair(library, kernel));
     // In a generic kernel, too, thread 0 alone reduces across teams.
-    let spmd =
-        inits.iter().filter_map(|init| init.function()).filter(|&body| Kernel::running(body).is_some_and(|k| k.spmd));
-    let trees = unit.module.get_functions().filter(|function| function.name().starts_with(TEAMS_TREE));
-    isolate::isolate(&spmd.chain(trees).collect::<Vec<_>>());
+    let across_teams = unit.module.get_functions().filter(|function| function.name().starts_with(ACROSS_TEAMS));
+    sequential::isolate(&spmd.iter().map(|kernel| kernel.function).chain(across_teams).collect::<Vec<_>>());
 }
 
 fn is_in<'c>(instruction: Value<'c>, functions: &HashSet<Function<'c>>) -> bool {

@@ -5,6 +5,7 @@ use crate::ir::{BlockExt, Emitter, Unit, Value};
 use crate::openmp::flow::{as_store, derived_pointers, is_marker};
 use crate::openmp::{Reason, require};
 use crate::reduce::item::{Construction, Item, is_initializer};
+use crate::reduce::lifetime::remove_fillers;
 
 pub struct Initialisation<'c> {
     private: Value<'c>,
@@ -56,6 +57,7 @@ impl<'c> Initialisation<'c> {
 /// constructor sets.
 pub fn zero_classes<'c>(unit: &Unit<'c>, phases: &Phases<'c>, items: &[Item<'c>]) {
     for item in items.iter().filter(|item| item.construction == Construction::Default) {
+        remove_fillers(item.private);
         let first = Initialisation::of(phases, item).steps.first().copied().or(phases.construction().terminator());
         Emitter::before(unit, first.expect("a jump")).zero_bytes(item.private, item.size, item.known_align);
     }

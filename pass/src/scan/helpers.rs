@@ -17,9 +17,9 @@ use crate::reduce::helpers::Record;
 use crate::reduce::item::Item;
 use crate::reduce::{heap, movable};
 
-const SLOTS_FOR_WARPS: SlotRequest = SlotRequest { fewest: 32, most: 32, held_long: false };
+const SLOTS_FOR_WARPS: SlotRequest = SlotRequest { fewest: 32, most: 32, buffer: "slots" };
 /// The running total takes a slot of its own, so objects' slots are reserved in pairs: at most enough for 1,024 threads.
-const PAIRS_OF_SLOTS: SlotRequest = SlotRequest { fewest: 1, most: 513, held_long: false };
+const PAIRS_OF_SLOTS: SlotRequest = SlotRequest { fewest: 1, most: 513, buffer: "slots" };
 
 /// The functions that take two lists of variables.
 pub struct Operations<'c> {
@@ -95,7 +95,6 @@ impl<'c> Operations<'c> {
             ("slot_count", Binding::Constant(unit.i32(2 * pairs.as_int().expect("an integer") as u64))),
             ("construct", Binding::Function(construct)),
             ("assign", Binding::Function(self.assign)),
-            ("publish", Binding::Function(define_publish(unit, site))),
         ]);
         hooks
     }
@@ -119,17 +118,23 @@ pub fn register_hooks<'c>(
     hooks
 }
 
-fn define_publish<'c>(unit: &Unit<'c>, site: &Site<'c>) -> Function<'c> {
+pub fn define_publish<'c>(unit: &Unit<'c>, site: &Site<'c>) -> Function<'c> {
     let (list, flag) = (unit.pointer_type().into(), unit.int_type(32).into());
     define_helper(unit, "scan_publish", None, &[list, list, flag], |emit, parameters| {
         let first = emit.compare(IntPredicate::NE, parameters[2], unit.i32(0));
         for (position, variable) in site.variables.iter().enumerate() {
+            let total = &variable.buffer.total;
+            let calls_user = |at: &Value| at.as_call().is_some() && !at.callee_name().starts_with("llvm.");
+            if !total.code.instructions.iter().any(calls_user) {
+                emit_assignment(emit, total, parameters, position);
+                continue;
+            }
             let original = entry(emit, parameters[0], position);
             let own = emit.call_named("llvm.nvvm.isspacep.local", Some(unit.int_type(1).into()), &[original]);
             let (after, assign) = (emit.new_block(), emit.new_block());
             emit.branch_if(emit.binary(Op::Or, first, own), assign, after);
             emit.continue_in(assign);
-            emit_assignment(emit, &variable.buffer.total, parameters, position);
+            emit_assignment(emit, total, parameters, position);
             emit.branch(after);
             emit.continue_in(after);
         }

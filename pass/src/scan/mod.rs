@@ -123,6 +123,7 @@ fn replace<'c>(library: &Library<'_, 'c>, serial: &SerialScan<'c>) -> Result<Rep
         true => helpers::register_hooks(library, site.function, &record, operations.combine, operations.assign),
         false => operations.object_hooks(library, &site, phases, &record),
     };
+    hooks.insert("publish", Binding::Function(helpers::define_publish(unit, &site)));
     hooks.insert("exclusive", Binding::Constant(unit.i32(phases.exclusive.into())));
     let fusion = Fusion { library, hooks: &hooks, loops, movable, batch, length: site.length };
     rewrite::apply(unit, serial, &site, Some(&fusion));

@@ -165,12 +165,14 @@ impl<'c> Phases<'c> {
         Fragment::between(*code.first()?, code.into_iter().find(|instruction| !is_repeatable(instruction))?)
     }
 
-    /// Whether both phases name this variable and one of them may write it.
+    /// Whether both phases may reach this variable, and one of them may write it.
     pub fn may_link_phases(&self, variable: Value<'c>) -> bool {
         let users: Vec<_> = variable.users().into_iter().filter(|&user| self.contains(user)).collect();
+        let is_named_in = |blocks| users.iter().any(|&user| is_in(user, blocks));
+        // The loop's variable can be a reference into its iterator.
         users.iter().any(|user| !user.is(Op::Load))
-            && users.iter().any(|&user| is_in(user, &self.input))
-            && users.iter().any(|&user| is_in(user, &self.scan))
+            && is_named_in(&self.input)
+            && (is_named_in(&self.scan) || !is_plain_variable(variable))
     }
 
     /// A read in the input phase of a variable that only the scan phase writes, which runs later.

@@ -5,17 +5,16 @@
 
 use std::collections::HashSet;
 
-use crate::device::Library;
+use super::isolate::callees;
 use crate::device::homes::{self, Home, Lifetime};
+use crate::device::{ACROSS_TEAMS, Library};
 use crate::ir::{BlockExt, Dominators, Function, FunctionExt, Op, Value, version};
 use crate::openmp::flow::{as_store, derived_pointers, is_lifetime_marker, object_of};
 use crate::openmp::region::is_provided;
 
 /// Whether a stack array only lists the variables of a reduction across teams.
 fn is_reduction_list(array: Value) -> bool {
-    let reduces = |call: &Value| {
-        call.calls(version::TEAMS_REDUCE.name) || call.callee_name().starts_with("__warpfold_reduce_teams")
-    };
+    let reduces = |call: &Value| call.calls(version::TEAMS_REDUCE.name) || call.callee_name().starts_with(ACROSS_TEAMS);
     array.is(Op::Alloca) && array.users().iter().any(reduces)
 }
 
@@ -62,6 +61,24 @@ fn is_unread(address: Value) -> bool {
 /// The function's stack variables that a region could reach.
 pub fn exposed(function: Function) -> Vec<Value> {
     function.instructions().into_iter().filter(|&variable| variable.is(Op::Alloca) && escapes(variable)).collect()
+}
+
+/// Those of the functions that start a region, themselves or through others of them.
+pub fn forking<'c>(functions: &[Function<'c>]) -> Vec<Function<'c>> {
+    let starts_region =
+        |function: &Function| function.instructions().iter().any(|call| call.calls(version::START_PARALLEL));
+    let (mut pending, mut found) = (Vec::from_iter(functions.iter().copied().filter(starts_region)), HashSet::new());
+    while let Some(function) = pending.pop() {
+        if found.insert(function) {
+            pending.extend(function.direct_calls().into_iter().filter_map(Value::function));
+        }
+    }
+    functions.iter().copied().filter(|function| found.contains(function)).collect()
+}
+
+pub fn is_recursive(function: Function) -> bool {
+    let callers: Vec<_> = function.direct_calls().into_iter().filter_map(Value::function).collect();
+    callees(&[function]).iter().any(|callee| callers.contains(callee))
 }
 
 /// The part of the variable's function that only a main thread runs, if all uses lie within it.

@@ -2,6 +2,7 @@
 
 mod captured;
 mod guard;
+mod isolate;
 mod narrow;
 
 use std::collections::HashSet;
@@ -9,27 +10,53 @@ use std::collections::HashSet;
 use inkwell::module::Linkage;
 
 pub use self::captured::exposed;
+pub use self::isolate::isolate;
 use crate::device::Library;
 use crate::ir::{Function, FunctionExt, Unit, Value};
 use crate::openmp::kernel::Kernel;
-use crate::openmp::region::Region;
+use crate::openmp::region::{Region, is_provided};
+use crate::openmp::writes::WriteAnalysis;
 
 /// Lets the regions that lead to these functions reach the variables of the code that starts them.
 pub fn share_captures<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>]) {
-    captured::apply(library, &leading_to(library.unit, functions).0);
+    captured::apply(library, &leading_to(library.unit, functions));
 }
 
-/// Works round the faults of LLVM that would spoil the results of the reductions or scans in these functions.
-/// Code in `except` is about to leave the generic mode.
-pub fn repair<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>], except: &HashSet<Function<'c>>) {
-    let (mut sequential, path) = leading_to(library.unit, functions);
-    sequential.retain(|function| !except.contains(function));
-    guard::apply(library, &sequential, &path);
-    narrow::apply(library.unit, &sequential);
+/// Works round the faults of LLVM that would spoil the results of a kernel that stays generic for now.
+pub fn repair<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>) {
+    let own: Vec<_> = isolate::callees(&[kernel.function]).into_iter().filter(|&f| is_sequential(f)).collect();
+    // From here on only this kernel's main thread runs any of the code, so a variable can have a single home.
+    isolate(&[kernel.function]);
+    let code = isolate::callees(&[kernel.function]);
+    let mut forking = captured::forking(&code);
+    let recursive: Vec<_> = forking.extract_if(.., |&mut function| captured::is_recursive(function)).collect();
+    captured::apply(library, &forking);
+    // Such a kernel works only if every thread runs its sequential code, and so fills its own stack.
+    let needs_spmd = forking.into_iter().chain(recursive).any(|function| !exposed(function).is_empty());
+    guard::apply(library, &own, needs_spmd);
+    narrow::apply(library.unit, kernel);
 }
 
-/// The sequential code that leads to these functions, and all code that does.
-fn leading_to<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) -> (Vec<Function<'c>>, HashSet<Function<'c>>) {
+/// The generic kernels among `others` whose sequential code calls a function that writes, and that `changed` use too.
+/// What OpenMPOpt makes of those depends on that function's other callers, so they need the repairs as well.
+pub fn sharing_code<'c>(others: &[Function<'c>], changed: &[Function<'c>]) -> Vec<Kernel<'c>> {
+    let (mut used, mut pending) = (HashSet::new(), changed.to_vec());
+    while let Some(function) = pending.pop() {
+        if !is_provided(&function.name()) && used.insert(function) {
+            let operands = function.instructions().into_iter().flat_map(Value::operands);
+            pending.extend(operands.filter_map(Value::as_function));
+        }
+    }
+    let mut analysis = WriteAnalysis::default();
+    let mut is_affected = |kernel: &Kernel<'c>| {
+        let mut shared = isolate::callees(&[kernel.function]).into_iter().filter(|callee| used.contains(callee));
+        shared.any(|callee| analysis.of(callee.instructions()).leave_function())
+    };
+    others.iter().copied().filter_map(Kernel::running).filter(|kernel| !kernel.spmd && is_affected(kernel)).collect()
+}
+
+/// The sequential code that leads to these functions.
+fn leading_to<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) -> Vec<Function<'c>> {
     let (mut seen, mut pending, mut found) = (HashSet::new(), functions.to_vec(), Vec::new());
     while let Some(function) = pending.pop() {
         if !seen.insert(function) {
@@ -43,13 +70,14 @@ fn leading_to<'c>(unit: &Unit<'c>, functions: &[Function<'c>]) -> (Vec<Function<
             found.push(function);
         }
     }
-    (found, seen)
+    found
 }
 
 /// Whether nothing but the main thread of one generic kernel runs this function.
 fn is_sequential(function: Function) -> bool {
     let is_kernel = || function.instructions().iter().any(|call| call.calls("__kmpc_target_init"));
-    Kernel::running(function).is_some_and(|kernel| !kernel.spmd)
+    !is_provided(&function.name())
+        && Kernel::running(function).is_some_and(|kernel| !kernel.spmd)
         && (is_kernel()
             || (function.get_linkage() == Linkage::Internal
                 && Value::from(function).users().into_iter().filter_map(Value::function).all(is_sequential)))

@@ -4,15 +4,13 @@
 //! the whole block at that limit, so the team's size wraps around and the main thread's shared stack overflows. The
 //! host still passes the user's limit at each launch, so the team keeps to it.
 
-use crate::ir::{Function, Unit};
+use crate::ir::Unit;
 use crate::openmp::kernel::Kernel;
 
 const WARP_SIZE: u32 = 32;
 
-pub fn apply<'c>(unit: &Unit<'c>, sequential: &[Function<'c>]) {
-    for kernel in sequential.iter().copied().filter_map(Kernel::running) {
-        if kernel.max_threads().is_some_and(|most| most <= WARP_SIZE.into()) {
-            kernel.set_max_threads(unit, 2 * WARP_SIZE);
-        }
+pub fn apply<'c>(unit: &Unit<'c>, kernel: Kernel<'c>) {
+    if kernel.max_threads().is_some_and(|most| most <= WARP_SIZE.into()) {
+        kernel.set_max_threads(unit, 2 * WARP_SIZE);
     }
 }

@@ -52,7 +52,7 @@ void conditional(int (&h)[64], int n) {
 
 // The block has no more threads than the clause asks for, so all of them take part.
 void counted(int (&h)[64], int n) {
-// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} one copy a team in shared memory [WF105]
+// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} one copy a team in {{.*}} [WF105]
 #pragma omp target teams distribute parallel for reduction(+ : h) num_threads(256) schedule(static, 1)
   for (int i = 0; i < n; i++)
     h[i]++;

@@ -1,10 +1,13 @@
-// A region that reads its starter's stack works only if every thread runs the sequential code, so OpenMPOpt stays free.
+// A variable on the stack of a function that starts a region moves to shared memory, and the kernel stays generic.
 // REQUIRES: llvm19+
-// RUN: %omp_ir -O2 -Xclang -disable-llvm-passes %s | %opt -passes=warpfold-reduce -warpfold-direct-teams=false -S \
-// RUN:   | FileCheck %s --check-prefix=SHARED
 // RUN: %omp_ir -O2 -Xclang -disable-llvm-passes -fopenmp-cuda-mode %s | %opt -passes=warpfold-reduce -S \
+// RUN:   | FileCheck %s --check-prefix=MOVED
+// MOVED: @__warpfold_team_variable = internal addrspace(3)
+// MOVED: call void @__warpfold_sequential_only()
+
+// With recursion it cannot move. The region then works only if every thread runs that code, so OpenMPOpt stays free.
+// RUN: %omp_ir -O2 -Xclang -disable-llvm-passes -fopenmp-cuda-mode -DRECURSIVE %s | %opt -passes=warpfold-reduce -S \
 // RUN:   | FileCheck %s --check-prefix=STACK --implicit-check-not=__warpfold_sequential_only
-// SHARED: call void @__warpfold_sequential_only()
 // STACK: _kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
 
 long triangle(int n) {
@@ -12,6 +15,9 @@ long triangle(int n) {
 #pragma omp parallel for reduction(+ : sum)
   for (int i = 0; i < n; i++)
     sum += i;
+#ifdef RECURSIVE
+  sum += n > 0 ? triangle(n - 1) : 0;
+#endif
   return sum;
 }
 

@@ -21,11 +21,11 @@ void rows(Pair *out, int n) {
 // CHECK: call void @__warpfold_sequential_barrier(){{[[:space:]]+}}call void @llvm.memcpy
 // CHECK-NEXT: call void @__warpfold_sequential_barrier()
 
-// A callee that branches on what it overwrites cannot be guarded from outside, so OpenMPOpt must leave the kernel alone.
+// A callee that writes to the team's variables cannot be guarded from outside, so OpenMPOpt must leave the kernel alone.
 // RUN: %if llvm19+ %{ %omp_ir %wf -O2 -mllvm -warpfold-direct-teams=false %s | FileCheck %s --check-prefix=MODE %}
 struct Counter {
   long count;
-  void add() { count++; }
+  void peek() const {}
   void wrap() {
     if (count > 9)
       count = 0;
@@ -42,7 +42,7 @@ struct Counter {
       *out = sum + counter.count;                                      \
     }                                                                  \
   }
-// MODE: _add_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
-COUNT(add)
+// MODE: _peek_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
+COUNT(peek)
 // MODE: _wrap_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 {{[01]}}, i8 {{[01]}}, i8 1,
 COUNT(wrap)

@@ -1,9 +1,9 @@
-//! Gives the code that we run outside the runtime's regions its own copy of every function that it calls.
+//! Gives a kernel its own copy of every function that it calls outside the runtime's regions.
 //!
 //! To make a generic kernel an SPMD one, OpenMPOpt has thread 0 alone run the stores of each function that its sequential
-//! code calls, between barriers. It does so in place, whenever all other callers are SPMD kernels and no call of the
-//! runtime starts a region on the way: it takes every thread to arrive together. Our code breaks that in two ways.
-//! Thread 0 alone calls such functions, and would wait for ever; and regions are plain calls, and would lose their stores.
+//! code calls, between barriers. It changes those functions in place, and takes all threads of any SPMD caller to arrive
+//! together. In our kernels thread 0 alone may call them, and would wait for ever; and regions may be plain calls, and
+//! would lose their stores. Its check for callers that stay generic is not reliable either.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,15 +18,21 @@ fn calls_in<'c>(function: Function<'c>) -> impl Iterator<Item = (Value<'c>, Func
     calls.filter(|(_, callee)| callee.has_final_body() && !is_runtime(&callee.name()))
 }
 
-/// Afterwards, nothing else calls what the roots call, in this module or after linking.
-pub fn isolate<'c>(roots: &[Function<'c>]) {
+/// The roots, and then all that they call at any depth.
+pub fn callees<'c>(roots: &[Function<'c>]) -> Vec<Function<'c>> {
     let (mut reached, mut seen) = (roots.to_vec(), HashSet::<_>::from_iter(roots.iter().copied()));
     let mut next = 0;
     while let Some(&function) = reached.get(next) {
         reached.extend(calls_in(function).map(|(_, callee)| callee).filter(|&callee| seen.insert(callee)));
         next += 1;
     }
+    reached
+}
 
+/// Afterwards, nothing else calls what the roots call, in this module or after linking.
+pub fn isolate<'c>(roots: &[Function<'c>]) {
+    let reached = callees(roots);
+    let seen: HashSet<_> = reached.iter().copied().collect();
     let has_other_callers = |function: &Function<'c>| {
         let is_ours = |user: &Value<'c>| {
             user.callee() == Some(*function) && user.function().is_some_and(|caller| seen.contains(&caller))
