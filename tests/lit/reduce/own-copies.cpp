@@ -13,10 +13,10 @@ extern "C" void keep(long *at) { *at = 2; }
   }
 
 void kernels(long *out) {
-  // CHECK:      call void @__warpfold_sequential_only()
+  // CHECK:      call void @__warpfold_sequential_only{{[.0-9]*}}()
   // CHECK-NEXT: call void @[[FIRST:put[.0-9]+]]({{.*}}
   KERNEL(put, "omp parallel reduction(+ : out[1])")
-  // CHECK-NEXT: call void @__warpfold_sequential_only()
+  // CHECK-NEXT: call void @__warpfold_sequential_only{{[.0-9]*}}()
   // CHECK-NOT:  {{.*}}@[[FIRST]]({{.*}}
   // CHECK:      call void @put{{[.0-9]+}}({{.*}}
   KERNEL(put, "omp parallel num_threads(1)")
