@@ -14,7 +14,8 @@ use super::site::Site;
 use super::{rewrite, team_variables};
 use crate::device::storage::{self, SlotRequest};
 use crate::device::{Hooks, Library, homes};
-use crate::ir::{BlockExt, Emitter, Unit, Value};
+use crate::ir::{BlockExt, Emitter, Function, Unit, Value};
+use crate::openmp::kernel::Kernel;
 
 /// The words of `Placement` in device/objects.h.
 const PLACEMENT_WORDS: u32 = 3;
@@ -22,72 +23,93 @@ const PLACEMENT_WORDS: u32 = 3;
 const FEWEST_SLOTS: u64 = 4;
 const MOST_SLOTS: u64 = 32;
 
-const WITHIN_TEAM: [&str; 3] = ["place_objects", "reduce_objects", "finish_objects"];
-const ACROSS_TEAMS: [&str; 3] = ["reduce_teams_place", "reduce_teams_objects", "reduce_teams_finish"];
-
 /// Gives what the runtime call would have returned.
 pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'c>, hooks: &mut Hooks<'c>) -> Value<'c> {
     let (unit, site, record) = (library.unit, &plan.site, plan.record());
-    let start = start_of_lives(plan.private_items().map(|item| item.private), site.call);
-    let (emit, variables) = (Emitter::before(unit, start), Emitter::at_entry(unit, site.function()));
-    let list = variables.alloca(record.list_type(unit), 8);
-    let placement = variables.alloca(unit.int_type(64).array_type(PLACEMENT_WORDS), 8);
-
-    let (entries, buffer) = match plan.kernel {
-        Some(kernel) => {
-            hooks.insert("is_spmd", library.is_spmd_in(kernel));
-            let buffer = rewrite::bind_team_slots(library, hooks, plan, kernel);
-            (ACROSS_TEAMS, if buffer.block().is_some() { emit.replay(buffer) } else { buffer })
-        }
-        None => {
-            hooks.extend(library.team_hooks(plan.whole_block));
-            hooks.insert("sequential_only", library.out_of_line("sequential_only", Hooks::new));
-            // A region's own copies are alive throughout its worksharing constructs, which cannot nest any further.
-            let buffer = if plan.ends_region { "region_objects" } else { "objects" };
-            let request = SlotRequest { fewest: FEWEST_SLOTS, most: MOST_SLOTS, buffer };
-            storage::bind_slots(library, hooks, site.function(), (record.size, record.align), request);
-            (WITHIN_TEAM, unit.null())
-        }
+    let at_start = Emitter::before(unit, start_of_lives(plan.private_items().map(|item| item.private), site.call));
+    let at_entry = Emitter::at_entry(unit, site.function());
+    let list = at_entry.alloca(record.list_type(unit), 8);
+    let placement = at_entry.alloca(unit.int_type(64).array_type(PLACEMENT_WORDS), 8);
+    let entries = match plan.kernel {
+        Some(kernel) => Entries::across_teams(library, hooks, plan, kernel, &at_start),
+        None => Entries::within_team(library, hooks, plan),
     };
-    let [place, reduce, finish] = entries.map(|entry| library.instantiate(entry, hooks));
-    if plan.kernel.is_some_and(|kernel| !kernel.spmd) {
-        [place, reduce, finish].into_iter().for_each(homes::suit_either_mode);
-    }
 
-    // Each copy's offset in the list, and the code that uses it.
+    // Unless some threads keep a copy of their own, clang's storage goes unused.
+    let keeps_storage = plan.kernel.is_none_or(|kernel| kernel.spmd && !plan.team_shared);
     let mut copies = Vec::new();
     for (item, position) in record.items() {
         item.destructor.into_iter().for_each(Value::erase);
-        let mut users = item.private.users();
-        users.retain(|&user| !manages_storage(user));
-        copies.push((item.private, position * 8, users));
+        let users: Vec<_> = item.private.users().into_iter().filter(|&user| !manages_storage(user)).collect();
+        let entry = at_start.offset(list, position * 8);
+        if keeps_storage {
+            at_start.store(item.private, entry);
+        }
+        copies.push((item.private, entry, users));
     }
-    // Unless some threads keep a copy of their own, clang's storage goes unused.
-    if plan.kernel.is_none_or(|kernel| kernel.spmd && !plan.team_shared) {
-        copies.iter().for_each(|&(private, offset, _)| _ = emit.store(private, emit.offset(list, offset)));
-    }
-    let all_share = match plan.kernel {
-        Some(kernel) if !kernel.spmd => emit.call(library.instantiate("sequential_in_all_threads", hooks), &[]),
-        _ => unit.int_type(8).const_int(plan.team_shared.into(), false).into(),
-    };
-    emit.call(place, &[list, placement, buffer, all_share]);
+    at_start.call(entries.place, &[list, placement, entries.buffer, entries.all_share]);
 
     let at_site = Emitter::before(unit, site.call);
-    let holds_result = at_site.call(reduce, &[list, placement]);
+    let holds_result = at_site.call(entries.reduce, &[list, placement]);
     let mut homes = Vec::new();
-    for (private, offset, users) in copies {
-        let home = emit.load_pointer(emit.offset(list, offset));
-        let result = at_site.load_pointer(at_site.offset(list, offset));
-        users
-            .into_iter()
-            .for_each(|user| user.replace_operand(private, if site.folds_in(user) { result } else { home }));
+    for (private, entry, users) in copies {
+        let (home, result) = (at_start.load_pointer(entry), at_site.load_pointer(entry));
+        for user in users {
+            user.replace_operand(private, if site.folds_in(user) { result } else { home });
+        }
         homes.push(home);
     }
-    after_fold(unit, site).call(finish, &[list, placement]);
+    after_fold(unit, site).call(entries.finish, &[list, placement]);
     if plan.team_shared {
         homes.into_iter().for_each(|home| team_variables::construct_in_thread_zero(unit, home));
     }
     holds_result
+}
+
+/// A site's three entry points, and the last two arguments of `place`.
+struct Entries<'c> {
+    place: Function<'c>,
+    reduce: Function<'c>,
+    finish: Function<'c>,
+    buffer: Value<'c>,
+    all_share: Value<'c>,
+}
+
+impl<'c> Entries<'c> {
+    fn within_team(library: &Library<'_, 'c>, hooks: &mut Hooks<'c>, plan: &Plan<'c>) -> Self {
+        let (unit, record) = (library.unit, plan.record());
+        hooks.extend(library.team_hooks(plan.whole_block));
+        hooks.insert("sequential_only", library.out_of_line("sequential_only", Hooks::new));
+        // A region's own copies are alive throughout its worksharing constructs, which cannot nest any further.
+        let buffer = if plan.ends_region { "region_objects" } else { "objects" };
+        let request = SlotRequest { fewest: FEWEST_SLOTS, most: MOST_SLOTS, buffer };
+        storage::bind_slots(library, hooks, plan.site.function(), (record.size, record.align), request);
+        let [place, reduce, finish] =
+            ["place_objects", "reduce_objects", "finish_objects"].map(|entry| library.instantiate(entry, hooks));
+        Self { place, reduce, finish, buffer: unit.null(), all_share: unit.int_type(8).const_zero().into() }
+    }
+
+    /// The arguments are computed at the emitter.
+    fn across_teams(
+        library: &Library<'_, 'c>,
+        hooks: &mut Hooks<'c>,
+        plan: &Plan<'c>,
+        kernel: Kernel<'c>,
+        emit: &Emitter<'_, 'c>,
+    ) -> Self {
+        hooks.insert("is_spmd", library.is_spmd_in(kernel));
+        let buffer = rewrite::bind_team_slots(library, hooks, plan, kernel);
+        let buffer = if buffer.block().is_some() { emit.replay(buffer) } else { buffer };
+        let [place, reduce, finish] = ["reduce_teams_place", "reduce_teams_objects", "reduce_teams_finish"]
+            .map(|entry| library.instantiate(entry, hooks));
+        let all_share = if kernel.spmd {
+            library.unit.int_type(8).const_int(plan.team_shared.into(), false).into()
+        } else {
+            [place, reduce, finish].into_iter().for_each(homes::suit_either_mode);
+            emit.call(library.instantiate("sequential_in_all_threads", hooks), &[])
+        };
+        Self { place, reduce, finish, buffer, all_share }
+    }
 }
 
 /// Emits where the thread that has folded its copies rejoins the others.

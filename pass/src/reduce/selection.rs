@@ -93,10 +93,12 @@ impl<'c> Selection<'c> {
             |value: &Value<'c>| quiet.contains(value) && loaded_from(*value).is_some_and(|at| same(at, address));
         let (left, right, Extremum { greatest, order }) = (test.operand(0)?, test.operand(1)?, favours(test)?);
 
-        let (greatest, unchosen) = match () {
-            () if same(chosen, left) => (greatest, right),
-            () if same(chosen, right) => (!greatest, left),
-            () => return None,
+        let (greatest, unchosen) = if same(chosen, left) {
+            (greatest, right)
+        } else if same(chosen, right) {
+            (!greatest, left)
+        } else {
+            return None;
         };
         let rival = only([left, right].into_iter().filter(|side| !is_own(side)))?;
         let own: Vec<_> = [left, right, chosen].into_iter().chain(otherwise).filter(is_own).collect();
@@ -152,8 +154,11 @@ impl<'c> Selection<'c> {
         let call = loaded_from(result).filter(|&call| is_used_once(call) && call.next() == Some(result))?;
         let name = demangle(&call.callee_name());
         let (ty, function) = name.split_once(" const& std::")?;
-        let greatest =
-            [false, true].into_iter().find(|&max| function.starts_with(if max { "max<" } else { "min<" }))?;
+        let greatest = match function.split_once('<')?.0 {
+            "max" => true,
+            "min" => false,
+            _ => return None,
+        };
         let order = match ty {
             "float" | "double" => Order::Float,
             "int" | "long" | "long long" => Order::Signed,
