@@ -5,7 +5,7 @@
 # make test-gpu   run the cases on this machine's GPU; with no GPU they are reported as skipped
 # make lint       set up, then run the formatters' checks and the linters
 # make bench      time stock clang, the plugin and CUB on this machine's GPU (needs nvcc)
-#                 make bench-compile measures what the plugin adds to compile time and memory
+#                 make bench-compile measures what the plugin adds to compile time and memory, and how that grows
 # make install    copy a relocatable tree to $(DESTDIR)$(PREFIX); make uninstall removes it
 # make dist       write a tarball and a .deb to dist/
 # make plugin-N   only the plugin for LLVM N

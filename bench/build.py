@@ -24,10 +24,10 @@ def locate(*what: object) -> Path:
     return Path(run([ROOT / "scripts/locate.sh", *what]).strip())
 
 
-def offload_compiler(arch: str) -> list[str]:
+def offload_compiler(arch: str, plugin: Path = PLUGIN) -> list[str]:
     """The command that compiles OpenMP offload code. Puts what it needs into the environment."""
-    if not PLUGIN.is_file():
-        raise BenchError(f"{PLUGIN} is missing: run 'make'")
+    if not plugin.is_file():
+        raise BenchError(f"{plugin} is missing: run 'make'")
     cuda, runtime = locate("cuda"), locate("openmp", LLVM)
     os.environ["PATH"] = f"{cuda / 'bin'}{os.pathsep}{os.environ['PATH']}"
     os.environ["LIBRARY_PATH"] = str(runtime)

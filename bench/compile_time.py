@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what the plugin adds to a compile: the passes' own time by number of sites, and whole compiles."""
+"""Measures what the plugin adds to a compile: how its passes' own time grows with a program, and whole compiles."""
 
 from __future__ import annotations
 
@@ -10,69 +10,91 @@ import re
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from build import FLAGS, HERE, LLVM, PLUGIN, locate, offload_compiler
-from common import BenchError, run
+from build import HERE, LLVM, PLUGIN, locate, offload_compiler
+from common import BenchError, Results, run
+from growing import DIMENSIONS
 from table import markdown
 
 FORMAT = "warpfold-compile-time 1"
-PRELUDE = """
-struct Best { double value; long index; };
-#pragma omp declare reduction(best : Best : omp_out = omp_in.value < omp_out.value ? omp_in : omp_out) \\
-  initializer(omp_priv = Best{1e300, -1})
-"""
-# The generated sites take these forms in turn.
-SITES = [
-    """double s = 0;
-#pragma omp target teams distribute parallel for reduction(+ : s) is_device_ptr(x)
-for (long i = 0; i < n; i++) s += x[i] * SITE;
-return s;""",
-    """Best b{1e300, -1};
-#pragma omp target teams distribute parallel for reduction(best : b) is_device_ptr(x)
-for (long i = 0; i < n; i++) if (x[i] + SITE < b.value) b = {x[i] + SITE, i};
-return b.index;""",
-    """int h[16] = {};
-#pragma omp target teams distribute parallel for reduction(+ : h) is_device_ptr(x)
-for (long i = 0; i < n; i++) h[int(x[i] + SITE) & 15]++;
-return h[0];""",
-    """#pragma omp target teams distribute is_device_ptr(x)
-for (long r = 0; r < n; r++) {
-  double s = 0;
-#pragma omp parallel for reduction(+ : s)
-  for (long c = 0; c < n; c++) s += x[r * n + c] * SITE;
-  x[n * n + r] = s;
-}
-return 0;""",
-]
+SIDES = ("device", "host")
+WHOLE = "whole"
+# A row of -time-passes ends in the CPU time, the wall time and the name:
+#    0.0120 ( 40.0%)   0.0121 ( 39.8%)  warpfold-reduce
+TIMER_ROW = re.compile(r"([\d.]+) \( *[\d.]+%\) +[\d.]+ \( *[\d.]+%\) +(warpfold\S*)", re.IGNORECASE)
 
 
-def generate(sites: int, folder: Path) -> Path:
-    bodies = (SITES[site % len(SITES)].replace("SITE", str(site + 2)) for site in range(sites))
-    functions = (f"double site{site}(double *x, long n) {{\n{body}\n}}\n" for site, body in enumerate(bodies))
-    source = folder / f"sites{sites}.cpp"
-    source.write_text(PRELUDE + "".join(functions))
-    return source
+@dataclass
+class Bench:
+    compiler: list[str]
+    plugin: Path
+    rounds: int
+    folder: Path
 
+    def source(self, dimension: str, size: int) -> Path:
+        path = self.folder / f"{dimension}{size}.cpp"
+        text = DIMENSIONS[dimension](size)
+        # An untouched file keeps its modules valid.
+        if not path.exists() or path.read_text() != text:
+            path.write_text(text)
+        return path
 
-def pass_seconds(module: Path, report: Path) -> float:
-    """The CPU time that LLVM's own timers give the plugin's passes."""
-    opt = [locate("llvm", LLVM) / "bin/opt", f"-load-pass-plugin={PLUGIN}", "-passes=warpfold", "-disable-verify"]
-    report.unlink(missing_ok=True)
-    run([*opt, "-time-passes", f"-info-output-file={report}", "-disable-output", module])
-    row = next(line for line in report.read_text().splitlines() if line.endswith("WarpfoldPass"))
-    return float(re.findall(r"([\d.]+) \(", row)[-2])
+    def module(self, source: Path, side: str) -> Path:
+        """The IR that clang hands to the plugin."""
+        path = source.with_suffix(f".{side}.bc")
+        if not path.exists() or path.stat().st_mtime < source.stat().st_mtime:
+            unoptimised = ["-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"]
+            run([*self.compiler, f"--offload-{side}-only", *unoptimised, source, "-o", path])
+        return path
 
+    def pass_seconds(self, module: Path) -> dict[str, float]:
+        """The CPU time that LLVM's own timers give each of the plugin's passes."""
+        opt = [locate("llvm", LLVM) / "bin/opt", f"-load-pass-plugin={self.plugin}", "-passes=warpfold"]
+        quiet = ["-disable-verify", "-warpfold-verify-each=false", "-disable-output"]
+        report = run([*opt, *quiet, "-time-passes", "-info-output-file=-", module])
+        seconds: dict[str, float] = {}
+        for time, name in TIMER_ROW.findall(report):
+            seconds[name] = seconds.get(name, 0) + float(time)
+        if not seconds:
+            raise BenchError(f"-time-passes names no pass of the plugin:\n{report}")
+        return seconds
 
-def scaling(compiler: list[str], sites: int, rounds: int, folder: Path) -> dict[str, Any]:
-    source, seconds = generate(sites, folder), {}
-    for side in ("device", "host"):
-        module = folder / f"{side}.bc"
-        unoptimised = ["-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"]
-        run([*compiler, f"--offload-{side}-only", *unoptimised, source, "-o", module])
-        seconds[side] = min(pass_seconds(module, folder / "report") for _ in range(rounds))
-    return {"sites": sites, "seconds": seconds}
+    def growth(self, dimension: str, size: int) -> Results:
+        source = self.source(dimension, size)
+        passes = {}
+        for side in SIDES:
+            module = self.module(source, side)
+            rounds = [self.pass_seconds(module) for _ in range(self.rounds)]
+            passes[side] = min(rounds, key=lambda seconds: sum(seconds.values()))
+        seconds = {side: sum(passes[side].values()) for side in SIDES}
+        return {"dimension": dimension, "size": size, "seconds": seconds, "passes": passes}
+
+    def whole_compile(self, source: Path) -> Results:
+        flags = {"stock": [], "plugin": [f"-fpass-plugin={self.plugin}"]}
+        costs: dict[str, list[tuple[float, int]]] = {build: [] for build in flags}
+        for _ in range(self.rounds):
+            for build, samples in costs.items():
+                samples.append(cost([*self.compiler, *flags[build], "-c", source, "-o", self.folder / "out.o"]))
+        return {
+            "source": source.name,
+            "seconds": {build: min(time for time, _ in samples) for build, samples in costs.items()},
+            "peak_kib": {build: min(memory for _, memory in samples) for build, samples in costs.items()},
+        }
+
+    def measure(self, only: list[str], sizes: list[int]) -> Results:
+        growth = [self.growth(dimension, size) for dimension in DIMENSIONS if dimension in only for size in sizes]
+        sources = []
+        if WHOLE in only:
+            sources = [HERE / "workloads_omp.cpp", HERE / "untuned_omp.cpp"]
+            sources += [self.source("sites", count) for count in (1, 20)]
+        return {
+            "format": FORMAT,
+            "growth": growth,
+            "passes": [{"sites": r["size"], "seconds": r["seconds"]} for r in growth if r["dimension"] == "sites"],
+            "compiles": [self.whole_compile(source) for source in sources],
+        }
 
 
 def cost(command: list[object]) -> tuple[float, int]:
@@ -84,56 +106,64 @@ def cost(command: list[object]) -> tuple[float, int]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
 
 
-def whole_compile(compiler: list[str], source: Path, rounds: int, folder: Path) -> dict[str, Any]:
-    costs: dict[str, list[tuple[float, int]]] = {"stock": [], "plugin": []}
-    for _ in range(rounds):
-        for build, samples in costs.items():
-            samples.append(cost([*compiler, *FLAGS[build], "-c", source, "-o", folder / "out.o"]))
-    return {
-        "source": source.name,
-        "seconds": {build: min(time for time, _ in samples) for build, samples in costs.items()},
-        "peak_kib": {build: min(memory for _, memory in samples) for build, samples in costs.items()},
-    }
+def growth_table(results: list[Results]) -> str:
+    """Growth is the time for a unit over that at the dimension's least size, so linear time gives 1 or less."""
+    rows = []
+    least: dict[str, float] = {}
+    for row in results:
+        total = sum(row["seconds"].values())
+        unit = total / row["size"]
+        base = least.setdefault(row["dimension"], unit)
+        passes: dict[str, float] = {}
+        for side in SIDES:
+            for name, seconds in row["passes"][side].items():
+                passes[name] = passes.get(name, 0) + seconds
+        costliest = max(passes, key=passes.__getitem__)
+        rows.append(
+            [row["dimension"], f"{row['size']:,}", *(f"{row['seconds'][side] * 1e3:,.1f}" for side in SIDES)]
+            + [f"{unit * 1e3:.3f}", f"{unit / base:.2f}", f"{costliest} {passes[costliest] / total:.0%}"]
+        )
+    return markdown(["dimension", "size", "device ms", "host ms", "ms a unit", "growth", "costliest pass"], rows)
 
 
-def render(results: dict[str, Any]) -> str:
-    passes = [
-        [f"{row['sites']:,}", *(f"{row['seconds'][side] * 1e3:,.0f}" for side in ("device", "host"))]
-        + [f"{sum(row['seconds'].values()) * 1e3 / row['sites']:.2f}"]
-        for row in results["passes"]
-    ]
-    compiles = []
-    for row in results["compiles"]:
+def compile_table(results: list[Results]) -> str:
+    rows = []
+    for row in results:
         time, memory = row["seconds"], row["peak_kib"]
-        compiles.append(
+        rows.append(
             [row["source"], f"{time['stock']:.2f}", f"{time['plugin']:.2f}", f"{time['plugin'] / time['stock']:.2f}"]
             + [str(memory["stock"] // 1024), str(memory["plugin"] // 1024), f"{memory['plugin'] / memory['stock']:.2f}"]
         )
-    return (
-        markdown(["sites", "device ms", "host ms", "ms a site"], passes)
-        + "\n"
-        + markdown(["source", "stock s", "plugin s", "ratio", "stock MiB", "plugin MiB", "ratio"], compiles)
-    )
+    return markdown(["source", "stock s", "plugin s", "ratio", "stock MiB", "plugin MiB", "ratio"], rows)
 
 
 def main() -> None:
+    parts = [*DIMENSIONS, WHOLE]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sites", type=int, nargs="+", default=[100, 300, 1000])
+    parser.add_argument(
+        "--only", nargs="+", choices=parts, default=parts, metavar="PART", help=f"any of: {', '.join(parts)}"
+    )
+    parser.add_argument("--sizes", "--sites", type=int, nargs="+", default=[200, 2000], help="default: 200 2000")
     parser.add_argument("--rounds", type=int, default=3, help="the least of this many runs counts (default: 3)")
+    parser.add_argument("--plugin", type=Path, default=PLUGIN, help="measure this build of the plugin")
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="keep the sources and their IR here, and reuse them"
+    )
     parser.add_argument("--json", type=Path, help="also write the results to this file")
     arguments = parser.parse_args()
-    if min(arguments.rounds, *arguments.sites) < 1:
-        parser.error("--rounds and --sites must be at least 1")
-    compiler = offload_compiler("sm_90")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        sources = [HERE / "workloads_omp.cpp", HERE / "untuned_omp.cpp", generate(1, folder), generate(20, folder)]
-        results = {
-            "format": FORMAT,
-            "passes": [scaling(compiler, sites, arguments.rounds, folder) for sites in arguments.sites],
-            "compiles": [whole_compile(compiler, source, arguments.rounds, folder) for source in sources],
-        }
-    print(render(results))
+    if min(arguments.rounds, *arguments.sizes) < 1:
+        parser.error("--rounds and --sizes must be at least 1")
+    plugin = arguments.plugin.resolve()
+    compiler = offload_compiler("sm_90", plugin)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = arguments.keep or Path(temporary)
+        folder.mkdir(parents=True, exist_ok=True)
+        bench = Bench(compiler, plugin, arguments.rounds, folder)
+        results = bench.measure(arguments.only, sorted(set(arguments.sizes)))
+    if results["growth"]:
+        print(growth_table(results["growth"]))
+    if results["compiles"]:
+        print(compile_table(results["compiles"]))
     if arguments.json:
         arguments.json.write_text(json.dumps(results, indent=1) + "\n")
 
@@ -141,5 +171,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except BenchError as error:
+    except (BenchError, OSError) as error:
         sys.exit(f"error: {error}")
