@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use warpfold_toolchain::shell;
 
 use crate::build::Variant;
 use crate::device::Device;
 use crate::kernel::{self, case::Case};
 use crate::program::{self, Program};
 use crate::report::{Finding, Outcome, Verdict};
-use crate::text;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Check {
@@ -106,6 +106,6 @@ impl Runner {
             words.push("--".into());
             words.extend(check.repeat.flags.iter().cloned());
         }
-        text::command_line(&words)
+        shell::display_line(&words)
     }
 }

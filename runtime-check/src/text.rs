@@ -39,13 +39,3 @@ pub fn tail(text: &str, count: usize) -> Vec<String> {
     lines.reverse();
     lines
 }
-
-/// A command line that a POSIX shell reads back as these words.
-pub fn command_line(words: &[String]) -> String {
-    let quoted = words.iter().map(|word| {
-        // shlex also quotes `=`, which is special only in a command's first word.
-        let plain = word.starts_with('-') && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=./".contains(c));
-        shlex::try_quote(word).ok().filter(|_| !plain).unwrap_or(word.into())
-    });
-    quoted.collect::<Vec<_>>().join(" ")
-}

@@ -6,10 +6,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
-use warpfold_toolchain::{Compiler, Cuda, Error, Language, Layout, OpenMp, flags};
+use warpfold_toolchain::{Compiler, Cuda, Error, Language, Layout, OpenMp, flags, shell};
 
 use crate::gpu::{Arch, Gpu};
-use crate::shell;
 
 const PROGRAM: &str = "int main(int argc, char **) {
   int sum = 0;

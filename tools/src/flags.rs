@@ -5,10 +5,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use warpfold_toolchain::{Compiler, Cuda, DEFAULT_LLVM, Layout, OpenMp, flags};
+use warpfold_toolchain::{Compiler, Cuda, DEFAULT_LLVM, Layout, OpenMp, flags, shell};
 
 use crate::gpu::Arch;
-use crate::shell;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Offload {

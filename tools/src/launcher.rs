@@ -8,9 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use warpfold_toolchain::{Compiler, Layout, flags};
-
-use crate::shell;
+use warpfold_toolchain::{Compiler, Layout, flags, shell};
 
 /// Launchers that take the compiler as their first argument.
 const LAUNCHERS: [&str; 5] = ["ccache", "sccache", "buildcache", "distcc", "icecc"];

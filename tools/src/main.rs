@@ -6,7 +6,6 @@ mod explain;
 mod flags;
 mod gpu;
 mod launcher;
-mod shell;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -11,6 +11,7 @@ pub mod flags;
 mod layout;
 mod openmp;
 mod paths;
+pub mod shell;
 
 pub use compiler::{Compiler, Language};
 pub use cuda::Cuda;
