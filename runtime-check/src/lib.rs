@@ -13,6 +13,7 @@ pub mod plan;
 pub mod process;
 pub mod program;
 pub mod report;
+pub mod runner;
 pub mod schedule;
 #[allow(unsafe_code)]
 mod sys;

@@ -13,7 +13,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser};
 use warpfold_check::build::Builder;
-use warpfold_check::check::{Repeat, Runner, Task};
+use warpfold_check::check::{Repeat, Task};
 use warpfold_check::device::{self, Choice, Device, Target};
 use warpfold_check::kernel::{case::Case, worker};
 use warpfold_check::pack::{self, Manifest};
@@ -21,6 +21,7 @@ use warpfold_check::plan::Plan;
 use warpfold_check::process::{self, End};
 use warpfold_check::program::directives;
 use warpfold_check::report::{Outcome, Report, Verdict};
+use warpfold_check::runner::Runner;
 use warpfold_check::schedule;
 
 use cli::{Checking, Cli, Compile, Limits, Mode, Run, Selection, Shapes};
@@ -108,8 +109,8 @@ fn check(plans: &[Plan], Checking { device, run, compile }: &Checking, jobs: Opt
     runner.options.extend(compile.arch.iter().map(|arch| format!("--arch={arch}")));
     runner.options.extend(compile.compiler.iter().map(|compiler| format!("--compiler={}", compiler.display())));
     let outcomes = each(plans, jobs, run, |plan| {
-        runner.skip(&plan.check).unwrap_or_else(|| match process::scratch() {
-            Ok(folder) => runner.run(&plan.build(&builder, folder.path(), "check"), folder.path()),
+        plan.check.skip(&runner).unwrap_or_else(|| match process::scratch() {
+            Ok(folder) => plan.build(&builder, folder.path(), "check").run(&runner, folder.path()),
             Err(error) => {
                 Outcome { verdict: Verdict::Undecided, ..Outcome::skipped(&plan.check.name, &error.to_string()) }
             }
@@ -166,7 +167,7 @@ fn run_pack(
     device.add_libraries(&root.join(pack::LIBRARIES));
     let runner = runner(device, run);
     let outcomes = each(&checks, jobs, run, |check| {
-        runner.skip(check).unwrap_or_else(|| runner.run(check, &root.join(pack::CHECKS)))
+        check.skip(&runner).unwrap_or_else(|| check.run(&runner, &root.join(pack::CHECKS)))
     })?;
     Ok(Report::new(Some(runner.device.name.clone()), runner.device.is_emulator(), outcomes))
 }

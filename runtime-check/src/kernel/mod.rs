@@ -13,9 +13,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::check::Runner;
 use crate::process::{self, End};
 use crate::report::{Finding, Verdict};
+use crate::runner::Runner;
 use crate::text;
 use case::Case;
 use worker::{Job, Step};

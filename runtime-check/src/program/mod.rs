@@ -9,10 +9,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::check::Runner;
 use crate::device::Observed;
 use crate::process::{self, End, Finished};
 use crate::report::{Finding, Verdict};
+use crate::runner::Runner;
 use crate::text;
 
 /// How a built program is run and judged.
