@@ -13,6 +13,8 @@ static inline void check(const char *what, int line, double got, double want) {
 }
 
 static inline int verdict(void) {
-  printf("%s %d of %d values wrong\n", failed ? "FAIL" : "PASS", failed, checked);
-  return failed != 0;
+  // A case that checked nothing has shown nothing.
+  const int passed = checked > 0 && failed == 0;
+  printf("%s %d of %d values wrong\n", passed ? "PASS" : "FAIL", failed, checked);
+  return !passed;
 }
