@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode, Output, Stdio};
 
 use anyhow::{Context, bail, ensure};
 use warpfold_toolchain::{Compiler, Cuda, Language, Layout, OpenMp, flags};
@@ -94,14 +94,41 @@ fn collect(args: &Args, compiler: &Compiler) -> anyhow::Result<Vec<Site>> {
     };
 
     let record = scratch.path().join("remarks.yaml");
-    let mut opt = Command::new(compiler.tool("opt")?);
-    // The whole pipeline, because virtual calls are decided after inlining.
-    opt.arg("-load-pass-plugin").arg(plugin).args(["-passes=default<O2>", "-disable-output"]);
-    opt.args(["-pass-remarks-filter=^warpfold", "-pass-remarks-output"]).arg(&record);
-    let output = opt.arg(input).stdin(Stdio::null()).output().context("cannot run opt")?;
+    let mut output = run_passes(opt(compiler, &plugin, &record)?, &input)?;
+    if sites::only_rejects_source(&String::from_utf8_lossy(&output.stderr)) {
+        output = run_passes(clang_on_ir(compiler, &plugin, &record)?, &input)?;
+    }
     let diagnostics = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "LLVM {} cannot process '{name}':\n{}", compiler.major, diagnostics.trim_end());
+    ensure!(
+        output.status.success() || (output.status.code() == Some(1) && sites::only_rejects_source(&diagnostics)),
+        "LLVM {} cannot process '{name}':\n{}",
+        compiler.major,
+        diagnostics.trim_end()
+    );
     sites::parse(&String::from_utf8_lossy(&fs::read(record)?), &diagnostics)
+}
+
+/// Runs the whole pipeline, because virtual calls are decided after inlining.
+fn opt(compiler: &Compiler, plugin: &Path, record: &Path) -> anyhow::Result<Command> {
+    let mut opt = Command::new(compiler.tool("opt")?);
+    opt.arg("-load-pass-plugin").arg(plugin).args(["-passes=default<O2>", "-disable-output"]);
+    opt.args(["-pass-remarks-filter=^warpfold", "-pass-remarks-output"]).arg(record);
+    Ok(opt)
+}
+
+/// The same for device code that the plugin rejects. opt exits at the first error and loses its record; clang goes on.
+fn clang_on_ir(compiler: &Compiler, plugin: &Path, record: &Path) -> anyhow::Result<Command> {
+    let mut load = OsString::from("-fpass-plugin=");
+    load.push(plugin);
+    let mut clang = Command::new(compiler.tool("clang")?);
+    clang.args(["-cc1", "-triple", "nvptx64-nvidia-cuda", "-O2", "-emit-llvm-only"]).arg(load);
+    clang.args(["-opt-record-passes", "^warpfold", "-opt-record-file"]).arg(record).args(["-x", "ir"]);
+    Ok(clang)
+}
+
+fn run_passes(mut tool: Command, input: &Path) -> anyhow::Result<Output> {
+    let output = tool.arg(input).stdin(Stdio::null()).output();
+    output.with_context(|| format!("cannot run {}", tool.get_program().display()))
 }
 
 fn table(sites: &[Site]) -> String {

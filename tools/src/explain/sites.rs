@@ -1,4 +1,4 @@
-//! Reads LLVM's optimisation record and the plugin's warnings into one list of sites.
+//! Reads LLVM's optimisation record and the plugin's warnings and errors into one list of sites.
 
 use std::collections::HashSet;
 
@@ -83,20 +83,28 @@ fn from_record(tag: &str, remark: &Yaml) -> Option<Site> {
     Some(site.at(place["File"].as_str(), place["Line"].as_i64(), place["Column"].as_i64()))
 }
 
-/// `warning: FILE:LINE:COLUMN: in function NAME TYPE: TEXT`. LLVM keeps warnings out of the record.
-fn from_warning(line: &str) -> Option<Site> {
-    let (place, rest) = line.strip_prefix("warning: ")?.split_once(": in function ")?;
+/// `warning: FILE:LINE:COLUMN: in function NAME TYPE: TEXT`, or the same with `error`. LLVM keeps these out of the record.
+fn from_diagnostic(line: &str) -> Option<Site> {
+    let (severity, rest) = line.split_once(": ")?;
+    let outcome = ["warning", "error"].into_iter().find(|&outcome| outcome == severity)?;
+    let (place, rest) = rest.split_once(": in function ")?;
     let (function, rest) = rest.split_once(' ')?;
     let (_signature, text) = rest.split_once("): ")?;
     let mut parts = place.rsplitn(3, ':');
     let (column, line) = (parts.next()?.parse().ok(), parts.next()?.parse().ok());
-    Some(Site::new(function, "warning", text)?.at(parts.next(), line, column))
+    Some(Site::new(function, outcome, text)?.at(parts.next(), line, column))
+}
+
+/// Whether there are errors, and each is about code that stock clang cannot build either.
+pub fn only_rejects_source(diagnostics: &str) -> bool {
+    let errors: Vec<_> = diagnostics.lines().filter(|line| line.starts_with("error: ")).map(from_diagnostic).collect();
+    !errors.is_empty() && errors.iter().all(|error| error.as_ref().is_some_and(|site| site.stock == Stock::AtRisk))
 }
 
 /// The sites in source order. Instances of a template that fare alike at one place count once, and all
 /// remarks at a place share its risk.
 pub fn parse(record: &str, diagnostics: &str) -> anyhow::Result<Vec<Site>> {
-    let mut sites: Vec<_> = diagnostics.lines().filter_map(from_warning).collect();
+    let mut sites: Vec<_> = diagnostics.lines().filter_map(from_diagnostic).collect();
     for document in format!("\n{record}").split("\n--- !").skip(1) {
         let (tag, body) = document.split_once('\n').unwrap_or((document, ""));
         let remarks = YamlLoader::load_from_str(body).context("cannot read LLVM's optimisation record")?;
@@ -131,6 +139,15 @@ Args:
   - String:          'done [WF199]'
 ...
 ";
+
+    #[test]
+    fn a_fault_of_the_plugin_or_of_llvm_is_no_finding() {
+        let cast = "error: a.cpp:4:9: in function f void (ptr): dynamic_cast cannot work [WF257]\n\n";
+        assert!(only_rejects_source(cast));
+        assert!(!only_rejects_source(""));
+        assert!(!only_rejects_source(&format!("{cast}error: a.cpp:5:1: in function g void (): internal [WF901]\n")));
+        assert!(!only_rejects_source(&format!("{cast}error: expected top-level entity\n")));
+    }
 
     #[test]
     fn merges_remarks_and_warnings_in_source_order() {

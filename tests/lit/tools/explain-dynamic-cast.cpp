@@ -1,0 +1,40 @@
+// A dynamic_cast that a kernel reaches stops a build. explain lists every one as a risk, beside the file's other sites.
+// RUN: %warpfold explain %s > %t.table
+// RUN: FileCheck %s < %t.table
+// RUN: FileCheck %s --check-prefix=OTHER < %t.table
+// RUN: %warpfold explain --check --format json %s > %t.json; test $? = 1
+// RUN: FileCheck %s --check-prefix=JSON < %t.json
+// JSON: "affected": true
+// JSON: "outcome": "error"
+
+// IR with no lines names the function.
+// RUN: %omp_ir -O1 -Xclang -disable-llvm-passes %s > %t.ll
+// RUN: %warpfold explain %t.ll > %t.table
+// RUN: FileCheck %s --check-prefix=BARE < %t.table
+// BARE: {{^__omp_.*}} virtual/ABI AT RISK error WF257 dynamic_cast in
+
+struct Shape {
+  virtual int sides() { return 0; }
+};
+struct Square : Shape {
+  int sides() override { return 4; }
+};
+
+#pragma omp begin declare target
+// CHECK: .cpp:[[#@LINE+1]] virtual/ABI right left alone WF258
+bool unreached(Shape *shape) { return dynamic_cast<Square *>(shape); }
+#pragma omp end declare target
+
+int squares(Shape *first, Shape *second) {
+  int count = 0;
+  // OTHER: reduction right rewritten WF101
+#pragma omp target parallel reduction(+ : count) is_device_ptr(first, second)
+  {
+    // CHECK: .cpp:[[#@LINE+1]] virtual/ABI AT RISK error WF257 dynamic_cast in
+    count += dynamic_cast<Square *>(first) != nullptr;
+    // CHECK: .cpp:[[#@LINE+1]] virtual/ABI AT RISK error WF257 dynamic_cast in
+    count += dynamic_cast<Square *>(second) != nullptr;
+  }
+  return count;
+}
+// CHECK: at 2 of {{[0-9]+}} places.
