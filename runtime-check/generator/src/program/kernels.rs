@@ -169,7 +169,7 @@ impl Kernels {
         self.avoids_stock_faults = true;
     }
 
-    /// In a kernel that neither reduces nor scans, stock clang's faults remain; see docs/testing.md.
+    /// In a kernel that neither reduces nor scans, stock clang's faults remain; see docs/clang-faults.md.
     fn is_left_out(&self, kernel: &Kernel, step: Step) -> bool {
         let helper = match step {
             Step::ToLocal(helper) | Step::ToCell(helper) => Some(helper),

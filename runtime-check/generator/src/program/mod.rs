@@ -97,7 +97,7 @@ impl Program {
         Self { seed, build: Build { cuda, level }, kind }
     }
 
-    /// Takes out what stock clang gets wrong for reasons that the plugin does not address; see docs/testing.md.
+    /// Takes out what stock clang gets wrong for reasons that the plugin does not address; see docs/clang-faults.md.
     pub fn without_stock_faults(mut self) -> Self {
         match &mut self.kind {
             Kind::Reduction(reduction) => reduction.avoid_stock_faults(),
