@@ -1,12 +1,8 @@
-//! Compiles the C++ bridge, and each file of `device/` and `host/` to bitcode, for the LLVM that the features select.
+//! Compiles the plugin's C++ parts, and makes Rust tables of what it must agree on with them and with LLVM.
 
-use std::env;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// Each supported major release, with the suffix that llvm-sys gives its prefix variable.
-const RELEASES: [(u32, u32); 6] = [(16, 160), (18, 181), (19, 191), (20, 201), (21, 211), (22, 221)];
+use std::{env, fs};
 
 fn output(command: &mut Command) -> Result<String, String> {
     let result = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
@@ -14,21 +10,6 @@ fn output(command: &mut Command) -> Result<String, String> {
         return Err(format!("{command:?} failed:\n{}", String::from_utf8_lossy(&result.stderr)));
     }
     Ok(String::from_utf8_lossy(&result.stdout).trim().to_owned())
-}
-
-fn find_llvm_config() -> Result<PathBuf, String> {
-    let (major, suffix) = RELEASES
-        .into_iter()
-        .find(|(major, _)| env::var_os(format!("CARGO_FEATURE_LLVM{major}")).is_some())
-        .ok_or("select an LLVM release with a feature such as llvm19")?;
-    let variable = format!("LLVM_SYS_{suffix}_PREFIX");
-    println!("cargo:rerun-if-env-changed={variable}");
-    env::var_os(&variable)
-        .map(|prefix| Path::new(&prefix).join("bin/llvm-config"))
-        .into_iter()
-        .chain([format!("llvm-config-{major}").into(), "llvm-config".into()])
-        .find(|tool| output(Command::new(tool).arg("--version")).is_ok_and(|v| v.starts_with(&format!("{major}."))))
-        .ok_or(format!("no llvm-config for LLVM {major}: install llvm-{major}-dev or set {variable}"))
 }
 
 fn sources(folder: &str) -> Result<Vec<PathBuf>, String> {
@@ -40,78 +21,122 @@ fn sources(folder: &str) -> Result<Vec<PathBuf>, String> {
     Ok(files)
 }
 
-/// Compiles `frontend/`, if clang's headers are there. Its references to clang are weak, so that opt can load the plugin.
-fn build_frontend(bridge: &cc::Build, headers: &Path, tools: &Path) -> Result<(), String> {
-    let marker = headers.join("clang/Frontend/FrontendPluginRegistry.h");
-    if !marker.exists() {
-        println!(
-            "cargo:warning={} is missing (install libclang-N-dev), so clang will still crash on some scans at -O0 -g",
-            marker.display()
-        );
-        return Ok(());
-    }
-    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
-    let modified = |path: &Path| fs::metadata(path).and_then(|data| data.modified()).ok();
-    for source in sources("frontend")? {
-        let object = out.join(source.with_extension("o").file_name().unwrap_or_default());
-        // Clang's headers are slow to compile.
-        if modified(&object) < modified(&source).max(modified(&marker)).max(modified(Path::new("build.rs"))) {
-            let strong = object.with_extension("strong.o");
-            let mut compiler = bridge.try_get_compiler().map_err(|error| error.to_string())?.to_command();
-            output(compiler.arg("-c").arg(&source).arg("-o").arg(&strong))?;
-            let weaken = ["--wildcard", "--weaken-symbol=*5clang*"];
-            output(Command::new(tools.join("llvm-objcopy")).args(weaken).arg(strong).arg(&object))?;
-        }
-        println!("cargo:rustc-link-arg-cdylib={}", object.display());
-    }
-    Ok(())
+/// The LLVM installation that the `warpfold-llvm` crate chose, and where the results go.
+struct Build {
+    headers: PathBuf,
+    tools: PathBuf,
+    cxx: cc::Build,
+    out: PathBuf,
 }
 
-fn build() -> Result<(), String> {
-    let llvm_config = find_llvm_config()?;
-    let ask = |option: &str| output(Command::new(&llvm_config).arg(option));
-
-    let mut bridge = cc::Build::new();
-    bridge.cpp(true).opt_level(1).debug(false);
-    bridge.flag("-isystem").flag(ask("--includedir")?).flag("-fvisibility=hidden").flag("-fno-rtti");
-    for flag in ask("--cxxflags")?.split_whitespace().filter(|flag| flag.starts_with("-D") || flag.starts_with("-std"))
-    {
-        bridge.flag(flag);
-    }
-    build_frontend(&bridge, Path::new(&ask("--includedir")?), Path::new(&ask("--bindir")?))?;
-    bridge.files(sources("bridge")?).try_compile("warpfold_bridge").map_err(|error| error.to_string())?;
-
-    // Where the compiler shares libLLVM, name it. The plugin then loads even into another release, and can say so.
-    if ask("--shared-mode")? == "shared" {
-        println!("cargo:rustc-link-search=native={}", ask("--libdir")?);
-        for library in ask("--libs")?.split_whitespace().filter_map(|flag| flag.strip_prefix("-l")) {
-            println!("cargo:rustc-link-lib=dylib={library}");
+impl Build {
+    fn new() -> Result<Self, String> {
+        let variable = |name: &str| env::var_os(name).ok_or(format!("{name} is not set"));
+        let llvm_config = variable("DEP_WARPFOLD_LLVM_CONFIG")?;
+        let ask = |option: &str| output(Command::new(&llvm_config).arg(option));
+        let headers = PathBuf::from(ask("--includedir")?);
+        let mut cxx = cc::Build::new();
+        cxx.cpp(true).opt_level(1).debug(false);
+        cxx.flag("-isystem").flag(&headers).flag("-fvisibility=hidden").flag("-fno-rtti");
+        for flag in ask("--cxxflags")?.split_whitespace() {
+            if flag.starts_with("-D") || flag.starts_with("-std") {
+                cxx.flag(flag);
+            }
         }
+        Ok(Self { headers, tools: ask("--bindir")?.into(), cxx, out: variable("OUT_DIR")?.into() })
     }
 
-    let clang = Path::new(&ask("--bindir")?).join("clang");
-    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
-    for source in sources("device")? {
-        let bitcode = out.join(source.with_extension("bc").file_name().unwrap_or_default());
+    fn clang(&self) -> Command {
+        Command::new(self.tools.join("clang"))
+    }
+
+    /// Compiles the files of a folder that have changed, since LLVM's and clang's headers are slow to compile.
+    fn objects(&self, folder: &str) -> Result<Vec<PathBuf>, String> {
+        let modified = |path: PathBuf| fs::metadata(path).and_then(|data| data.modified()).ok();
+        let inputs = [folder, "contract"].into_iter().flat_map(fs::read_dir).flatten().flatten();
+        let others = ["build.rs".into(), self.headers.join("llvm/Config/llvm-config.h")];
+        let newest = inputs.map(|entry| entry.path()).chain(others).map(modified).max().flatten();
+        let mut objects = Vec::new();
+        for source in sources(folder)? {
+            let object = self.out.join(source.with_extension("o").file_name().unwrap_or_default());
+            if modified(object.clone()) < newest {
+                let mut compiler = self.cxx.try_get_compiler().map_err(|error| error.to_string())?.to_command();
+                output(compiler.arg("-c").arg(&source).arg("-o").arg(&object))?;
+            }
+            objects.push(object);
+        }
+        Ok(objects)
+    }
+
+    fn bridge(&self) -> Result<(), String> {
+        let objects = self.objects("bridge")?;
+        self.cxx.clone().objects(objects).try_compile("warpfold_bridge").map_err(|error| error.to_string())
+    }
+
+    /// The front end's references to clang are weak, so that opt can load the plugin.
+    fn frontend(&self) -> Result<(), String> {
+        let header = self.headers.join("clang/Frontend/FrontendPluginRegistry.h");
+        if !header.exists() {
+            return Err(format!("{} is missing: install clang's headers (libclang-N-dev)", header.display()));
+        }
+        for strong in self.objects("frontend")? {
+            let weak = strong.with_extension("weak.o");
+            let weaken = ["--wildcard", "--weaken-symbol=*5clang*"];
+            output(Command::new(self.tools.join("llvm-objcopy")).args(weaken).arg(strong).arg(&weak))?;
+            println!("cargo:rustc-link-arg-cdylib={}", weak.display());
+        }
+        Ok(())
+    }
+
+    fn device_bitcode(&self) -> Result<(), String> {
         // Loops stay rolled until the site's constants are known, but carry no mark that would forbid unrolling then.
         let flags = "--target=nvptx64-nvidia-cuda -march=sm_70 -Xclang -target-feature -Xclang +ptx63 -nogpulib \
                      -std=c++17 -O2 -mllvm -unroll-threshold=0 -fno-vectorize -fno-slp-vectorize \
                      -fno-optimize-sibling-calls -fno-exceptions -fno-rtti -fno-ident \
                      -fno-strict-aliasing -fconvergent-functions -Wall -Wno-unknown-cuda-version -emit-llvm -c";
-        output(Command::new(&clang).args(flags.split_whitespace()).arg(source).arg("-o").arg(bitcode))?;
+        for source in sources("device")? {
+            let bitcode = self.out.join(source.with_extension("bc").file_name().unwrap_or_default());
+            output(self.clang().args(flags.split_whitespace()).arg(source).arg("-o").arg(bitcode))?;
+        }
+        Ok(())
     }
 
-    let triple = env::var("TARGET").map_err(|error| format!("TARGET: {error}"))?;
-    println!("cargo:rustc-env=WARPFOLD_HOST_TRIPLE={triple}");
-    for source in sources("host")? {
-        let bitcode = out.join(format!("host-{}.bc", source.file_stem().unwrap_or_default().to_string_lossy()));
+    fn host_bitcode(&self) -> Result<(), String> {
+        let triple = env::var("TARGET").map_err(|error| format!("TARGET: {error}"))?;
+        println!("cargo:rustc-env=WARPFOLD_HOST_TRIPLE={triple}");
         let flags = "-std=c++17 -O2 -fPIC -fno-unroll-loops -fno-vectorize -fno-slp-vectorize -fno-exceptions \
                      -fno-strict-aliasing -Wall -emit-llvm -c";
-        let mut command = Command::new(&clang);
-        command.arg(format!("--target={triple}")).args(flags.split_whitespace());
-        output(command.arg(source).arg("-o").arg(bitcode))?;
+        for source in sources("host")? {
+            let name = source.file_stem().unwrap_or_default().to_string_lossy();
+            let mut clang = self.clang();
+            clang.arg(format!("--target={triple}")).args(flags.split_whitespace());
+            output(clang.arg(&source).arg("-o").arg(self.out.join(format!("host-{name}.bc"))))?;
+        }
+        Ok(())
     }
-    Ok(())
+
+    /// Turns a file of macro calls into Rust, with the C preprocessor.
+    fn table(&self, source: &Path, definition: &str, name: &str) -> Result<(), String> {
+        let rows = output(self.clang().args(["-E", "-P", "-xc", "-D", definition]).arg(source))?;
+        let text = if name.ends_with("_list.rs") { format!("&[{rows}]") } else { rows };
+        fs::write(self.out.join(name), text).map_err(|error| format!("cannot write {name}: {error}"))
+    }
+}
+
+fn build() -> Result<(), String> {
+    println!("cargo:rerun-if-changed=contract");
+    let build = Build::new()?;
+    build.table(
+        Path::new("contract/constants.def"),
+        "AGREED(T,NAME,VALUE)=pub const NAME: T = VALUE;",
+        "contract.rs",
+    )?;
+    let kinds = build.headers.join("llvm/Frontend/OpenMP/OMPKinds.def");
+    build.table(&kinds, "OMP_RTL(ID,NAME,VARIADIC,RESULT,...)=(NAME, #__VA_ARGS__),", "runtime_list.rs")?;
+    build.bridge()?;
+    build.frontend()?;
+    build.device_bitcode()?;
+    build.host_bitcode()
 }
 
 fn main() {

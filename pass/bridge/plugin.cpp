@@ -1,9 +1,9 @@
-// Registration, options and diagnostics: the parts of a plugin that LLVM's C API does not reach.
+// Registration and options: the parts of a plugin that LLVM's C API does not reach.
 
+#include "../contract/contract.h"
 #include "reoptimize.h"
 
 #include "llvm/Config/llvm-config.h"
-#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
@@ -17,31 +17,54 @@
 #include <cstdlib>
 #include <deque>
 #include <dlfcn.h>
+#include <utility>
 
 using namespace llvm;
 
-// Defined in src/ir/entry.rs.
+// Defined in src/plugin/entry.rs. A pass is known by its place in the list of src/plugin/pipeline.rs.
 extern "C" {
-bool warpfoldIsPass(const char *Name, size_t Length);
-bool warpfoldRunPass(const char *Name, size_t Length, LLVMModuleRef M);
+using AddPass = void (*)(ModulePassManager *, size_t Pass, uint8_t Constructs);
+bool warpfoldSelectPasses(const char *Name, size_t Length, AddPass Add, ModulePassManager *MPM);
+const char *warpfoldPassName(size_t Pass);
+bool warpfoldRunPass(size_t Pass, uint8_t Constructs, LLVMModuleRef M);
 bool warpfoldDescribeSwitch(size_t Index, const char **Name, const char **Help);
 }
 
 namespace {
 
-struct WarpfoldPass : PassInfoMixin<WarpfoldPass> {
-  explicit WarpfoldPass(StringRef Name) : Name(Name) {}
+// -print-after and -time-passes know a pass by a static name, so each needs a type of its own.
+template <size_t Pass> struct WarpfoldPass : PassInfoMixin<WarpfoldPass<Pass>> {
+  explicit WarpfoldPass(uint8_t Constructs) : Constructs(Constructs) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    return warpfoldRunPass(Name.data(), Name.size(), wrap(&M)) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+    return warpfoldRunPass(Pass, Constructs, wrap(&M)) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
-  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) { OS << Name; }
-  static StringRef name() { return "WarpfoldPass"; }
+  void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) {
+    StringRef Step = name();
+    if (Step.consume_front("warpfold-"))
+      OS << "warpfold<" << Step << ">";
+    else
+      OS << Step;
+  }
+  static StringRef name() { return warpfoldPassName(Pass); }
   // The passes correct wrong code, so they also run at -O0.
   static bool isRequired() { return true; }
 
-  std::string Name;
+  uint8_t Constructs;
 };
+
+template <size_t... All>
+void addOneOf(ModulePassManager &MPM, size_t Pass, uint8_t Constructs, std::index_sequence<All...>) {
+  ((Pass == All ? MPM.addPass(WarpfoldPass<All>(Constructs)) : void()), ...);
+}
+
+// Adds the passes that a name in a pipeline stands for, and says whether it stands for any.
+bool addPasses(StringRef Name, ModulePassManager &MPM) {
+  const AddPass Add = [](ModulePassManager *MPM, size_t Pass, uint8_t Constructs) {
+    addOneOf(*MPM, Pass, Constructs, std::make_index_sequence<contract::MAX_PASSES>());
+  };
+  return !Name.empty() && warpfoldSelectPasses(Name.data(), Name.size(), Add, &MPM);
+}
 
 // The major release of the LLVM that loaded this library, or 0 if it is too old to say. Calls by name would reach the
 // libLLVM that the plugin itself is linked against.
@@ -84,9 +107,6 @@ struct Switches {
                            cl::desc("Run LLVM's verifier after each of the plugin's passes"), cl::cat(Category)};
 } TheSwitches;
 
-// Mirrors `Severity` in src/remarks.rs.
-enum class Severity { Applied, Missed, Analysis, Warning, Error };
-
 } // namespace
 
 extern "C" {
@@ -94,22 +114,19 @@ extern "C" {
 uint32_t warpfoldPluginApiVersion() { return LLVM_PLUGIN_API_VERSION; }
 
 void warpfoldRegisterLateStage(PassBuilder &PB) {
+  if (PassInstrumentationCallbacks *Names = PB.getPassInstrumentationCallbacks())
+    for (size_t Pass = 0; const char *Name = warpfoldPassName(Pass); ++Pass)
+      Names->addClassToPassName(Name, Name);
   PB.registerOptimizerEarlyEPCallback([&PB](ModulePassManager &MPM, OptimizationLevel Level, auto...) {
-    MPM.addPass(WarpfoldPass("warpfold<late>"));
+    addPasses("warpfold<late>", MPM);
     if (Level != OptimizationLevel::O0)
       MPM.addPass(warpfold::ReoptimizePass(PB, Level));
   });
 }
 
 void warpfoldRegister(PassBuilder &PB) {
-  PB.registerPipelineParsingCallback([](StringRef Name, ModulePassManager &MPM, auto) {
-    if (!warpfoldIsPass(Name.data(), Name.size()))
-      return false;
-    MPM.addPass(WarpfoldPass(Name));
-    return true;
-  });
-  PB.registerPipelineStartEPCallback(
-      [](ModulePassManager &MPM, auto) { MPM.addPass(WarpfoldPass("warpfold<early>")); });
+  PB.registerPipelineParsingCallback([](StringRef Name, ModulePassManager &MPM, auto) { return addPasses(Name, MPM); });
+  PB.registerPipelineStartEPCallback([](ModulePassManager &MPM, auto) { addPasses("warpfold<early>", MPM); });
   warpfoldRegisterLateStage(PB);
 }
 
@@ -118,31 +135,4 @@ bool warpfoldSwitchIsOn(size_t Index) { return TheSwitches.All[Index]; }
 bool warpfoldVerifiesEach() { return TheSwitches.VerifyEach; }
 
 uint32_t warpfoldSharedMemoryAllowance() { return TheSwitches.SharedMemory; }
-
-// `Pass` and `Id` are static strings, since a remark keeps them by pointer.
-void warpfoldDiagnose(Severity Kind, const char *Pass, const char *Id, LLVMValueRef Where, const char *Text,
-                      size_t Length) {
-  const StringRef Message(Text, Length);
-  const auto *I = dyn_cast<Instruction>(unwrap(Where));
-  const Function &F = I ? *I->getFunction() : *unwrap<Function>(Where);
-  const DiagnosticLocation Loc = I && I->getDebugLoc() ? DiagnosticLocation(I->getDebugLoc()) : F.getSubprogram();
-  const BasicBlock *Block = I ? I->getParent() : &F.getEntryBlock();
-  LLVMContext &Context = F.getContext();
-  switch (Kind) {
-  case Severity::Applied:
-    return Context.diagnose(OptimizationRemark(Pass, Id, Loc, Block) << Message);
-  case Severity::Missed:
-    return Context.diagnose(OptimizationRemarkMissed(Pass, Id, Loc, Block) << Message);
-  case Severity::Analysis:
-    return Context.diagnose(OptimizationRemarkAnalysis(Pass, Id, Loc, Block) << Message);
-  case Severity::Warning:
-  case Severity::Error:
-    return Context.diagnose(
-        DiagnosticInfoUnsupported(F, Message, Loc, Kind == Severity::Error ? DS_Error : DS_Warning));
-  }
-}
-
-void warpfoldFail(LLVMModuleRef M, const char *Text, size_t Length) {
-  unwrap(M)->getContext().emitError(StringRef(Text, Length));
-}
 }

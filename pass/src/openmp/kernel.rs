@@ -1,7 +1,9 @@
 //! The kernel that a piece of teams-level code belongs to, and its launch configuration.
 
-use super::only;
-use crate::ir::{Function, FunctionExt, Unit, Value, version};
+use llvm::{Function, FunctionExt, Module, Value};
+
+use crate::analysis::only;
+use crate::openmp::version;
 
 /// The bits of `OMPTgtExecModeFlags`.
 const GENERIC: i64 = 1;
@@ -60,15 +62,15 @@ impl<'c> Kernel<'c> {
             .filter(|&most| most > 0)
     }
 
-    pub fn set_max_threads(self, unit: &Unit<'c>, threads: u32) {
-        self.configure(MAX_THREADS, unit.i32(threads.into()));
-        self.function.set_max_threads(unit, threads);
+    pub fn set_max_threads(self, module: &Module<'c>, threads: u32) {
+        self.configure(MAX_THREADS, module.i32(threads.into()));
+        self.function.set_max_threads(module, threads);
     }
 
     /// Has libomptarget allocate `count` records of `size` bytes for each launch, or nothing if either is 0.
-    pub fn request_reduction_buffer(self, unit: &Unit<'c>, size: u64, count: u64) {
-        self.configure(REDUCTION_DATA_SIZE, unit.i32(size));
-        self.configure(REDUCTION_BUFFER_LENGTH, unit.i32(count));
+    pub fn request_reduction_buffer(self, module: &Module<'c>, size: u64, count: u64) {
+        self.configure(REDUCTION_DATA_SIZE, module.i32(size));
+        self.configure(REDUCTION_BUFFER_LENGTH, module.i32(count));
     }
 
     pub fn can_change_mode(self) -> bool {
@@ -76,8 +78,8 @@ impl<'c> Kernel<'c> {
     }
 
     /// Has every thread run the kernel. It is still launched with a team for each iteration of its `distribute` loop.
-    pub fn make_spmd(self, unit: &Unit<'c>) {
-        let byte = |value: i64| unit.int_type(8).const_int(value as u64, false).into();
+    pub fn make_spmd(self, module: &Module<'c>) {
+        let byte = |value: i64| module.int_type(8).const_int(value as u64, false).into();
         self.configure(USE_STATE_MACHINE, byte(0));
         self.configure(EXECUTION_MODE, byte(GENERIC | SPMD));
     }

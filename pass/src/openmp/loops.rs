@@ -5,9 +5,12 @@
 
 use std::collections::HashSet;
 
-use super::flow::{as_store, branch_condition, is_filler, is_marker, is_plain_variable, loaded_from, reachable};
-use super::{Reason, only, require};
-use crate::ir::{Block, BlockExt, Function, FunctionExt, Op, Value};
+use llvm::{Block, BlockExt, Function, FunctionExt, Op, Value};
+
+use crate::analysis::{
+    as_store, branch_condition, is_filler, is_marker, is_plain_variable, loaded_from, only, reachable,
+};
+use crate::diagnostics::{Reason, require};
 
 const UNEXPECTED: Reason = "the loop does not have the form that clang gives it";
 
@@ -174,7 +177,7 @@ impl<'c> StaticLoop<'c> {
 
     /// Whether this is the default distribution of a combined construct: a chunk has one iteration for each thread.
     pub fn has_block_sized_chunks(&self) -> bool {
-        let chunk = super::flow::source(self.chunk);
+        let chunk = crate::analysis::source(self.chunk);
         self.schedule == DISTRIBUTE_CHUNKED && chunk.calls("__kmpc_get_hardware_num_threads_in_block")
     }
 

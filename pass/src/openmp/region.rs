@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::flow::{array_stores, source};
+use llvm::{Function, FunctionExt, Module, Op, Value};
+
 use super::kernel::Kernel;
-use super::only;
-use crate::ir::{Function, FunctionExt, Op, Unit, Value, version};
+use crate::analysis::{array_stores, only, source};
+use crate::openmp::version;
 
 /// An outlined function takes two thread ids before what it captures.
 pub const FIRST_CAPTURE: usize = 2;
@@ -26,7 +27,7 @@ pub struct Region<'c> {
 fn without_debug_wrapper(function: Function) -> Function {
     let forwards = |call: &Value| {
         let Some(caller) = call.function().filter(|_| call.callee() == Some(function)) else { return false };
-        let calls = caller.instructions().into_iter().filter(|i| i.is(Op::Call) && !super::flow::is_marker(*i));
+        let calls = caller.instructions().into_iter().filter(|i| i.is(Op::Call) && !crate::analysis::is_marker(*i));
         caller.count_basic_blocks() == 1
             && calls.count() == 1
             && call.arguments().into_iter().map(source).eq(caller.parameters())
@@ -38,15 +39,15 @@ fn without_debug_wrapper(function: Function) -> Function {
 
 impl<'c> Region<'c> {
     /// The region whose code is in this function, if exactly one call starts it.
-    pub fn around(unit: &Unit<'c>, function: Function<'c>) -> Option<Self> {
+    pub fn around(module: &Module<'c>, function: Function<'c>) -> Option<Self> {
         let outlined = without_debug_wrapper(function);
         let call = only(Value::from(outlined).users().into_iter().filter(|user| user.calls(version::START_PARALLEL)))?;
-        Self::started_by(unit, call).filter(|region| region.outlined == outlined)
+        Self::started_by(module, call).filter(|region| region.outlined == outlined)
     }
 
-    pub fn started_by(unit: &Unit<'c>, call: Value<'c>) -> Option<Self> {
+    pub fn started_by(module: &Module<'c>, call: Value<'c>) -> Option<Self> {
         let &[_, _, condition, threads, _, target, _, array, count, ..] = &call.arguments()[..] else { return None };
-        let (outlined, stores) = (target.as_function()?, array_stores(unit, array, call)?);
+        let (outlined, stores) = (target.as_function()?, array_stores(module, array, call)?);
         let fits = count.as_int() == Some(stores.len() as i64)
             && outlined.parameters().len() == stores.len() + FIRST_CAPTURE
             && outlined.parameters().iter().all(|value| value.is_pointer() || value.bits() == Some(64));

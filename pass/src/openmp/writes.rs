@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::flow::{as_store, is_marker, object_of};
+use llvm::{Function, FunctionExt, Op, Value};
+
 use super::region::is_runtime;
-use crate::ir::{Function, FunctionExt, Op, Value};
+use crate::analysis::{as_store, is_marker, object_of};
 
 /// Calls nested deeper than this may write anything, which bounds the recursion.
 const DEEPEST_CALL: usize = 64;

@@ -1,0 +1,30 @@
+//! What LLVM asks of a library that it loads as a pass plugin.
+
+use std::ffi::{CStr, c_char, c_void};
+
+pub use inkwell::llvm_sys::prelude::LLVMModuleRef as RawModule;
+
+/// Mirrors `llvm::PassPluginLibraryInfo`.
+#[repr(C)]
+pub struct PluginInfo {
+    api_version: u32,
+    name: *const c_char,
+    version: *const c_char,
+    register: unsafe extern "C" fn(*mut c_void),
+    #[cfg(feature = "llvm22")]
+    before_code_generation: *const c_void,
+}
+
+impl PluginInfo {
+    /// `register` gets LLVM's `PassBuilder`.
+    pub fn new(api_version: u32, name: &'static CStr, register: unsafe extern "C" fn(*mut c_void)) -> Self {
+        Self {
+            api_version,
+            name: name.as_ptr(),
+            version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
+            register,
+            #[cfg(feature = "llvm22")]
+            before_code_generation: std::ptr::null(),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Every message of the plugin, with its stable number. docs/remarks.md has an entry for each.
+
+use std::ffi::CStr;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Severity {
+    Applied,
+    Missed,
+    Analysis,
+    Warning,
+    Error,
+}
+
+/// What a remark is about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Topic {
+    Reduction,
+    Virtual,
+    Abi,
+    Scan,
+    Launch,
+    Repair,
+    Plugin,
+}
+
+/// What a remark says of the same code in a build without the plugin.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stock {
+    Right,
+    /// Clang may miscompile it, or fail to build it.
+    AtRisk,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Remark {
+    pub id: &'static CStr,
+    pub severity: Severity,
+    pub topic: Topic,
+    pub stock: Stock,
+}
+
+impl Remark {
+    /// The remark with this number, such as `WF101`.
+    pub fn numbered(id: &str) -> Option<Self> {
+        ALL.iter().copied().find(|remark| remark.id.to_bytes() == id.as_bytes())
+    }
+}
+
+macro_rules! remarks {
+    ($($topic:ident { $($name:ident $id:literal $severity:ident $stock:ident,)* })*) => {
+        $($(pub const $name: Remark =
+            Remark { id: $id, severity: Severity::$severity, topic: Topic::$topic, stock: Stock::$stock };)*)*
+        pub const ALL: &[Remark] = &[$($($name,)*)*];
+    };
+}
+
+remarks! {
+    Reduction {
+        REDUCTION_IN_REGISTERS c"WF101" Applied Right,
+        REDUCTION_OF_OBJECTS c"WF102" Applied AtRisk,
+        LOOPS_FUSED c"WF103" Applied Right,
+        LOOP_BATCHED c"WF104" Applied Right,
+        ARRAY_SHARED c"WF105" Applied Right,
+        TEAM_VARIABLE_SHARED c"WF106" Applied AtRisk,
+        TEAMS_DIRECT c"WF107" Applied Right,
+        DISPATCHER_REPLACED c"WF108" Applied AtRisk,
+        NESTED_DIRECT c"WF109" Applied Right,
+        LOOP_INTERLEAVED c"WF110" Applied Right,
+        NEST_MULTIPLIES c"WF111" Applied Right,
+        GLOBAL_PRIVATISED c"WF112" Applied AtRisk,
+        REGION_CALLED c"WF113" Applied Right,
+        STOCK_MISALIGNS c"WF131" Analysis AtRisk,
+        REDUCTION_LEFT c"WF151" Missed Right,
+        REDUCTION_MAY_BE_WRONG c"WF152" Warning Right,
+        LOOPS_NOT_FUSED c"WF153" Missed Right,
+        ARRAY_NOT_SHARED c"WF154" Missed Right,
+        TEAM_VARIABLE_TOO_LARGE c"WF155" Warning Right,
+        GLOBAL_NOT_PRIVATISED c"WF156" Warning Right,
+        UNKNOWN_REDUCTION c"WF157" Warning Right,
+        LOOP_NOT_TUNED c"WF158" Missed Right,
+        REGION_THROUGH_RUNTIME c"WF159" Missed Right,
+    }
+    Virtual {
+        SLOT_FILLED c"WF201" Applied AtRisk,
+        CALL_DIRECT c"WF202" Applied Right,
+        CALL_GUARDED c"WF203" Applied Right,
+        LOOP_VERSIONED c"WF204" Applied Right,
+        CALL_KEPT c"WF205" Missed Right,
+        CALL_TARGETS c"WF206" Analysis Right,
+    }
+    Abi {
+        SUPPLIED c"WF251" Applied AtRisk,
+        NOT_SUPPLIED c"WF252" Missed Right,
+        CAST_REPAIRED c"WF253" Applied AtRisk,
+        STATIC_GUARDED c"WF254" Applied AtRisk,
+        STATIC_MAY_DEADLOCK c"WF255" Warning Right,
+        STATIC_MAY_DEADLOCK_IF_KEPT c"WF255" Missed Right,
+        TYPEID_TRAPS c"WF256" Applied AtRisk,
+        DYNAMIC_CAST c"WF257" Error AtRisk,
+        DYNAMIC_CAST_UNREACHED c"WF258" Missed Right,
+        NAME_REPAIRED c"WF259" Applied AtRisk,
+        PASSED_BY_ADDRESS c"WF260" Applied AtRisk,
+        PASSED_AS_BYTES c"WF261" Missed AtRisk,
+    }
+    Scan {
+        SCAN_IN_REGISTERS c"WF301" Applied AtRisk,
+        SCAN_OF_OBJECTS c"WF302" Applied AtRisk,
+        KOKKOS_SCAN_SUPPLIED c"WF303" Applied AtRisk,
+        SCAN_STARTED_DIRECTLY c"WF304" Applied Right,
+        SCAN_LEFT c"WF351" Warning Right,
+        SCAN_READS_TOO_EARLY c"WF352" Warning Right,
+        KOKKOS_SCAN_LEFT c"WF353" Missed Right,
+        KOKKOS_SCAN_IGNORES_VALUE c"WF354" Warning Right,
+    }
+    Launch {
+        VARIABLE_STAGED c"WF401" Applied Right,
+        SHAPE_CHOSEN c"WF402" Applied Right,
+        WAIT_POLLS c"WF403" Applied Right,
+        VARIABLE_MAPPED c"WF451" Missed Right,
+        SHAPE_KEPT c"WF452" Missed Right,
+        LAUNCH_UNCHANGED c"WF453" Missed Right,
+        UNKNOWN_LAUNCH c"WF454" Warning Right,
+    }
+    Repair {
+        CANCEL_REMOVED c"WF501" Applied Right,
+        COPY_ZEROED c"WF502" Applied AtRisk,
+        COPY_ALIGNED c"WF503" Applied AtRisk,
+        BARRIER_REPLACED c"WF504" Applied Right,
+        MIN_MAX_PROTECTED c"WF505" Applied Right,
+        MALLOC_KEPT c"WF506" Applied Right,
+        CAPTURE_SHARED c"WF507" Applied AtRisk,
+        SEQUENTIAL_GUARDED c"WF508" Applied Right,
+        THREAD_LIMIT_RAISED c"WF509" Applied AtRisk,
+        HELPERS_COPIED c"WF510" Applied Right,
+        START_MADE_CONVERGENT c"WF511" Applied Right,
+        CAPTURE_NOT_SHARED c"WF551" Warning Right,
+    }
+    Plugin {
+        INTERNAL_ERROR c"WF901" Error Right,
+    }
+}

@@ -1,0 +1,46 @@
+//! What single instructions are.
+
+use llvm::{Op, Value};
+
+use super::object_of;
+
+pub fn is_lifetime_marker(instruction: Value) -> bool {
+    instruction.callee_name().starts_with("llvm.lifetime.")
+}
+
+/// A lifetime marker or debug intrinsic: it computes nothing.
+pub fn is_marker(instruction: Value) -> bool {
+    is_lifetime_marker(instruction) || instruction.callee_name().starts_with("llvm.dbg.")
+}
+
+/// A write by which `-ftrivial-auto-var-init` fills a new variable. A valid program never reads it.
+pub fn is_filler(instruction: Value) -> bool {
+    (instruction.is(Op::Store) || instruction.callee_name().starts_with("llvm.mem"))
+        && instruction.has_metadata("annotation")
+}
+
+/// The address that a load reads.
+pub fn loaded_from(value: Value) -> Option<Value> {
+    value.when(Op::Load)?.operand(0)
+}
+
+/// The value and address of a store.
+pub fn as_store(instruction: Value) -> Option<(Value, Value)> {
+    let store = instruction.when(Op::Store)?;
+    store.operand(0).zip(store.operand(1))
+}
+
+/// Whether the address is that of an array element with a computed index, outside the function's stack.
+fn is_element(address: Value) -> bool {
+    address.is(Op::GetElementPtr)
+        && !address.operands()[1..].iter().all(|index| index.is_constant())
+        && !object_of(address).is(Op::Alloca)
+}
+
+pub fn loads_element(instruction: Value) -> bool {
+    loaded_from(instruction).is_some_and(is_element)
+}
+
+pub fn stores_element(instruction: Value) -> bool {
+    as_store(instruction).is_some_and(|(_, address)| is_element(address))
+}

@@ -1,0 +1,23 @@
+//! Facts of plain IR. Nothing here knows OpenMP or C++, or changes anything.
+
+mod call_graph;
+mod control_flow;
+mod instructions;
+mod pointers;
+mod stack_records;
+mod variables;
+
+pub use call_graph::{CallGraph, Edge, Link, referenced_globals};
+pub use control_flow::{branch_condition, reachable};
+pub use instructions::{
+    as_store, is_filler, is_lifetime_marker, is_marker, loaded_from, loads_element, stores_element,
+};
+use itertools::Itertools;
+pub use pointers::{Access, Pointers, Use};
+pub use stack_records::{array_stores, field_stores};
+pub use variables::{is_plain_variable, is_unread, object_of, source, stored_values};
+
+/// The one item of a sequence.
+pub fn only<T>(items: impl IntoIterator<Item = T>) -> Option<T> {
+    items.into_iter().exactly_one().ok()
+}

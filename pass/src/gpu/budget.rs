@@ -1,0 +1,186 @@
+//! How much shared memory the plugin may add to a kernel.
+//!
+//! Every GPU grants a kernel 48 KiB, static and dynamic together, and refuses to launch one that wants more. The
+//! program's static share is counted here. Its dynamic share is chosen at each launch, so a file that uses any gets next
+//! to nothing. Other files, and requests for dynamic memory that this file never touches, cannot be seen at all, which
+//! is why the plugin keeps to a small allowance even where the rest looks free.
+//!
+//! The runtime starts regions by an indirect call, which may survive optimisation. The linker then charges the kernel for
+//! all that any region can reach, so the file's variables and common buffers count against each of its kernels.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use llvm::{Function, FunctionExt, Linkage, Module, Value};
+
+use super::library::symbol;
+use super::storage::SHARED_SPACE;
+use crate::diagnostics::options::shared_memory_allowance;
+use crate::openmp::region::is_runtime;
+use crate::openmp::runtime::allocated_size;
+
+const PORTABLE_BYTES: u64 = 48 << 10;
+/// For the OpenMP runtime's state, the plugin's single words, and padding.
+const RESERVED_BYTES: u64 = 3 << 10;
+/// Clang's own reduction takes 128 bytes, so this much, and those words, never make a kernel larger than it was.
+const ALWAYS_FREE_BYTES: u64 = 96;
+/// What the program's own variables may take on top of the allowance.
+const VARIABLE_BYTES: u64 = 8 << 10;
+
+const DYNAMIC_SHARED: [&str; 3] =
+    ["llvm_omp_target_dynamic_shared_alloc", "llvm_omp_get_dynamic_shared", "__kmpc_get_dynamic_shared"];
+const RUNTIME_BUFFER: &str = "DynamicSharedBuffer";
+
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// Slots and shared arrays, which also work in global memory.
+    Scratch,
+    /// Variables of the program that all threads of a team must reach.
+    Variables,
+}
+
+/// The static shared memory that a kernel reaches, or that the file has.
+#[derive(Default)]
+struct Usage {
+    program: u64,
+    plugin: u64,
+    /// The names of the plugin's buffers that several sites may use.
+    buffers: HashSet<String>,
+}
+
+pub struct Budget {
+    has_dynamic_share: bool,
+    /// The program's variables and the plugin's common buffers.
+    file: RefCell<Usage>,
+    /// By the name of a kernel, or of another function that nothing in the module calls.
+    kernels: RefCell<HashMap<String, Usage>>,
+}
+
+impl Budget {
+    pub fn new(module: &Module) -> Self {
+        let is_programs = |user: &Value| user.function().is_none_or(|function| !is_runtime(&function.name()));
+        let is_used = |value: Value| value.users().iter().any(is_programs);
+        let mut has_dynamic_share =
+            DYNAMIC_SHARED.iter().filter_map(|name| module.function(name)).map(Value::from).any(is_used);
+        let mut file = Usage::default();
+        for global in module.get_globals() {
+            let Some(bytes) = shared_size(module, global.into()) else { continue };
+            let name = Value::from(global).name();
+            if name.starts_with(&symbol("")) {
+                if global.get_linkage() == Linkage::WeakAny {
+                    file.add(bytes, Some(&name));
+                }
+            } else if bytes == 0 {
+                // An array of unknown length is the dynamic share under another name.
+                has_dynamic_share |= name != RUNTIME_BUFFER && is_used(global.into());
+            } else {
+                file.program += bytes;
+            }
+        }
+        Self { has_dynamic_share, file: RefCell::new(file), kernels: RefCell::default() }
+    }
+
+    /// Takes `bytes` from every kernel that can run the function, if they all have room.
+    pub fn grant<'c>(&self, module: &Module<'c>, function: Function<'c>, purpose: Purpose, bytes: u64) -> bool {
+        self.charge(module, function, purpose, bytes, None)
+    }
+
+    /// The same for a buffer that costs a kernel nothing if it has it already.
+    pub fn grant_buffer<'c>(&self, module: &Module<'c>, function: Function<'c>, name: &str, bytes: u64) -> bool {
+        self.charge(module, function, Purpose::Scratch, bytes, Some(name))
+    }
+
+    fn charge<'c>(
+        &self,
+        module: &Module<'c>,
+        function: Function<'c>,
+        purpose: Purpose,
+        bytes: u64,
+        buffer: Option<&str>,
+    ) -> bool {
+        let (mut file, mut kernels) = (self.file.borrow_mut(), self.kernels.borrow_mut());
+        let allowance = match purpose {
+            Purpose::Scratch => shared_memory_allowance(),
+            Purpose::Variables => shared_memory_allowance() + VARIABLE_BYTES,
+        };
+        // Without optimisation the indirect call is sure to stay, and speed matters little.
+        let file_allowance = if function.has_attribute("optnone") { allowance } else { u64::MAX };
+        if buffer.is_some()
+            && file.with(bytes, buffer) > file_allowance.min(self.left_by(file.program)).max(file.plugin)
+        {
+            return false;
+        }
+        let roots = roots_of(function);
+        for &root in &roots {
+            let kernel = kernels.entry(root.name()).or_insert_with(|| Usage::of(module, root));
+            let left = self.left_by(file.program + file.plugin + kernel.program);
+            if kernel.with(bytes, buffer) > allowance.min(left).max(kernel.plugin) {
+                return false;
+            }
+        }
+        for root in roots {
+            kernels.entry(root.name()).or_default().add(bytes, buffer);
+        }
+        if buffer.is_some() {
+            file.add(bytes, buffer);
+        }
+        true
+    }
+
+    fn left_by(&self, taken: u64) -> u64 {
+        let left = if self.has_dynamic_share { 0 } else { (PORTABLE_BYTES - RESERVED_BYTES).saturating_sub(taken) };
+        left.max(ALWAYS_FREE_BYTES)
+    }
+}
+
+fn shared_size<'c>(module: &Module<'c>, value: Value<'c>) -> Option<u64> {
+    let global = value.as_global_variable()?;
+    let is_shared = global.as_pointer_value().get_type().get_address_space() == SHARED_SPACE.into();
+    is_shared.then(|| global.get_value_type().try_into().map_or(0, |ty| module.size_of(ty)))
+}
+
+impl Usage {
+    /// The plugin's share if it took these bytes too.
+    fn with(&self, bytes: u64, buffer: Option<&str>) -> u64 {
+        let is_paid_for = buffer.is_some_and(|name| self.buffers.contains(name));
+        self.plugin.saturating_add(if is_paid_for { 0 } else { bytes })
+    }
+
+    fn add(&mut self, bytes: u64, buffer: Option<&str>) {
+        self.plugin = self.with(bytes, buffer);
+        self.buffers.extend(buffer.map(str::to_owned));
+    }
+
+    /// What a kernel has beyond the program's variables. A function whose address it can get counts as called.
+    fn of<'c>(module: &Module<'c>, root: Function<'c>) -> Self {
+        let (mut usage, mut seen, mut pending) = (Self::default(), HashSet::new(), vec![Value::from(root)]);
+        while let Some(value) = pending.pop() {
+            let mut parts = value.operands();
+            if let Some(function) = value.as_function().filter(|function| !is_runtime(&function.name())) {
+                let code = function.instructions();
+                // OpenMPOpt may give these static places.
+                usage.program += code.iter().filter_map(|&call| allocated_size(call)).sum::<u64>();
+                parts.extend(code.into_iter().flat_map(Value::operands));
+            } else if let Some(bytes) = shared_size(module, value).filter(|_| value.name().starts_with(&symbol(""))) {
+                usage.add(bytes, Some(&value.name()));
+            }
+            pending.extend(parts.into_iter().filter(|&part| part.is_constant() && seen.insert(part)));
+        }
+        usage
+    }
+}
+
+/// The kernels that can reach a function, and the other functions that can and that nothing refers to.
+fn roots_of(function: Function) -> Vec<Function> {
+    let (mut roots, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![Value::from(function)]);
+    while let Some(value) = pending.pop() {
+        let users = value.users();
+        if users.iter().all(|user| user.function().is_none()) {
+            roots.extend(value.as_function());
+        }
+        let holders = users.into_iter().map(|user| user.function().map_or(user, Value::from));
+        pending.extend(holders.filter(|&holder| seen.insert(holder)));
+    }
+    // Functions that only call one another have no root.
+    if roots.is_empty() { vec![function] } else { roots }
+}

@@ -1,0 +1,252 @@
+//! The OpenMP runtimes of each release: their functions, and what else the plugin relies on.
+//!
+//! The table is checked against LLVM's own `OMPKinds.def` when the plugin is compiled, so a release that renames a
+//! function or changes its parameters fails the build. [`super::calls`] has typed views of the calls.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use llvm::release::MAJOR;
+use llvm::{Function, FunctionExt, Module, Op, Value};
+
+/// The newest release that this file has been compared with.
+const _: () = assert!(MAJOR <= 22, "describe this release's OpenMP runtime in openmp/runtime.rs");
+
+/// Whether libomptarget can allocate pinned memory before its first launch on the calling thread.
+pub const ALLOCATES_PINNED_MEMORY: bool = MAJOR >= 18;
+/// Whether kernels have a `_kernel_environment` constant, through which they ask for a reduction buffer.
+pub const HAS_KERNEL_ENVIRONMENT: bool = MAJOR >= 18;
+/// `__kmpc_alloc_shared` aligns to this, whatever the type.
+pub const ALLOCATION_ALIGN: u64 = 16;
+
+/// A runtime function, in all its widths.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Runtime {
+    // On the device.
+    TargetInit,
+    TargetDeinit,
+    Parallel,
+    ParallelReduce,
+    TeamsReduce,
+    /// Old releases call this after the fold. It does nothing.
+    EndReduce,
+    /// Gives the buffer that libomptarget allocated for this launch.
+    ReductionBuffer,
+    DistributeInit,
+    DistributeFini,
+    AllocShared,
+    FreeShared,
+    BlockSize,
+    // On both sides.
+    ForInit,
+    ForFini,
+    DispatchInit,
+    DispatchNext,
+    DispatchDeinit,
+    Barrier,
+    /// The three calls that say whether a region has been cancelled.
+    CancelQuery,
+    Master,
+    EndMaster,
+    GlobalThreadNum,
+    ThreadNum,
+    NumThreads,
+    TeamNum,
+    NumTeams,
+    // On the host.
+    TargetKernel,
+    RegisterRequires,
+    ForkCall,
+    ForkTeams,
+    PushNumThreads,
+    HostReduce,
+}
+
+struct Row {
+    name: &'static str,
+    function: Runtime,
+    /// `None` for a function that only programs call, and so LLVM does not describe.
+    parameters: Option<usize>,
+    /// Whether this release has it.
+    exists: bool,
+}
+
+const fn row(name: &'static str, function: Runtime, parameters: usize) -> Row {
+    Row { name, function, parameters: Some(parameters), exists: true }
+}
+
+const fn api(name: &'static str, function: Runtime) -> Row {
+    Row { name, function, parameters: None, exists: true }
+}
+
+impl Row {
+    const fn when(self, exists: bool) -> Self {
+        Self { exists, ..self }
+    }
+}
+
+const TABLE: &[Row] = {
+    use Runtime::*;
+    &[
+        row("__kmpc_target_init", TargetInit, if HAS_KERNEL_ENVIRONMENT { 2 } else { 3 }),
+        row("__kmpc_target_deinit", TargetDeinit, if HAS_KERNEL_ENVIRONMENT { 0 } else { 2 }),
+        row("__kmpc_parallel_51", Parallel, 9).when(MAJOR < 22),
+        row("__kmpc_parallel_60", Parallel, 10).when(MAJOR >= 22),
+        row("__kmpc_nvptx_parallel_reduce_nowait_v2", ParallelReduce, if MAJOR < 18 { 7 } else { 5 }),
+        row("__kmpc_nvptx_teams_reduce_nowait_v2", TeamsReduce, 11),
+        row("__kmpc_nvptx_end_reduce_nowait", EndReduce, 1).when(MAJOR < 18),
+        row("__kmpc_reduction_get_fixed_buffer", ReductionBuffer, 0).when(HAS_KERNEL_ENVIRONMENT),
+        row("__kmpc_distribute_static_init_4", DistributeInit, 9),
+        row("__kmpc_distribute_static_init_4u", DistributeInit, 9),
+        row("__kmpc_distribute_static_init_8", DistributeInit, 9),
+        row("__kmpc_distribute_static_init_8u", DistributeInit, 9),
+        row("__kmpc_distribute_static_fini", DistributeFini, 2),
+        row("__kmpc_alloc_shared", AllocShared, 1),
+        row("__kmpc_free_shared", FreeShared, 2),
+        row("__kmpc_get_hardware_num_threads_in_block", BlockSize, 0),
+        row("__kmpc_for_static_init_4", ForInit, 9),
+        row("__kmpc_for_static_init_4u", ForInit, 9),
+        row("__kmpc_for_static_init_8", ForInit, 9),
+        row("__kmpc_for_static_init_8u", ForInit, 9),
+        row("__kmpc_for_static_fini", ForFini, 2),
+        row("__kmpc_dispatch_init_4", DispatchInit, 7),
+        row("__kmpc_dispatch_init_4u", DispatchInit, 7),
+        row("__kmpc_dispatch_init_8", DispatchInit, 7),
+        row("__kmpc_dispatch_init_8u", DispatchInit, 7),
+        row("__kmpc_dispatch_next_4", DispatchNext, 6),
+        row("__kmpc_dispatch_next_4u", DispatchNext, 6),
+        row("__kmpc_dispatch_next_8", DispatchNext, 6),
+        row("__kmpc_dispatch_next_8u", DispatchNext, 6),
+        row("__kmpc_dispatch_deinit", DispatchDeinit, 2).when(MAJOR >= 19),
+        row("__kmpc_barrier", Barrier, 2),
+        row("__kmpc_cancel", CancelQuery, 3),
+        row("__kmpc_cancellationpoint", CancelQuery, 3),
+        row("__kmpc_cancel_barrier", CancelQuery, 2),
+        row("__kmpc_master", Master, 2),
+        row("__kmpc_end_master", EndMaster, 2),
+        row("__kmpc_global_thread_num", GlobalThreadNum, 1),
+        api("omp_get_thread_num", ThreadNum),
+        api("omp_get_num_threads", NumThreads),
+        api("omp_get_team_num", TeamNum),
+        api("omp_get_num_teams", NumTeams),
+        row("__tgt_target_kernel", TargetKernel, 6),
+        row("__tgt_register_requires", RegisterRequires, 1).when(MAJOR < 19),
+        row("__kmpc_fork_call", ForkCall, 3),
+        row("__kmpc_fork_teams", ForkTeams, 3),
+        row("__kmpc_push_num_threads", PushNumThreads, 3),
+        row("__kmpc_reduce", HostReduce, 7),
+        row("__kmpc_reduce_nowait", HostReduce, 7),
+    ]
+};
+
+/// Each function that LLVM describes, with its parameter types between commas.
+const DESCRIBED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_list.rs"));
+
+const fn described_parameters(name: &str) -> Option<usize> {
+    let mut rest = DESCRIBED;
+    while let [(known, types), later @ ..] = rest {
+        if known.as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
+            let (mut count, mut letters) = (!types.is_empty() as usize, types.as_bytes());
+            while let [letter, others @ ..] = letters {
+                count += (*letter == b',') as usize;
+                letters = others;
+            }
+            return Some(count);
+        }
+        rest = later;
+    }
+    None
+}
+
+const _: () = {
+    let mut rest = TABLE;
+    while let [row, later @ ..] = rest {
+        if let (true, Some(parameters)) = (row.exists, row.parameters) {
+            // The message is the function that LLVM describes otherwise, or not at all.
+            assert!(matches!(described_parameters(row.name), Some(count) if count == parameters), "{}", row.name);
+        }
+        rest = later;
+    }
+};
+
+static BY_NAME: LazyLock<HashMap<&str, &Row>> =
+    LazyLock::new(|| TABLE.iter().filter(|row| row.exists).map(|row| (row.name, row)).collect());
+
+impl Runtime {
+    /// The runtime function that an instruction calls.
+    pub fn of(call: Value) -> Option<Self> {
+        call.as_call().and_then(|_| Self::named(&call.callee_name()))
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        BY_NAME.get(name).map(|row| row.function)
+    }
+
+    pub fn is_called_by(self, call: Value) -> bool {
+        Self::of(call) == Some(self)
+    }
+
+    fn rows(self) -> impl Iterator<Item = &'static Row> {
+        TABLE.iter().filter(move |row| row.exists && row.function == self)
+    }
+
+    /// The symbol of a function that has one width, and that this release has.
+    pub fn name(self) -> &'static str {
+        self.rows().next().expect("a function of this release").name
+    }
+
+    /// Whether a call of this function has as many arguments as the table says.
+    pub fn fits(self, call: Value) -> bool {
+        call.callee().is_some() && self.rows().any(|row| row.parameters == Some(call.arguments().len()))
+    }
+
+    /// The module's declarations or definitions of this function.
+    pub fn functions<'c>(self, module: &Module<'c>) -> Vec<Function<'c>> {
+        self.rows().filter_map(|row| module.function(row.name)).collect()
+    }
+
+    /// The module's calls of this function.
+    pub fn calls<'c>(self, module: &Module<'c>) -> Vec<Value<'c>> {
+        self.rows().flat_map(|row| module.calls_of(row.name)).collect()
+    }
+
+    /// A function's calls of this one, in the order of its blocks.
+    pub fn calls_in(self, function: Function) -> Vec<Value> {
+        function.instructions().into_iter().filter(|&call| call.is(Op::Call) && self.is_called_by(call)).collect()
+    }
+}
+
+/// Whether a function is part of an OpenMP runtime. Clang may have linked the device's in.
+pub fn is_runtime(name: &str) -> bool {
+    ["omp_", "ompx_", "__kmpc_", "llvm_omp_", "_ZN4ompx"].iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether the loop that this call starts counts in a signed type.
+pub fn counts_signed(init: Value) -> bool {
+    !init.callee_name().ends_with('u')
+}
+
+/// The constant size of a variable that clang has the runtime allocate, so that other threads can reach it.
+pub fn allocated_size(call: Value) -> Option<u64> {
+    Some(call.arguments().first().filter(|_| Runtime::AllocShared.is_called_by(call))?.as_int()? as u64)
+}
+
+/// The device runtime's own variables, which the plugin reads where clang has linked the runtime in already.
+pub mod state {
+    use super::MAJOR;
+
+    pub const SPMD_FLAG: &str = "IsSPMDMode";
+    pub const TEAM: &str = "_ZN4ompx5state9TeamStateE";
+    pub const THREADS: &str = "_ZN4ompx5state12ThreadStatesE";
+
+    /// The size of [`TEAM`], and the offsets of its fields.
+    pub const TEAM_BYTES: u64 = if MAJOR < 18 { 40 } else { 48 };
+    pub const LEVEL: u64 = 4;
+    pub const TEAM_SIZE: u64 = if MAJOR < 18 { 24 } else { 28 };
+    pub const HAS_THREAD_STATES: u64 = TEAM_SIZE + 4;
+
+    /// The array of dynamic shared memory, and the functions that give its address.
+    pub const DYNAMIC_SHARED_BUFFER: &str = "DynamicSharedBuffer";
+    pub const DYNAMIC_SHARED_GETTERS: [&str; 3] =
+        ["llvm_omp_target_dynamic_shared_alloc", "llvm_omp_get_dynamic_shared", "__kmpc_get_dynamic_shared"];
+}
