@@ -4,13 +4,8 @@ use std::collections::HashSet;
 
 use anyhow::Context;
 use serde::Serialize;
+use warpfold_remarks::{Remark, Topic};
 use yaml_rust2::{Yaml, YamlLoader};
-
-/// The remarks that mark code which stock clang may miscompile or fail to build.
-const AT_RISK: &[&str] = &[
-    "WF102", "WF106", "WF108", "WF112", "WF131", "WF201", "WF251", "WF253", "WF254", "WF256", "WF257", "WF259",
-    "WF260", "WF261", "WF301", "WF302", "WF303",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -45,14 +40,14 @@ impl Site {
     /// `text` ends in the remark's number, as in `... [WF101]`.
     fn new(function: &str, outcome: &'static str, text: &str) -> Option<Self> {
         let (message, remark) = text.trim_end().strip_suffix(']')?.rsplit_once(" [")?;
-        let kind = match remark.strip_prefix("WF")?.chars().next()? {
-            '1' => "reduction",
-            '2' => "virtual/ABI",
-            '3' => "scan",
-            '4' => "launch",
-            _ => "plugin",
-        };
-        let stock = if outcome == "warning" || AT_RISK.contains(&remark) { Stock::AtRisk } else { Stock::Right };
+        if !remark.starts_with("WF") {
+            return None;
+        }
+        // WARPFOLD_PLUGIN may name a newer plugin, with numbers that this table lacks.
+        let known = Remark::numbered(remark);
+        let kind = known.map_or("plugin", |known| kind_of(known.topic));
+        let marks_risk = known.is_some_and(|known| known.stock == warpfold_remarks::Stock::AtRisk);
+        let stock = if marks_risk || outcome == "warning" { Stock::AtRisk } else { Stock::Right };
         let (remark, function, message) = (remark.into(), function.into(), message.into());
         Some(Self { file: None, line: None, column: None, remark, function, kind, outcome, stock, message })
     }
@@ -67,6 +62,17 @@ impl Site {
     /// The source line, or the function where the IR has no debug information.
     pub fn place(&self) -> String {
         self.file.as_ref().zip(self.line).map_or_else(|| self.function.clone(), |(file, line)| format!("{file}:{line}"))
+    }
+}
+
+fn kind_of(topic: Topic) -> &'static str {
+    match topic {
+        Topic::Reduction => "reduction",
+        Topic::Virtual | Topic::Abi => "virtual/ABI",
+        Topic::Scan => "scan",
+        Topic::Launch => "launch",
+        Topic::Repair => "repair",
+        Topic::Plugin => "plugin",
     }
 }
 
@@ -124,21 +130,31 @@ mod tests {
 
     const RECORD: &str = "--- !Missed
 Pass:            warpfold-scan
-Name:            WF399
+Name:            WF353
 DebugLoc:        { File: 'a b.cpp', Line: 30, 
                    Column: 2 }
 Function:        scan
 Args:
-  - String:          'it''s left: [why] [WF399]'
+  - String:          'it''s left: [why] [WF353]'
 ...
 --- !Passed
 Pass:            warpfold-reduce
-Name:            WF199
+Name:            WF101
 Function:        bare
 Args:
-  - String:          'done [WF199]'
+  - String:          'done [WF101]'
 ...
 ";
+
+    #[test]
+    fn the_table_of_remarks_gives_kind_and_risk() {
+        let judge = |text| Site::new("f", "rewritten", text).map(|site| (site.kind, site.stock));
+        assert_eq!(judge("filled [WF201]"), Some(("virtual/ABI", Stock::AtRisk)));
+        assert_eq!(judge("not supplied [WF252]"), Some(("virtual/ABI", Stock::Right)));
+        assert_eq!(judge("moved [WF507]"), Some(("repair", Stock::AtRisk)));
+        assert_eq!(judge("unknown [WF199]"), Some(("plugin", Stock::Right)));
+        assert_eq!(judge("not ours [OMP110]"), None);
+    }
 
     #[test]
     fn a_fault_of_the_plugin_or_of_llvm_is_no_finding() {
@@ -151,7 +167,7 @@ Args:
 
     #[test]
     fn merges_remarks_and_warnings_in_source_order() {
-        let warnings = "warning: a b.cpp:4:9: in function f void (ptr): unsafe: yes [WF198]\n\nwarning: not ours\n";
+        let warnings = "warning: a b.cpp:4:9: in function f void (ptr): unsafe: yes [WF152]\n\nwarning: not ours\n";
         let sites = parse(RECORD, warnings).unwrap();
         let rows: Vec<_> = sites.iter().map(|s| (s.place(), s.kind, s.outcome, s.stock, s.message.as_str())).collect();
         assert_eq!(
