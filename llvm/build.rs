@@ -4,8 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Each supported major release, with the suffix that llvm-sys gives its prefix variable.
-const RELEASES: [(u32, u32); 6] = [(16, 160), (18, 181), (19, 191), (20, 201), (21, 211), (22, 221)];
+/// The releases from which on the Rust code differs. Each gives a `cfg` such as `llvm_22_or_later`.
+const TURNING_POINTS: [u32; 2] = [22, 23];
 
 fn output(command: &mut Command) -> Result<String, String> {
     let result = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
@@ -15,11 +15,29 @@ fn output(command: &mut Command) -> Result<String, String> {
     Ok(String::from_utf8_lossy(&result.stdout).trim().to_owned())
 }
 
-fn find_llvm_config() -> Result<PathBuf, String> {
-    let (major, suffix) = RELEASES
-        .into_iter()
-        .find(|(major, _)| env::var_os(format!("CARGO_FEATURE_LLVM{major}")).is_some())
-        .ok_or("select an LLVM release with a feature such as llvm19")?;
+/// The major release that the one `llvmN` feature names.
+fn selected_release() -> Result<u32, String> {
+    let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
+    let majors: Vec<u32> = features.split(',').filter_map(|name| name.strip_prefix("llvm")?.parse().ok()).collect();
+    match majors[..] {
+        [major] => Ok(major),
+        _ => Err("select one LLVM release, as in --no-default-features --features llvm22".into()),
+    }
+}
+
+fn describe_release(major: u32) {
+    println!("cargo:rustc-env=WARPFOLD_LLVM_MAJOR={major}");
+    for first in TURNING_POINTS {
+        println!("cargo:rustc-check-cfg=cfg(llvm_{first}_or_later)");
+        if major >= first {
+            println!("cargo:rustc-cfg=llvm_{first}_or_later");
+        }
+    }
+}
+
+fn find_llvm_config(major: u32) -> Result<PathBuf, String> {
+    // llvm-sys names its variable after the first minor release, which has been 1 since LLVM 18.
+    let suffix = major * 10 + u32::from(major >= 18);
     let variable = format!("LLVM_SYS_{suffix}_PREFIX");
     println!("cargo:rerun-if-env-changed={variable}");
     env::var_os(&variable)
@@ -31,7 +49,9 @@ fn find_llvm_config() -> Result<PathBuf, String> {
 }
 
 fn build() -> Result<(), String> {
-    let llvm_config = find_llvm_config()?;
+    let major = selected_release()?;
+    describe_release(major);
+    let llvm_config = find_llvm_config(major)?;
     let ask = |option: &str| output(Command::new(&llvm_config).arg(option));
     println!("cargo:config={}", llvm_config.display());
     println!("cargo:rerun-if-changed=bridge");

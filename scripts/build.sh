@@ -10,7 +10,7 @@ if (($# == 0)); then
   for major in "${supported_llvm[@]}"; do
     if can_build_for "$major"; then parts+=("$major"); fi
   done
-  ((${#parts[@]})) || die "no clang with LLVM's headers found (${supported_llvm[*]}): run 'make setup'"
+  ((${#parts[@]})) || die "no clang with its own and LLVM's headers found (${supported_llvm[*]}): run 'make setup'"
   parts+=(programs)
 fi
 
@@ -20,7 +20,7 @@ for part in "${parts[@]}"; do
     cargo build --release --locked --workspace --exclude warpfold
   else
     [[ " ${supported_llvm[*]} " == *" $part "* ]] || die "LLVM $part is not one of ${supported_llvm[*]}"
-    can_build_for "$part" || die "the plugin for LLVM $part needs clang-$part and llvm-$part-dev"
+    can_build_for "$part" || die "the plugin for LLVM $part needs clang-$part, libclang-$part-dev and llvm-$part-dev"
     echo "Building the plugin for LLVM $part"
     cargo build --release --locked -p warpfold --no-default-features --features "llvm$part" \
       --target-dir "$(target_for "$part")"

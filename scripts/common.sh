@@ -10,9 +10,9 @@ target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 cache=$(scripts/locate.sh cache)
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' Cargo.toml)
 
-default_llvm=19
+default_llvm=$(sed -n 's/^default = \["llvm\([0-9]*\)"\]$/\1/p' llvm/Cargo.toml)
 tested_llvm=(16 19 22)
-supported_llvm=(16 18 19 20 21 22)
+mapfile -t supported_llvm < <(sed -n 's/^llvm\([0-9]*\) = .*/\1/p' llvm/Cargo.toml)
 
 die() {
   echo "error: $*" >&2
@@ -21,11 +21,12 @@ die() {
 
 has() { command -v "$1" >/dev/null; }
 
-# Whether LLVM N is here with the headers and the clang that the plugin's build needs.
+# Whether LLVM N is here with its headers, clang's headers and the tools that the plugin's build needs.
 can_build_for() {
   local prefix
   prefix=$(scripts/locate.sh llvm "$1" 2>/dev/null) &&
-    [[ -f $prefix/include/llvm/IR/Module.h && -x $prefix/bin/clang ]]
+    [[ -f $prefix/include/llvm/IR/Module.h && -f $prefix/include/clang/Frontend/FrontendPluginRegistry.h ]] &&
+    [[ -x $prefix/bin/clang && -x $prefix/bin/llvm-objcopy ]]
 }
 
 # The folder in which cargo builds the plugin for LLVM N.

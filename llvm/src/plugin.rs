@@ -11,7 +11,7 @@ pub struct PluginInfo {
     name: *const c_char,
     version: *const c_char,
     register: unsafe extern "C" fn(*mut c_void),
-    #[cfg(feature = "llvm22")]
+    #[cfg(llvm_22_or_later)]
     before_code_generation: *const c_void,
 }
 
@@ -23,7 +23,7 @@ impl PluginInfo {
             name: name.as_ptr(),
             version: concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast(),
             register,
-            #[cfg(feature = "llvm22")]
+            #[cfg(llvm_22_or_later)]
             before_code_generation: std::ptr::null(),
         }
     }

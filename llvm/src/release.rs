@@ -1,17 +1,20 @@
 //! What depends on the LLVM release.
 
-#[cfg(feature = "llvm16")]
-pub const MAJOR: u32 = 16;
-#[cfg(feature = "llvm18")]
-pub const MAJOR: u32 = 18;
-#[cfg(feature = "llvm19")]
-pub const MAJOR: u32 = 19;
-#[cfg(feature = "llvm20")]
-pub const MAJOR: u32 = 20;
-#[cfg(feature = "llvm21")]
-pub const MAJOR: u32 = 21;
-#[cfg(feature = "llvm22")]
-pub const MAJOR: u32 = 22;
+use crate::Op;
+
+/// The release that the crate's `llvmN` feature selects.
+pub const MAJOR: u32 = match u32::from_str_radix(env!("WARPFOLD_LLVM_MAJOR"), 10) {
+    Ok(major) => major,
+    Err(_) => panic!("build.rs gives a number"),
+};
+
+// The facts below are open-ended, so somebody must check each against a new release.
+const _: () = assert!(MAJOR <= 22, "check llvm/src/release.rs and llvm/src/plugin.rs against this release");
+
+#[cfg(not(llvm_23_or_later))]
+pub(crate) const BRANCHES: &[Op] = &[Op::Br];
+#[cfg(llvm_23_or_later)]
+pub(crate) const BRANCHES: &[Op] = &[Op::UncondBr, Op::CondBr];
 
 /// Whether the NVPTX back end removes `<` and `>` from the names of local symbols.
 pub const RENAMES_BRACKETS: bool = MAJOR >= 19;

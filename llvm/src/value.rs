@@ -179,6 +179,17 @@ impl<'c> Value<'c> {
         self.is(op).then_some(self)
     }
 
+    /// Whether this is a `br`, with or without a condition. Releases differ in its opcodes.
+    pub fn is_branch(self) -> bool {
+        self.op().is_some_and(|op| crate::release::BRANCHES.contains(&op))
+    }
+
+    /// The condition of a two-way `br`.
+    pub fn branch_condition(self) -> Option<Self> {
+        // SAFETY: the value is a branch, and only a conditional one has more operands than its target.
+        (self.is_branch() && self.operand_count() > 1).then(|| unsafe { Self::new(LLVMGetCondition(self.0)) })
+    }
+
     /// Whether two instructions, neither volatile, would do the same if they had the same operands.
     pub fn same_operation(self, other: Self) -> bool {
         // SAFETY: both are checked to be instructions.
@@ -350,7 +361,7 @@ impl<'c> Value<'c> {
 
     /// Tells LLVM and ptxas not to unroll the loop that this branch closes.
     pub fn keep_loop_rolled(self) {
-        assert!(self.is(Op::Br));
+        assert!(self.is_branch());
         // SAFETY: the value is an instruction.
         unsafe { bridge::warpfoldKeepLoopRolled(self.0) }
     }
