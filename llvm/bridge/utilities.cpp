@@ -136,6 +136,16 @@ int warpfoldStructorKind(const char *Name) {
   return Kind;
 }
 
+// False unless `Name` is a function's. The caller frees both parts with LLVMDisposeMessage.
+bool warpfoldFunctionName(const char *Name, char **Scope, char **Parameters) {
+  ItaniumPartialDemangler Demangler;
+  if (Demangler.partialDemangle(Name) || !Demangler.isFunction())
+    return false;
+  *Scope = Demangler.getFunctionDeclContextName(nullptr, nullptr);
+  *Parameters = Demangler.getFunctionParameters(nullptr, nullptr);
+  return true;
+}
+
 // The caller frees the result with LLVMDisposeMessage.
 char *warpfoldDemangle(const char *Name, size_t Length) { return strdup(demangle(std::string(Name, Length)).c_str()); }
 }

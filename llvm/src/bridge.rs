@@ -32,6 +32,7 @@ unsafe extern "C" {
     pub fn warpfoldDisposeDominators(tree: *mut c_void);
     pub fn warpfoldDominates(tree: *mut c_void, definition: LLVMValueRef, user: LLVMValueRef) -> bool;
     fn warpfoldStructorKind(name: *const c_char) -> c_int;
+    fn warpfoldFunctionName(name: *const c_char, scope: &mut *mut c_char, parameters: &mut *mut c_char) -> bool;
     fn warpfoldDemangle(name: *const u8, length: usize) -> *mut c_char;
 }
 
@@ -60,5 +61,30 @@ pub fn structor(name: &str) -> Option<Structor> {
         1 => Some(Structor::Constructor),
         2 => Some(Structor::Destructor),
         _ => None,
+    }
+}
+
+/// Parts of the source form of a function's name.
+pub struct FunctionName {
+    /// The namespaces and classes around it: `ns::Class`.
+    pub scope: String,
+    /// With their brackets: `(int, char)`.
+    pub parameters: String,
+}
+
+/// `None` unless the symbol is the mangled name of a function. That of a thunk is not, nor one with a suffix.
+pub fn function_name(name: &str) -> Option<FunctionName> {
+    let name = CString::new(name).ok()?;
+    let (mut scope, mut parameters) = (std::ptr::null_mut(), std::ptr::null_mut());
+    // SAFETY: the bridge reads the C string. If it succeeds it gives two others, each copied before it is freed.
+    unsafe {
+        warpfoldFunctionName(name.as_ptr(), &mut scope, &mut parameters).then(|| {
+            let [scope, parameters] = [scope, parameters].map(|raw| {
+                let text = CStr::from_ptr(raw).to_string_lossy().into_owned();
+                LLVMDisposeMessage(raw);
+                text
+            });
+            FunctionName { scope, parameters }
+        })
     }
 }

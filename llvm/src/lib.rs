@@ -11,10 +11,11 @@ mod emit;
 mod module;
 pub mod plugin;
 pub mod release;
+mod signature;
 mod surgery;
 mod value;
 
-pub use bridge::{Structor, demangle, structor};
+pub use bridge::{FunctionName, Structor, demangle, function_name, structor};
 pub use cfg::{BlockExt, Dominators, FunctionExt, clone_blocks};
 pub use emit::Emitter;
 pub use inkwell::attributes::{Attribute, AttributeLoc};
@@ -23,6 +24,7 @@ pub use inkwell::types::{BasicType, FunctionType};
 pub use inkwell::values::{GlobalValue, InstructionOpcode as Op};
 pub use inkwell::{AddressSpace, AtomicOrdering, AtomicRMWBinOp, FloatPredicate, GlobalVisibility, IntPredicate};
 pub use module::{Diagnostic, Module, with_parsed};
+pub use signature::Signature;
 pub use surgery::{Demoted, loops};
 pub use value::Value;
 

@@ -7,6 +7,19 @@
 using namespace contract;
 using namespace llvm::omp;
 
+static_assert(MAP_TO == i64(OpenMPOffloadMappingFlags::OMP_MAP_TO));
+static_assert(MAP_FROM == i64(OpenMPOffloadMappingFlags::OMP_MAP_FROM));
+static_assert(MAP_ALWAYS == i64(OpenMPOffloadMappingFlags::OMP_MAP_ALWAYS));
+static_assert(MAP_POINTER_AND_OBJECT == i64(OpenMPOffloadMappingFlags::OMP_MAP_PTR_AND_OBJ));
+static_assert(MAP_PARAMETER == i64(OpenMPOffloadMappingFlags::OMP_MAP_TARGET_PARAM));
+static_assert(MAP_LITERAL == i64(OpenMPOffloadMappingFlags::OMP_MAP_LITERAL));
+static_assert(MAP_IMPLICIT == i64(OpenMPOffloadMappingFlags::OMP_MAP_IMPLICIT));
+// Old releases keep these two out of the header.
+#ifdef OMP_KERNEL_ARG_VERSION
+static_assert(DEFAULT_DEVICE == OMP_DEVICEID_UNDEF);
+static_assert(OLDEST_KERNEL_ARGS <= OMP_KERNEL_ARG_VERSION && OMP_KERNEL_ARG_VERSION <= NEWEST_KERNEL_ARGS);
+#endif
+
 static_assert(SCHEDULE_STATIC_CHUNKED == i64(OMPScheduleType::UnorderedStaticChunked));
 static_assert(SCHEDULE_STATIC == i64(OMPScheduleType::UnorderedStatic));
 static_assert(SCHEDULE_DYNAMIC == i64(OMPScheduleType::UnorderedDynamicChunked));

@@ -1,7 +1,7 @@
 // The functions of the C and C++ run-time libraries that ordinary classes reach and the device lacks.
 //
-// src/abi/library.rs links in those that a module uses but does not define, and nothing else. They are weak, so a real
-// definition wins at link time, also when one of them calls another.
+// src/gpu/abi_library.rs links in those that a module uses but does not define, and nothing else. They are weak, so a
+// real definition wins at link time, also when one of them calls another.
 
 #define SUPPLIED __attribute__((weak))
 #define STOPS __attribute__((weak, noreturn, cold))

@@ -14,8 +14,8 @@
 namespace {
 
 constexpr int MostDevices = 64;
-// One slot for each launch in flight. SlotBytes mirrors SLOT_BYTES in src/launch/staging.rs.
-constexpr u32 Slots = 64, SlotBytes = 256;
+// One slot for each launch in flight.
+constexpr u32 Slots = 64, SlotBytes = contract::STAGING_SLOT_BYTES;
 constexpr u32 RememberedObjects = 31;
 
 struct {
@@ -80,8 +80,8 @@ INLINE Device *findDevice(i64 Number) {
   return Seen == Usable ? &D : nullptr;
 }
 
-// Mirrors `Variable::encode` in src/launch/staging.rs. It is a reduction variable, mapped `tofrom`, which the kernel
-// touches only to fold the result into it.
+// A reduction variable, mapped `tofrom`, which the kernel touches only to fold the result into it.
+// src/passes/launch/staging.rs encodes it.
 struct Variable {
   // A bit for each offset at which a member starts. With none, this ends a list.
   u64 Members[2];
@@ -89,8 +89,9 @@ struct Variable {
   u32 Entry;
   u32 IsOnStack;
 };
+static_assert(sizeof(Variable) == contract::STAGED_VARIABLE_WORDS * sizeof(u64));
 
-// What a launch keeps on the construct's stack. Its size mirrors LAUNCH_WORDS in src/launch/rewrite.rs.
+// What a launch keeps on the construct's stack.
 struct Launch {
   Device *D;
   // The bit of the slot of pinned memory that it holds, if any.
@@ -104,7 +105,7 @@ struct Launch {
   INLINE char **bases() { return reinterpret_cast<char **>(this + 1); }
   INLINE i64 *types(u32 Count) { return reinterpret_cast<i64 *>(bases() + Count); }
 };
-static_assert(sizeof(Launch) == 4 * 8);
+static_assert(sizeof(Launch) == contract::LAUNCH_WORDS * sizeof(u64));
 
 // 0 if all are taken.
 INLINE u64 takeSlot(Device &D) {
@@ -158,7 +159,7 @@ INLINE bool isReferredTo(const KernelArguments &A, u32 I) {
     if (A.Mappers && A.Mappers[J])
       return true;
     // A lambda's captured references are marked as literals too.
-    if (J == I || (A.Types[J] & (MapLiteral | MapPointerAndObject)) == MapLiteral)
+    if (J == I || (A.Types[J] & (contract::MAP_LITERAL | contract::MAP_POINTER_AND_OBJECT)) == contract::MAP_LITERAL)
       continue;
     const u64 Other = u64(A.Begins[J]);
     if (u64(A.Bases[J]) - Begin < Size || Other - Begin < Size || Begin - Other < u64(A.Sizes[J]))
@@ -184,7 +185,7 @@ INLINE void stage(Launch &L, KernelArguments &A, const Variable *Variables, int 
       continue;
     Used = Start + Bytes;
     Bases[I] = L.D->Pinned + __builtin_ctzll(L.Slot) * SlotBytes + Start;
-    Types[I] = MapParameter | MapLiteral;
+    Types[I] = contract::MAP_PARAMETER | contract::MAP_LITERAL;
     __builtin_memcpy(Bases[I], A.Begins[I], Bytes);
     L.Staged |= u64(1) << I;
   }
@@ -198,7 +199,7 @@ INLINE void stage(Launch &L, KernelArguments &A, const Variable *Variables, int 
 // __warpfold_finish_v2 must follow the launch.
 extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArguments *A, Launch *L,
                                                         const Variable *Variables, Loop Kind, u32 Work) {
-  if (Number == DefaultDevice)
+  if (Number == contract::DEFAULT_DEVICE)
     Number = omp_get_default_device();
   Device *D = findDevice(Number);
   if (L)

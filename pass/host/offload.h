@@ -1,7 +1,9 @@
-// The parts of libomptarget, libomp, the CUDA driver and libc that the host runtime uses. It includes no header, so
-// that building the plugin needs none of them.
+// The parts of libomptarget, libomp, the CUDA driver and libc that the host runtime uses. It includes none of their
+// headers, so that building the plugin does not need those.
 
 #pragma once
+
+#include "../contract/contract.h"
 
 #define INLINE [[gnu::always_inline]] inline
 
@@ -11,7 +13,7 @@ using u32 = __UINT32_TYPE__;
 using u64 = __UINT64_TYPE__;
 using i64 = __INT64_TYPE__;
 
-// libomptarget's KernelArgsTy, which has this layout in versions 2 and 3.
+// libomptarget's KernelArgsTy, which has this layout from OLDEST_KERNEL_ARGS to NEWEST_KERNEL_ARGS.
 struct KernelArguments {
   u32 Version, Count;
   char **Bases, **Begins;
@@ -21,10 +23,14 @@ struct KernelArguments {
   u32 Teams[3], Threads[3];
   u32 DynamicSharedBytes;
 };
+static_assert(__builtin_offsetof(KernelArguments, Version) == contract::KERNEL_ARGS_VERSION);
+static_assert(__builtin_offsetof(KernelArguments, Begins) == contract::KERNEL_ARGS_BEGINS);
+static_assert(__builtin_offsetof(KernelArguments, Types) == contract::KERNEL_ARGS_MAP_TYPES);
+static_assert(__builtin_offsetof(KernelArguments, TripCount) == contract::KERNEL_ARGS_TRIP_COUNT);
+static_assert(__builtin_offsetof(KernelArguments, Flags) == contract::KERNEL_ARGS_FLAGS);
+static_assert(__builtin_offsetof(KernelArguments, Teams) == contract::KERNEL_ARGS_TEAMS);
+static_assert(__builtin_offsetof(KernelArguments, Threads) == contract::KERNEL_ARGS_THREADS);
 
-constexpr u64 FlagNoWait = 1;
-constexpr i64 MapPointerAndObject = 0x10, MapParameter = 0x20, MapLiteral = 0x100;
-constexpr i64 DefaultDevice = -1;
 constexpr int OffloadDisabled = 0;
 
 constexpr int PointerMemoryType = 2, PointerDeviceOrdinal = 9;

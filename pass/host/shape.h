@@ -1,11 +1,16 @@
-// The number of teams for a loop. The constants come from the sweeps described in docs/performance.md.
+// The number of teams for a loop. docs/launch.md has the resulting shapes as a table.
 
 #pragma once
 
 #include "offload.h"
 
-// Mirrors `Loop` in src/launch/region.rs.
-enum class Loop : u32 { Other, Flat, Rows, SimpleRows };
+// src/passes/launch/shape.rs says what each kind is.
+enum class Loop : u32 {
+  Other = contract::LOOP_OTHER,
+  Flat = contract::LOOP_FLAT,
+  Rows = contract::LOOP_ROWS,
+  SimpleRows = contract::LOOP_SIMPLE_ROWS,
+};
 
 // The most that a kernel allows when its construct sets no limit.
 constexpr u32 TeamSize = 128;

@@ -15,6 +15,7 @@
 #![deny(unsafe_code)]
 
 mod analysis;
+mod cxx;
 mod diagnostics;
 mod gpu;
 mod openmp;
@@ -22,6 +23,7 @@ mod passes;
 mod plugin;
 
 /// The numbers that the C++ parts use too. contract/constants.def explains them.
+#[allow(dead_code, reason = "some are shared by two C++ parts")]
 mod contract {
     include!(concat!(env!("OUT_DIR"), "/contract.rs"));
 }

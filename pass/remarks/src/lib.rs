@@ -87,6 +87,7 @@ remarks! {
         LOOP_VERSIONED c"WF204" Applied Right,
         CALL_KEPT c"WF205" Missed Right,
         CALL_TARGETS c"WF206" Analysis Right,
+        LOOP_NOT_VERSIONED c"WF207" Missed Right,
     }
     Abi {
         SUPPLIED c"WF251" Applied AtRisk,
@@ -101,6 +102,7 @@ remarks! {
         NAME_REPAIRED c"WF259" Applied AtRisk,
         PASSED_BY_ADDRESS c"WF260" Applied AtRisk,
         PASSED_AS_BYTES c"WF261" Missed AtRisk,
+        STATIC_NOT_LOCKED c"WF262" Missed AtRisk,
     }
     Scan {
         SCAN_IN_REGISTERS c"WF301" Applied AtRisk,

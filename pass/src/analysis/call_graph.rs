@@ -167,6 +167,11 @@ fn add_constants<'c>(known: &mut IndexSet<Value<'c>>, values: impl Iterator<Item
     known[first..].iter().copied().collect()
 }
 
+/// A constant, its parts and the initial values of the variables among them.
+pub fn constants_within(constant: Value) -> Vec<Value> {
+    add_constants(&mut IndexSet::new(), [constant].into_iter())
+}
+
 /// The global variables whose addresses these functions can get.
 pub fn referenced_globals<'c>(functions: impl IntoIterator<Item = Function<'c>>) -> Vec<Value<'c>> {
     let operands = functions.into_iter().flat_map(FunctionExt::instructions).flat_map(Value::operands);

@@ -30,6 +30,14 @@ pub fn as_store(instruction: Value) -> Option<(Value, Value)> {
     store.operand(0).zip(store.operand(1))
 }
 
+/// An instruction that uses a value, directly or through constant expressions.
+pub fn instruction_using(value: Value) -> Option<Value> {
+    value.users().into_iter().find_map(|user| match user.block() {
+        Some(_) => Some(user),
+        None => user.op().and_then(|_| instruction_using(user)),
+    })
+}
+
 /// Whether the address is that of an array element with a computed index, outside the function's stack.
 fn is_element(address: Value) -> bool {
     address.is(Op::GetElementPtr)

@@ -13,10 +13,10 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexSet;
-use llvm::{Function, FunctionExt, Op, Value};
+use indexmap::{IndexMap, IndexSet};
+use llvm::{Function, FunctionExt, Module, Op, Value};
 
-use super::{as_store, is_marker, is_plain_variable, loaded_from, stored_values};
+use super::{as_store, is_marker, is_plain_variable, loaded_from, only, stored_values};
 
 /// What an instruction does with a pointer, other than to pass it on to one that the walk has found too.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -146,6 +146,29 @@ impl<'c> Pointers<'c> {
         self.may_point_into(pointer) && !self.doubtful.get_or_init(|| self.find_doubtful()).contains(&pointer)
     }
 
+    /// How many bytes a pointer lies after its root whenever it comes from one, if that is a constant.
+    pub fn offset_of(&self, module: &Module<'c>, pointer: Value<'c>) -> Option<i64> {
+        // How far the pointer lies after each value that it can come from.
+        let mut distances = IndexMap::from([(pointer, 0i64)]);
+        let mut from_roots = Vec::new();
+        let mut next = 0;
+        while let Some((&value, &distance)) = distances.get_index(next) {
+            next += 1;
+            if self.found.get_index_of(&value)? < self.roots {
+                from_roots.push(distance);
+                continue;
+            }
+            let distance = distance.checked_add(constant_step(module, value)?)?;
+            for source in self.sources(value)? {
+                let disagrees = self.may_point_into(source) && *distances.entry(source).or_insert(distance) != distance;
+                if disagrees || !source.is_pointer() {
+                    return None;
+                }
+            }
+        }
+        only(from_roots)
+    }
+
     /// All that is done with those pointers.
     pub fn uses(&self) -> impl Iterator<Item = Use<'c>> {
         self.uses.iter().copied()
@@ -189,6 +212,14 @@ impl<'c> Pointers<'c> {
             _ => vec![pointer.operand(0)?],
         })
     }
+}
+
+/// The bytes that a value adds to the pointer that it comes from.
+fn constant_step<'c>(module: &Module<'c>, value: Value<'c>) -> Option<i64> {
+    let Some(address) = value.when(Op::GetElementPtr) else { return Some(0) };
+    let (base, after) = module.base_and_offset(address);
+    let (same_base, before) = module.base_and_offset(address.operand(0)?);
+    after.checked_sub(before).filter(|_| base == same_base)
 }
 
 #[cfg(test)]
@@ -237,6 +268,16 @@ mod tests {
         llvm::with_parsed(IR, |module| {
             let pointers = Pointers::derived_from(module.function("f").unwrap().parameters()[0]);
             assert_eq!(split(&pointers), ["cursor element kept root step", "beyond either unsure"]);
+        });
+    }
+
+    #[test]
+    fn an_offset_is_known_only_if_all_ways_from_the_root_agree() {
+        llvm::with_parsed(IR, |module| {
+            let pointers = Pointers::derived_from(module.function("f").unwrap().parameters()[0]);
+            let offset = |name| pointers.offset_of(module, pointers.all().find(|it| it.name() == name).unwrap());
+            assert_eq!(["root", "element", "beyond", "unsure"].map(offset), [0, 8, 16, 0].map(Some));
+            assert_eq!(["kept", "step"].map(offset), [None, None]);
         });
     }
 

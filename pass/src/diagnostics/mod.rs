@@ -3,7 +3,7 @@
 #[allow(unsafe_code)]
 pub mod options;
 mod report;
-mod source_names;
+pub mod source_names;
 mod switches;
 
 pub use report::{Report, set_running_pass};

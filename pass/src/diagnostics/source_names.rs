@@ -21,7 +21,8 @@ fn parent(outlined: Function) -> Option<Function> {
     users.find(|user| !user.name().ends_with("_wrapper"))
 }
 
-fn describe(symbol: &str) -> String {
+/// A symbol as its author knows it, in quotes.
+pub fn describe(symbol: &str) -> String {
     let symbol = symbol.split(".omp_outlined").next().unwrap_or(symbol);
     let symbol = symbol.split("_omp_outlined").next().unwrap_or(symbol);
     match target_construct(symbol) {

@@ -1,8 +1,10 @@
 //! The device library: templates in bitcode, and the storage and runtime queries that their hooks are bound to.
 
+pub mod abi_library;
 mod budget;
 pub mod homes;
 mod library;
+pub mod linking;
 pub mod storage;
 mod team;
 

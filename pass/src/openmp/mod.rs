@@ -1,8 +1,11 @@
 //! Recognisers for the code that clang emits for OpenMP on the GPU. They read the IR and change nothing.
 
 pub mod calls;
+pub mod host;
 pub mod kernel;
+pub mod launch;
 pub mod loops;
+pub mod offload_binary;
 pub mod region;
 pub mod runtime;
 pub mod scope;

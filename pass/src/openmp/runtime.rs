@@ -221,6 +221,16 @@ pub fn is_runtime(name: &str) -> bool {
     ["omp_", "ompx_", "__kmpc_", "llvm_omp_", "_ZN4ompx"].iter().any(|prefix| name.starts_with(prefix))
 }
 
+/// Whether the device runtime is certain to define a function. Of the routines for programs it has only some.
+pub fn is_defined_on_device(name: &str) -> bool {
+    ["__kmpc_", "__llvm_omp_", "omp_get_"].iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether a module is the device's side of an OpenMP compile.
+pub fn is_device_compile(module: &Module) -> bool {
+    module.get_flag("openmp-device").is_some()
+}
+
 /// Whether the loop that this call starts counts in a signed type.
 pub fn counts_signed(init: Value) -> bool {
     !init.callee_name().ends_with('u')

@@ -9,3 +9,8 @@ pub enum Constructs {
     Scans,
     Both,
 }
+
+/// Whether the plugin serves a kernel or a launch. This is the only place that limits it to those that reduce or scan.
+pub fn serves(reduces_or_scans: bool) -> bool {
+    reduces_or_scans
+}

@@ -4,6 +4,7 @@
 ; RUN: FileCheck %s --check-prefix=REMARK < %t.remarks
 ; RUN: %opt -passes=warpfold-abi,warpfold-abi -S < %s | diff - %t.ll
 ; RUN: %opt -passes=warpfold -warpfold-abi=false -S < %s | diff - <(opt -S < %s)
+; RUN: %opt -passes=warpfold -warpfold-repair-library=false -S < %s | diff - <(opt -S < %s)
 
 target triple = "nvptx64-nvidia-cuda"
 

@@ -5,6 +5,15 @@
 ; RUN: %opt -passes=warpfold-abi,warpfold-abi -S < %s 2> /dev/null | diff - %t.ll
 ; RUN: llc -mcpu=sm_90 %t.ll -o %t.ptx && %ptxas -c %t.ptx -o %t.cubin
 
+; Each repair has its own switch. A lock that is added links even with the library off.
+; RUN: %opt -passes=warpfold-abi -warpfold-repair-static-locks=false -S < %s | FileCheck %s --check-prefix=NO-LOCK
+; RUN: %opt -passes=warpfold-abi -warpfold-repair-static-loads=false -S < %s | FileCheck %s --check-prefix=NO-LOAD
+; RUN: %opt -passes=warpfold-abi -warpfold-repair-library=false -S < %s | grep 'define .*@__cxa_guard_acquire'
+; NO-LOCK: %flag = load i8, ptr @_ZGVZ8unlockedvE1x
+; NO-LOCK: %flag = load volatile i8, ptr @_ZGVZ3oldvE1x
+; NO-LOAD: call i32 @__cxa_guard_acquire(ptr @_ZGVZ8unlockedvE1x)
+; NO-LOAD: %flag = load atomic i8, ptr @_ZGVZ3oldvE1x acquire
+
 target triple = "nvptx64-nvidia-cuda"
 
 ; CHECK: @_ZGVZ8unlockedvE1x = internal global i64 0, align 8
@@ -36,7 +45,7 @@ done:
   ret void
 }
 
-; REMARK: warning: {{.*}}before sm_70, threads of one warp that race to construct 'old()::x' can deadlock [WF255]
+; REMARK: warning: {{.*}}before sm_70, threads of one warp that race to construct 'old()::x' can deadlock (in 'old') [WF255]
 ; CHECK-LABEL: @old(
 ; CHECK-NEXT: %flag = load volatile i8, ptr @_ZGVZ3oldvE1x
 ; CHECK-NEXT: call void @llvm.nvvm.membar.gl()

@@ -1,5 +1,5 @@
 // Small methods are inlined, and the indirect call leaves the loop unless threads meet in it.
-// RUN: %cuda_ir %wf -O3 -fno-unroll-loops -Rpass=warpfold %s 2> %t.remarks > %t.ll
+// RUN: %cuda_ir %wf -O3 -fno-unroll-loops -Rpass=warpfold -Rpass-missed=warpfold %s 2> %t.remarks > %t.ll
 // RUN: FileCheck %s --check-prefix=REMARK --implicit-check-not=WF204 < %t.remarks
 // RUN: llvm-extract -S -func=repeat %t.ll | FileCheck %s --implicit-check-not='call {{.*}}apply' --implicit-check-not=warpfold-reoptimize
 // RUN: %cuda_ir %wf -O3 -Xclang -mllvm -Xclang -warpfold-version-loops=false -Rpass=warpfold %s 2>&1 >/dev/null \
@@ -33,7 +33,8 @@ __device__ __noinline__ void meet() { __syncthreads(); }
 
 extern "C" __device__ int barrier(const Step *step, int x, int n) {
   for (int i = 0; i < n; ++i) {
-    // REMARK: loops.cu:[[@LINE+1]]:{{.*}} [WF203]
+    // REMARK: loops.cu:[[@LINE+2]]:{{.*}} [WF203]
+    // REMARK: loops.cu:[[@LINE+1]]:{{.*}} the indirect call stays in its loop: the loop may synchronise threads{{.*}} [WF207]
     x = step->apply(x);
     meet();
   }

@@ -85,6 +85,25 @@ __device__ int replaces_itself() {
   return base->get() + __builtin_launder(base)->get();
 }
 
+// A write through a pointer that may lead to the object counts, but only if it can hit a vtable pointer.
+// CHECK-LABEL: @writes_field(
+// CHECK: call {{.*}} @_ZN3One3getEv(
+__device__ int writes_field(Base *other, bool which) {
+  One one;
+  Base *base = &one;
+  (which ? base : other)->field = 1;
+  return base->get();
+}
+
+// CHECK-LABEL: @writes_anywhere(
+// CHECK: call {{.*}}i32 %{{[0-9]+}}(
+__device__ int writes_anywhere(Base *other, bool which, int at) {
+  One one;
+  Base *base = &one;
+  reinterpret_cast<char *>(which ? base : other)[at] = 1;
+  return base->get();
+}
+
 // CHECK-LABEL: @rebuilt(
 // CHECK: call {{.*}}i32 %{{[0-9]+}}(
 __device__ int rebuilt() {

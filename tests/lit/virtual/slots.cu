@@ -5,6 +5,11 @@
 // RUN: %opt -passes=warpfold-virtual -S %t.omp.ll | FileCheck %s --check-prefixes=CHECK,OPENMP
 // RUN: %cuda_ir %wf -O0 -Rpass=warpfold-virtual %s 2>&1 >/dev/null | FileCheck %s --check-prefix=REMARK
 
+// Off, the slots stay as clang left them.
+// RUN: %opt -passes=warpfold-virtual -warpfold-repair-empty-slots=false -S %t.cuda.ll \
+// RUN:   | FileCheck %s --check-prefix=OFF --implicit-check-not=__warpfold_empty_slot
+// OFF: @_ZTVN8geometry5ShapeIfEE = {{.*}} ptr @__cxa_pure_virtual, ptr @__cxa_pure_virtual, ptr @__cxa_deleted_virtual]
+
 #ifdef __CUDACC__
 #define BOTH __host__ __device__
 #else

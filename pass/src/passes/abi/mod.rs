@@ -1,34 +1,49 @@
 //! warpfold-abi: fills the gaps in the device's C++ ABI that ordinary classes fall into.
 //!
-//! - [`repairs`] corrects a cast for classes with virtual bases, and names that debug info cannot hold.
-//! - [`by_value`] passes objects of non-trivial classes by address.
+//! Each file finds one fault in the whole module, and then repairs or reports it:
+//! - [`vtt_cast`] corrects a cast for classes with virtual bases.
+//! - [`symbol_names`] renames local symbols that would stop ptxas.
 //! - [`statics`] makes function-local statics compile, and safe when threads race.
-//! - [`library`] supplies known run-time functions from `device/abi.cpp`, so that a real definition wins.
-//! - [`type_info`] reports `dynamic_cast` and `typeid`, which cannot work on the device.
+//! - [`by_value`] passes objects of non-trivial classes by address.
+//! - [`dynamic_cast`] and [`typeid`] deal with the two operators that need type information, which the device lacks.
+//!
+//! [`abi_library`] then supplies the run-time functions that the module lacks.
 //!
 //! Try it with `opt -load-pass-plugin libwarpfold.so -passes=warpfold-abi -pass-remarks=warpfold`.
 
 mod by_value;
-pub mod library;
-pub mod linking;
-mod repairs;
+mod dynamic_cast;
 mod statics;
-mod type_info;
+mod symbol_names;
+mod typeid;
+mod vtt_cast;
 
 use llvm::Module;
 
+use crate::diagnostics::Switch;
+use crate::gpu::abi_library;
+
 pub fn run(module: &Module) -> bool {
-    // Each step runs whatever the others did, and the library comes last because they add calls.
-    module.is_nvptx()
-        && repairs::run(module)
-            | by_value::run(module)
-            | statics::guard(module)
-            | type_info::mark(module)
-            | library::supply(module, |_| true)
+    if !module.is_nvptx() {
+        return false;
+    }
+    let mut changed = Switch::RepairVttCast.is_on() && vtt_cast::repair(module);
+    changed |= Switch::RepairSymbolNames.is_on() && symbol_names::repair(module);
+    // Before functions are copied, since only a guard with one check can get a lock.
+    changed |= statics::repair(module);
+    changed |= Switch::ByAddress.is_on() && by_value::repair(module);
+    changed |= dynamic_cast::record_functions(module);
+    changed |= Switch::RepairTypeid.is_on() && typeid::replace_with_placeholders(module);
+    changed |= Switch::RepairLibrary.is_on() && abi_library::supply(module, |_| true);
+    changed
 }
 
 /// Runs once dead code has gone, so that only what the device may run is reported or stopped.
 pub fn run_after_inlining(module: &Module) -> bool {
-    module.is_nvptx()
-        && statics::warn(module) | type_info::reject_dynamic_casts(module) | type_info::stop_at_typeid(module)
+    if !module.is_nvptx() {
+        return false;
+    }
+    let changed = statics::warn_of_deadlocks(module);
+    dynamic_cast::report(module);
+    changed | typeid::trap_at_placeholders(module)
 }

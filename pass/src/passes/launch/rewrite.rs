@@ -2,54 +2,63 @@
 
 use llvm::{Emitter, Function, GlobalVisibility, Linkage, Module, Value};
 
-use super::region::Loop;
-use super::site::{self, Site};
-use super::staging::Variable;
+use super::shape::DistributedLoop;
+use super::staging::StagedVariable;
+use crate::contract::{LAUNCH_WORDS, LOOP_OTHER, STAGED_VARIABLE_WORDS};
+use crate::openmp::launch::Launch;
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-launch.bc"));
 const PREPARE: &str = "__warpfold_prepare_v2";
 const FINISH: &str = "__warpfold_finish_v2";
-/// The size of `Launch` in host/launch.cpp.
-const LAUNCH_WORDS: u32 = 4;
 
-/// What the runtime is told about a site.
-pub struct Plan<'c> {
-    pub site: Site<'c>,
-    pub staged: Vec<Variable>,
-    pub shape: Loop,
-    pub work: u32,
+/// What the runtime is told about a launch.
+pub struct LaunchPlan<'c> {
+    pub launch: Launch<'c>,
+    pub staged: Vec<StagedVariable>,
+    /// `None` if the launch keeps its shape.
+    pub distributed: Option<DistributedLoop>,
 }
 
-pub fn apply<'c>(module: &Module<'c>, plan: &Plan<'c>) {
-    let Site { call, record, .. } = plan.site;
+/// Whether an earlier run has rewritten this launch.
+pub fn is_applied(call: Value) -> bool {
+    let on_stack = call.arguments().into_iter().filter(|argument| argument.allocated_type().is_some());
+    on_stack.flat_map(Value::users).any(|user| user.calls(PREPARE))
+}
+
+pub fn apply<'c>(module: &Module<'c>, plan: &LaunchPlan<'c>) {
+    let Launch { call, device, arguments, .. } = plan.launch;
     let [prepare, finish] = entry_points(module);
-    let (mut launch, mut variables) = (module.null(), module.null());
+    let mut state = module.null();
+    let mut variables = module.null();
     if !plan.staged.is_empty() {
-        let words = LAUNCH_WORDS + 2 * plan.site.map_types.len() as u32;
+        // The runtime's `Launch`, and its copies of the lists of bases and of map types.
+        let words = LAUNCH_WORDS + 2 * plan.launch.map_types.len() as u32;
         let entry = Emitter::at_entry(module, call.function().expect("a call in a function"));
-        launch = entry.alloca(module.context.i64_type().array_type(words), 8);
-        variables = list(module, &plan.staged);
+        state = entry.alloca(module.context.i64_type().array_type(words), 8);
+        variables = variable_list(module, &plan.staged);
         let after = Emitter::before(module, call.next().expect("an instruction after a call"));
         after.locate_at(call);
-        after.call(finish, &[record, launch, call]);
+        after.call(finish, &[arguments, state, call]);
     }
     let emit = Emitter::before(module, call);
-    let device = call.arguments()[1];
-    emit.call(
-        prepare,
-        &[device, record, launch, variables, module.i32(plan.shape as u64), module.i32(plan.work.into())],
-    );
-    if plan.shape != Loop::Other {
-        for (argument, field) in site::SHAPE_FIELDS {
-            call.set_operand(argument, emit.load(module.context.i32_type(), emit.offset(record, field)));
+    let kind = module.i32(plan.distributed.map_or(LOOP_OTHER, DistributedLoop::kind).into());
+    let work = module.i32(plan.distributed.map_or(0, DistributedLoop::work).into());
+    emit.call(prepare, &[device, arguments, state, variables, kind, work]);
+    if plan.distributed.is_some() {
+        for field in Launch::SHAPE {
+            call.set_operand(
+                field.position,
+                emit.load(module.context.i32_type(), emit.offset(arguments, field.offset)),
+            );
         }
     }
 }
 
-fn list<'c>(module: &Module<'c>, variables: &[Variable]) -> Value<'c> {
+/// A constant array that ends in a variable with no members.
+fn variable_list<'c>(module: &Module<'c>, variables: &[StagedVariable]) -> Value<'c> {
     let word = module.context.i64_type();
-    let words = variables.iter().flat_map(Variable::encode).chain([0; 3]).map(|it| word.const_int(it, false));
-    let words = word.const_array(&words.collect::<Vec<_>>());
+    let numbers = variables.iter().flat_map(StagedVariable::encode).chain([0; STAGED_VARIABLE_WORDS as usize]);
+    let words = word.const_array(&numbers.map(|number| word.const_int(number, false)).collect::<Vec<_>>());
     let global = module.add_global(words.get_type(), None, "__warpfold_staged");
     global.set_initializer(&words);
     global.set_constant(true);

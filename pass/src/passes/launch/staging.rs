@@ -1,28 +1,25 @@
 //! Finds the reduction variables that may pass through pinned host memory instead of being mapped.
 //!
-//! A mapping copies a variable's bytes to another address and back, and so does staging, so no type can tell them
-//! apart. But every access from the kernel then crosses the bus. Staging therefore suits only a small variable that the
-//! kernel touches once, to fold the result into it.
+//! A mapping copies a variable's bytes to another address and back, and so does staging, so any type allows it. But
+//! every access from the kernel then crosses the bus. Staging therefore suits only a small variable that the kernel
+//! touches once, to fold the result into it.
 
-use std::collections::HashSet;
+use indexmap::IndexSet;
+use llvm::{Function, FunctionExt, Module, Type, Value};
 
-use llvm::{Attribute, AttributeLoc, Function, FunctionExt, Module, Op, Type, Value};
+use super::summary::Summaries;
+use crate::analysis::{Access, Pointers};
+use crate::contract::*;
+use crate::diagnostics::{Reason, require};
+use crate::openmp::host::{self, Fork};
+use crate::openmp::launch::Launch;
 
-use super::layout;
-use super::region::Regions;
-use super::site::Site;
-use crate::analysis::{as_store, is_plain_variable};
+/// A bit for each of its bytes fits [`StagedVariable::members`].
+const LARGEST_VARIABLE: u64 = u128::BITS as u64;
+/// The runtime keeps a bit for each entry of the map list in one word.
+const MOST_ENTRIES: usize = u64::BITS as usize;
 
-/// Mirrors `SlotBytes` in host/launch.cpp.
-const SLOT_BYTES: u64 = 256;
-const LARGEST_VARIABLE: u64 = 128;
-
-const MAP_TO_FROM: i64 = 0x3;
-const MAP_ALWAYS: i64 = 0x4;
-const MAP_PARAMETER: i64 = 0x20;
-const MAP_IMPLICIT: i64 = 0x200;
-
-pub struct Variable {
+pub struct StagedVariable {
     /// The position in the construct's map list.
     entry: usize,
     pub bytes: u64,
@@ -32,9 +29,9 @@ pub struct Variable {
     is_on_stack: bool,
 }
 
-impl Variable {
-    /// Mirrors `Variable` in host/launch.cpp.
-    pub fn encode(&self) -> [u64; 3] {
+impl StagedVariable {
+    /// The `Variable` of host/launch.cpp.
+    pub fn encode(&self) -> [u64; STAGED_VARIABLE_WORDS as usize] {
         [self.members as u64, (self.members >> 64) as u64, self.entry as u64 | u64::from(self.is_on_stack) << 32]
     }
 }
@@ -42,49 +39,56 @@ impl Variable {
 /// Each reduction variable that is a parameter of the kernel, or the reason why it must stay mapped.
 pub fn reduction_variables<'c>(
     module: &Module<'c>,
-    site: &Site<'c>,
-    regions: &mut Regions<'c>,
+    launch: &Launch<'c>,
+    fallback: Function<'c>,
+    summaries: &Summaries<'c>,
     shares_memory: bool,
-) -> Vec<Result<Variable, &'static str>> {
-    let parameters = site.fallback.parameters();
-    let entries: Vec<_> =
-        (0..site.map_types.len()).filter(|&entry| site.map_types[entry] & MAP_PARAMETER != 0).collect();
-    if entries.len() != parameters.len() {
-        return Vec::new();
-    }
-    let (mut variables, mut used) = (Vec::new(), 0u64);
-    for (index, (parameter, entry)) in parameters.into_iter().zip(entries).enumerate() {
-        let uses = Uses::of(parameter, regions);
-        let Some(folder) = uses.folded_in else { continue };
-        let size = Attribute::get_named_enum_kind_id("dereferenceable");
-        let size = site.fallback.get_enum_attribute(AttributeLoc::Param(index as u32), size);
-        let bytes = size.map_or(0, Attribute::get_enum_value);
-        // The runtime aligns a variable to the largest power of two that divides its size.
-        let end = used.next_multiple_of((bytes & bytes.wrapping_neg()).max(1)) + bytes;
-        variables.push(if site.is_nowait {
-            Err("the construct is 'nowait'")
-        } else if shares_memory {
-            Err("the file requires unified shared memory")
-        } else if uses.as_array || bytes == 0 {
-            Err("it is an array")
-        } else if bytes > LARGEST_VARIABLE {
-            Err("it is larger than 128 bytes")
-        } else if site.map_types[entry] & !(MAP_ALWAYS | MAP_IMPLICIT) != MAP_TO_FROM | MAP_PARAMETER {
-            Err("its map type is not a plain 'tofrom'")
-        } else if uses.elsewhere {
-            Err("the region uses it outside the final fold, as an initializer that reads 'omp_orig' does")
-        } else if end > SLOT_BYTES || entry >= u64::BITS as usize {
-            Err("the construct has too many variables")
-        } else {
-            used = end;
-            let is_on_stack = site.on_stack.contains(&entry);
-            Ok(Variable { entry, bytes, members: members(module, folder, bytes), is_on_stack })
-        });
+) -> Vec<Result<StagedVariable, Reason>> {
+    let parameters = fallback.parameters();
+    let entries: Vec<_> = (0..launch.map_types.len()).filter(|&at| launch.map_types[at] & MAP_PARAMETER != 0).collect();
+    let mut slot_bytes = 0;
+    let mut stage = |position: usize, uses: &Uses, folder| {
+        require(entries.len() == parameters.len(), "the construct's map list does not match the region's parameters")?;
+        let entry = entries[position];
+        let size = Value::from(fallback).parameter_attribute(position, "dereferenceable");
+        let bytes = size.map_or(0, |size| size.get_enum_value());
+        require(!launch.is_nowait, "the construct is 'nowait'")?;
+        require(!shares_memory, "the file requires unified shared memory")?;
+        require(!uses.as_array && bytes > 0, "it is an array")?;
+        require(bytes <= LARGEST_VARIABLE, "it is larger than 128 bytes")?;
+        require(is_plain_tofrom(launch.map_types[entry]), "its map type is not a plain 'tofrom'")?;
+        require(
+            !uses.elsewhere,
+            "the region uses it outside the final fold, as an initializer that reads 'omp_orig' does",
+        )?;
+        let end = end_in_slot(slot_bytes, bytes);
+        require(end <= STAGING_SLOT_BYTES && entry < MOST_ENTRIES, "the construct has too many variables")?;
+        slot_bytes = end;
+        let is_on_stack = launch.on_stack.contains(&entry);
+        Ok(StagedVariable { entry, bytes, members: members(module, folder, bytes), is_on_stack })
+    };
+
+    let mut variables = Vec::new();
+    for (position, &parameter) in parameters.iter().enumerate().filter(|(_, parameter)| parameter.is_pointer()) {
+        let uses = Uses::of(parameter, summaries);
+        if let Some(folder) = uses.folded_in {
+            variables.push(stage(position, &uses, folder));
+        }
     }
     variables
 }
 
-/// The variable's private copy is one of the locals of its size in `folder`, unless an allocator provides it.
+fn is_plain_tofrom(map_type: i64) -> bool {
+    map_type & !(MAP_ALWAYS | MAP_IMPLICIT) == MAP_TO | MAP_FROM | MAP_PARAMETER
+}
+
+/// The runtime aligns a variable to the largest power of two that divides its size, which is not 0.
+fn end_in_slot(used: u64, bytes: u64) -> u64 {
+    used.next_multiple_of(1 << bytes.trailing_zeros()) + bytes
+}
+
+/// The IR does not give the variable's type. But its private copy is one of the locals of its size in `folder`, unless
+/// an allocator provides it. Then any byte may start a member.
 fn members<'c>(module: &Module<'c>, folder: Function<'c>, bytes: u64) -> u128 {
     let locals = folder.instructions().into_iter().filter_map(Value::allocated_type);
     let candidates = locals.filter(|&ty| module.size_of(ty) == bytes).map(|ty| member_starts(module, ty));
@@ -98,7 +102,8 @@ fn member_starts<'c>(module: &Module<'c>, ty: Type<'c>) -> u128 {
         Type::ArrayType(it) => (vec![it.get_element_type(); it.len() as usize], false),
         _ => return 1,
     };
-    let (mut starts, mut offset) = (0, 0u64);
+    let mut starts = 0;
+    let mut offset = 0u64;
     for part in parts {
         offset = if is_packed { offset } else { offset.next_multiple_of(module.align_of(part)) };
         starts |= member_starts(module, part).checked_shl(offset as u32).unwrap_or(0);
@@ -107,19 +112,19 @@ fn member_starts<'c>(module: &Module<'c>, ty: Type<'c>) -> u128 {
     starts
 }
 
-/// How a region uses the address in one of its parameters.
+/// How a region may use the address in one of its parameters.
 #[derive(Default)]
 struct Uses<'c> {
     /// In the fold that ends this function's reduction, which is the outermost and runs once.
     folded_in: Option<Function<'c>>,
-    /// The fold is a loop over elements.
+    /// The fold is a loop over elements, which compares addresses.
     as_array: bool,
     elsewhere: bool,
 }
 
-/// Which threads, and how often, run the function that holds a copy of the address.
-#[derive(Clone, Copy, PartialEq)]
-enum Level {
+/// Which threads run a function, and how often.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Execution {
     /// The initial thread, once.
     Initial,
     /// The region's outermost teams or parallel region, once. A reduction here has one final fold.
@@ -127,32 +132,35 @@ enum Level {
     Repeated,
 }
 
+impl Execution {
+    /// That of the function which a call runs.
+    fn within(self, call: Value, is_in_loop: bool) -> Self {
+        match (self, Fork::of(call)) {
+            _ if is_in_loop => Self::Repeated,
+            (_, None) => self,
+            (Self::Initial, Some(_)) => Self::Outermost,
+            (_, Some(_)) => Self::Repeated,
+        }
+    }
+}
+
 impl<'c> Uses<'c> {
-    fn of(parameter: Value<'c>, regions: &mut Regions<'c>) -> Self {
+    fn of(parameter: Value<'c>, summaries: &Summaries<'c>) -> Self {
         let mut uses = Self::default();
-        let mut pending = vec![(parameter, Level::Initial)];
-        let mut seen = HashSet::new();
-        while let Some((address, level)) = pending.pop() {
-            if !address.is_pointer() || !seen.insert(address) {
-                continue;
-            }
-            for user in address.users() {
-                if let Some(reloads) = reloads(user, address) {
-                    pending.extend(reloads.into_iter().map(|reload| (reload, level)));
-                } else if level == Level::Outermost && is_in_final_fold(user, regions) {
-                    uses.folded_in = user.function();
-                    uses.as_array |= user.is(Op::ICmp) || user.is(Op::Phi);
-                } else if user.is(Op::GetElementPtr) {
-                    pending.push((user, level));
-                } else if let Some(receivers) = layout::receivers(user, address) {
-                    let repeated = user.function().is_none_or(|function| regions.layout(function).is_in_loop(user));
-                    let inner = match level {
-                        _ if repeated => Level::Repeated,
-                        _ if !layout::is_fork(user) => level,
-                        Level::Initial => Level::Outermost,
-                        _ => Level::Repeated,
-                    };
-                    pending.extend(receivers.into_iter().map(|receiver| (receiver, inner)));
+        let mut parameters = IndexSet::from([(parameter, Execution::Initial)]);
+        let mut next = 0;
+        while let Some(&(parameter, execution)) = parameters.get_index(next) {
+            next += 1;
+            let (function, _) = parameter.as_parameter().expect("a parameter");
+            let flow = summaries.control_flow(function);
+            for found in Pointers::derived_from(parameter).uses() {
+                if execution == Execution::Outermost && flow.is_in_final_fold(found.user) {
+                    uses.folded_in = Some(function);
+                    uses.as_array |= found.access == Access::Compare;
+                } else if let Access::Argument(position) = found.access
+                    && let Some(receiver) = host::parameter_receiving(found.user, position)
+                {
+                    parameters.insert((receiver, execution.within(found.user, flow.is_in_loop(found.user))));
                 } else {
                     uses.elsewhere = true;
                 }
@@ -162,15 +170,21 @@ impl<'c> Uses<'c> {
     }
 }
 
-/// If `store` keeps `address` in a local variable that is only loaded and stored, the loads of that variable.
-fn reloads<'c>(store: Value<'c>, address: Value<'c>) -> Option<Vec<Value<'c>>> {
-    let (_, local) = as_store(store).filter(|&(value, local)| value == address && is_plain_variable(local))?;
-    Some(local.users().into_iter().filter(|user| user.is(Op::Load)).collect())
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn is_in_final_fold<'c>(instruction: Value<'c>, regions: &mut Regions<'c>) -> bool {
-    let Some(function) = instruction.function() else { return false };
-    let layout = regions.layout(function);
-    let position = layout.position(instruction);
-    layout.folds.iter().any(|fold| fold.contains(&position))
+    #[test]
+    fn a_variable_is_aligned_by_its_size() {
+        assert_eq!([end_in_slot(0, 4), end_in_slot(4, 8), end_in_slot(4, 24), end_in_slot(1, 3)], [4, 16, 32, 4]);
+    }
+
+    #[test]
+    fn members_are_those_of_every_local_of_the_size() {
+        let text = "define void @f() { alloca { i8, [2 x i16] }  alloca <{ i8, i32, i8 }>  alloca i64  ret void }";
+        llvm::with_parsed(text, |module| {
+            let members = |bytes| members(module, module.function("f").unwrap(), bytes);
+            assert_eq!([members(6), members(8), members(3)], [0b010101 | 0b100011, 1, 0b111]);
+        });
+    }
 }

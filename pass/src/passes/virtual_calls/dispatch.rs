@@ -7,13 +7,12 @@
 //!     vptr[slot](this);
 //! ```
 //!
-//! With the unknown classes turned away first, what remains has the shape of a `switch`, and can be predicated like one.
+//! Unknown classes are tested for first, so the rest has the shape of a `switch`, and can be predicated like one.
 
 use llvm::{AttributeLoc, Block, BlockExt, Emitter, IntPredicate, Module, Op, Value};
 
-use super::plan::{Plan, Target};
-use super::site::Site;
-use super::vtables::SLOT_BYTES;
+use super::targets::{Dispatch, Target};
+use crate::cxx::{SLOT_BYTES, VirtualCall};
 
 /// Marks the indirect call that is kept, so that a second run leaves it alone.
 const FALLBACK: &str = "warpfold-fallback";
@@ -30,53 +29,53 @@ pub struct Fallback<'c> {
     pub block: Block<'c>,
 }
 
-/// A closed plan leaves no fallback, and its call is erased.
-pub fn emit<'c>(module: &Module<'c>, plan: &Plan<'c>) -> Option<Fallback<'c>> {
-    let (site, call) = (&plan.site, plan.site.call);
+/// An exhaustive dispatch leaves no fallback, and its call is erased.
+pub fn emit<'c>(module: &Module<'c>, dispatch: &Dispatch<'c>) -> Option<Fallback<'c>> {
+    let site = &dispatch.site;
+    let call = site.call;
     let can_delay = can_delay_slot_load(site);
     let head = call.block().expect("a call in a block");
-    let (indirect, join) = (call.split_block(), call.next().expect("an instruction after a call").split_block());
+    let indirect = call.split_block();
+    let join = call.next().expect("an instruction after a call").split_block();
 
     let emit = Emitter::before(module, call);
     head.terminator().expect("a branch").erase();
     emit.continue_in(head);
-    let either = |left, right| emit.binary(Op::Or, left, right);
-    let matches = |target: &Target<'c>| {
-        let points = target.address_points.iter().map(|&(global, offset)| emit.offset(global, offset as u64));
-        points.map(|point| emit.compare(IntPredicate::EQ, site.vtable_pointer, point)).reduce(either).expect("a vtable")
-    };
-    let tests: Vec<_> = plan.targets.iter().map(matches).collect();
-    let fallback = (!plan.closed).then(|| {
+    let tests: Vec<_> = dispatch.targets.iter().map(|target| emit_test(&emit, site, target)).collect();
+    let mut fallback = None;
+    if !dispatch.is_exhaustive {
         let known = emit.new_block();
-        let branch = emit.branch_if(tests.iter().copied().reduce(either).expect("a target"), known, indirect);
+        let branch = emit.branch_if(emit_any(&emit, tests.iter().copied()), known, indirect);
         emit.continue_in(known);
-        Fallback { branch, block: indirect }
-    });
+        fallback = Some(Fallback { branch, block: indirect });
+    }
 
     let mut results = Vec::new();
-    for (index, target) in plan.targets.iter().enumerate() {
-        let otherwise = (index + 1 < tests.len()).then(|| {
-            let (otherwise, then) = (emit.new_block(), emit.new_block());
-            emit.branch_if(tests[index], then, otherwise);
-            emit.continue_in(then);
-            otherwise
-        });
-        let direct = emit.replay(call);
-        direct.set_callee(target.function);
-        direct.mark_for_reoptimizing(module);
-        results.push((direct, emit.block()));
-        emit.branch(join);
-        otherwise.inspect(|&block| emit.continue_in(block));
+    let (last, others) = dispatch.targets.split_last().expect("a target");
+    for (target, test) in others.iter().zip(tests) {
+        let otherwise = emit.new_block();
+        let then = emit.new_block();
+        emit.branch_if(test, then, otherwise);
+        emit.continue_in(then);
+        results.push((emit_direct_call(&emit, call, target, join), then));
+        emit.continue_in(otherwise);
     }
+    results.push((emit_direct_call(&emit, call, last, join), emit.block()));
 
     if let Some(ty) = call.ty().filter(|_| call.is_used()) {
         let users = call.users();
-        results.extend(fallback.map(|_| (call, indirect)));
+        if fallback.is_some() {
+            results.push((call, indirect));
+        }
         let result = Emitter::before(module, join.instructions()[0]).phi(ty, &results);
-        users.into_iter().for_each(|user| user.replace_operand(call, result));
+        for user in users {
+            user.replace_operand(call, result);
+        }
     }
-    if plan.closed {
-        indirect.instructions().into_iter().rev().for_each(Value::erase);
+    if dispatch.is_exhaustive {
+        for instruction in indirect.instructions().into_iter().rev() {
+            instruction.erase();
+        }
         Emitter::at_end(module, indirect).builder.build_unreachable().expect("a positioned builder");
     } else {
         keep_as_fallback(module, site, can_delay);
@@ -84,18 +83,38 @@ pub fn emit<'c>(module: &Module<'c>, plan: &Plan<'c>) -> Option<Fallback<'c>> {
     fallback
 }
 
-/// A real vtable never changes. Any other table of functions might, between the load and the call.
-fn can_delay_slot_load(site: &Site) -> bool {
+/// Whether the object points to a vtable that holds the target.
+fn emit_test<'c>(emit: &Emitter<'_, 'c>, site: &VirtualCall<'c>, target: &Target<'c>) -> Value<'c> {
+    let points = target.address_points.iter().map(|point| emit.offset(point.group, point.offset as u64));
+    emit_any(emit, points.map(|point| emit.compare(IntPredicate::EQ, site.vtable_pointer, point)))
+}
+
+fn emit_any<'c>(emit: &Emitter<'_, 'c>, conditions: impl Iterator<Item = Value<'c>>) -> Value<'c> {
+    conditions.reduce(|left, right| emit.binary(Op::Or, left, right)).expect("a condition")
+}
+
+fn emit_direct_call<'c>(emit: &Emitter<'_, 'c>, call: Value<'c>, target: &Target<'c>, join: Block<'c>) -> Value<'c> {
+    let direct = emit.replay(call);
+    direct.set_callee(target.method);
+    direct.mark_for_reoptimizing(emit.module);
+    emit.branch(join);
+    direct
+}
+
+/// Whether the slot can be loaded on the way to the indirect call alone. A real vtable never changes. Any other
+/// table of functions might, between the load and the call.
+fn can_delay_slot_load(site: &VirtualCall) -> bool {
     let load = site.call.called_value();
     let mut earlier = std::iter::successors(site.call.previous(), |instruction| instruction.previous());
     site.is_tagged || earlier.find(|&instruction| Some(instruction) == load || instruction.may_write_memory()) == load
 }
 
-fn keep_as_fallback<'c>(module: &Module<'c>, site: &Site<'c>, can_delay: bool) {
+fn keep_as_fallback<'c>(module: &Module<'c>, site: &VirtualCall<'c>, can_delay: bool) {
     let mark = module.context.create_string_attribute(FALLBACK, "");
     site.call.as_call().expect("a call").add_attribute(AttributeLoc::Function, mark);
     if can_delay {
-        let (emit, early) = (Emitter::before(module, site.call), site.call.called_value().expect("a call"));
+        let emit = Emitter::before(module, site.call);
+        let early = site.call.called_value().expect("a call");
         let slot = emit.offset(site.vtable_pointer, site.slot as u64 * SLOT_BYTES as u64);
         site.call.replace_operand(early, emit.load_pointer(slot));
         if !early.is_used() {

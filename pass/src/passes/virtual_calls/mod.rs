@@ -1,128 +1,75 @@
 //! warpfold-virtual: makes abstract classes build, and virtual calls direct.
 //!
 //! At the start of the pipeline:
-//! - [`slots`] gives each pure or deleted slot of a vtable a stub that names the method and traps.
-//! - [`exact`] proves the class of local objects, whose calls become direct.
+//! - [`local_objects`] proves the class of local objects, whose calls become direct.
+//! - [`slots`] gives each vtable slot that has no method a stub that names the method and traps.
 //!
 //! After inlining, when LLVM has resolved what it can and loops have their final shape:
-//! - [`plan`] finds each remaining call's possible targets in the module's [`vtables`].
+//! - [`targets`] finds each remaining call's possible targets in the module's vtables.
 //! - [`dispatch`] tests for them, and keeps the indirect call for objects from other files.
-//! - [`loops`] moves that indirect call out of its loop.
+//! - [`versioning`] moves that indirect call out of its loop.
 //!
 //! Try it with `opt -load-pass-plugin libwarpfold.so -passes=warpfold-virtual -pass-remarks=warpfold`.
 
 mod dispatch;
-mod exact;
-mod loops;
-mod names;
+mod local_objects;
+mod locals;
+mod overriders;
 mod plan;
-mod site;
 mod slots;
-mod variables;
-mod vtables;
+mod synchronisation;
+mod targets;
+mod versioning;
 
-use llvm::{Function, FunctionExt, Module, demangle};
-use plan::{Plan, Planner};
-use remarks::{CALL_DIRECT, CALL_GUARDED, CALL_KEPT, CALL_TARGETS, LOOP_VERSIONED};
-use site::Site;
-use vtables::Vtables;
+use llvm::{FunctionExt, Module};
+use plan::{FunctionPlan, ProvenCall};
 
-use crate::diagnostics::{Report, Switch};
-use crate::passes::abi::library;
-
-fn optimises(function: Function) -> bool {
-    Switch::Devirtualize.is_on() && !function.has_attribute("optnone")
-}
-
-fn list(plan: &Plan) -> String {
-    let names: Vec<_> = plan.targets.iter().map(|target| format!("'{}'", demangle(&target.function.name()))).collect();
-    names.join(", ")
-}
+use crate::cxx::Vtables;
+use crate::cxx::names::{DELETED_VIRTUAL, PURE_VIRTUAL, Symbol};
+use crate::diagnostics::Switch;
+use crate::gpu::abi_library::{self, DELETED_SLOT, HOST_SLOT, PURE_SLOT};
 
 pub fn run(module: &Module) -> bool {
     if !module.is_nvptx() {
         return false;
     }
     let vtables = Vtables::read(module);
-    let mut changed = call_proven_targets(module, &vtables);
-    changed |= slots::fill(module, &vtables);
-    // What a vtable needs: the stubs' handlers, and the `operator delete` that virtual destructors call.
-    let needed = |name: &str| slots::is_handler(name) || (name.starts_with("_Zdl") && !vtables.tables.is_empty());
-    changed | library::supply(module, needed)
+    let proven = plan::proven_calls(module, &vtables);
+    let empty_slots = if Switch::RepairEmptySlots.is_on() { slots::find(module, &vtables) } else { Vec::new() };
+
+    for ProvenCall { call, method } in &proven {
+        call.set_callee(*method);
+    }
+    slots::fill(module, &empty_slots);
+    let supplied = abi_library::supply(module, |name| is_needed_by_vtables(name, &vtables));
+    supplied || !proven.is_empty() || !empty_slots.is_empty()
 }
 
-fn call_proven_targets<'c>(module: &Module<'c>, vtables: &Vtables<'c>) -> bool {
-    let (mut planner, mut changed) = (Planner::new(module, vtables), false);
-    for function in module.get_functions().filter(|&function| optimises(function)) {
-        let sites = Site::all_in(module, function);
-        for (site, proven) in sites.iter().zip(exact::targets(module, vtables, function, &sites)) {
-            if let Some(target) = proven {
-                site.call.set_callee(target);
-                let message =
-                    format!("virtual call made direct: the object's class has '{}'", demangle(&target.name()));
-                module.report(CALL_DIRECT, site.call, &message);
-                changed = true;
-            } else {
-                let known =
-                    planner.plan(site).map_or_else(|reason| reason, |plan| format!("it may call {}", list(&plan)));
-                module.report(
-                    CALL_TARGETS,
-                    site.call,
-                    &format!("virtual call is decided after inlining; so far {known}"),
-                );
-            }
-        }
-    }
-    changed
+/// The stubs' handlers, and what a class needs to link even without warpfold-abi.
+fn is_needed_by_vtables(name: &str, vtables: &Vtables) -> bool {
+    // Virtual destructors call `operator delete`.
+    let is_delete = Symbol::OperatorDelete.matches(name) && !vtables.all().is_empty();
+    let is_library = is_delete || name == PURE_VIRTUAL || name == DELETED_VIRTUAL;
+    [PURE_SLOT, DELETED_SLOT, HOST_SLOT].contains(&name) || (is_library && Switch::RepairLibrary.is_on())
 }
 
 pub fn run_after_inlining(module: &Module) -> bool {
     if !module.is_nvptx() {
         return false;
     }
-    let mut changed = slots::retype_direct_calls(module);
-    let vtables = Vtables::read(module);
-    let mut planner = Planner::new(module, &vtables);
-    for function in module.get_functions() {
-        let mut plans = Vec::new();
-        for site in Site::all_in(module, function).into_iter().filter(|site| !dispatch::is_fallback(site.call)) {
-            let plan = match (optimises(function), Switch::Devirtualize.is_on()) {
-                (true, _) => planner.plan(&site),
-                (false, true) => Err("the function is not optimised".into()),
-                (false, false) => Err("-warpfold-devirtualize is off".into()),
-            };
-            match plan {
-                Ok(plan) => plans.push(plan),
-                Err(reason) => module.report(CALL_KEPT, site.call, &format!("virtual call stays indirect: {reason}")),
-            }
-        }
-        if !plans.is_empty() {
-            rewrite(module, function, plans, &mut planner);
-            changed = true;
-        }
+    let retyped = slots::retype_direct_calls(module);
+    let plans = plan::remaining_calls(module, &Vtables::read(module));
+    for plan in &plans {
+        rewrite(module, plan);
     }
-    changed
+    retyped || !plans.is_empty()
 }
 
-fn rewrite<'c>(module: &Module<'c>, function: Function<'c>, plans: Vec<Plan<'c>>, planner: &mut Planner<'_, 'c>) {
-    for plan in &plans {
-        let (remark, message) = match plan.closed {
-            true => (CALL_DIRECT, format!("virtual call made direct: the object's class has {}", list(plan))),
-            false => (CALL_GUARDED, format!("virtual call tests for {}, and stays indirect for others", list(plan))),
-        };
-        module.report(remark, plan.site.call, &message);
+fn rewrite<'c>(module: &Module<'c>, plan: &FunctionPlan<'c>) {
+    let fallbacks: Vec<_> = plan.calls.iter().map(|call| dispatch::emit(module, call)).collect();
+    for chosen in &plan.loops {
+        let inside: Vec<_> = chosen.calls.iter().filter_map(|&index| fallbacks[index]).collect();
+        versioning::apply(module, plan.function, chosen, &inside);
     }
-    let hot = if Switch::VersionLoops.is_on() { loops::choose(function, &plans, planner) } else { Vec::new() };
-    let fallbacks: Vec<_> = plans.iter().map(|plan| dispatch::emit(module, plan)).collect();
-    for chosen in hot {
-        let at = plans[chosen.plans[0]].site.call;
-        module.report(
-            LOOP_VERSIONED,
-            at,
-            "the loop makes no indirect call; an unknown class continues in a copy of it",
-        );
-        let inside: Vec<_> = chosen.plans.iter().filter_map(|&index| fallbacks[index]).collect();
-        loops::version(module, function, &chosen, &inside);
-    }
-    function.remove_unreachable_blocks();
+    plan.function.remove_unreachable_blocks();
 }

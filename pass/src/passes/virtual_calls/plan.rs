@@ -1,124 +1,102 @@
-//! Finds the methods that a virtual call may reach.
-//!
-//! The IR does not name the class of a call, so every vtable whose slot holds a fitting method counts. A wrong guess
-//! costs a comparison and nothing else: a target is called only when the object points to a vtable that holds it.
+//! Decides what becomes of each virtual call, and reports it. Nothing here changes the IR.
 
-use std::collections::{HashMap, HashSet};
-
+use itertools::Itertools;
 use llvm::{Function, FunctionExt, Module, Value, demangle};
+use remarks::{CALL_DIRECT, CALL_GUARDED, CALL_KEPT, CALL_TARGETS};
 
-use super::site::Site;
-use super::vtables::{Table, Vtables};
-use crate::passes::abi::linking;
+use super::dispatch;
+use super::local_objects::LocalObjects;
+use super::synchronisation::Synchronisation;
+use super::targets::{Dispatch, TargetFinder};
+use super::versioning::{self, VersionedLoop};
+use crate::cxx::{VirtualCall, Vtables};
+use crate::diagnostics::{Reason, Report, Switch, require};
 
-/// The most vtables that one call compares with. Each costs two instructions on every call.
-const MOST_VTABLES: usize = 8;
+/// A call on a local object whose class is proven.
+pub struct ProvenCall<'c> {
+    pub call: Value<'c>,
+    pub method: Function<'c>,
+}
 
-/// Functions of the driver. clang marks them convergent like every declaration, but they wait for no other thread.
-const UNSYNCHRONISED: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];
-
-pub struct Target<'c> {
+/// The calls of one function that become tests and direct calls, and the loops around them that are copied.
+pub struct FunctionPlan<'c> {
     pub function: Function<'c>,
-    /// The vtables that hold it, each as a global and the offset of the address point.
-    pub address_points: Vec<(Value<'c>, i64)>,
+    pub calls: Vec<Dispatch<'c>>,
+    pub loops: Vec<VersionedLoop<'c>>,
 }
 
-pub struct Plan<'c> {
-    pub site: Site<'c>,
-    /// Never empty.
-    pub targets: Vec<Target<'c>>,
-    /// Whether no other target is possible.
-    pub closed: bool,
+pub fn proven_calls<'c>(module: &Module<'c>, vtables: &Vtables<'c>) -> Vec<ProvenCall<'c>> {
+    let synchronisation = Synchronisation::new(module);
+    let mut finder = TargetFinder::new(module, vtables, &synchronisation);
+    let mut proven = Vec::new();
+    for function in module.get_functions().filter(|&function| may_devirtualize(function).is_ok()) {
+        let mut objects = LocalObjects::new(module, vtables, function);
+        for site in VirtualCall::all_in(module, function) {
+            if let Some(method) = objects.target(&site) {
+                report_direct(module, site.call, &quoted(method));
+                proven.push(ProvenCall { call: site.call, method });
+            } else {
+                let so_far = match finder.dispatch(&site) {
+                    Ok(dispatch) => format!("it may call {}", methods(&dispatch)),
+                    Err(reason) => reason,
+                };
+                let message = format!("virtual call is decided after inlining; so far {so_far}");
+                module.report(CALL_TARGETS, site.call, &message);
+            }
+        }
+    }
+    proven
 }
 
-pub struct Planner<'m, 'c> {
-    module: &'m Module<'c>,
-    vtables: &'m Vtables<'c>,
-    synchronising: HashMap<Function<'c>, bool>,
-    /// Whether each vtable needs a definition from another file.
-    incomplete: HashMap<Value<'c>, bool>,
-}
-
-impl<'m, 'c> Planner<'m, 'c> {
-    pub fn new(module: &'m Module<'c>, vtables: &'m Vtables<'c>) -> Self {
-        Self { module, vtables, synchronising: HashMap::new(), incomplete: HashMap::new() }
-    }
-
-    /// The plan, or the reason why there is none.
-    pub fn plan(&mut self, site: &Site<'c>) -> Result<Plan<'c>, String> {
-        if site.call.is_must_tail_call() {
-            return Err("it must stay a tail call".into());
-        }
-        let method = |table: &Table<'c>| table.method(site.slot).filter(|&method| site.accepts(method));
-        let certain =
-            |&source: &Value<'c>| self.vtables.at(self.module, source).filter(|table| method(table).is_some());
-        let closed: Option<Vec<_>> = site.sources.iter().map(certain).collect();
-        let mut tables = closed
-            .clone()
-            .unwrap_or_else(|| self.vtables.tables.iter().filter(|table| method(table).is_some()).collect());
-        if closed.is_none() && linking::optimises_again(self.module) {
-            // A comparison keeps alive a vtable that the link might have dropped, with all that its methods refer to.
-            tables.retain(|&&Table { global, .. }| {
-                !*self.incomplete.entry(global).or_insert_with(|| linking::needs_other_files(global))
-            });
-        }
-        if tables.len() > MOST_VTABLES && closed.is_none() {
-            // An object has such a class only while it is constructed or destroyed.
-            let is_complete = |table: &Table| (0..table.slots.len()).all(|slot| table.method(slot).is_some());
-            let lasting: Vec<_> =
-                tables.iter().copied().filter(|it| !it.is_for_construction() && is_complete(it)).collect();
-            if !lasting.is_empty() {
-                tables = lasting;
-            }
-        }
-        match tables.len() {
-            0 => return Err("no vtable in this file has a method for it".into()),
-            count if count > MOST_VTABLES => {
-                return Err(format!("{count} vtables fit it, and the limit is {MOST_VTABLES}"));
-            }
-            _ => {}
-        }
-
-        let mut targets: Vec<Target> = Vec::new();
-        for table in tables {
-            let (Some(function), address_point) = (method(table), (table.global, table.address_point)) else {
-                continue;
-            };
-            match targets.iter_mut().find(|target| target.function == function) {
-                Some(target) => target.address_points.push(address_point),
-                None => targets.push(Target { function, address_points: vec![address_point] }),
-            }
-        }
-        // Threads that must meet in a method could otherwise arrive in two copies of it.
-        if let Some(target) =
-            targets.iter().find(|it| it.function.count_basic_blocks() > 0 && self.synchronises(it.function))
-        {
-            return Err(format!("'{}' may synchronise threads", demangle(&target.function.name())));
-        }
-        Ok(Plan { site: site.clone(), targets, closed: closed.is_some() })
-    }
-
-    /// Whether an instruction may wait for other threads or exchange values with them.
-    pub fn may_synchronise(&mut self, instruction: Value<'c>) -> bool {
-        instruction.is_convergent_call() && instruction.callee().is_none_or(|callee| self.synchronises(callee))
-    }
-
-    /// Looks through direct calls. What a function calls indirectly is never copied with it.
-    fn synchronises(&mut self, function: Function<'c>) -> bool {
-        *self.synchronising.entry(function).or_insert_with(|| {
-            let (mut pending, mut seen) = (vec![function], HashSet::from([function]));
-            while let Some(function) = pending.pop() {
-                if function.count_basic_blocks() == 0 && !UNSYNCHRONISED.contains(&&*function.name()) {
-                    return true;
+pub fn remaining_calls<'c>(module: &Module<'c>, vtables: &Vtables<'c>) -> Vec<FunctionPlan<'c>> {
+    let synchronisation = Synchronisation::new(module);
+    let mut finder = TargetFinder::new(module, vtables, &synchronisation);
+    let mut plans = Vec::new();
+    for function in module.get_functions() {
+        let mut calls = Vec::new();
+        for site in VirtualCall::all_in(module, function).iter().filter(|site| !dispatch::is_fallback(site.call)) {
+            match may_devirtualize(function).map_err(String::from).and_then(|()| finder.dispatch(site)) {
+                Ok(dispatch) => {
+                    report_dispatch(module, &dispatch);
+                    calls.push(dispatch);
                 }
-                for call in function.instructions().into_iter().filter(|it| it.is_convergent_call()) {
-                    if call.called_value().is_some_and(Value::is_inline_assembly) {
-                        return true;
-                    }
-                    pending.extend(call.callee().filter(|&callee| seen.insert(callee)));
-                }
+                Err(reason) => module.report(CALL_KEPT, site.call, &format!("virtual call stays indirect: {reason}")),
             }
-            false
-        })
+        }
+        if calls.is_empty() {
+            continue;
+        }
+        let mut loops = Vec::new();
+        if Switch::VersionLoops.is_on() {
+            loops = versioning::choose(module, function, &calls, &synchronisation);
+        }
+        plans.push(FunctionPlan { function, calls, loops });
     }
+    plans
+}
+
+fn may_devirtualize(function: Function) -> Result<(), Reason> {
+    require(Switch::Devirtualize.is_on(), "-warpfold-devirtualize is off")?;
+    require(!function.has_attribute("optnone"), "the function is not optimised")
+}
+
+fn report_dispatch<'c>(module: &Module<'c>, dispatch: &Dispatch<'c>) {
+    if dispatch.is_exhaustive {
+        report_direct(module, dispatch.site.call, &methods(dispatch));
+    } else {
+        let message = format!("virtual call tests for {}, and stays indirect for others", methods(dispatch));
+        module.report(CALL_GUARDED, dispatch.site.call, &message);
+    }
+}
+
+fn report_direct<'c>(module: &Module<'c>, call: Value<'c>, methods: &str) {
+    module.report(CALL_DIRECT, call, &format!("virtual call made direct: the object's class has {methods}"));
+}
+
+fn methods(dispatch: &Dispatch) -> String {
+    dispatch.targets.iter().map(|target| quoted(target.method)).join(", ")
+}
+
+fn quoted(method: Function) -> String {
+    format!("'{}'", demangle(&method.name()))
 }

@@ -1,0 +1,60 @@
+//! Reads the device images that clang has embedded in a host module.
+//!
+//! ```text
+//! @llvm.embedded.object = private constant [N x i8] c"\10\FF\10\AD...", section ".llvm.offloading"
+//! ```
+
+use llvm::{Module, Value};
+
+/// Byte offsets in the header of LLVM's `OffloadBinary`, and in its entry.
+const BINARY_SIZE: u64 = 8;
+const BINARY_ENTRY: u64 = 16;
+const ENTRY_STRINGS: u64 = 8;
+const ENTRY_STRING_COUNT: u64 = 16;
+/// The offsets of a key and of its value.
+const STRING_PAIR: u64 = 16;
+
+/// The compute capabilities of the device code that clang has embedded in the host module, such as 90 for `sm_90a`.
+pub fn capabilities(module: &Module) -> Vec<u8> {
+    let mut found = Vec::new();
+    let globals = module.get_globals().map(Value::from);
+    for bytes in globals.filter(|it| it.name().starts_with("llvm.embedded.object")).filter_map(Value::initializer) {
+        let mut binary = Binary { bytes, start: 0 };
+        while let Some(size) = binary.word(BINARY_SIZE).filter(|&size| size > 0) {
+            found.extend(binary.capability());
+            binary.start = binary.start.saturating_add(size);
+        }
+    }
+    found
+}
+
+/// One of the device images that lie end to end in a constant.
+struct Binary<'c> {
+    bytes: Value<'c>,
+    start: u64,
+}
+
+impl Binary<'_> {
+    fn byte(&self, at: u64) -> Option<u8> {
+        Some(self.bytes.element(self.start.checked_add(at)?.try_into().ok()?)?.as_int()? as u8)
+    }
+
+    fn word(&self, at: u64) -> Option<u64> {
+        (0..8).rev().try_fold(0, |word, index| Some(word << 8 | u64::from(self.byte(at.checked_add(index)?)?)))
+    }
+
+    /// The string whose offset is the word at `at`.
+    fn text(&self, at: u64) -> Option<String> {
+        let letters = (self.word(at)?..u64::MAX).map_while(|at| self.byte(at).filter(|&letter| letter != 0));
+        Some(letters.map(char::from).collect())
+    }
+
+    fn capability(&self) -> Option<u8> {
+        let entry = self.word(BINARY_ENTRY)?;
+        let field = |offset| self.word(entry.checked_add(offset)?);
+        let pairs = (field(ENTRY_STRINGS)?..u64::from(u32::MAX)).step_by(STRING_PAIR as usize);
+        let mut keys = pairs.take(field(ENTRY_STRING_COUNT)? as usize).map_while(|at| Some((at, self.text(at)?)));
+        let (pair, _) = keys.find(|(_, key)| key == "arch")?;
+        self.text(pair + STRING_PAIR / 2)?.strip_prefix("sm_")?.trim_end_matches(char::is_alphabetic).parse().ok()
+    }
+}

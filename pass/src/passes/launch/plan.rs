@@ -1,0 +1,159 @@
+//! Decides what the host runtime does at each launch, and reports it. Nothing here changes the IR.
+
+use llvm::{Function, Module, Value};
+use remarks::{
+    LAUNCH_UNCHANGED, Remark, SHAPE_CHOSEN, SHAPE_KEPT, UNKNOWN_LAUNCH, VARIABLE_MAPPED, VARIABLE_STAGED, WAIT_POLLS,
+};
+
+use super::rewrite::{self, LaunchPlan};
+use super::shape::{self, DistributedLoop};
+use super::staging::{self, StagedVariable};
+use super::summary::Summaries;
+use crate::contract::{NEWEST_KERNEL_ARGS, OLDEST_KERNEL_ARGS};
+use crate::diagnostics::{Report, Switch};
+use crate::openmp::launch::{self, Launch, Unreadable};
+use crate::openmp::runtime::ALLOCATES_PINNED_MEMORY;
+use crate::openmp::{Runtime, offload_binary, scope};
+
+/// The target that the code in `host/` was compiled for.
+const RUNTIME_TRIPLE: &str = env!("WARPFOLD_HOST_TRIPLE");
+
+#[derive(Default)]
+pub struct ModulePlan<'c> {
+    pub launches: Vec<LaunchPlan<'c>>,
+    /// If the host is to poll, the compute capabilities of the GPUs that the file has code for.
+    pub polled_devices: Option<Vec<u8>>,
+}
+
+pub fn module<'c>(module: &Module<'c>) -> ModulePlan<'c> {
+    let mut plan = ModulePlan::default();
+    let constructs = constructs(module);
+    if constructs.is_empty() {
+        return plan;
+    }
+    let summaries = Summaries::below(constructs.iter().map(|construct| construct.fallback));
+    let shares_memory = launch::requires_unified_memory(module);
+    let capabilities = offload_binary::capabilities(module);
+    let mut polls = false;
+    for construct in constructs {
+        if !scope::serves(summaries.of(construct.fallback).reduces_or_scans) {
+            continue;
+        }
+        let Some(launch) = construct.read_launch() else { continue };
+        let staged = construct.plan_staging(&launch, &summaries, shares_memory);
+        let distributed = construct.plan_shape(&launch, &summaries);
+        if Switch::LaunchPolling.is_on() && !launch.is_nowait && !capabilities.is_empty() {
+            construct.report(WAIT_POLLS, "the host polls for the end of launches instead of sleeping");
+            polls = true;
+        }
+        if !staged.is_empty() || distributed.is_some() {
+            plan.launches.push(LaunchPlan { launch, staged, distributed });
+        }
+    }
+    plan.polled_devices = polls.then_some(capabilities);
+    plan
+}
+
+/// A target construct.
+struct Construct<'m, 'c> {
+    module: &'m Module<'c>,
+    call: Value<'c>,
+    fallback: Function<'c>,
+}
+
+fn constructs<'m, 'c>(module: &'m Module<'c>) -> Vec<Construct<'m, 'c>> {
+    let mut constructs = Vec::new();
+    for call in Runtime::TargetKernel.calls(module).into_iter().filter(|&call| !rewrite::is_applied(call)) {
+        match launch::host_fallback(module, call) {
+            Some(fallback) => constructs.push(Construct { module, call, fallback }),
+            None => {
+                let message = "launch left as it is: the region has no host version to analyse, \
+                               as with -fopenmp-offload-mandatory";
+                module.report(LAUNCH_UNCHANGED, call, message);
+            }
+        }
+    }
+    constructs
+}
+
+impl<'c> Construct<'_, 'c> {
+    /// The call has no source location, so remarks go on the fallback, which has the directive's.
+    fn report(&self, remark: Remark, message: &str) {
+        self.module.report(remark, self.fallback.into(), message);
+    }
+
+    /// Reports why, if the runtime cannot serve the launch.
+    fn read_launch(&self) -> Option<Launch<'c>> {
+        let (remark, reason) = match Launch::read(self.module, self.call) {
+            _ if !runtime_fits(&self.module.triple(), RUNTIME_TRIPLE) => {
+                (LAUNCH_UNCHANGED, format!("this plugin's host runtime is built for {RUNTIME_TRIPLE}"))
+            }
+            Err(Unreadable::UnknownCall) => {
+                (UNKNOWN_LAUNCH, format!("this plugin knows '{}' with other parameters", Runtime::TargetKernel.name()))
+            }
+            Err(Unreadable::UnknownVersion(version)) => {
+                let known = format!("{OLDEST_KERNEL_ARGS} to {NEWEST_KERNEL_ARGS}");
+                (UNKNOWN_LAUNCH, format!("its arguments have version {version}, and this plugin knows {known}"))
+            }
+            _ if !ALLOCATES_PINNED_MEMORY => (LAUNCH_UNCHANGED, "this release's libomptarget is too old".into()),
+            Err(Unreadable::Rearranged) => {
+                (LAUNCH_UNCHANGED, "its arguments were optimised or instrumented before the plugin ran".into())
+            }
+            Ok(launch) => return Some(launch),
+        };
+        self.report(remark, &format!("launch left as it is: {reason}"));
+        None
+    }
+
+    fn plan_staging(&self, launch: &Launch<'c>, summaries: &Summaries<'c>, shares_memory: bool) -> Vec<StagedVariable> {
+        let mut staged = Vec::new();
+        if !Switch::LaunchStaging.is_on() {
+            return staged;
+        }
+        for variable in staging::reduction_variables(self.module, launch, self.fallback, summaries, shares_memory) {
+            match variable {
+                Ok(variable) => {
+                    let message = format!(
+                        "reduction variable of {} bytes passes through pinned memory unless it is present on the device",
+                        variable.bytes
+                    );
+                    self.report(VARIABLE_STAGED, &message);
+                    staged.push(variable);
+                }
+                Err(reason) => self.report(VARIABLE_MAPPED, &format!("reduction variable stays mapped: {reason}")),
+            }
+        }
+        staged
+    }
+
+    fn plan_shape(&self, launch: &Launch<'c>, summaries: &Summaries<'c>) -> Option<DistributedLoop> {
+        if !Switch::LaunchShape.is_on() {
+            return None;
+        }
+        let distributed = shape::reshapable_loop(self.module, launch, self.fallback, summaries);
+        match distributed {
+            Ok(_) => self.report(SHAPE_CHOSEN, "number of teams is chosen from the device and the trip count"),
+            Err(reason) => self.report(SHAPE_KEPT, &format!("launch shape is kept: {reason}")),
+        }
+        distributed.ok()
+    }
+}
+
+/// Whether bitcode for the triple `runtime` can be linked into a module for `host`.
+fn runtime_fits(host: &str, runtime: &str) -> bool {
+    host.split('-').next() == runtime.split('-').next() && host.contains("-linux") && !host.ends_with("32")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::runtime_fits;
+
+    #[test]
+    fn the_runtime_needs_its_architecture_and_64_bit_linux() {
+        let fits = |host| runtime_fits(host, "x86_64-unknown-linux-gnu");
+        assert!(fits("x86_64-pc-linux-gnu"));
+        assert!(
+            !["aarch64-unknown-linux-gnu", "x86_64-pc-windows-msvc", "x86_64-pc-linux-gnux32"].into_iter().any(fits)
+        );
+    }
+}

@@ -1,0 +1,21 @@
+// The shapes of docs/launch.md, for a device with 100 multiprocessors.
+// RUN: %clangxx -I%root/pass/host %s -o %t && %t
+#include "shape.h"
+
+#include <cassert>
+
+int main() {
+  const auto flat = [](u64 trips, u32 work) { return chooseTeams(Loop::Flat, trips, work, 100); };
+  // A short loop gives a thread 8 iterations, or 1 if they are heavy. A very short heavy one is libomptarget's.
+  assert(flat(1, 4) == 1 && flat(10 * 128 * 8, 4) == 10 && flat(10 * 128 * 8 + 1, 4) == 11);
+  assert(flat(100 * 128, 1000) == 100 && flat(1000, 1000) == 0);
+  // A long one gets 2, 4 or 8 teams for each multiprocessor, or 48 unless its body is light.
+  assert(flat(1 << 20, 4) == 200 && flat(3 << 20, 4) == 400 && flat(1 << 30, 4) == 800 && flat(1 << 30, 32) == 4800);
+  // One that ends just below the largest 32-bit counter gets no more than libomptarget's default of 3,200.
+  assert(flat(2'147'000'000, 1000) <= 3200 && flat(4'294'500'000, 1000) <= 3200 && flat(2'000'000'000, 1000) > 3200);
+
+  const auto rows = [](u64 trips) { return chooseTeams(Loop::Rows, trips, 0, 100); };
+  assert(rows(1) == 1 && rows(1600) == 1600 && rows(1601) == 1600 && rows(19'200) == 4800);
+  assert(chooseThreads(Loop::SimpleRows, 1601, 1600) == 64);
+  assert(chooseThreads(Loop::SimpleRows, 1600, 1600) == 0 && chooseThreads(Loop::Rows, 1601, 1600) == 0);
+}
