@@ -103,7 +103,7 @@ fn entries_on_stack<'c>(module: &Module<'c>, begins: Value<'c>, reader: Value<'c
     on_stack.map(|(offset, _)| (offset / POINTER_BYTES) as usize).collect()
 }
 
-/// Whether the file has `requires unified_shared_memory`. LLVM 16 says so in a call, later releases in an offload entry.
+/// Whether the file has `requires unified_shared_memory`. LLVM 16 says so in a call, 19 in an offload entry.
 pub fn requires_unified_memory(module: &Module) -> bool {
     const UNIFIED_SHARED_MEMORY: i64 = 8;
     let by_call = Runtime::RegisterRequires.calls(module).into_iter().filter_map(|call| call.operand(0)?.as_int());

@@ -1,7 +1,7 @@
 //! Makes function-local statics compile, and safe when threads race to them.
 //!
-//! - LLVM 16 and 19 cannot select the acquire load that checks the guard, nor can 22 before sm_70. It becomes a volatile
-//!   load and a fence.
+//! - LLVM 16 and 19 cannot select the acquire load that checks the guard, nor can 22 before sm_70. It becomes a
+//!   volatile load and a fence.
 //! - Clang 22 checks the guard with a plain load and takes no lock, so every thread that arrives early runs the
 //!   constructor. The lock is added.
 

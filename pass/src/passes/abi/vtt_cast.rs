@@ -1,4 +1,4 @@
-//! Corrects the cast through which a constructor passes its table of vtables (VTT) on. Clang 19 needs it; 16 and 22 not.
+//! Corrects the cast of the table of vtables (VTT) that constructors pass on. Clang 19 needs it; 16 and 22 do not.
 //!
 //! A `bitcast` between address spaces is invalid IR, and the back end aborts on it. `addrspacecast` is meant.
 //!

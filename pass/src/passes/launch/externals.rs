@@ -5,10 +5,10 @@ use llvm::{FunctionExt, Op, Value};
 use crate::openmp::host;
 
 /// The `double` forms; `float` adds an `f`.
-const MATH: &str = "abs acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 \
-                    fabs fdim floor fma fmax fmin fmod frexp hypot labs ldexp lgamma llabs llrint llround log log10 \
-                    log1p log2 lrint lround modf nearbyint pow remainder rint round sin sincos sinh sqrt tan tanh \
-                    tgamma trunc __divdc3 __divsc3 __muldc3 __mulsc3";
+const MATH: &str = "abs acos acosh asin asinh atan atan2 atanh cabs cbrt ceil copysign cos cosh erf erfc exp exp2 \
+                    expm1 fabs fdim floor fma fmax fmin fmod frexp hypot labs ldexp lgamma llabs llrint llround log \
+                    log10 log1p log2 lrint lround modf nearbyint pow remainder rint round sin sincos sinh sqrt tan \
+                    tanh tgamma trunc __divdc3 __divsc3 __muldc3 __mulsc3";
 const OTHERS: [&str; 3] = ["__cxa_begin_catch", "memcmp", "printf"];
 const BUILT_IN: [&str; 2] = ["llvm.", "__atomic_"];
 

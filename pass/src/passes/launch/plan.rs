@@ -114,7 +114,8 @@ impl<'c> Construct<'_, 'c> {
             match variable {
                 Ok(variable) => {
                     let message = format!(
-                        "reduction variable of {} bytes passes through pinned memory unless it is present on the device",
+                        "reduction variable of {} bytes passes through pinned memory \
+                         unless it is present on the device",
                         variable.bytes
                     );
                     self.report(VARIABLE_STAGED, &message);

@@ -1,7 +1,8 @@
 //! Gives each vtable slot that has no method a stub that says so and traps. Clang 16, 19 and 22 all need it.
 //!
-//! For CUDA, clang names `__cxa_pure_virtual` or `__cxa_deleted_virtual`, which the device lacks, and leaves a host-only
-//! method null. For OpenMP it leaves pure and deleted slots null, and the optimiser may drop a call of null silently.
+//! For CUDA, clang names `__cxa_pure_virtual` or `__cxa_deleted_virtual`, which the device lacks, and leaves a
+//! host-only method null. For OpenMP it leaves pure and deleted slots null, and the optimiser may drop a call of null
+//! silently.
 //!
 //! ```text
 //! @_ZTV5Shape = constant { [4 x ptr] } { [4 x ptr] [ptr null, ptr null, ptr @__cxa_pure_virtual, ptr null] }
