@@ -1,8 +1,8 @@
 //! Finds the LLVM that the features select, compiles the C++ bridge for it, and links its library.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs, io};
 
 /// The releases from which on the Rust code differs. Each gives a `cfg` such as `llvm_22_or_later`.
 const TURNING_POINTS: [u32; 2] = [22, 23];
@@ -48,6 +48,17 @@ fn find_llvm_config(major: u32) -> Result<PathBuf, String> {
         .ok_or(format!("no llvm-config for LLVM {major}: install llvm-{major}-dev or set {variable}"))
 }
 
+/// One file that includes all of `bridge/`, so that LLVM's headers are compiled once.
+fn join_sources() -> io::Result<PathBuf> {
+    let mut sources = fs::read_dir("bridge")?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    sources.retain(|source| source.extension().is_some_and(|extension| extension == "cpp"));
+    sources.sort();
+    let lines: Vec<_> = sources.iter().map(|source| format!("#include \"{}\"\n", source.display())).collect();
+    let joined = Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("bridge.cpp");
+    fs::write(&joined, lines.concat())?;
+    Ok(joined)
+}
+
 fn build() -> Result<(), String> {
     let major = selected_release()?;
     describe_release(major);
@@ -63,7 +74,7 @@ fn build() -> Result<(), String> {
     {
         bridge.flag(flag);
     }
-    bridge.files(["bridge/diagnostics.cpp", "bridge/surgery.cpp", "bridge/utilities.cpp"]);
+    bridge.include(".").file(join_sources().map_err(|error| format!("cannot join the bridge's files: {error}"))?);
     bridge.try_compile("warpfold_llvm_bridge").map_err(|error| error.to_string())?;
 
     // Where the compiler shares libLLVM, name it. The plugin then loads even into another release, and can say so.

@@ -5,7 +5,7 @@
 
 using namespace llvm;
 
-// Mirrors `Diagnostic` in src/module.rs.
+// Mirrors `Diagnostic` in src/diagnostics.rs.
 enum class Severity { Applied, Missed, Analysis, Warning, Error };
 
 extern "C" {

@@ -1,13 +1,50 @@
-//! Declarations of the C++ bridge in `bridge/`.
+//! Declares the C++ bridge. `bridge/NAME.cpp` has what `src/NAME.rs` needs and LLVM's C API lacks.
+//!
+//! No function here frees an instruction, a block or a global that Rust could have a handle to: see bridge/borrow.h.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 
-use inkwell::llvm_sys::core::LLVMDisposeMessage;
 use inkwell::llvm_sys::prelude::{LLVMBasicBlockRef, LLVMModuleRef, LLVMValueRef};
 
 use crate::Diagnostic;
 
+type LoopVisitor = unsafe extern "C" fn(*mut c_void, usize, LLVMBasicBlockRef);
+
 unsafe extern "C" {
+    // analysis.cpp
+    pub fn warpfoldCreateDominators(function: LLVMValueRef) -> *mut c_void;
+    pub fn warpfoldDisposeDominators(tree: *mut c_void);
+    pub fn warpfoldDominates(tree: *mut c_void, definition: LLVMValueRef, user: LLVMValueRef) -> bool;
+    pub fn warpfoldVisitLoops(function: LLVMValueRef, state: *mut c_void, visit: LoopVisitor);
+
+    // attributes.cpp
+    pub fn warpfoldClearAttributes(holder: LLVMValueRef, index: u32, only_strings: bool);
+
+    // block.cpp
+    pub fn warpfoldCloneBlocks(blocks: *mut LLVMBasicBlockRef, count: usize);
+
+    // borrow.cpp, for module.rs and value.rs
+    pub fn warpfoldBeginBorrow(module: LLVMModuleRef) -> bool;
+    pub fn warpfoldEndBorrow(module: LLVMModuleRef, keep_function_addresses: bool);
+    pub fn warpfoldKeepWhileBorrowed(library: LLVMModuleRef);
+    pub fn warpfoldWatch(value: LLVMValueRef) -> *const bool;
+    pub fn warpfoldErase(value: LLVMValueRef);
+    pub fn warpfoldIsErased(value: LLVMValueRef) -> bool;
+    pub fn warpfoldMarkUsed(global: LLVMValueRef);
+
+    // call.cpp
+    pub fn warpfoldIsConvergent(call: LLVMValueRef) -> bool;
+    pub fn warpfoldIsMustTail(call: LLVMValueRef) -> bool;
+    pub fn warpfoldAssemblyCode(assembly: LLVMValueRef, length: &mut usize) -> *const c_char;
+    pub fn warpfoldAssemblyConstraints(assembly: LLVMValueRef, length: &mut usize) -> *const c_char;
+    pub fn warpfoldSetCallee(call: LLVMValueRef, callee: LLVMValueRef);
+    pub fn warpfoldCanInline(call: LLVMValueRef) -> bool;
+    pub fn warpfoldInline(call: LLVMValueRef) -> bool;
+
+    // constant.cpp
+    pub fn warpfoldStripOffsets(module: LLVMModuleRef, pointer: LLVMValueRef, offset: &mut i64) -> LLVMValueRef;
+
+    // diagnostics.cpp
     pub fn warpfoldShowsRemarksOf(module: LLVMModuleRef, pass: *const c_char) -> bool;
     pub fn warpfoldDiagnose(
         kind: Diagnostic,
@@ -19,72 +56,37 @@ unsafe extern "C" {
     );
     pub fn warpfoldFail(module: LLVMModuleRef, text: *const u8, length: usize);
 
+    // function.cpp
     pub fn warpfoldCloneFunction(function: LLVMValueRef) -> LLVMValueRef;
-    pub fn warpfoldCloneBlocks(blocks: *mut LLVMBasicBlockRef, count: usize);
-    pub fn warpfoldSplitBlock(at: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn warpfoldRemoveUnreachableBlocks(function: LLVMValueRef);
-    pub fn warpfoldStripOffsets(module: LLVMModuleRef, pointer: LLVMValueRef, offset: &mut i64) -> LLVMValueRef;
-    pub fn warpfoldSameOperation(a: LLVMValueRef, b: LLVMValueRef) -> bool;
     pub fn warpfoldRestoreDominance(function: LLVMValueRef);
-    pub fn warpfoldSetMaxThreads(kernel: LLVMValueRef, threads: u32, known: *const LLVMValueRef, count: usize);
+    pub fn warpfoldSetMaxThreads(kernel: LLVMValueRef, threads: u32, annotations_are_cached: bool);
+
+    // instruction.cpp
+    pub fn warpfoldSameOperation(a: LLVMValueRef, b: LLVMValueRef) -> bool;
+    pub fn warpfoldMayWrite(instruction: LLVMValueRef) -> bool;
+    pub fn warpfoldClearFastMath(instruction: LLVMValueRef);
+    pub fn warpfoldMoveBefore(instruction: LLVMValueRef, other: LLVMValueRef);
+    pub fn warpfoldSplitBlock(at: LLVMValueRef) -> LLVMBasicBlockRef;
+
+    // link.cpp
+    pub fn warpfoldLinkInto(into: LLVMModuleRef, library: LLVMModuleRef) -> bool;
+
+    // mangling.cpp
+    pub fn warpfoldDemangle(name: *const u8, length: usize) -> *mut c_char;
+    pub fn warpfoldFunctionName(name: *const c_char, scope: &mut *mut c_char, parameters: &mut *mut c_char) -> bool;
+    pub fn warpfoldStructorKind(name: *const c_char) -> c_int;
+
+    // metadata.cpp
+    pub fn warpfoldClearMetadata(instruction: LLVMValueRef);
+    pub fn warpfoldAccessesVtablePointer(instruction: LLVMValueRef) -> c_int;
     pub fn warpfoldKeepLoopRolled(latch: LLVMValueRef);
-    pub fn warpfoldCreateDominators(function: LLVMValueRef) -> *mut c_void;
-    pub fn warpfoldDisposeDominators(tree: *mut c_void);
-    pub fn warpfoldDominates(tree: *mut c_void, definition: LLVMValueRef, user: LLVMValueRef) -> bool;
-    fn warpfoldStructorKind(name: *const c_char) -> c_int;
-    fn warpfoldFunctionName(name: *const c_char, scope: &mut *mut c_char, parameters: &mut *mut c_char) -> bool;
-    fn warpfoldDemangle(name: *const u8, length: usize) -> *mut c_char;
-}
 
-/// The source form of a symbol's name, or the name itself if it is not mangled.
-pub fn demangle(name: &str) -> String {
-    // SAFETY: the bridge reads `length` bytes and returns a C string, which is copied before it is freed.
-    unsafe {
-        let raw = warpfoldDemangle(name.as_ptr(), name.len());
-        let text = CStr::from_ptr(raw).to_string_lossy().into_owned();
-        LLVMDisposeMessage(raw);
-        text
-    }
-}
+    // plugin.cpp
+    pub safe fn warpfoldHostRelease() -> u32;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Structor {
-    Constructor,
-    Destructor,
-}
-
-/// Whether a symbol is a C++ constructor or destructor.
-pub fn structor(name: &str) -> Option<Structor> {
-    let name = CString::new(name).ok()?;
-    // SAFETY: the bridge only reads the C string.
-    match unsafe { warpfoldStructorKind(name.as_ptr()) } {
-        1 => Some(Structor::Constructor),
-        2 => Some(Structor::Destructor),
-        _ => None,
-    }
-}
-
-/// Parts of the source form of a function's name.
-pub struct FunctionName {
-    /// The namespaces and classes around it: `ns::Class`.
-    pub scope: String,
-    /// With their brackets: `(int, char)`.
-    pub parameters: String,
-}
-
-/// `None` unless the symbol is the mangled name of a function. That of a thunk is not, nor one with a suffix.
-pub fn function_name(name: &str) -> Option<FunctionName> {
-    let name = CString::new(name).ok()?;
-    let (mut scope, mut parameters) = (std::ptr::null_mut(), std::ptr::null_mut());
-    // SAFETY: the bridge reads the C string. If it succeeds it gives two others, each copied before it is freed.
-    unsafe {
-        warpfoldFunctionName(name.as_ptr(), &mut scope, &mut parameters).then(|| {
-            let [scope, parameters] = [scope, parameters].map(|raw| {
-                let text = CStr::from_ptr(raw).to_string_lossy().into_owned();
-                LLVMDisposeMessage(raw);
-                text
-            });
-            FunctionName { scope, parameters }
-        })
-    }
+    // ssa.cpp
+    pub fn warpfoldDemoteUses(instruction: LLVMValueRef) -> LLVMValueRef;
+    pub fn warpfoldDemotePhi(phi: LLVMValueRef) -> LLVMValueRef;
+    pub fn warpfoldPromote(function: LLVMValueRef, slots: *const LLVMValueRef, count: usize);
 }

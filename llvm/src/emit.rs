@@ -1,24 +1,34 @@
 //! inkwell's builder, taking and giving [`Value`]s.
 //!
-//! The builder fails only when it is misused. That is a fault of the plugin, so it panics and becomes an internal error.
+//! The builder fails only when it is misused. That is a fault of the caller, so it panics.
+
+use std::cell::Cell;
+use std::ffi::c_char;
 
 use inkwell::builder::{Builder, BuilderError};
-use inkwell::llvm_sys::core::{LLVMGetCurrentDebugLocation2, LLVMInstructionClone, LLVMSetCurrentDebugLocation2};
+use inkwell::llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic;
+use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::{
     LLVMDIBuilderCreateDebugLocation, LLVMGetSubprogram, LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc,
 };
-use inkwell::types::BasicType;
-use inkwell::values::{AsValueRef, BasicMetadataValueEnum, BasicValue, IntValue, PointerValue};
+use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMValueRef};
+use inkwell::types::{AsTypeRef, BasicType, FunctionType};
+use inkwell::values::{AsValueRef, BasicMetadataValueEnum, BasicValue, BasicValueEnum, IntValue, PointerValue};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
 
-use super::{Block, BlockExt, Function, Module, Op, Type, Value};
+use crate::types::holds_integers;
+use crate::{Block, BlockExt, Function, FunctionExt, InlineAssembly, Module, Op, Type, Value};
+
+const UNNAMED: *const c_char = c"".as_ptr();
 
 pub struct Emitter<'m, 'c> {
     pub module: &'m Module<'c>,
     pub builder: Builder<'c>,
+    /// The instruction that new ones go before, or null at the end of a block.
+    next: Cell<LLVMValueRef>,
 }
 
-fn built<'c>(result: Result<impl AsValueRef, BuilderError>) -> Value<'c> {
+fn built<'c>(result: Result<impl Into<Value<'c>>, BuilderError>) -> Value<'c> {
     result.expect("a well-formed instruction").into()
 }
 
@@ -30,18 +40,27 @@ fn pointer(value: Value) -> PointerValue {
     value.basic().into_pointer_value()
 }
 
+fn live(block: Block) -> Block {
+    assert!(block.get_parent().is_some(), "an erased block is used");
+    block
+}
+
 impl<'m, 'c> Emitter<'m, 'c> {
+    /// An emitter that has no position yet.
+    pub fn new(module: &'m Module<'c>) -> Self {
+        Self { module, builder: module.context.create_builder(), next: Cell::new(std::ptr::null_mut()) }
+    }
+
     /// Emits before an instruction, at its source location.
     pub fn before(module: &'m Module<'c>, instruction: Value<'c>) -> Self {
-        let emitter = Self { module, builder: module.context.create_builder() };
-        emitter.builder.position_before(&instruction.as_instruction().expect("an instruction"));
-        emitter.locate_at(instruction);
+        let emitter = Self::new(module);
+        emitter.continue_before(instruction);
         emitter
     }
 
     pub fn at_end(module: &'m Module<'c>, block: Block<'c>) -> Self {
-        let emitter = Self { module, builder: module.context.create_builder() };
-        emitter.builder.position_at_end(block);
+        let emitter = Self::new(module);
+        emitter.continue_in(block);
         emitter.ensure_location();
         emitter
     }
@@ -58,8 +77,22 @@ impl<'m, 'c> Emitter<'m, 'c> {
 
     /// Emits at the top of a function, where allocas belong.
     pub fn at_entry(module: &'m Module<'c>, function: Function<'c>) -> Self {
-        let first = function.get_first_basic_block().and_then(|entry| entry.get_first_instruction());
-        Self::before(module, first.expect("a function with a body").into())
+        Self::before(module, function.first_instruction().expect("a function with a body"))
+    }
+
+    /// The builder, once its position is known to be still in the module.
+    fn positioned(&self) -> &Builder<'c> {
+        let block = self.builder.get_insert_block().filter(|block| block.get_parent().is_some());
+        // SAFETY: `next` is null or came from a `Value<'c>`.
+        let next = unsafe { Value::optional(self.next.get()) };
+        let is_valid = block.is_some() && next.is_none_or(|next| next.block() == block);
+        assert!(is_valid, "the emitter has no position, or that has been erased or moved");
+        &self.builder
+    }
+
+    /// For what inkwell builds only from scalar integers, or not at all.
+    fn raw(&self) -> LLVMBuilderRef {
+        self.positioned().as_mut_ptr()
     }
 
     /// Gives what follows the source location of an instruction of the same function.
@@ -67,14 +100,14 @@ impl<'m, 'c> Emitter<'m, 'c> {
         assert!(instruction.block().is_some());
         // SAFETY: the value is an instruction; a null location clears the builder's.
         unsafe {
-            LLVMSetCurrentDebugLocation2(self.builder.as_mut_ptr(), LLVMInstructionGetDebugLoc(instruction.raw()))
+            LLVMSetCurrentDebugLocation2(self.positioned().as_mut_ptr(), LLVMInstructionGetDebugLoc(instruction.raw()))
         };
         self.ensure_location();
     }
 
     /// The verifier wants a location on every call in a function that has debug info; line 0 means "no line".
     fn ensure_location(&self) {
-        let builder = self.builder.as_mut_ptr();
+        let builder = self.positioned().as_mut_ptr();
         // SAFETY: the builder and function are alive, and the scope is checked before it is used.
         unsafe {
             let scope = LLVMGetSubprogram(self.function().as_value_ref());
@@ -101,14 +134,23 @@ impl<'m, 'c> Emitter<'m, 'c> {
 
     pub fn continue_in(&self, block: Block<'c>) {
         self.builder.position_at_end(block);
+        self.next.set(std::ptr::null_mut());
+    }
+
+    /// Moves before an instruction, and to its source location.
+    #[allow(clippy::disallowed_methods, reason = "`positioned` checks the instruction before each use")]
+    pub fn continue_before(&self, instruction: Value<'c>) {
+        self.builder.position_before(&instruction.as_instruction().expect("an instruction"));
+        self.next.set(instruction.raw());
+        self.locate_at(instruction);
     }
 
     pub fn alloca(&self, ty: impl BasicType<'c>, align: u64) -> Value<'c> {
-        built(self.builder.build_alloca(ty, "")).aligned(align)
+        built(self.positioned().build_alloca(ty, "")).aligned(align)
     }
 
     pub fn load(&self, ty: impl BasicType<'c>, address: Value<'c>) -> Value<'c> {
-        built(self.builder.build_load(ty, pointer(address), ""))
+        built(self.positioned().build_load(ty, pointer(address), ""))
     }
 
     pub fn load_pointer(&self, address: Value<'c>) -> Value<'c> {
@@ -116,22 +158,42 @@ impl<'m, 'c> Emitter<'m, 'c> {
     }
 
     pub fn store(&self, value: Value<'c>, address: Value<'c>) -> Value<'c> {
-        built(self.builder.build_store(pointer(address), value.basic()))
+        built(self.positioned().build_store(pointer(address), value.basic()))
     }
 
     pub fn copy_bytes(&self, to: Value<'c>, from: Value<'c>, size: u64, align: u64) {
         let (size, align) = (int(self.module.i64(size)), align as u32);
-        built(self.builder.build_memcpy(pointer(to), align, pointer(from), align, size));
+        built(self.positioned().build_memcpy(pointer(to), align, pointer(from), align, size));
     }
 
     pub fn zero_bytes(&self, at: Value<'c>, size: u64, align: u64) {
         let zero = self.module.context.i8_type().const_zero();
-        built(self.builder.build_memset(pointer(at), align as u32, zero, int(self.module.i64(size))));
+        built(self.positioned().build_memset(pointer(at), align as u32, zero, int(self.module.i64(size))));
+    }
+
+    /// `memmove`, with no alignment.
+    pub fn move_bytes(&self, to: Value<'c>, from: Value<'c>, size: Value<'c>) {
+        built(self.positioned().build_memmove(pointer(to), 1, pointer(from), 1, int(size)));
+    }
+
+    /// `memset`, with no alignment.
+    pub fn fill_bytes(&self, at: Value<'c>, byte: Value<'c>, size: Value<'c>) {
+        built(self.positioned().build_memset(pointer(at), 1, int(byte), int(size)));
     }
 
     /// An atomic update that orders nothing else. Gives the old value.
     pub fn atomic(&self, op: AtomicRMWBinOp, address: Value<'c>, value: Value<'c>) -> Value<'c> {
-        built(self.builder.build_atomicrmw(op, pointer(address), int(value), AtomicOrdering::Monotonic))
+        assert!(address.is_pointer() && value.ty().is_some_and(|ty| ty.is_sized()));
+        let order = LLVMAtomicOrderingMonotonic;
+        // SAFETY: the operands are a pointer and a value that has a size.
+        unsafe { Value::new(LLVMBuildAtomicRMW(self.raw(), op.into(), address.raw(), value.raw(), order, 0)) }
+    }
+
+    /// Orders nothing else. Gives the old value.
+    pub fn compare_and_swap(&self, address: Value<'c>, expected: Value<'c>, value: Value<'c>) -> Value<'c> {
+        let order = AtomicOrdering::Monotonic;
+        let both = self.positioned().build_cmpxchg(pointer(address), expected.basic(), value.basic(), order, order);
+        self.extract(built(both), 0)
     }
 
     /// Calls a function of the runtime or an intrinsic, declaring it if the module does not have it.
@@ -152,87 +214,123 @@ impl<'m, 'c> Emitter<'m, 'c> {
     /// The address of element `index` of an array of `ty`.
     pub fn index(&self, ty: impl BasicType<'c>, base: Value<'c>, index: Value<'c>) -> Value<'c> {
         // SAFETY: inkwell cannot check that the indices fit the type; a single integer index fits every sized type.
-        built(unsafe { self.builder.build_in_bounds_gep(ty, pointer(base), &[int(index)], "") })
+        built(unsafe { self.positioned().build_in_bounds_gep(ty, pointer(base), &[int(index)], "") })
     }
 
     /// The pointer in the generic address space.
     pub fn generic(&self, address: Value<'c>) -> Value<'c> {
-        built(self.builder.build_pointer_cast(pointer(address), self.module.pointer_type(), ""))
+        built(self.positioned().build_pointer_cast(pointer(address), self.module.pointer_type(), ""))
     }
 
     pub fn binary(&self, op: Op, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        built(self.builder.build_binop(op, left.basic(), right.basic(), ""))
+        built(self.positioned().build_binop(op, left.basic(), right.basic(), ""))
     }
 
     /// An addition that is known not to overflow.
     pub fn add_exactly(&self, left: Value<'c>, right: Value<'c>, signed: bool) -> Value<'c> {
         let add = if signed { Builder::build_int_nsw_add } else { Builder::build_int_nuw_add };
-        built(add(&self.builder, int(left), int(right), ""))
+        built(add(self.positioned(), int(left), int(right), ""))
     }
 
     pub fn cast(&self, op: Op, value: Value<'c>, ty: impl BasicType<'c>) -> Value<'c> {
-        built(self.builder.build_cast(op, value.basic(), ty, ""))
+        built(self.positioned().build_cast(op, value.basic(), ty, ""))
     }
 
     /// Truncates or zero-extends an integer.
     pub fn resize(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-        built(self.builder.build_int_cast_sign_flag(int(value), ty.into_int_type(), false, ""))
+        self.int_cast(value, ty, false)
+    }
+
+    /// Truncates or extends an integer, or a vector of them.
+    pub fn int_cast(&self, value: Value<'c>, ty: Type<'c>, signed: bool) -> Value<'c> {
+        assert!(value.ty().is_some_and(holds_integers) && holds_integers(ty));
+        // SAFETY: both types are checked.
+        unsafe { Value::new(LLVMBuildIntCast2(self.raw(), value.raw(), ty.as_type_ref(), signed.into(), UNNAMED)) }
     }
 
     pub fn sign_extend(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
-        built(self.builder.build_int_s_extend_or_bit_cast(int(value), ty.into_int_type(), ""))
+        built(self.positioned().build_int_s_extend_or_bit_cast(int(value), ty.into_int_type(), ""))
     }
 
-    /// Compares two integers or two pointers.
+    /// Compares two integers, two pointers or two vectors of integers.
     pub fn compare(&self, predicate: IntPredicate, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        if left.is_pointer() {
-            built(self.builder.build_int_compare(predicate, pointer(left), pointer(right), ""))
-        } else {
-            built(self.builder.build_int_compare(predicate, int(left), int(right), ""))
-        }
+        assert!(left.ty() == right.ty() && (left.is_pointer() || left.ty().is_some_and(holds_integers)));
+        // SAFETY: the types are checked.
+        unsafe { Value::new(LLVMBuildICmp(self.raw(), predicate.into(), left.raw(), right.raw(), UNNAMED)) }
     }
 
     pub fn select(&self, condition: Value<'c>, yes: Value<'c>, no: Value<'c>) -> Value<'c> {
-        built(self.builder.build_select(int(condition), yes.basic(), no.basic(), ""))
+        let (builder, yes, no) = (self.positioned(), yes.basic(), no.basic());
+        match condition.basic() {
+            BasicValueEnum::VectorValue(lanes) => built(builder.build_select(lanes, yes, no, "")),
+            _ => built(builder.build_select(int(condition), yes, no, "")),
+        }
+    }
+
+    pub fn freeze(&self, value: Value<'c>) -> Value<'c> {
+        // SAFETY: any first-class value can be frozen.
+        unsafe { Value::new(LLVMBuildFreeze(self.raw(), value.basic().as_value_ref(), UNNAMED)) }
+    }
+
+    /// A field of a structure.
+    pub fn extract(&self, structure: Value<'c>, index: u32) -> Value<'c> {
+        built(self.positioned().build_extract_value(structure.basic().into_struct_value(), index, ""))
+    }
+
+    /// The structure with one field changed.
+    pub fn insert(&self, structure: Value<'c>, index: u32, value: Value<'c>) -> Value<'c> {
+        built(self.positioned().build_insert_value(structure.basic().into_struct_value(), value.basic(), index, ""))
     }
 
     pub fn phi(&self, ty: Type<'c>, incoming: &[(Value<'c>, Block<'c>)]) -> Value<'c> {
-        let phi = self.builder.build_phi(ty, "").expect("a well-formed phi");
+        let phi = self.positioned().build_phi(ty, "").expect("a well-formed phi");
         for &(value, block) in incoming {
-            phi.add_incoming(&[(&value.basic(), block)]);
+            phi.add_incoming(&[(&value.basic(), live(block))]);
         }
         phi.into()
     }
 
     pub fn call(&self, function: Function<'c>, arguments: &[Value<'c>]) -> Value<'c> {
+        self.call_pointer(function.get_type(), function.into(), arguments)
+    }
+
+    pub fn call_pointer(&self, ty: FunctionType<'c>, callee: Value<'c>, arguments: &[Value<'c>]) -> Value<'c> {
         let arguments: Vec<BasicMetadataValueEnum> = arguments.iter().map(|value| value.basic().into()).collect();
-        built(self.builder.build_call(function, &arguments, ""))
+        built(self.positioned().build_indirect_call(ty, pointer(callee), &arguments, ""))
+    }
+
+    /// Runs assembly that has side effects.
+    pub fn call_assembly(&self, ty: FunctionType<'c>, assembly: InlineAssembly, arguments: &[Value<'c>]) -> Value<'c> {
+        let InlineAssembly { code, constraints } = assembly;
+        let callee = self.module.context.create_inline_asm(ty, code, constraints, true, false, None, false);
+        self.call_pointer(ty, callee.into(), arguments)
     }
 
     pub fn branch(&self, target: Block<'c>) -> Value<'c> {
-        built(self.builder.build_unconditional_branch(target))
+        built(self.positioned().build_unconditional_branch(live(target)))
     }
 
     pub fn branch_if(&self, condition: Value<'c>, yes: Block<'c>, no: Block<'c>) -> Value<'c> {
-        built(self.builder.build_conditional_branch(int(condition), yes, no))
+        built(self.positioned().build_conditional_branch(int(condition), live(yes), live(no)))
+    }
+
+    pub fn unreachable(&self) {
+        built(self.positioned().build_unreachable());
     }
 
     pub fn ret(&self, value: Option<Value<'c>>) {
         let value = value.map(Value::basic);
-        built(self.builder.build_return(value.as_ref().map(|value| value as &dyn BasicValue)));
+        built(self.positioned().build_return(value.as_ref().map(|value| value as &dyn BasicValue)));
     }
 
     /// A copy of an instruction, from any function, with the same operands and the current source location.
     pub fn replay(&self, instruction: Value<'c>) -> Value<'c> {
-        assert!(instruction.block().is_some());
-        // SAFETY: the value is an instruction, and so is its clone; a null location clears the clone's.
-        let copy = unsafe {
-            let copy = LLVMInstructionClone(instruction.raw());
-            LLVMInstructionSetDebugLoc(copy, LLVMGetCurrentDebugLocation2(self.builder.as_mut_ptr()));
-            Value::new(copy)
-        };
-        self.builder.insert_instruction(&copy.as_instruction().expect("a cloned instruction"), None);
-        copy
+        let builder = self.positioned();
+        let copy = instruction.as_instruction().expect("an instruction").explicit_clone();
+        // SAFETY: the clone is an instruction; a null location clears its own.
+        unsafe { LLVMInstructionSetDebugLoc(copy.as_value_ref(), LLVMGetCurrentDebugLocation2(builder.as_mut_ptr())) };
+        builder.insert_instruction(&copy, None);
+        copy.into()
     }
 
     /// Runs `body` for each 64-bit index from 0 to `count`, which is at least 1. The current block must be open.
@@ -241,7 +339,7 @@ impl<'m, 'c> Emitter<'m, 'c> {
         assert!(count > 0 && before.terminator().is_none());
         self.branch(header);
         self.continue_in(header);
-        let index = self.builder.build_phi(self.module.context.i64_type(), "").expect("a well-formed phi");
+        let index = self.positioned().build_phi(self.module.context.i64_type(), "").expect("a well-formed phi");
         body(index.into());
         let next = self.binary(Op::Add, index.into(), self.module.i64(1));
         index.add_incoming(&[(&self.module.i64(0).basic(), before), (&next.basic(), self.block())]);

@@ -4,6 +4,12 @@ use std::ffi::{CStr, c_char, c_void};
 
 pub use inkwell::llvm_sys::prelude::LLVMModuleRef as RawModule;
 
+/// The major release of the LLVM that loaded this library, or 0 if it is too old to say. LLVM's loader does not compare
+/// releases, and their classes differ.
+pub fn host_release() -> u32 {
+    crate::bridge::warpfoldHostRelease()
+}
+
 /// Mirrors `llvm::PassPluginLibraryInfo`.
 #[repr(C)]
 pub struct PluginInfo {

@@ -29,3 +29,6 @@ pub const BLOCK_BARRIER: (&str, bool) =
 
 /// Whether OpenMPOpt may move a constructor's `malloc` to the stack inside a loop, which NVPTX then cannot compile.
 pub const HEAP_TO_STACK_BREAKS_LOOPS: bool = MAJOR < 20;
+
+/// Whether a kernel's bounds are in `nvvm.annotations`, which the NVPTX back end caches by the kernel's address.
+pub(crate) const CACHES_ANNOTATIONS: bool = MAJOR < 21;

@@ -3,7 +3,7 @@
 use inkwell::llvm_sys::prelude::{LLVMAttributeRef, LLVMTypeRef};
 use inkwell::types::AsTypeRef;
 
-use super::Value;
+use crate::Value;
 
 /// The function type, the calling convention, and which parameters pass in memory. It can be the key of a map.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -16,7 +16,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
-#include <dlfcn.h>
 #include <utility>
 
 using namespace llvm;
@@ -29,6 +28,9 @@ const char *warpfoldPassName(size_t Pass);
 bool warpfoldRunPass(size_t Pass, uint8_t Constructs, LLVMModuleRef M);
 bool warpfoldDescribeSwitch(size_t Index, const char **Name, const char **Help);
 }
+
+// Defined in llvm/bridge/plugin.cpp.
+extern "C" uint32_t warpfoldHostRelease();
 
 namespace {
 
@@ -66,22 +68,9 @@ bool addPasses(StringRef Name, ModulePassManager &MPM) {
   return !Name.empty() && warpfoldSelectPasses(Name.data(), Name.size(), Add, &MPM);
 }
 
-// The major release of the LLVM that loaded this library, or 0 if it is too old to say. Calls by name would reach the
-// libLLVM that the plugin itself is linked against.
-unsigned hostRelease() {
-  void *GetVersion = dlsym(RTLD_DEFAULT, "LLVMGetVersion");
-  Dl_info Newer, Older;
-  if (!dladdr(GetVersion, &Newer) || !dladdr(dlsym(RTLD_DEFAULT, "LLVMContextCreate"), &Older) ||
-      Newer.dli_fbase != Older.dli_fbase)
-    return 0;
-  unsigned Major, Minor, Patch;
-  reinterpret_cast<void (*)(unsigned *, unsigned *, unsigned *)>(GetVersion)(&Major, &Minor, &Patch);
-  return Major;
-}
-
 // LLVM's loader does not compare releases, and their classes differ. This runs before anything touches one.
 __attribute__((constructor(101))) void requireOwnRelease() {
-  const unsigned Host = hostRelease();
+  const unsigned Host = warpfoldHostRelease();
   if (Host == LLVM_VERSION_MAJOR)
     return;
   std::fprintf(stderr,

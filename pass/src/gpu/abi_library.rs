@@ -5,7 +5,9 @@
 
 use std::collections::HashSet;
 
-use llvm::{AttributeLoc, Function, FunctionExt, GlobalValue, Linkage, Module, OwnedModule, Value, demangle};
+use llvm::{
+    AttributeLoc, Function, FunctionExt, GlobalValue, Linkage, Module, OwnedModule, UnlinkedModule, Value, demangle,
+};
 use remarks::{NOT_SUPPLIED, SUPPLIED};
 
 use crate::analysis::instruction_using;
@@ -104,7 +106,7 @@ impl<'c> LinkPlan<'c> {
         plan
     }
 
-    fn link(self, module: &Module<'c>, library: OwnedModule<'c>) {
+    fn link(self, module: &Module<'c>, library: UnlinkedModule<'c>) {
         for defined in exports(&library) {
             defined.set_linkage(Linkage::LinkOnceAny);
         }

@@ -61,7 +61,7 @@ impl Carried {
 
 struct Body<'c> {
     blocks: HashSet<Block<'c>>,
-    dominators: Dominators,
+    dominators: Dominators<'c>,
 }
 
 impl<'c> Body<'c> {

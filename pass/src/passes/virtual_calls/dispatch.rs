@@ -76,7 +76,7 @@ pub fn emit<'c>(module: &Module<'c>, dispatch: &Dispatch<'c>) -> Option<Fallback
         for instruction in indirect.instructions().into_iter().rev() {
             instruction.erase();
         }
-        Emitter::at_end(module, indirect).builder.build_unreachable().expect("a positioned builder");
+        Emitter::at_end(module, indirect).unreachable();
     } else {
         keep_as_fallback(module, site, can_delay);
     }

@@ -110,7 +110,7 @@ fn make_stub<'c>(module: &Module<'c>, table: &Vtable<'c>, method: &MissingMethod
     let emit = Emitter::at_end(module, module.context.append_basic_block(stub, ""));
     let printed = abi_library::text(module, &format!("{adjective} virtual method called: {name}"));
     emit.call_named(absence.handler(), None, &[printed]);
-    emit.builder.build_unreachable().expect("a positioned builder");
+    emit.unreachable();
 
     // A constructor's store of the vtable pointer is the nearest that the class has to a source line.
     let store = table.group.users().into_iter().flat_map(Value::users).find(|user| user.block().is_some());

@@ -1,0 +1,94 @@
+// Copies and repairs of whole functions, and the bounds of kernels.
+
+#include "borrow.h"
+
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+// The back end has cached each function's annotations by its address, and the cache is out of reach. The new address
+// is not that of a function that any of our passes has erased, because warpfoldEndBorrow keeps those.
+static void moveToNewAddress(Function *Old) {
+  Function *New =
+      Function::Create(Old->getFunctionType(), Old->getLinkage(), Old->getAddressSpace(), "", Old->getParent());
+  New->copyAttributesFrom(Old);
+  New->setComdat(Old->getComdat());
+  New->copyMetadata(Old, 0);
+  New->takeName(Old);
+  New->splice(New->end(), Old);
+  for (Argument &Parameter : Old->args())
+    Parameter.replaceAllUsesWith(New->getArg(Parameter.getArgNo()));
+  Old->replaceAllUsesWith(New);
+  warpfold::erase(Old);
+}
+
+static void removeEdge(BasicBlock *From, BasicBlock *To) {
+  To->removePredecessor(From, /*KeepOneInputPHIs=*/true);
+  for (PHINode &Phi : make_early_inc_range(To->phis()))
+    if (Value *Only = Phi.hasConstantValue()) {
+      Phi.replaceAllUsesWith(Only);
+      warpfold::erase(&Phi);
+    }
+}
+
+extern "C" {
+
+LLVMValueRef warpfoldCloneFunction(LLVMValueRef F) {
+  ValueToValueMapTy Map;
+  return wrap(CloneFunction(unwrap<Function>(F), Map));
+}
+
+// LLVM's EliminateUnreachableBlocks would free the blocks, and the phis that it folds.
+void warpfoldRemoveUnreachableBlocks(LLVMValueRef F) {
+  df_iterator_default_set<BasicBlock *> Reachable;
+  for ([[maybe_unused]] BasicBlock *Block : depth_first_ext(unwrap<Function>(F), Reachable)) {
+  }
+  SmallVector<BasicBlock *> Dead;
+  for (BasicBlock &Block : *unwrap<Function>(F))
+    if (!Reachable.count(&Block))
+      Dead.push_back(&Block);
+  for (BasicBlock *Block : Dead)
+    for (BasicBlock *Successor : successors(Block))
+      if (Reachable.count(Successor))
+        removeEdge(Block, Successor);
+  warpfold::eraseBlocks(Dead);
+}
+
+// Passes values through the stack where new edges let a use be reached without its definition.
+void warpfoldRestoreDominance(LLVMValueRef F) {
+  const DominatorTree Tree(*unwrap<Function>(F));
+  SmallVector<Instruction *> Broken;
+  for (Instruction &I : instructions(*unwrap<Function>(F)))
+    if (!all_of(I.uses(), [&](const Use &U) { return Tree.dominates(&I, U); }))
+      Broken.push_back(&I);
+  for (Instruction *I : Broken)
+    DemoteRegToStack(*I);
+}
+
+// Releases differ in which of these places hold the bound.
+void warpfoldSetMaxThreads(LLVMValueRef Kernel, uint32_t Threads, bool AnnotationsAreCached) {
+  Function *F = unwrap<Function>(Kernel);
+  for (const char *Name : {"omp_target_thread_limit", "nvvm.maxntid"})
+    if (F->hasFnAttribute(Name))
+      F->addFnAttr(Name, std::to_string(Threads));
+  NamedMDNode *Annotations = F->getParent()->getNamedMetadata("nvvm.annotations");
+  if (!Annotations)
+    return;
+  Metadata *Bound = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(F->getContext()), Threads));
+  for (MDNode *Node : Annotations->operands())
+    if (Node->getNumOperands() == 3 && Node->getOperand(0).get() == ConstantAsMetadata::get(F) &&
+        Node->getOperand(1).get() == MDString::get(F->getContext(), "maxntidx")) {
+      Node->replaceOperandWith(2, Bound);
+      if (AnnotationsAreCached)
+        moveToNewAddress(F);
+      return;
+    }
+}
+}
