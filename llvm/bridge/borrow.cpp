@@ -95,6 +95,13 @@ void warpfold::eraseBlocks(ArrayRef<BasicBlock *> Blocks) {
       dropUses(&Block->back());
       erase(&Block->back());
     }
+#if LLVM_VERSION_MAJOR >= 19
+    // The context keeps the block's debug records by its address, and would give them to the next block there.
+    if (DbgMarker *Records = Block->getTrailingDbgRecords()) {
+      Records->eraseFromParent();
+      Block->deleteTrailingDbgRecords();
+    }
+#endif
     Block->removeFromParent();
     borrowIn(Block->getContext())->Blocks.push_back(Block);
   }

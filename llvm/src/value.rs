@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 
 use inkwell::llvm_sys::LLVMTypeKind;
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::LLVMValueRef;
+use inkwell::llvm_sys::prelude::{LLVMUseRef, LLVMValueRef};
 use inkwell::values::{self, AsValueRef, BasicValueEnum, CallSiteValue, GlobalValue, InstructionValue};
 
 use crate::text::{borrowed_text, take_message};
@@ -216,6 +216,21 @@ impl<'c> Value<'c> {
         }
         users.reverse();
         users
+    }
+
+    /// Whether more than `count` operands name this value. It stops counting there.
+    pub fn has_more_uses_than(self, count: usize) -> bool {
+        let Some(raw) = self.live() else { return false };
+        // SAFETY: the walk stops at null, and nothing changes the list meanwhile.
+        unsafe {
+            let next = |&at: &LLVMUseRef| Some(LLVMGetNextUse(at)).filter(|next| !next.is_null());
+            successors(Some(LLVMGetFirstUse(raw)).filter(|first| !first.is_null()), next).nth(count).is_some()
+        }
+    }
+
+    /// The user of a value that has exactly one use.
+    pub fn only_user(self) -> Option<Self> {
+        if self.has_more_uses_than(1) { None } else { self.users().pop() }
     }
 
     pub fn is_used(self) -> bool {

@@ -8,13 +8,14 @@ extern "C" {
 CONSTANT u64 *HOOK(chunks_taken)();
 }
 
-// One thread's view of the loop. src/reduce/dispatch.rs allocates it.
+// One thread's view of the loop. The plugin reserves the space.
 struct Dispatch {
   long lower, upper;
   u64 chunk, chunks;
   // With a stride of 0 chunks go to whoever asks first; otherwise the thread takes every stride-th from `next`.
   u64 next, stride;
 };
+static_assert(sizeof(Dispatch) <= 8 * contract::DISPATCH_WORDS);
 
 extern "C" void ENTRY(dispatch_start)(Dispatch *loop, long lower, long upper, long chunk, u32 dynamic) {
   const u32 threads = HOOK(threads)();

@@ -15,7 +15,7 @@ extern "C" {
 void HOOK(sequential_only)();
 }
 
-// What `place` leaves for the other two. src/reduce/objects.rs reserves the space.
+// What `place` leaves for the other two. The plugin reserves the space.
 struct Placement {
   Slots slots;
   // Within a team, its size.
@@ -23,7 +23,7 @@ struct Placement {
   // Across teams, whether all threads run the teams region and use the team's one copy.
   bool allShare;
 };
-static_assert(sizeof(Placement) <= 24 && alignof(Placement) <= 8);
+static_assert(sizeof(Placement) <= 8 * contract::PLACEMENT_WORDS && alignof(Placement) <= 8);
 
 // Within a team, the first threads have a slot each.
 extern "C" void ENTRY(place_objects)(List mine, Placement &placement, char *, char) {

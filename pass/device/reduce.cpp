@@ -3,10 +3,8 @@
 // Each entry point takes the thread's private copies and returns 1 in the one thread whose copies then hold the
 // result. The order of combining depends only on the thread and team counts, so results repeat bit for bit.
 
-#include "dispatch.h"
 #include "meeting.h"
 #include "objects.h"
-#include "schedule.h"
 #include "team.h"
 
 // Leaves the result of the first `lanes` lanes in lane 0. Each value is combined exactly once.

@@ -4,14 +4,13 @@
 // turn the private copies into prefixes, and runs its scan phases. `finish` leaves the total in the originals, and a
 // barrier must follow it. Every thread of the team makes every call.
 
-#include "schedule.h"
 #include "team.h"
 
 extern "C" {
 CONSTANT u32 HOOK(exclusive)();
 // Initialises as clang does a private copy. `originals` is what `omp_orig` names.
 void HOOK(construct)(List list, List originals);
-// The type's own assignment. On the register path only private copies and originals get it; the rest move as bytes.
+// The type's own assignment. On the byte-copy path only private copies and originals get it; the rest move as bytes.
 void HOOK(assign)(List into, List from);
 // Assigns to the originals. In SPMD mode threads may each have a copy of them, so all threads call this, but only the
 // `first` runs a user's assignment operator on an original that is not on its own stack.
@@ -23,7 +22,7 @@ void HOOK(shuffle_from)(List into, List from, u32 mask, u32 lane);
 void HOOK(fetch_add)(List value, void *counter);
 }
 
-// src/scan/fuse.rs reserves the space for this, and knows the two special results of `next`.
+// The plugin reserves the space for this.
 struct Scan {
   u64 length;
   // Where the current tile starts and ends.
@@ -33,8 +32,8 @@ struct Scan {
   u32 busy;
   Slots slots;
 };
-static_assert(sizeof(Scan) <= 64 && alignof(Scan) <= 8);
-constexpr long Idle = -1, Done = -2;
+static_assert(sizeof(Scan) <= 8 * contract::SCAN_WORDS && alignof(Scan) <= 8);
+constexpr long Idle = -1, Done = contract::SCAN_DONE;
 
 INLINE u32 lane() { return threadId() % WarpSize; }
 INLINE u32 warp() { return threadId() / WarpSize; }
@@ -80,7 +79,7 @@ template <bool Bytes> INLINE void stepAlone(List item, List carry, List spare) {
     HOOK(assign)(item, carry);
 }
 
-// The register path. Every thread keeps the running total, and each warp has a slot for its own.
+// The byte-copy path. Every thread keeps the running total, and each warp has a slot for its own.
 
 // Leaves in each item the combination of the warp's items up to it.
 template <u32 Items> INLINE void scanWarp(List *items, List remote, u32 mask, bool busy) {

@@ -6,9 +6,8 @@
 
 #include "team.h"
 
-// src/reduce/plan.rs has the same two limits.
-constexpr u32 MaxTeamSlots = 2048;
-constexpr u32 PooledBytes = 72 * 1024;
+constexpr u32 MaxTeamSlots = contract::MAX_TEAM_SLOTS;
+constexpr u32 PooledBytes = contract::POOLED_BYTES;
 constexpr u32 PoolEntries = 128;
 
 struct Scratch {

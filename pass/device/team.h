@@ -1,8 +1,10 @@
 // What the team-wide algorithms share: who takes part, how they wait, and where they meet.
 //
 // An entry point is a template in IR. The plugin clones it for each site and binds every hook that it calls to a
-// constant, a helper function or storage (src/device.rs). Everything else is inlined into the entry points.
+// constant, a helper function or storage (src/gpu/library.rs). Everything else is inlined into the entry points.
 #pragma once
+
+#include "../contract/contract.h"
 
 using u32 = unsigned;
 using u64 = unsigned long;
@@ -41,7 +43,7 @@ CONSTANT u32 *HOOK(arena_locks)();
 CONSTANT u32 *HOOK(arena_choice)();
 }
 
-constexpr u32 WarpSize = 32;
+constexpr u32 WarpSize = contract::WARP_SIZE;
 
 INLINE u32 min(u32 a, u32 b) { return a < b ? a : b; }
 INLINE u32 threadId() { return __nvvm_read_ptx_sreg_tid_x(); }

@@ -8,6 +8,7 @@
 //! - [`gpu`]: the device library, and the memory that it needs.
 //! - [`openmp`] and [`cxx`]: recognisers of clang's code, which change nothing.
 //! - [`analysis`]: the call graph, the pointer walk and other facts of plain IR.
+//! - [`marks`]: the attributes through which passes share facts.
 //! - [`diagnostics`]: switches and remarks.
 //!
 //! Try it with `opt -load-pass-plugin libwarpfold.so -passes=warpfold`.
@@ -18,9 +19,11 @@ mod analysis;
 mod cxx;
 mod diagnostics;
 mod gpu;
+mod marks;
 mod openmp;
 mod passes;
 mod plugin;
+mod record;
 
 /// The numbers that the C++ parts use too. contract/constants.def explains them.
 #[allow(dead_code, reason = "some are shared by two C++ parts")]

@@ -113,6 +113,7 @@ remarks! {
         SCAN_READS_TOO_EARLY c"WF352" Warning Right,
         KOKKOS_SCAN_LEFT c"WF353" Missed Right,
         KOKKOS_SCAN_IGNORES_VALUE c"WF354" Warning Right,
+        SCAN_NOT_BATCHED c"WF355" Missed Right,
     }
     Launch {
         VARIABLE_STAGED c"WF401" Applied Right,
@@ -131,11 +132,13 @@ remarks! {
         MIN_MAX_PROTECTED c"WF505" Applied Right,
         MALLOC_KEPT c"WF506" Applied Right,
         CAPTURE_SHARED c"WF507" Applied AtRisk,
+        ESCAPING_VARIABLE_SHARED c"WF512" Applied Right,
         SEQUENTIAL_GUARDED c"WF508" Applied Right,
         THREAD_LIMIT_RAISED c"WF509" Applied AtRisk,
         HELPERS_COPIED c"WF510" Applied Right,
         START_MADE_CONVERGENT c"WF511" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Warning Right,
+        NOT_REPAIRED c"WF552" Missed Right,
     }
     Plugin {
         INTERNAL_ERROR c"WF901" Error Right,

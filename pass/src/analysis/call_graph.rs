@@ -89,6 +89,13 @@ impl<'c> CallGraph<'c> {
         self.graph.edge_weights().copied()
     }
 
+    /// The graph's calls of a function.
+    pub fn calls_of(&self, function: Function<'c>) -> Vec<Value<'c>> {
+        let Some(node) = self.functions.get_index_of(&function) else { return Vec::new() };
+        let edges = self.graph.edges_directed(NodeIndex::new(node), petgraph::Incoming).map(|edge| *edge.weight());
+        edges.filter(|edge| edge.link == Link::Call).map(|edge| edge.at).collect()
+    }
+
     /// The sets of functions that lead to one another, each after all that it leads to. This is the order in which to
     /// compute a summary of each function from those of its callees.
     pub fn bottom_up(&self) -> Vec<Vec<Function<'c>>> {

@@ -4,7 +4,9 @@ mod call_graph;
 mod control_flow;
 mod instructions;
 mod pointers;
+mod selections;
 mod stack_records;
+mod updates;
 mod variables;
 
 pub use call_graph::{CallGraph, Edge, Link, constants_within, referenced_globals};
@@ -14,7 +16,9 @@ pub use instructions::{
 };
 use itertools::Itertools;
 pub use pointers::{Access, Pointers, Use};
+pub use selections::{Extremum, Selection};
 pub use stack_records::{array_stores, field_stores};
+pub use updates::Update;
 pub use variables::{is_plain_variable, is_unread, object_of, source, stored_values};
 
 /// The one item of a sequence.

@@ -16,7 +16,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use llvm::{Function, FunctionExt, Module, Op, Value};
 
-use super::{as_store, is_marker, is_plain_variable, loaded_from, only, stored_values};
+use super::{CallGraph, as_store, is_marker, is_plain_variable, loaded_from, only, stored_values};
 
 /// What an instruction does with a pointer, other than to pass it on to one that the walk has found too.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,6 +54,12 @@ pub struct Pointers<'c> {
     doubtful: OnceCell<HashSet<Value<'c>>>,
 }
 
+/// The functions that a walk enters, and the calls to which it follows their results.
+struct Calls<'a, 'c> {
+    enters: &'a dyn Fn(Function<'c>) -> bool,
+    calls_of: &'a dyn Fn(Function<'c>) -> Vec<Value<'c>>,
+}
+
 impl<'c> Pointers<'c> {
     /// The pointers that are derived from this one within its function.
     pub fn derived_from(root: Value<'c>) -> Self {
@@ -63,6 +69,18 @@ impl<'c> Pointers<'c> {
     /// The same for several roots, through the parameters and results of the functions that `enters` accepts. A result
     /// is followed to every direct call, so the walk does not tell one call of a function from another.
     pub fn across_calls(roots: impl IntoIterator<Item = Value<'c>>, enters: impl Fn(Function<'c>) -> bool) -> Self {
+        Self::walk(roots, &Calls { enters: &enters, calls_of: &FunctionExt::direct_calls })
+    }
+
+    /// The same through the functions and calls of a graph.
+    pub fn within(roots: impl IntoIterator<Item = Value<'c>>, graph: &CallGraph<'c>) -> Self {
+        Self::walk(
+            roots,
+            &Calls { enters: &|callee| graph.contains(callee), calls_of: &|callee| graph.calls_of(callee) },
+        )
+    }
+
+    fn walk(roots: impl IntoIterator<Item = Value<'c>>, calls: &Calls<'_, 'c>) -> Self {
         let found = IndexSet::from_iter(roots);
         let roots = found.len();
         let mut walk = Self { found, roots, uses: Vec::new(), entered: HashSet::new(), doubtful: OnceCell::new() };
@@ -72,7 +90,7 @@ impl<'c> Pointers<'c> {
             for user in pointer.users() {
                 let operands = user.operands().into_iter().enumerate();
                 for (position, _) in operands.filter(|&(_, operand)| operand == pointer) {
-                    if let Some(access) = walk.follow(user, position, &enters, &mut plain) {
+                    if let Some(access) = walk.follow(user, position, calls, &mut plain) {
                         walk.uses.push(Use { pointer, user, access });
                     }
                 }
@@ -87,7 +105,7 @@ impl<'c> Pointers<'c> {
         &mut self,
         user: Value<'c>,
         position: usize,
-        enters: impl Fn(Function<'c>) -> bool,
+        calls: &Calls<'_, 'c>,
         plain: &mut HashMap<Value<'c>, bool>,
     ) -> Option<Access<'c>> {
         match (user.op(), as_store(user)) {
@@ -104,16 +122,16 @@ impl<'c> Pointers<'c> {
             (Some(Op::AtomicRMW | Op::AtomicCmpXchg), _) if position == 0 => Some(Access::Atomic),
             (Some(Op::ICmp), _) => Some(Access::Compare),
             (Some(Op::Return), _) => {
-                let Some(function) = user.function().filter(|&function| enters(function)) else {
+                let Some(function) = user.function().filter(|&function| (calls.enters)(function)) else {
                     return Some(Access::Return);
                 };
                 self.entered.insert(function);
-                self.found.extend(function.direct_calls());
+                self.found.extend((calls.calls_of)(function));
                 None
             }
             _ if is_marker(user) => Some(Access::Marker),
             _ if position < user.arguments().len() => {
-                let callee = user.callee().filter(|&callee| callee.has_final_body() && enters(callee));
+                let callee = user.callee().filter(|&callee| callee.has_final_body() && (calls.enters)(callee));
                 let Some(parameter) = callee.and_then(|callee| callee.parameters().get(position).copied()) else {
                     return Some(Access::Argument(position));
                 };

@@ -13,23 +13,21 @@ use std::collections::{HashMap, HashSet};
 
 use llvm::{Function, FunctionExt, Linkage, Module, Value};
 
-use super::library::symbol;
 use super::storage::SHARED_SPACE;
+use crate::analysis::{CallGraph, Link, referenced_globals};
 use crate::diagnostics::options::shared_memory_allowance;
-use crate::openmp::region::is_runtime;
-use crate::openmp::runtime::allocated_size;
+use crate::marks::PREFIX;
+use crate::openmp::runtime;
+use crate::openmp::runtime::{allocated_size, is_runtime};
 
 const PORTABLE_BYTES: u64 = 48 << 10;
 /// For the OpenMP runtime's state, the plugin's single words, and padding.
 const RESERVED_BYTES: u64 = 3 << 10;
+const WORD_BYTES: u64 = 8;
 /// Clang's own reduction takes 128 bytes, so this much, and those words, never make a kernel larger than it was.
 const ALWAYS_FREE_BYTES: u64 = 96;
 /// What the program's own variables may take on top of the allowance.
 const VARIABLE_BYTES: u64 = 8 << 10;
-
-const DYNAMIC_SHARED: [&str; 3] =
-    ["llvm_omp_target_dynamic_shared_alloc", "llvm_omp_get_dynamic_shared", "__kmpc_get_dynamic_shared"];
-const RUNTIME_BUFFER: &str = "DynamicSharedBuffer";
 
 #[derive(Clone, Copy)]
 pub enum Purpose {
@@ -60,19 +58,22 @@ impl Budget {
     pub fn new(module: &Module) -> Self {
         let is_programs = |user: &Value| user.function().is_none_or(|function| !is_runtime(&function.name()));
         let is_used = |value: Value| value.users().iter().any(is_programs);
-        let mut has_dynamic_share =
-            DYNAMIC_SHARED.iter().filter_map(|name| module.function(name)).map(Value::from).any(is_used);
+        let mut has_dynamic_share = runtime::state::DYNAMIC_SHARED_GETTERS
+            .iter()
+            .filter_map(|name| module.function(name))
+            .map(Value::from)
+            .any(is_used);
         let mut file = Usage::default();
         for global in module.get_globals() {
             let Some(bytes) = shared_size(module, global.into()) else { continue };
             let name = Value::from(global).name();
-            if name.starts_with(&symbol("")) {
-                if global.get_linkage() == Linkage::WeakAny {
+            if name.starts_with(PREFIX) {
+                if global.get_linkage() == Linkage::WeakAny && bytes > WORD_BYTES {
                     file.add(bytes, Some(&name));
                 }
             } else if bytes == 0 {
                 // An array of unknown length is the dynamic share under another name.
-                has_dynamic_share |= name != RUNTIME_BUFFER && is_used(global.into());
+                has_dynamic_share |= name != runtime::state::DYNAMIC_SHARED_BUFFER && is_used(global.into());
             } else {
                 file.program += bytes;
             }
@@ -153,34 +154,26 @@ impl Usage {
 
     /// What a kernel has beyond the program's variables. A function whose address it can get counts as called.
     fn of<'c>(module: &Module<'c>, root: Function<'c>) -> Self {
-        let (mut usage, mut seen, mut pending) = (Self::default(), HashSet::new(), vec![Value::from(root)]);
-        while let Some(value) = pending.pop() {
-            let mut parts = value.operands();
-            if let Some(function) = value.as_function().filter(|function| !is_runtime(&function.name())) {
-                let code = function.instructions();
-                // OpenMPOpt may give these static places.
-                usage.program += code.iter().filter_map(|&call| allocated_size(call)).sum::<u64>();
-                parts.extend(code.into_iter().flat_map(Value::operands));
-            } else if let Some(bytes) = shared_size(module, value).filter(|_| value.name().starts_with(&symbol(""))) {
-                usage.add(bytes, Some(&value.name()));
+        let reached = CallGraph::below([root], Link::Reference, |edge| !is_runtime(&edge.to.name()));
+        // OpenMPOpt may give these static places.
+        let program = reached.functions().flat_map(FunctionExt::instructions).filter_map(allocated_size).sum();
+        let mut usage = Self { program, ..Self::default() };
+        for global in
+            referenced_globals(reached.functions()).into_iter().filter(|global| global.name().starts_with(PREFIX))
+        {
+            if let Some(bytes) = shared_size(module, global).filter(|&bytes| bytes > WORD_BYTES) {
+                usage.add(bytes, Some(&global.name()));
             }
-            pending.extend(parts.into_iter().filter(|&part| part.is_constant() && seen.insert(part)));
         }
         usage
     }
 }
 
-/// The kernels that can reach a function, and the other functions that can and that nothing refers to.
+/// The kernels that can reach a function, and the other functions that can and that nothing calls or starts.
 fn roots_of(function: Function) -> Vec<Function> {
-    let (mut roots, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![Value::from(function)]);
-    while let Some(value) = pending.pop() {
-        let users = value.users();
-        if users.iter().all(|user| user.function().is_none()) {
-            roots.extend(value.as_function());
-        }
-        let holders = users.into_iter().map(|user| user.function().map_or(user, Value::from));
-        pending.extend(holders.filter(|&holder| seen.insert(holder)));
-    }
+    let graph = CallGraph::above([function], Link::Reference, |_| true);
+    let called: HashSet<_> = graph.edges().filter(|edge| edge.link != Link::Reference).map(|edge| edge.to).collect();
+    let roots: Vec<_> = graph.functions().filter(|root| !called.contains(root)).collect();
     // Functions that only call one another have no root.
     if roots.is_empty() { vec![function] } else { roots }
 }

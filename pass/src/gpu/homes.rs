@@ -1,8 +1,14 @@
 //! Gives a variable of a team's sequential code a place that all the team's threads can reach.
 
-use llvm::{AttributeLoc, Emitter, Function, FunctionExt, Value};
+use llvm::{AttributeLoc, Emitter, Function, FunctionExt, Module, Value};
+use remarks::{CAPTURE_SHARED, ESCAPING_VARIABLE_SHARED, TEAM_VARIABLE_SHARED, TEAM_VARIABLE_TOO_LARGE};
 
-use super::{Binding, Hooks, Library, Purpose, storage};
+use super::{Binding, Hook, Hooks, Library, Purpose, run_in_thread_zero, storage};
+use crate::analysis::is_lifetime_marker;
+use crate::diagnostics::Report;
+use crate::openmp::Runtime;
+use crate::openmp::captures::Exposed;
+use crate::openmp::private_copy::writes_to;
 
 /// More teams than any GPU runs at once. With a place for each, no team waits for one while it keeps others waiting.
 const RESIDENT_TEAMS: u64 = 5120;
@@ -16,6 +22,13 @@ pub enum Home {
 }
 
 impl Home {
+    fn describe(self) -> &'static str {
+        match self {
+            Self::Shared => "shared memory",
+            Self::Global => "global memory",
+        }
+    }
+
     /// Where a variable of this function can go. Shared memory is spent by choosing it.
     pub fn choose<'c>(library: &Library<'_, 'c>, function: Function<'c>, bytes: u64) -> Option<Self> {
         if library.grant_shared(function, Purpose::Variables, bytes) {
@@ -39,8 +52,26 @@ pub fn in_shared_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64) -
 pub fn in_global_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64, lifetime: &Lifetime<'c>) -> Value<'c> {
     let (module, arena) = (library.module, Arena::new(library, RESIDENT_TEAMS, bytes, align));
     let home = Emitter::before(module, lifetime.start).call(arena.claim, &[]);
-    lifetime.ends.iter().for_each(|&end| _ = Emitter::before(module, end).call(arena.release, &[home]));
+    for &end in &lifetime.ends {
+        Emitter::before(module, end).call(arena.release, &[home]);
+    }
     home
+}
+
+/// Has all code use `home` for a stack variable, or for one that the runtime allocates.
+fn move_variable<'c>(variable: Value<'c>, home: Value<'c>) {
+    let ends_or_starts = |&user: &Value| is_lifetime_marker(user) || Runtime::FreeShared.is_called_by(user);
+    variable.users().into_iter().filter(ends_or_starts).for_each(Value::erase);
+    variable.replace_uses_with(home);
+    variable.erase();
+}
+
+/// The same for a variable of an SPMD teams region, which every thread runs. Only thread 0 then writes it there.
+pub fn share_team_variable<'c>(module: &Module<'c>, variable: Value<'c>, home: Value<'c>) {
+    for write in writes_to(variable) {
+        run_in_thread_zero(module, write);
+    }
+    move_variable(variable, home);
 }
 
 /// Places in global memory, of which a team holds one between its calls of these two functions.
@@ -55,7 +86,7 @@ impl<'c> Arena<'c> {
     pub fn new(library: &Library<'_, 'c>, places: u64, bytes: u64, align: u64) -> Self {
         let (module, bytes) = (library.module, bytes.next_multiple_of(align));
         let size = Binding::Constant(module.i64(bytes));
-        let mut hooks = Hooks::from([("is_spmd", library.is_spmd()), ("record_size", size)]);
+        let mut hooks = Hooks::from([(Hook::IsSpmd, library.is_spmd()), (Hook::RecordSize, size)]);
         storage::bind_own_arena(module, &mut hooks, places, bytes, align);
         let [claim, release] = ["claim_home", "release_home"].map(|entry| library.instantiate(entry, &hooks));
         [claim, release].into_iter().for_each(suit_either_mode);
@@ -68,4 +99,30 @@ pub fn suit_either_mode(function: Function) {
     function.add_flag("noinline");
     let amenable = function.get_type().get_context().create_string_attribute("llvm.assume", "ompx_spmd_amenable");
     function.add_attribute(AttributeLoc::Function, amenable);
+}
+
+/// Reports what became of `size` bytes of an SPMD teams region's variables.
+pub fn report_team_variables<'c>(module: &Module<'c>, at: Value<'c>, size: u64, home: Option<Home>) {
+    let what = format!("{size} bytes of variables that belong to the team, which clang copies for each thread,");
+    match home {
+        Some(home) => module.report(TEAM_VARIABLE_SHARED, at, &format!("{what} moved to {}", home.describe())),
+        None => {
+            module.report(TEAM_VARIABLE_TOO_LARGE, at, &format!("{what} do not fit shared memory; updates may be lost"))
+        }
+    }
+}
+
+/// Moves a stack variable that a region could reach to the `address` of its home, and reports that.
+pub fn move_capture<'c>(module: &Module<'c>, exposed: Exposed<'c>, home: Home, address: Value<'c>) {
+    let size = exposed.size.expect("a variable of known size");
+    let text =
+        format!("stack variable of {size} bytes moved to {}, where a region's threads can read it", home.describe());
+    let remark = if exposed.is_captured { CAPTURE_SHARED } else { ESCAPING_VARIABLE_SHARED };
+    module.report(remark, first_use(exposed.variable), &text);
+    move_variable(exposed.variable, address);
+}
+
+/// A stack variable has no source location of its own.
+pub fn first_use(variable: Value) -> Value {
+    variable.users().into_iter().find(|user| user.has_location()).unwrap_or(variable)
 }

@@ -1,28 +1,33 @@
 //! Specialises the entry points of a file in `device/` for a site.
 
-use std::collections::HashMap;
-
 use llvm::{AttributeLoc, BasicType, Emitter, Function, FunctionExt, FunctionType, Linkage, Module, Type, Value};
 
-use super::budget::{Budget, Purpose};
-use crate::openmp::version;
+use super::budget::Budget;
+use super::{Binding, Hook, Hooks, Purpose};
+use crate::marks::PREFIX;
 
 const ENTRY: &str = "__warpfold_entry_";
 const POOL: &str = "__warpfold_pool_v1";
 const HOOK: &str = "__warpfold_hook_";
 
-/// What the calls of one hook become.
+/// The files of `device/` that are templates.
 #[derive(Clone, Copy)]
-pub enum Binding<'c> {
-    Constant(Value<'c>),
-    Function(Function<'c>),
-    /// A new stack object of this type and alignment for each call.
-    Stack(Type<'c>, u64),
-    /// A load from this constant address.
-    Load(Value<'c>),
+pub enum Bitcode {
+    /// Barriers, schedules and homes for variables.
+    Team,
+    Reduce,
+    Scan,
 }
 
-pub type Hooks<'c> = HashMap<&'static str, Binding<'c>>;
+impl Bitcode {
+    fn bytes(self) -> &'static [u8] {
+        match self {
+            Self::Team => include_bytes!(concat!(env!("OUT_DIR"), "/team.bc")),
+            Self::Reduce => include_bytes!(concat!(env!("OUT_DIR"), "/reduce.bc")),
+            Self::Scan => include_bytes!(concat!(env!("OUT_DIR"), "/scan.bc")),
+        }
+    }
+}
 
 /// A linked file of the device library. What no site has used is removed when this is dropped.
 pub struct Library<'m, 'c> {
@@ -31,11 +36,10 @@ pub struct Library<'m, 'c> {
 }
 
 impl<'m, 'c> Library<'m, 'c> {
-    /// One library can be open at a time.
-    pub fn open(module: &'m Module<'c>, bitcode: &[u8]) -> Self {
-        module.link(bitcode);
-        // Clang declares this without the mark. LLVM may then give thread 0 a call of its own, and split its warp.
-        module.function(version::START_PARALLEL).inspect(|start| start.add_flag("convergent"));
+    pub fn open(module: &'m Module<'c>, bitcode: Bitcode) -> Self {
+        // Every file has the entry points of device/team.h.
+        assert!(module.function(&format!("{ENTRY}sync_part")).is_none(), "another library is open");
+        module.link(bitcode.bytes());
         // nvlink keeps the storage of every file's weak definition, but merges common ones. C++ cannot declare those.
         if let Some(pool) = module.get_global(POOL) {
             pool.set_linkage(Linkage::Common);
@@ -60,20 +64,26 @@ impl<'m, 'c> Library<'m, 'c> {
         // What was inferred with the hooks unknown need not hold for their bindings.
         function.remove_flag("memory");
         for call in function.instructions() {
-            if let Some(hook) = call.callee_name().strip_prefix(HOOK) {
-                self.bind(call, *hooks.get(hook).unwrap_or_else(|| panic!("{entry} needs the hook {hook}")));
+            if let Some(name) = call.callee_name().strip_prefix(HOOK) {
+                let binding = name.parse().ok().and_then(|hook: Hook| hooks.get(&hook));
+                self.bind(call, *binding.unwrap_or_else(|| panic!("{entry} needs the hook {name}")));
             }
         }
         function
     }
 
     /// The module's one copy of an entry point that is seldom run and is the same for every site.
-    pub fn out_of_line(&self, entry: &str, hooks: impl FnOnce() -> Hooks<'c>) -> Binding<'c> {
-        Binding::Function(self.module.function(&symbol(entry)).unwrap_or_else(|| {
+    pub fn out_of_line(&self, entry: &str, hooks: impl FnOnce() -> Hooks<'c>) -> Function<'c> {
+        self.once(entry, || {
             let function = self.instantiate(entry, &hooks());
             function.add_flag("noinline");
             function
-        }))
+        })
+    }
+
+    /// The library's function of this name, which `define` makes if the module does not have it yet.
+    pub(super) fn once(&self, name: &str, define: impl FnOnce() -> Function<'c>) -> Function<'c> {
+        self.module.function(&symbol(name)).unwrap_or_else(define)
     }
 
     fn bind(&self, call: Value<'c>, binding: Binding<'c>) {
@@ -106,7 +116,7 @@ impl Drop for Library<'_, '_> {
 }
 
 pub(super) fn symbol(name: &str) -> String {
-    format!("__warpfold_{name}")
+    format!("{PREFIX}{name}")
 }
 
 /// Defines an internal function. `body` gets the parameters and returns the result, if there is one.
@@ -126,4 +136,35 @@ pub fn define_helper<'c>(
     let emit = Emitter::at_end(module, module.context.append_basic_block(function, ""));
     emit.ret(body(&emit, &function.parameters()));
     function
+}
+
+/// Removes an internal function, or a declaration, that nothing uses.
+pub fn erase_if_unused(function: Function) {
+    let local = function.get_linkage() == Linkage::Internal || function.get_first_basic_block().is_none();
+    if local && !Value::from(function).is_used() {
+        Value::from(function).erase();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use strum::IntoEnumIterator;
+
+    use super::*;
+
+    #[test]
+    fn the_hooks_are_those_that_the_bitcode_calls() {
+        let mut called = HashSet::new();
+        for bitcode in [Bitcode::Team, Bitcode::Reduce, Bitcode::Scan] {
+            llvm::with_parsed("target triple = \"nvptx64-nvidia-cuda\"", |module| {
+                let _library = Library::open(module, bitcode);
+                for name in module.get_functions().map(FunctionExt::name) {
+                    called.extend(name.strip_prefix(HOOK).map(|hook| hook.parse::<Hook>().expect(hook)));
+                }
+            });
+        }
+        assert_eq!(called, Hook::iter().collect());
+    }
 }

@@ -2,15 +2,18 @@
 
 pub mod abi_library;
 mod budget;
+pub mod configuration;
+pub mod convergence;
+mod emit;
+pub mod grid;
 pub mod homes;
+mod hooks;
 mod library;
 pub mod linking;
 pub mod storage;
 mod team;
 
 pub use budget::Purpose;
-pub use library::{Binding, Hooks, Library, define_helper};
-pub use team::{
-    ACROSS_TEAMS, PARTIAL_BARRIER, PLACE_ACROSS_TEAMS, SEQUENTIAL_GUARD, TEAM_SIZE, barrier, block_size,
-    can_query_runtime, team_count, team_id, thread_id,
-};
+pub use emit::{barrier, block_size, emit_if, run_in_thread_zero, team_count, team_id, thread_id};
+pub use hooks::{Binding, Hook, Hooks};
+pub use library::{Bitcode, Library, define_helper, erase_if_unused};

@@ -5,7 +5,7 @@ use std::iter::successors;
 use llvm::{AddressSpace, Function, Linkage, Module, Value};
 
 use super::library::symbol;
-use super::{Binding, Hooks, Library};
+use super::{Binding, Hook, Hooks, Library};
 
 /// Shared memory that a site takes for its slots when it has the choice.
 const PREFERRED_SHARED_BYTES: u64 = 2 << 10;
@@ -62,11 +62,6 @@ pub fn shared_word<'c>(module: &Module<'c>, purpose: &str) -> Value<'c> {
     common(module, purpose, SHARED_SPACE, 8, 8)
 }
 
-/// An alignment that is enough for a type of this size, which is always a multiple of it, within reason.
-pub fn alignment_for(size: u64) -> u64 {
-    (1 << size.max(1).trailing_zeros()).min(256)
-}
-
 /// How many slots a site can work with.
 #[derive(Clone, Copy)]
 pub struct SlotRequest {
@@ -74,6 +69,13 @@ pub struct SlotRequest {
     pub most: u64,
     /// Sites that give the same name take turns at one buffer, so they must never be active in a team together.
     pub buffer: &'static str,
+}
+
+/// The slots that a site was given.
+#[derive(Clone, Copy)]
+pub struct Slots {
+    pub count: u64,
+    pub in_shared_memory: bool,
 }
 
 /// The number of slots and their address, if the budget allows enough of them.
@@ -100,21 +102,23 @@ pub fn bind_slots<'c>(
     function: Function<'c>,
     layout: (u64, u64),
     request: SlotRequest,
-) {
+) -> Slots {
     // An empty structure in C has no size.
     let (module, size, align) = (library.module, layout.0.max(1), layout.1);
     if let Some((count, slots)) = shared_slots(library, function, (size, align), request) {
-        hooks.insert("slot_count", Binding::Constant(module.i32(count)));
-        return bind_arena(module, hooks, 0, slots, module.null());
+        hooks.insert(Hook::SlotCount, Binding::Constant(module.i32(count)));
+        bind_arena(module, hooks, 0, slots, module.null());
+        return Slots { count, in_shared_memory: true };
     }
     let count = (PREFERRED_SHARED_BYTES / size).max(ARENA_SLOTS).clamp(request.fewest, request.most);
     let (bytes, entries) = (count * size, (ARENA_BYTES / (count * size)).clamp(1, MAX_ARENA_ENTRIES));
-    hooks.insert("slot_count", Binding::Constant(module.i32(count)));
+    hooks.insert(Hook::SlotCount, Binding::Constant(module.i32(count)));
     // Sites that share an arena must agree on where its entries are, so both names carry the entry's size.
     let arena = format!("arena_{}_{bytes}", request.buffer);
     let slots = common(module, &arena, GLOBAL_SPACE, entries * bytes, align);
     let locks = common(module, &format!("{arena}_locks"), GLOBAL_SPACE, entries * 4, 4);
     bind_arena(module, hooks, entries, slots, locks);
+    Slots { count, in_shared_memory: false }
 }
 
 /// Binds the hooks of an arena that no other site uses, with this many entries of `bytes` each.
@@ -127,12 +131,11 @@ pub(super) fn bind_own_arena<'c>(module: &Module<'c>, hooks: &mut Hooks<'c>, ent
 /// With no entries, the slots are in shared memory.
 fn bind_arena<'c>(module: &Module<'c>, hooks: &mut Hooks<'c>, entries: u64, slots: Value<'c>, locks: Value<'c>) {
     let choice = if entries == 0 { module.null() } else { shared_word(module, "arena_choice") };
-    let values =
-        [("slots", slots), ("arena_entries", module.i32(entries)), ("arena_locks", locks), ("arena_choice", choice)];
+    let values = [
+        (Hook::Slots, slots),
+        (Hook::ArenaEntries, module.i32(entries)),
+        (Hook::ArenaLocks, locks),
+        (Hook::ArenaChoice, choice),
+    ];
     hooks.extend(values.map(|(hook, value)| (hook, Binding::Constant(value))));
-}
-
-/// Whether these hooks have their slots in shared memory.
-pub fn has_shared_slots(hooks: &Hooks) -> bool {
-    matches!(hooks.get("arena_entries"), Some(Binding::Constant(entries)) if entries.is_null())
 }

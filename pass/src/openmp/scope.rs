@@ -1,16 +1,68 @@
-//! Which code the plugin serves.
+//! Which code the plugin serves. The rest stays as clang made it.
+
+use llvm::{Function, Module, Value};
+
+use super::region::runs;
+use super::runtime_state::can_query_runtime;
+use crate::analysis::{CallGraph, Link};
+use crate::diagnostics::Switch;
+use crate::marks::Mark;
+
+/// The one limit on what is served: a kernel, a function, a loop or a launch must reduce or scan.
+pub fn serves(reduces_or_scans: bool) -> bool {
+    reduces_or_scans
+}
 
 /// The constructs that a run of the passes is for. bridge/plugin.cpp keeps it as a byte.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u8)]
 pub enum Constructs {
-    Neither,
     Reductions,
     Scans,
     Both,
 }
 
-/// Whether the plugin serves a kernel or a launch. This is the only place that limits it to those that reduce or scan.
-pub fn serves(reduces_or_scans: bool) -> bool {
-    reduces_or_scans
+impl Constructs {
+    pub fn has_reductions(self) -> bool {
+        self != Self::Scans && Switch::Reduce.is_on()
+    }
+
+    pub fn has_scans(self) -> bool {
+        self != Self::Reductions && Switch::Scan.is_on()
+    }
+}
+
+/// The functions that reduce or scan, or that lead to one that does by calls and by starting regions.
+pub struct Scope<'c> {
+    reducing: CallGraph<'c>,
+    scanning: CallGraph<'c>,
+}
+
+impl<'c> Scope<'c> {
+    /// `reductions` are the calls of those that were recognised. Code that was not, such as optimised code, stays as it is.
+    pub fn new(module: &Module<'c>, constructs: Constructs, reductions: Vec<Value<'c>>) -> Self {
+        let is_usable = module.is_nvptx() && can_query_runtime(module);
+        let leading_to = |wanted: bool, mark: Mark, calls: Vec<Value<'c>>| {
+            let marked = module.get_functions().filter(|&function| mark.is_on(function));
+            let holders = calls.into_iter().filter_map(Value::function).chain(marked);
+            CallGraph::above(holders.take_while(|_| wanted && is_usable), Link::Callback, runs)
+        };
+        // A scan counts once it has been replaced. One that is left keeps the runtime's barriers and regions.
+        Self {
+            reducing: leading_to(constructs.has_reductions(), Mark::Reduces, reductions),
+            scanning: leading_to(constructs.has_scans(), Mark::Scans, Vec::new()),
+        }
+    }
+
+    pub fn serves(&self, function: Function<'c>) -> bool {
+        serves(self.reduces(function) || self.scans(function))
+    }
+
+    pub fn reduces(&self, function: Function<'c>) -> bool {
+        self.reducing.contains(function)
+    }
+
+    pub fn scans(&self, function: Function<'c>) -> bool {
+        self.scanning.contains(function)
+    }
 }

@@ -4,11 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use llvm::{Function, FunctionExt, Op, Value};
 
-use super::region::is_runtime;
-use crate::analysis::{as_store, is_marker, object_of};
-
-/// Calls nested deeper than this may write anything, which bounds the recursion.
-const DEEPEST_CALL: usize = 64;
+use super::Runtime;
+use super::runtime::is_runtime;
+use crate::analysis::{CallGraph, Edge, Link, as_store, is_marker, object_of};
 
 #[derive(Clone, Default)]
 pub struct Writes<'c> {
@@ -26,7 +24,7 @@ impl<'c> Writes<'c> {
 
     fn through(&mut self, pointer: Value<'c>) {
         let object = object_of(pointer);
-        if object.is(Op::Alloca) || object.calls("__kmpc_alloc_shared") || object.as_parameter().is_some() {
+        if object.is(Op::Alloca) || Runtime::AllocShared.is_called_by(object) || object.as_parameter().is_some() {
             self.objects.insert(object);
         } else {
             self.unknown = true;
@@ -38,46 +36,83 @@ impl<'c> Writes<'c> {
 #[derive(Default)]
 pub struct WriteAnalysis<'c> {
     functions: HashMap<Function<'c>, Writes<'c>>,
-    depth: usize,
+}
+
+/// Whether a function's writes are found by reading its code.
+fn is_read(function: Function) -> bool {
+    let name = function.name();
+    function.has_final_body() && !is_runtime(&name) && !name.starts_with("__nv_")
 }
 
 impl<'c> WriteAnalysis<'c> {
     /// The instructions must all be in one function.
-    pub fn of(&mut self, code: impl IntoIterator<Item = Value<'c>>) -> Writes<'c> {
+    pub fn of(&mut self, code: &[Value<'c>]) -> Writes<'c> {
+        self.summarise(code.iter().filter_map(|call| call.callee()).filter(|&callee| is_read(callee)));
+        self.apply_summaries(code)
+    }
+
+    pub fn of_function(&mut self, function: Function<'c>) -> &Writes<'c> {
+        self.summarise([function]);
+        &self.functions[&function]
+    }
+
+    fn summarise(&mut self, roots: impl IntoIterator<Item = Function<'c>>) {
+        let is_new = |function: &Function<'c>| !self.functions.contains_key(function);
+        let follows = |edge: &Edge<'c>| is_read(edge.to) && is_new(&edge.to);
+        for function in CallGraph::below(roots.into_iter().filter(is_new), Link::Call, follows).bottom_up().concat() {
+            let writes = self.apply_summaries(&function.instructions());
+            self.functions.insert(function, writes);
+        }
+    }
+
+    /// A call of a function that has no summary, such as a recursive one, may write anything.
+    fn apply_summaries(&self, code: &[Value<'c>]) -> Writes<'c> {
         let mut writes = Writes::default();
-        for instruction in code.into_iter().filter(|&at| at.may_write_memory() && !is_marker(at)) {
+        for &instruction in code.iter().filter(|&&at| at.may_write_memory() && !is_marker(at)) {
             let (name, arguments) = (instruction.callee_name(), instruction.arguments());
+            let is_storage = matches!(Runtime::of(instruction), Some(Runtime::AllocShared | Runtime::FreeShared));
             if let Some((_, to)) = as_store(instruction) {
                 writes.through(to);
             } else if name.starts_with("llvm.mem") {
                 writes.through(arguments[0]);
             } else if name.starts_with("__nv_") {
                 // CUDA's mathematical functions write nothing but their results.
-                arguments.into_iter().filter(|argument| argument.is_pointer()).for_each(|to| writes.through(to));
-            } else if ["llvm.assume", "__kmpc_alloc_shared", "__kmpc_free_shared"].contains(&name.as_str()) {
-                continue;
-            } else if let Some(callee) = instruction.callee().filter(|f| f.has_final_body() && !is_runtime(&name)) {
-                let inner = self.of_function(callee);
+                for result in arguments.into_iter().filter(|argument| argument.is_pointer()) {
+                    writes.through(result);
+                }
+            } else if let Some(inner) = instruction.callee().and_then(|callee| self.functions.get(&callee)) {
                 writes.unknown |= inner.unknown;
-                let written = inner.objects.iter().filter_map(|object| object.as_parameter());
-                written.for_each(|(_, position)| writes.through(arguments[position]));
-            } else {
+                for (_, position) in inner.objects.iter().filter_map(|object| object.as_parameter()) {
+                    writes.through(arguments[position]);
+                }
+            } else if !is_storage && name != "llvm.assume" {
                 writes.unknown = true;
             }
         }
         writes
     }
+}
 
-    fn of_function(&mut self, function: Function<'c>) -> Writes<'c> {
-        let anything = Writes { unknown: true, ..Writes::default() };
-        if !self.functions.contains_key(&function) && self.depth < DEEPEST_CALL {
-            // A recursive call finds this entry.
-            self.functions.insert(function, anything.clone());
-            self.depth += 1;
-            let writes = self.of(function.instructions());
-            self.depth -= 1;
-            self.functions.insert(function, writes);
-        }
-        self.functions.get(&function).cloned().unwrap_or(anything)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writes_are_traced_to_the_callers_objects() {
+        let text = "
+            @global = global i32 0
+            define void @set(ptr %unused, ptr %to) { store i32 1, ptr %to  ret void }
+            define void @local(ptr %p) { %own = alloca i32  call void @set(ptr %p, ptr %own)  ret void }
+            define void @through(ptr %p) { call void @set(ptr null, ptr %p)  ret void }
+            define void @shared() { call void @through(ptr @global)  ret void }
+            define void @again() { call void @again()  ret void }";
+        llvm::with_parsed(text, |module| {
+            let mut analysis = WriteAnalysis::default();
+            let found = ["local", "through", "shared", "again"].map(|name| {
+                let writes = analysis.of_function(module.function(name).unwrap());
+                (writes.leave_function(), writes.unknown)
+            });
+            assert_eq!(found, [(false, false), (true, false), (true, true), (true, true)]);
+        });
     }
 }

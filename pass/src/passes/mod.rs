@@ -1,9 +1,13 @@
 //! The transformations. Each plans and then rewrites, and none uses another: they share facts only through the IR.
+//! plugin/pipeline.rs has their order.
 
 pub mod abi;
 pub mod launch;
+pub mod loops;
+pub mod protect;
 pub mod reduce;
 pub mod regions;
+pub mod repair;
 pub mod scan;
-pub mod sequential;
+pub mod unmark;
 pub mod virtual_calls;

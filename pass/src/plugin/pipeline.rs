@@ -6,55 +6,145 @@ use llvm::Module;
 
 use crate::contract::MAX_PASSES;
 use crate::diagnostics::{Switch, options, set_running_pass};
-use crate::openmp::Constructs;
-use crate::passes::{abi, launch, reduce, scan, virtual_calls};
+use crate::openmp::{Constructs, Model, print};
+use crate::passes::{abi, launch, loops, protect, reduce, regions, repair, scan, unmark, virtual_calls};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    /// At the start of a compiler's pipeline, where clang's lowering is still intact.
+    Early,
+    /// After LLVM's inliner.
+    Late,
+    /// Only when it is named.
+    Never,
+}
+
+/// Each gives whether it changed the module.
+enum Work {
+    Module(fn(&Module) -> bool),
+    Kernels(fn(&Model) -> bool),
+}
 
 pub struct Pass {
     pub name: &'static CStr,
     pub switch: Option<Switch>,
-    late: bool,
-    run: fn(&Module) -> bool,
+    stage: Stage,
+    work: Work,
 }
 
+const fn early(name: &'static CStr, switch: Option<Switch>, work: Work) -> Pass {
+    Pass { name, switch, stage: Stage::Early, work }
+}
+
+const fn late(name: &'static CStr, switch: Option<Switch>, work: Work) -> Pass {
+    Pass { name, switch, stage: Stage::Late, work }
+}
+
+/// The passes, in the order in which they run. Each comment says why the pass is where it is.
 pub const PASSES: &[Pass] = &[
-    Pass { name: c"warpfold-abi", switch: Some(Switch::Abi), late: false, run: abi::run },
-    Pass { name: c"warpfold-scan", switch: Some(Switch::Scan), late: false, run: scan::run },
-    Pass { name: c"warpfold-virtual", switch: Some(Switch::Virtual), late: false, run: virtual_calls::run },
-    Pass { name: c"warpfold-reduce", switch: Some(Switch::Reduce), late: false, run: reduce::run },
-    Pass { name: c"warpfold-launch", switch: Some(Switch::Launch), late: false, run: launch::run },
-    Pass { name: c"warpfold-abi-late", switch: Some(Switch::Abi), late: true, run: abi::run_after_inlining },
-    Pass {
-        name: c"warpfold-virtual-late",
-        switch: Some(Switch::Virtual),
-        late: true,
-        run: virtual_calls::run_after_inlining,
-    },
+    // It repairs IR that is invalid as clang emits it.
+    early(c"warpfold-abi", Some(Switch::Abi), Work::Module(abi::run)),
+    // It needs the blocks that clang leaves unreachable, which the passes below remove.
+    early(c"warpfold-scan", Some(Switch::Scan), Work::Kernels(scan::run)),
+    // The passes below can see through a call once it is direct.
+    early(c"warpfold-virtual", Some(Switch::Virtual), Work::Module(virtual_calls::run)),
+    // It needs each reduction as clang made it, before any is copied or removed.
+    early(c"warpfold-repair", Some(Switch::Repair), Work::Kernels(repair::run)),
+    // A loop whose nested regions have become calls no longer needs the runtime.
+    early(c"warpfold-nested", Some(Switch::DirectNested), Work::Kernels(regions::run_nested)),
+    // It reads a reduction to learn what a loop carries, and it tells the next pass which teams are whole blocks.
+    early(c"warpfold-loops", Some(Switch::Loops), Work::Kernels(loops::run)),
+    // It needs the calls that start regions, to see what they capture.
+    early(c"warpfold-reduce", Some(Switch::Reduce), Work::Kernels(reduce::run)),
+    // A region can do without the runtime only once its reductions do.
+    early(c"warpfold-regions", Some(Switch::Regions), Work::Kernels(regions::run)),
+    // It must know which kernels stay generic. The passes above rely on it, so only its single repairs have switches.
+    early(c"warpfold-protect", None, Work::Kernels(protect::run)),
+    early(c"warpfold-unmark", None, Work::Kernels(unmark::run)),
+    // It works on host code, which none of the others changes.
+    early(c"warpfold-launch", Some(Switch::Launch), Work::Module(launch::run)),
+    // Dead code has gone, so only what the device may run is reported.
+    late(c"warpfold-abi-late", Some(Switch::Abi), Work::Module(abi::run_after_inlining)),
+    // LLVM has resolved the calls that it can, and loops have their final shape.
+    late(c"warpfold-virtual-late", Some(Switch::Virtual), Work::Module(virtual_calls::run_after_inlining)),
+    Pass { name: c"print<warpfold-kernels>", switch: None, stage: Stage::Never, work: Work::Kernels(print_kernels) },
 ];
 const _: () = assert!(PASSES.len() <= MAX_PASSES as usize);
 
+fn print_kernels(model: &Model) -> bool {
+    eprint!("{}", print::describe(model));
+    false
+}
+
+/// The places in [`PASSES`] that a name in a pipeline stands for, and the constructs that they then serve.
+///
+/// `warpfold<NAME>` is always the one pass `warpfold-NAME`. Four of the plain names stand for all that their subject needs.
 pub fn select(name: &str) -> (Vec<usize>, Constructs) {
-    let selects = |pass: &Pass| match name {
-        "warpfold" => true,
-        "warpfold<early>" => !pass.late,
-        "warpfold<late>" => pass.late,
-        _ => pass.switch.is_some_and(|switch| switch.name().to_bytes() == name.as_bytes()),
+    let alone =
+        name.strip_prefix("warpfold<").and_then(|rest| rest.strip_suffix('>')).map(|pass| format!("warpfold-{pass}"));
+    let selects = |pass: &Pass| {
+        let own = pass.name.to_string_lossy();
+        let is_for_kernels = pass.stage == Stage::Early && matches!(pass.work, Work::Kernels(_));
+        match name {
+            "warpfold" => pass.stage != Stage::Never,
+            "warpfold<early>" => pass.stage == Stage::Early,
+            "warpfold<late>" => pass.stage == Stage::Late,
+            "warpfold-abi" | "warpfold-virtual" => own.starts_with(name),
+            "warpfold-reduce" => is_for_kernels && own != "warpfold-scan",
+            "warpfold-scan" => is_for_kernels && own != "warpfold-reduce" && own != "warpfold-loops",
+            _ => own == alone.as_deref().unwrap_or(name),
+        }
     };
-    ((0..PASSES.len()).filter(|&at| selects(&PASSES[at])).collect(), Constructs::Both)
+    let constructs = match name {
+        "warpfold-reduce" => Constructs::Reductions,
+        "warpfold-scan" => Constructs::Scans,
+        _ => Constructs::Both,
+    };
+    ((0..PASSES.len()).filter(|&at| selects(&PASSES[at])).collect(), constructs)
 }
 
 impl Pass {
     /// Gives whether the module changed.
-    pub fn run(&self, module: &Module, _: Constructs) -> bool {
+    pub fn run(&self, module: &Module, constructs: Constructs) -> bool {
         if self.switch.is_some_and(|switch| !switch.is_on()) {
             return false;
         }
         set_running_pass(self.name);
         // Clang emits invalid IR for some programs, which is no fault of the pass.
         let verify = options::verifies_each() && module.verify().is_ok();
-        let changed = (self.run)(module);
+        let changed = match self.work {
+            Work::Module(run) => run(module),
+            Work::Kernels(run) => run(&Model::new(module, constructs)),
+        };
         if verify && let Err(report) = module.verify() {
             panic!("it left invalid IR: {}", report.to_string_lossy().trim_end());
         }
         changed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    fn selected(name: &str) -> String {
+        select(name).0.into_iter().map(|at| PASSES[at].name.to_string_lossy().replace("warpfold-", "")).join(" ")
+    }
+
+    #[test]
+    fn a_subject_selects_all_that_it_needs() {
+        assert_eq!(selected("warpfold-reduce"), "repair nested loops reduce regions protect unmark");
+        assert_eq!(selected("warpfold-scan"), "scan repair nested regions protect unmark");
+        assert_eq!(selected("warpfold-abi"), "abi abi-late");
+    }
+
+    #[test]
+    fn a_pass_can_be_selected_alone() {
+        assert_eq!(selected("warpfold<reduce>"), "reduce");
+        assert_eq!(selected("warpfold-loops"), "loops");
+        assert_eq!(selected("warpfold<loops>"), "loops");
+        assert_eq!(selected("warpfold-loop"), "");
     }
 }

@@ -1,6 +1,7 @@
 // A nested region is called directly unless it can ask the runtime where it is.
 // REQUIRES: llvm19+
-// RUN: %omp_ir %wf -O0 -g -Rpass=warpfold-reduce %s 2>&1 >/dev/null | grep 'WF109\|WF108\|WF103' \
+// RUN: %omp_ir %wf -O0 -g -Rpass=warpfold -Rpass-missed=warpfold %s 2>&1 >/dev/null \
+// RUN:   | grep 'WF109\|WF108\|WF113\|WF159' \
 // RUN:   | FileCheck %s --implicit-check-not=WF
 // RUN: %omp_ir %wf -O0 -mllvm -warpfold-direct-nested=false -Rpass=warpfold-reduce %s 2>&1 >/dev/null | not grep WF109
 
@@ -15,11 +16,13 @@ extern "C" int omp_get_level();
   }
 
 // CHECK-DAG: nested.cpp:[[#@LINE+2]]:{{.*}} called directly{{.*}}[WF109]
-// CHECK-DAG: nested.cpp:[[#@LINE+1]]:{{.*}} without the OpenMP runtime [WF103]
+// CHECK-DAG: nested.cpp:[[#@LINE+1]]:{{.*}} without the OpenMP runtime [WF113]
 NEST(plain, , j)
-// CHECK-DAG: nested.cpp:[[#@LINE+1]]:{{.*}} in one parallel region [WF103]
+// CHECK-DAG: nested.cpp:[[#@LINE+2]]:{{.*}} starts this nested region{{.*}} it calls 'omp_get_level'{{.*}} [WF159]
+// CHECK-DAG: nested.cpp:[[#@LINE+1]]:{{.*}} starts this region{{.*}} [WF159]
 NEST(asks, , omp_get_level())
-// CHECK-DAG: nested.cpp:[[#@LINE+2]]:{{.*}} in one parallel region [WF103]
+// CHECK-DAG: nested.cpp:[[#@LINE+3]]:{{.*}} called directly{{.*}}[WF109]
+// CHECK-DAG: nested.cpp:[[#@LINE+2]]:{{.*}} starts this region{{.*}} [WF159]
 // CHECK-DAG: nested.cpp:[[#@LINE+1]]:{{.*}} [WF108]
 NEST(dynamic, schedule(dynamic), j)
 
@@ -40,7 +43,7 @@ extern "C" long triangle(int n) {
 }
 
 void calling(long total) {
-  // CHECK-DAG: nested.cpp:[[#@LINE+1]]:{{.*}} without the OpenMP runtime [WF103]
+  // CHECK-DAG: nested.cpp:[[#@LINE+1]]:{{.*}} without the OpenMP runtime [WF113]
 #pragma omp target teams distribute parallel for reduction(+ : total)
   for (int i = 0; i < 9; i++)
     total += triangle(i);

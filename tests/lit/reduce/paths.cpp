@@ -17,7 +17,7 @@ struct Plain {
     return *this;
   }
 };
-// CHECK: paths.cpp:[[#@LINE+1]]:{{.*}} of 12 bytes takes the register path{{.*}}[WF101]
+// CHECK: paths.cpp:[[#@LINE+1]]:{{.*}} of 12 bytes takes the byte-copy path{{.*}}[WF101]
 REDUCE(Plain, omp_out += omp_in)
 
 struct Payload {
@@ -26,7 +26,7 @@ struct Payload {
   ~Payload() {}
 };
 // A pointer that is only copied, and a destructor that does nothing.
-// CHECK: paths.cpp:[[#@LINE+1]]:{{.*}} takes the register path
+// CHECK: paths.cpp:[[#@LINE+1]]:{{.*}} takes the byte-copy path
 REDUCE(Payload, omp_out = omp_in.score > omp_out.score ? omp_in : omp_out)
 
 struct Destroyed {

@@ -1,7 +1,7 @@
 // What a program can observe of its schedule stays as it is.
 // REQUIRES: llvm19+
-// RUN: %omp_ir %wf -O2 -Rpass=warpfold-reduce -Rpass-missed=warpfold-reduce %s 2>&1 >/dev/null \
-// RUN:   | grep -v WF101 | FileCheck %s --implicit-check-not=remark:
+// RUN: %omp_ir %wf -O2 -Rpass=warpfold-loops -Rpass-missed=warpfold-loops %s 2>&1 >/dev/null \
+// RUN:   | grep -v 'not tiled' | FileCheck %s --implicit-check-not=remark:
 // RUN: %omp_ir %wf -O2 -mllvm -warpfold-interleave-loops=false -Rpass=warpfold %s 2>&1 >/dev/null | not grep WF110
 
 extern "C" int omp_get_thread_num();
@@ -19,34 +19,35 @@ void loops(long n, long s, long last) {
   for (long i = 0; i < n; i++)
     s++;
 
-  // CHECK-DAG: schedules.cpp:[[#@LINE+3]]:{{.*}}remark: {{.*}} lastprivate variable [WF153]
-  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: loop runs 8 iterations at a time, so
-  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: 8 bytes of variables {{.*}} moved to shared memory [WF106]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} lastprivate variable [WF153]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
 #pragma omp target teams distribute parallel for reduction(+ : s) lastprivate(last) map(last)
   for (long i = 0; i < n; i++)
     s++, last = i;
 
   // A body that knows its thread, or might, keeps the runtime and its iterations.
-  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} in one parallel region [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+3]]:{{.*}}remark: {{.*}} grid-stride loop [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} starts this region: it calls 'omp_get_thread_num'{{.*}} [WF159]
   // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)
     s += omp_get_thread_num();
 
-  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} in one parallel region [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+3]]:{{.*}}remark: {{.*}} grid-stride loop [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} starts this region: it calls 'elsewhere()', which has no definition in this file [WF159]
   // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)
     elsewhere();
 
-  // CHECK-DAG: schedules.cpp:[[#@LINE+3]]:{{.*}}remark: {{.*}} without the OpenMP runtime [WF103]
-  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} no iteration can tell [WF110]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+3]]:{{.*}}remark: {{.*}} grid-stride loop [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} which thread runs it [WF110]
   // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: {{.*}} [WF104]
 #pragma omp target teams distribute parallel for reduction(+ : s) schedule(static)
   for (long i = 0; i < n; i++)
     s += i;
 
-  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} one run of iterations for each thread, {{.*}} [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} one run of iterations for each thread [WF103]
   // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
 #pragma omp target teams distribute parallel for reduction(+ : s) schedule(static) firstprivate(last)
   for (long i = 0; i < n; i++)
@@ -58,7 +59,7 @@ void loops(long n, long s, long last) {
   for (long i = 0; i < n; i++)
     s = 3 * s + i;
 
-  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} without the OpenMP runtime [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} grid-stride loop [WF103]
   // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, in tiles
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)
@@ -67,7 +68,8 @@ void loops(long n, long s, long last) {
 
 // A store keeps the next iteration's loads back, so a body with many of them gains nothing from a batch.
 double smooth(const double *x, double *y, long n, double s) {
-  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: {{.*}} [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} [WF103]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs one iteration at a time: {{.*}} loads 5 {{.*}} [WF158]
 #pragma omp target teams distribute parallel for reduction(+ : s) is_device_ptr(x, y)
   for (long i = 2; i < n; i++)
     s += y[i] = x[i - 2] + x[i - 1] + x[i] + x[i + 1] + x[i + 2];

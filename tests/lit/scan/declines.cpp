@@ -6,7 +6,7 @@
 
 void ordered(int *out, int n, int x) {
 #pragma omp target map(x)
-  // CHECK: warning: {{.*}}scan left as clang made it, which may give a wrong result: the loop has an 'ordered' clause [WF351]
+  // CHECK: warning: {{.*}}scan left as clang made it, which may give a wrong result: the loop has an 'ordered' clause (in {{.*}}) [WF351]
 #pragma omp parallel for reduction(inscan, + : x) ordered
   for (int i = 0; i < n; i++) {
     x += i;
@@ -25,7 +25,7 @@ void skipping(int *out, int n) {
 #pragma omp target teams
   {
     Owner x{};
-    // CHECK: warning: {{.*}}an iteration can end before the scan directive, and a variable has a destructor [WF351]
+    // CHECK: warning: {{.*}}an iteration can end before the scan directive, and a variable has a destructor (in {{.*}}) [WF351]
 #pragma omp parallel for reduction(inscan, add : x)
     for (int i = 0; i < n; i++) {
       if (i % 2)
@@ -45,7 +45,7 @@ void in_place(int *data, int n, int x) {
     const int old = data[i];
     data[i] = x;
 #pragma omp scan exclusive(x)
-    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}reads a variable that only the scan phase sets [WF352]
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}reads a variable that only the scan phase sets (in {{.*}}) [WF352]
     x += old;
   }
 }

@@ -12,8 +12,8 @@
 // CHECK-DAG: team_scan<double> is a stub {{.*}} [WF303]
 // CHECK-DAG: team_scan<int> left as it is: its body is not the stub that only returns zero [WF353]
 // CHECK-DAG: team_scan<short> left as it is: its body is not the stub that only returns zero [WF353]
-// CHECK-DAG: warning: {{.*}}team_scan<long> ignores its value{{.*}} its body is not the stub that only returns zero [WF354]
-// CHECK-DAG: warning: {{.*}}team_scan<Pair> ignores its value, so it gives no prefix sum; left as it is: only integers {{.*}} [WF354]
+// CHECK-DAG: warning: {{.*}}team_scan<long> ignores its value{{.*}} its body is not the stub that only returns zero (in {{.*}}) [WF354]
+// CHECK-DAG: warning: {{.*}}team_scan<Pair> ignores its value, so it gives no prefix sum; left as it is: only integers {{.*}} (in {{.*}}) [WF354]
 
 struct Pair {
   double a, b;

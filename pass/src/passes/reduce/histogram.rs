@@ -2,50 +2,117 @@
 //!
 //! Integer addition and the bitwise operators are exact and commute, so atomic updates of one copy give the same
 //! result as a copy for each thread, and no thread can see the difference if none reads an element.
+//!
+//! ```text
+//! %bin = getelementptr [16 x i32], ptr %copy, i64 0, i64 %index
+//! store (add (load %bin), %weight), ptr %bin                ; every use of %copy in the loop is like this
+//! ```
 
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
 use llvm::{AtomicRMWBinOp, BlockExt, Dominators, FunctionExt, Module, Op, Value};
 
-use super::item::{ArrayLoop, Construction, Item};
-use super::site::Site;
-use super::tune::Fusion;
-use super::updates::{Update, accesses};
-use crate::analysis::{as_store, is_marker, is_plain_variable, loaded_from, object_of, only};
-use crate::diagnostics::{Reason, require};
+use super::plan::Plan;
+use super::report;
+use crate::analysis::{Pointers, Update, as_store, is_marker, is_plain_variable, loaded_from, object_of, only};
+use crate::diagnostics::{Reason, Switch, require};
+use crate::gpu::homes::Home;
+use crate::gpu::{Library, Purpose};
+use crate::marks::Mark;
+use crate::openmp::private_copy::{ArrayLoop, Construction, PrivateCopy};
+use crate::openmp::reduction::Reduction;
+use crate::openmp::region::Region;
 
 const OTHER_USE: Reason = "it is used other than by updating an element with the reduction's operator";
+const OTHER_FORM: Reason = "the loops that initialise and fold it were not recognised";
+/// A team's copy in global memory is at most this large.
+const MAX_GLOBAL_COPY: u64 = 32 << 10;
 
 /// One level's private copy of the array.
-pub struct PrivateArray<'c> {
-    pub position: usize,
+pub struct PrivateArray<'a, 'c> {
+    pub reduction: &'a Reduction<'c>,
+    pub copy: &'a PrivateCopy<'c>,
+    position: usize,
     pub init: ArrayLoop<'c>,
     pub fold: ArrayLoop<'c>,
-    /// The loop in the site's reducer.
+    /// The loop in the reduction's combiner.
     pub combine: ArrayLoop<'c>,
 }
 
-pub struct Histogram<'c> {
-    pub inner: PrivateArray<'c>,
-    pub outer: PrivateArray<'c>,
+pub struct Histogram<'a, 'c> {
+    /// In the fused region, and across its teams.
+    pub inner: PrivateArray<'a, 'c>,
+    pub outer: PrivateArray<'a, 'c>,
     pub op: AtomicRMWBinOp,
     pub identity: Value<'c>,
     pub updates: Vec<Update<'c>>,
+    /// Where the team's copy goes. With none, every update goes straight to the original array.
+    pub home: Option<Home>,
 }
 
-impl<'c> PrivateArray<'c> {
-    fn find(module: &Module<'c>, site: &Site<'c>, position: usize) -> Option<Self> {
-        let item = &site.items[position];
-        let fold = only(ArrayLoop::over(module, item.private).into_iter().filter(|found| site.folds_in(found.guard)))?;
-        let is_entry = |load: &Value<'c>| {
+/// Finds the histograms, and drops their variables from the plans.
+pub fn plan<'a, 'c>(library: &Library<'_, 'c>, plans: &mut [Plan<'a, 'c>]) -> Vec<Histogram<'a, 'c>> {
+    let module = library.module;
+    let across_teams: HashMap<_, _> =
+        plans.iter().positions(|plan| plan.kernel().is_some()).map(|at| (plans[at].reduction.function(), at)).collect();
+    let mut histograms = Vec::new();
+    for inner in 0..plans.len() {
+        let reduction = plans[inner].reduction;
+        if !Switch::ShareArrays.is_on() || !Mark::Fused.is_on(reduction.function()) {
+            continue;
+        }
+        let Some(region) = Region::around(module, reduction.function()) else { continue };
+        let Some(&outer) = region.call.function().and_then(|teams| across_teams.get(&teams)) else { continue };
+        for position in reduction.copies.iter().positions(is_integer_array) {
+            let mut found = Histogram::find(module, &region, reduction, plans[outer].reduction, position);
+            if let Ok(histogram) = &mut found {
+                histogram.home = choose_home(library, &histogram.inner, &plans[outer]);
+                plans[inner].dropped.push(position);
+                plans[outer].dropped.push(histogram.outer.position);
+            }
+            let outcome = found.as_ref().map(|histogram| histogram.home).map_err(|&reason| reason);
+            report::histogram(module, reduction.call, &reduction.copies[position], outcome);
+            histograms.extend(found);
+        }
+    }
+    histograms
+}
+
+fn is_integer_array(copy: &PrivateCopy) -> bool {
+    copy.init_loop.is_some() && copy.element.is_int_type() && copy.construction == Construction::Number
+}
+
+/// Shared memory is spent by choosing it.
+fn choose_home<'c>(library: &Library<'_, 'c>, array: &PrivateArray<'_, 'c>, across_teams: &Plan) -> Option<Home> {
+    let function = array.reduction.function();
+    let is_called_directly =
+        Mark::NeedsNoRuntime.is_on(function) && !across_teams.needs_region_barriers() && Switch::Direct.is_on();
+    // An unoptimised region that the runtime starts keeps its address taken, and then every kernel pays for its array.
+    let is_own = is_called_directly || !function.has_attribute("optnone");
+    if is_own && library.grant_shared(function, Purpose::Scratch, array.copy.size) {
+        return Some(Home::Shared);
+    }
+    (array.copy.size <= MAX_GLOBAL_COPY).then_some(Home::Global)
+}
+
+impl<'a, 'c> PrivateArray<'a, 'c> {
+    fn find(module: &Module<'c>, reduction: &'a Reduction<'c>, position: usize) -> Option<Self> {
+        let copy = &reduction.copies[position];
+        let fold =
+            only(ArrayLoop::over(module, copy.address).into_iter().filter(|found| reduction.folds_in(found.guard)))?;
+        let reads_first_list = |load: &Value<'c>| {
             let Some((list, offset)) = loaded_from(*load).map(|from| module.base_and_offset(from)) else {
                 return false;
             };
             offset == position as i64 * 8
                 && !is_plain_variable(list)
-                && object_of(list).as_parameter().is_some_and(|p| p.1 == 0)
+                && object_of(list) == reduction.reducer.parameters()[0]
         };
-        let entry = only(site.reducer.instructions().into_iter().filter(is_entry))?;
-        let copy = Self { position, init: item.init_loop?, fold, combine: only(ArrayLoop::over(module, entry))? };
-        (item.private.is(Op::Alloca) && fold.other.is_some()).then_some(copy)
+        let entry = only(reduction.reducer.instructions().into_iter().filter(reads_first_list))?;
+        let combine = only(ArrayLoop::over(module, entry))?;
+        let array = Self { reduction, copy, position, init: copy.init_loop?, fold, combine };
+        (copy.address.is(Op::Alloca) && fold.other.is_some()).then_some(array)
     }
 
     /// The start of the array that this copy is folded into.
@@ -54,10 +121,39 @@ impl<'c> PrivateArray<'c> {
     }
 
     /// Whether the target is known wherever the copy is used.
-    fn can_become_target(&self, site: &Site<'c>) -> bool {
-        let dominators = Dominators::new(site.function());
-        let users = site.items[self.position].private.users();
-        users.into_iter().all(|user| is_marker(user) || dominators.dominates(self.target(), user))
+    fn can_become_target(&self) -> bool {
+        let dominators = Dominators::new(self.reduction.function());
+        self.copy.address.users().into_iter().all(|user| is_marker(user) || dominators.dominates(self.target(), user))
+    }
+
+    /// The operator that clang folds with, and the identity that it initialises with.
+    fn operator(&self) -> Option<(Op, Value<'c>)> {
+        let combined =
+            stored_in(self.fold).filter(|value| value.operands().iter().all(|operand| operand.is(Op::Load)))?;
+        combined.op().zip(stored_in(self.init).filter(|value| value.is_constant()))
+    }
+
+    /// Whether the teams region does nothing with its copy but hand it to the region.
+    fn is_only_captured(&self, captured: Value<'c>) -> bool {
+        let accesses = self.reduction.accesses(self.copy, &Pointers::derived_from(self.copy.address));
+        only(accesses).and_then(as_store).is_some_and(|(value, _)| value == captured)
+    }
+
+    /// The construct's updates of elements, if it does nothing else with the copy.
+    fn updates(&self, operator: Op) -> Option<Vec<Update<'c>>> {
+        let pointers = Pointers::derived_from(self.copy.address);
+        let accesses = self.reduction.accesses(self.copy, &pointers);
+        // A pointer that only may lead into the array may also lead to the stack, where there are no atomics.
+        let writes_element = |access: &&Value<'c>| {
+            as_store(**access)
+                .is_some_and(|(value, to)| value.ty() == Some(self.copy.element) && pointers.must_point_into(to))
+        };
+        let updates = accesses.iter().filter(writes_element).map(|&store| Update::recognise(store));
+        let updates: Vec<_> = updates.collect::<Option<_>>()?;
+        let explained: HashSet<_> = updates.iter().flat_map(Update::accesses).collect();
+        let fits =
+            updates.iter().all(|update| update.applies(operator)) && accesses.iter().all(|at| explained.contains(at));
+        fits.then_some(updates)
     }
 }
 
@@ -84,60 +180,36 @@ fn is_on_stack(address: Value) -> bool {
     function.direct_calls().into_iter().any(|call| is_on_stack(call.arguments()[position]))
 }
 
-pub fn is_integer_array(item: &Item) -> bool {
-    item.init_loop.is_some() && item.element.is_int_type() && matches!(item.construction, Construction::Number)
-}
-
-impl<'c> Histogram<'c> {
-    /// `inner` is the site in the fused region, and `outer` the one across its teams.
-    pub fn find(
+impl<'a, 'c> Histogram<'a, 'c> {
+    fn find(
         module: &Module<'c>,
-        fusion: &Fusion<'c>,
-        inner: &Site<'c>,
-        outer: &Site<'c>,
+        region: &Region<'c>,
+        within_team: &'a Reduction<'c>,
+        across_teams: &'a Reduction<'c>,
         position: usize,
     ) -> Result<Self, Reason> {
-        const UNEXPECTED: Reason = "its reduction does not have the form that clang gives it";
-        let item = &inner.items[position];
-        require(matches!(module.size_of(item.element), 4 | 8), "the GPU has no atomics for elements of its size")?;
+        const OTHER_OPERATOR: Reason = "its operator is not +, -, &, | or ^";
+        let copy = &within_team.copies[position];
+        require(matches!(module.size_of(copy.element), 4 | 8), "the GPU has no atomics for elements of its size")?;
         require(
-            fusion.whole_block,
+            Mark::WholeBlock.is_on(within_team.function()),
             "the construct has an if clause or a variable num_threads, or shares its teams region",
         )?;
-        let copy = PrivateArray::find(module, inner, position).ok_or(UNEXPECTED)?;
-        let captured = fusion.region.captured(object_of(copy.target())).ok_or(UNEXPECTED)?;
-        let matches = |other: &Item<'c>| {
-            other.private == object_of(captured) && (other.element, other.count) == (item.element, item.count)
+        let inner = PrivateArray::find(module, within_team, position).ok_or(OTHER_FORM)?;
+        let captured = region.captured(object_of(inner.target())).ok_or(OTHER_FORM)?;
+        let is_target = |other: &PrivateCopy<'c>| {
+            other.address == object_of(captured) && (other.element, other.count) == (copy.element, copy.count)
         };
-        let outer_position = outer.items.iter().position(matches).ok_or("it is not reduced across the teams")?;
-        let outer_copy = PrivateArray::find(module, outer, outer_position).ok_or(UNEXPECTED)?;
+        let outer = across_teams.copies.iter().position(is_target).ok_or("it is not reduced across the teams")?;
+        let outer = PrivateArray::find(module, across_teams, outer).ok_or(OTHER_FORM)?;
 
-        let operator = |copy: &PrivateArray<'c>| {
-            let combined = stored_in(copy.fold).filter(|value| value.operands().iter().all(|o| o.is(Op::Load)))?;
-            combined.op().zip(stored_in(copy.init).filter(|value| value.is_constant()))
-        };
-        let (operator, identity) = operator(&copy).filter(|&found| Some(found) == operator(&outer_copy)).unzip();
-        let found = operator.and_then(atomic_op).zip(identity);
-        let (op, identity) = found.ok_or("its operator is not +, -, &, | or ^")?;
-        require(!is_on_stack(outer_copy.target()), "the original is on a thread's stack, where there are no atomics")?;
-        require(copy.can_become_target(inner) && outer_copy.can_become_target(outer), UNEXPECTED)?;
-        let is_capture = |access: &Value<'c>| as_store(*access).is_some_and(|(value, _)| value == captured);
-        require(
-            only(accesses(outer, &outer.items[outer_position])).is_some_and(|access| is_capture(&access)),
-            OTHER_USE,
-        )?;
-
-        let accesses = accesses(inner, item);
-        // A pointer that only may lead into the array may also lead to the stack.
-        let writes_element = |access: &&Value<'c>| {
-            as_store(**access)
-                .is_some_and(|(value, to)| value.ty() == Some(item.element) && object_of(to) == item.private)
-        };
-        let updates = accesses.iter().filter(writes_element).map(|&store| Update::recognise(store));
-        let updates: Vec<_> = updates.collect::<Option<_>>().ok_or(OTHER_USE)?;
-        let applies = |update: &Update| operator.is_some_and(|operator| update.applies(operator));
-        let explained = |access: &Value<'c>| updates.iter().any(|update| update.accesses().contains(access));
-        require(updates.iter().all(applies) && accesses.iter().all(explained), OTHER_USE)?;
-        Ok(Self { inner: copy, outer: outer_copy, op, identity, updates })
+        let (operator, identity) =
+            inner.operator().filter(|&found| Some(found) == outer.operator()).ok_or(OTHER_OPERATOR)?;
+        let op = atomic_op(operator).ok_or(OTHER_OPERATOR)?;
+        require(!is_on_stack(outer.target()), "the original is on a thread's stack, where there are no atomics")?;
+        require(inner.can_become_target() && outer.can_become_target(), OTHER_FORM)?;
+        require(outer.is_only_captured(captured), OTHER_USE)?;
+        let updates = inner.updates(operator).ok_or(OTHER_USE)?;
+        Ok(Self { inner, outer, op, identity, updates, home: None })
     }
 }

@@ -1,117 +1,75 @@
 //! The words of this pass's remarks.
 
-use llvm::{Module, Value, demangle};
-use remarks::*;
+use llvm::{Module, Value, release};
+use remarks::{
+    ARRAY_NOT_SHARED, ARRAY_SHARED, REDUCTION_IN_REGISTERS, REDUCTION_LEFT, REDUCTION_MAY_BE_WRONG,
+    REDUCTION_OF_OBJECTS, STOCK_MISALIGNS, UNKNOWN_REDUCTION,
+};
 
-use super::drive;
-use super::globals::Unprivatised;
-use super::item::Item;
-use super::plan::Plan;
-use super::site::{self, Level};
-use super::team_variables::TeamVariable;
-use super::tune::{Distribution, Tuning};
+use super::plan::{Path, Plan};
 use crate::diagnostics::{Reason, Report};
 use crate::gpu::homes::Home;
+use crate::gpu::storage::Slots;
+use crate::openmp::private_copy::PrivateCopy;
+use crate::openmp::reduction::{Level, Reduction, reduces_only_numbers};
 
-pub fn declined<'c>(module: &Module<'c>, call: Value<'c>, level: Level, reason: Reason) {
-    let what = level.describe();
+pub fn unknown<'c>(module: &Module<'c>, call: Value<'c>) {
+    let text = format!(
+        "reduction left as it is, and may give a wrong result: '{}' is not a function of LLVM {}'s OpenMP runtime; \
+         use the plugin that was built for this compiler",
+        call.callee_name(),
+        release::MAJOR
+    );
+    module.report(UNKNOWN_REDUCTION, call, &text);
+}
+
+pub fn declined<'c>(module: &Module<'c>, call: Value<'c>, reason: Reason) {
+    let what = Level::of(call).expect("a reduction").describe();
     module.report(REDUCTION_LEFT, call, &format!("{what} left as it is: {reason}"));
-    if module.is_nvptx() && !site::reduces_only_numbers(module, call, level) {
+    if module.is_nvptx() && !reduces_only_numbers(module, call) {
         let text = format!("{what} may give a wrong result: clang moves its variables as bytes, and {reason}");
         module.report(REDUCTION_MAY_BE_WRONG, call, &text);
     }
 }
 
-pub fn unfused<'c>(module: &Module<'c>, call: Value<'c>, reason: Reason) {
-    module.report(LOOPS_NOT_FUSED, call, &format!("combined construct still reduces once for every chunk: {reason}"));
-}
-
-pub fn tuning<'c>(module: &Module<'c>, tuning: &Tuning<'c>, call: Value<'c>) {
-    match &tuning.fusion {
-        Some(Ok(fusion)) => {
-            let start = if fusion.direct { "without the OpenMP runtime" } else { "in one parallel region" };
-            let shape = match tuning.distribution {
-                Distribution::GridStride => "one grid-stride loop",
-                Distribution::ChunkForTeam => "one chunk for each team",
-                Distribution::RunForThread => "one run of iterations for each thread",
-            };
-            module.report(LOOPS_FUSED, call, &format!("combined construct runs as {shape}, {start}"));
-        }
-        Some(Err(reason)) => unfused(module, call, reason),
-        None => {}
-    }
-    if tuning.interleave {
-        let text = "schedule(static) loop gives neighbouring threads neighbouring iterations: no iteration can tell";
-        module.report(LOOP_INTERLEAVED, call, text);
-    }
-    if tuning.reciprocals {
-        module.report(NEST_MULTIPLIES, call, "collapsed loops find their indices by multiplying, with no division");
-    }
-    if tuning.batch {
-        let shape = if tuning.tile { ", in tiles" } else { "" };
-        let text = format!("loop runs {} iterations at a time{shape}, so that their loads can overlap", drive::BATCH);
-        module.report(LOOP_BATCHED, call, &text);
-    }
-}
-
-pub fn plan<'c>(module: &Module<'c>, plan: &Plan<'c>, has_shared_slots: bool) {
-    let (size, level) = (plan.record().size, plan.site.level);
-    let what = format!("{} of {size} bytes", level.describe());
-    if let Some(item) = plan.site.items.iter().find(|item| stock_misaligns(item, plan.site.items.len())) {
-        let (size, align) = (item.size, item.align);
+pub fn plan<'c>(module: &Module<'c>, plan: &Plan<'_, 'c>, slots: Option<Slots>) {
+    let Reduction { call, level, copies, .. } = plan.reduction;
+    if let Some(copy) = copies.iter().find(|copy| stock_misaligns(copy, copies.len())) {
+        let PrivateCopy { size, align, .. } = copy;
         let text = format!("stock clang may crash on this variable of {size} bytes: it is aligned to only {align}");
-        module.report(STOCK_MISALIGNS, plan.site.call, &text);
+        module.report(STOCK_MISALIGNS, *call, &text);
     }
-    match plan.pinned {
-        _ if plan.alone => {
-            module.report(REDUCTION_IN_REGISTERS, plan.site.call, &format!("{what} has one thread, so nothing moves"))
+    let (what, size) = (level.describe(), plan.record().size);
+    let (remark, text) = match plan.path {
+        Path::Bytes if size == 0 => (REDUCTION_IN_REGISTERS, format!("{what} has nothing left to combine")),
+        Path::Bytes => {
+            let text = format!("{what} of {size} bytes takes the byte-copy path: its combiner reads only the values");
+            (REDUCTION_IN_REGISTERS, text)
         }
-        None if size == 0 => {
-            module.report(
-                REDUCTION_IN_REGISTERS,
-                plan.site.call,
-                &format!("{} has nothing left to combine", level.describe()),
+        Path::Objects(reason) => {
+            let memory = if slots.is_some_and(|slots| slots.in_shared_memory) { "shared" } else { "global" };
+            let text = format!(
+                "{what} of {size} bytes takes the object path, constructing copies in {memory} memory: {reason}"
             );
+            (REDUCTION_OF_OBJECTS, text)
         }
-        None => {
-            let text = format!("{what} takes the register path: nothing can tell a byte copy from its original");
-            module.report(REDUCTION_IN_REGISTERS, plan.site.call, &text);
-        }
-        Some(reason) => {
-            let memory = if has_shared_slots { "shared" } else { "global" };
-            let text = format!("{what} takes the object path, constructing copies in {memory} memory: {reason}");
-            module.report(REDUCTION_OF_OBJECTS, plan.site.call, &text);
-        }
-    }
+    };
+    module.report(remark, *call, &text);
 }
 
-pub fn global<'c>(module: &Module<'c>, call: Value<'c>, found: &Unprivatised<'c>) {
-    let what = format!("clang has every thread update '{}' itself", demangle(&found.global.name()));
-    match found.code {
-        Ok(_) => module.report(GLOBAL_PRIVATISED, call, &format!("{what}; each now updates its private copy")),
-        Err(reason) => {
-            module.report(GLOBAL_NOT_PRIVATISED, call, &format!("{what}, and {reason}; updates may be lost"))
-        }
-    }
-}
-
-pub fn team_variables<'c>(module: &Module<'c>, at: Value<'c>, homes: &[(TeamVariable<'c>, Option<Home>)]) {
-    let outcomes = [
-        (Some(Home::Shared), TEAM_VARIABLE_SHARED, "moved to shared memory"),
-        (Some(Home::Global), TEAM_VARIABLE_SHARED, "moved to global memory"),
-        (None, TEAM_VARIABLE_TOO_LARGE, "do not fit shared memory; updates may be lost"),
-    ];
-    for (home, remark, outcome) in outcomes {
-        let size: u64 = homes.iter().filter(|found| found.1 == home).map(|(variable, _)| variable.size).sum();
-        if size > 0 {
-            let what = "bytes of variables that belong to the team, which clang copies for each thread,";
-            module.report(remark, at, &format!("{size} {what} {outcome}"));
-        }
-    }
+pub fn histogram<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, outcome: Result<Option<Home>, Reason>) {
+    let array = format!("private array of {} integers", copy.count);
+    let place = match outcome {
+        Err(reason) => return module.report(ARRAY_NOT_SHARED, call, &format!("{array} stays private: {reason}")),
+        Ok(Some(Home::Shared)) => "one copy a team in shared memory",
+        Ok(Some(Home::Global)) => "one copy a team in global memory, as shared memory has no room",
+        Ok(None) => "the original, as it is too large for shared memory",
+    };
+    module.report(ARRAY_SHARED, call, &format!("{array} replaced by atomic updates of {place}"));
 }
 
 /// Clang moves a variable in words of up to 8 bytes, whatever its alignment or that of its place among the others.
-fn stock_misaligns(item: &Item, variables: usize) -> bool {
-    let word = 1 << item.size.clamp(1, 8).ilog2();
-    item.align < word && (!item.size.is_multiple_of(word) || variables > 1)
+fn stock_misaligns(copy: &PrivateCopy, variables: usize) -> bool {
+    let word = 1 << copy.size.clamp(1, 8).ilog2();
+    copy.align < word && (!copy.size.is_multiple_of(word) || variables > 1)
 }

@@ -1,76 +1,111 @@
 //! Runs parallel regions without the OpenMP runtime, where their team is known: one thread, or the whole block.
 //!
-//! [`questions`] lists what a region's code asks of the runtime, through any depth of calls. [`answers`] makes copies
-//! of those functions that no longer ask. The originals never change, so other callers are not affected.
+//! `warpfold-nested` calls nested regions directly. `warpfold-regions` does so for fused regions, and converts generic
+//! kernels to SPMD ones. [`runtime_calls`] lists what a region's code asks of the runtime, through any depth of calls.
+//! [`specialiser`] makes copies of those functions that no longer ask. The originals never change, so other callers are
+//! not affected.
+//!
+//! ```text
+//! opt -load-pass-plugin libwarpfold.so -passes=warpfold-nested,warpfold-regions -pass-remarks=warpfold device.ll
+//! ```
 
-mod answers;
-mod barriers;
-mod direct;
-mod kernel;
 mod nested;
-mod questions;
+mod runtime_calls;
+mod specialiser;
+mod spmd;
+mod spmd_plan;
 
-use std::collections::HashSet;
+use llvm::{Emitter, Module};
+pub use nested::run as run_nested;
+use remarks::{REGION_CALLED, REGION_THROUGH_RUNTIME, SCAN_STARTED_DIRECTLY, TEAMS_DIRECT};
 
-use llvm::{Function, FunctionExt, Value};
-use remarks::Remark;
-
-use self::answers::Answers;
-pub use self::answers::call_region;
-pub use self::barriers::use_team_barrier;
-use self::kernel::DirectKernel;
-pub use self::nested::{Reductions, call_nested};
-use self::questions::Survey;
+use self::runtime_calls::CallAnalysis;
+use self::specialiser::{Specialiser, call_region};
+use self::spmd_plan::SpmdPlan;
 use crate::diagnostics::{Report, Switch};
-use crate::gpu::{ACROSS_TEAMS, Library, Purpose};
+use crate::gpu::{Bitcode, Library, Purpose};
+use crate::marks::Mark;
 use crate::openmp::kernel::Kernel;
-use crate::openmp::version;
-use crate::passes::sequential;
+use crate::openmp::{Model, Runtime};
 
-/// Starts the regions of each generic kernel that leads to these functions directly, or else repairs its sequential
-/// code. Handles to the functions do not outlive this.
-pub fn finish_kernels<'c>(library: &Library<'_, 'c>, functions: &[Function<'c>], remark: Remark) {
-    let module = library.module;
-    sequential::share_captures(library, functions);
-    let mut survey = Survey::new(module, Reductions::Replaced);
-    let (leading, mut inits) = (leading_to(functions.iter().copied()), module.calls_of("__kmpc_target_init"));
-    let others: Vec<_> = inits.extract_if(.., |&mut init| !is_in(init, &leading)).collect();
-    let bodies = |inits: &[Value<'c>]| inits.iter().filter_map(|init| init.function()).collect::<Vec<_>>();
-    let neighbours = sequential::sharing_code(&bodies(&others), &bodies(&inits));
-    let mut kernels = Vec::new();
-    if Switch::DirectTeams.is_on() {
-        kernels.extend(inits.iter().filter_map(|&init| DirectKernel::recognise(&mut survey, init)));
-        kernels.retain(|found| library.grant_shared(found.kernel.function, Purpose::Variables, found.shared_bytes));
+pub fn run(model: &Model) -> bool {
+    if !model.module.is_nvptx() {
+        return false;
     }
-    let mut answers = Answers::new(&survey, Some(library));
-    for kernel in &kernels {
-        for &start in &kernel.starts {
+    let fused = Switch::Direct.is_on() && call_fused_regions(model);
+    let converted = Switch::DirectTeams.is_on() && convert_kernels(&model.renewed());
+    fused || converted
+}
+
+fn call_fused_regions(model: &Model) -> bool {
+    let module = model.module;
+    let mut changed = false;
+    for region in model.regions().into_iter().filter(|region| Mark::NeedsNoRuntime.is_on(region.code())) {
+        if !Runtime::ParallelReduce.calls_in(region.code()).is_empty() {
+            let text = "the OpenMP runtime starts this region: its reduction is still the runtime's";
+            module.report(REGION_THROUGH_RUNTIME, region.call, text);
+            continue;
+        }
+        module.report(REGION_CALLED, region.call, "fused region is called directly, without the OpenMP runtime");
+        call_region(&Emitter::before(module, region.call), region.outlined, &region.captures());
+        region.call.erase();
+        changed = true;
+    }
+    changed
+}
+
+fn convert_kernels(model: &Model) -> bool {
+    let module = model.module;
+    let mut calls = CallAnalysis::new(module, false);
+
+    let mut plans = Vec::new();
+    for kernel in model
+        .served_kernels()
+        .filter(|kernel| !kernel.spmd && calls.leads_to_region(kernel.function))
+        .collect::<Vec<_>>()
+    {
+        match SpmdPlan::new(model, &mut calls, kernel) {
+            Ok(plan) => plans.push(plan),
+            Err(reason) => report_generic(module, kernel, &reason),
+        }
+    }
+    if plans.is_empty() {
+        return false;
+    }
+    record_scope(model);
+    let library = Library::open(module, Bitcode::Team);
+    let mut specialiser = Specialiser::new(&calls, Some(&library));
+    for plan in &plans {
+        if !library.grant_shared(plan.kernel.function, Purpose::Variables, plan.shared_bytes) {
+            report_generic(module, plan.kernel, "the variables that its regions share do not fit in shared memory");
+            continue;
+        }
+        let remark = if model.scope().reduces(plan.kernel.function) { TEAMS_DIRECT } else { SCAN_STARTED_DIRECTLY };
+        for &start in &plan.starts {
             module.report(remark, start, "teams region starts this parallel region without the OpenMP runtime");
         }
-        direct::apply(library, &mut answers, kernel);
+        spmd::apply(&library, &mut specialiser, plan);
     }
-    answers.finish();
-
-    let all = inits.iter().filter_map(|init| Kernel::running(init.function()?));
-    let (spmd, generic): (Vec<_>, Vec<_>) = all.partition(|kernel| kernel.spmd);
-    generic.into_iter().chain(neighbours).for_each(|kernel| sequential::repair(library, kernel));
-    // In a generic kernel, too, thread 0 alone reduces across teams.
-    let across_teams = module.get_functions().filter(|function| function.name().starts_with(ACROSS_TEAMS));
-    sequential::isolate(&spmd.iter().map(|kernel| kernel.function).chain(across_teams).collect::<Vec<_>>());
+    specialiser.finish();
+    true
 }
 
-fn is_in<'c>(instruction: Value<'c>, functions: &HashSet<Function<'c>>) -> bool {
-    instruction.function().is_some_and(|function| functions.contains(&function))
+fn report_generic<'c>(module: &Module<'c>, kernel: Kernel<'c>, reason: &str) {
+    let text = format!("kernel stays generic, and the OpenMP runtime starts its regions: {reason}");
+    module.report(REGION_THROUGH_RUNTIME, kernel.init, &text);
 }
 
-/// These functions, and all that call them or start them as a region, at any depth.
-fn leading_to<'c>(functions: impl IntoIterator<Item = Function<'c>>) -> HashSet<Function<'c>> {
-    let (mut found, mut pending) = (HashSet::new(), Vec::from_iter(functions));
-    while let Some(function) = pending.pop() {
-        if found.insert(function) {
-            let runs = |call: &Value<'c>| call.callee() == Some(function) || call.calls(version::START_PARALLEL);
-            pending.extend(Value::from(function).users().into_iter().filter(runs).filter_map(Value::function));
+/// Inlining and copying are about to hide what the kernels lead to, and which code they share.
+fn record_scope(model: &Model) {
+    for kernel in model.neighbours() {
+        Mark::Neighbour.set(kernel.function);
+    }
+    for kernel in model.served_kernels() {
+        if model.scope().reduces(kernel.function) {
+            Mark::Reduces.set(kernel.function);
+        }
+        if model.scope().scans(kernel.function) {
+            Mark::Scans.set(kernel.function);
         }
     }
-    found
 }

@@ -1,53 +1,63 @@
-//! Calls a nested parallel region directly, where it or the region around it has a reduction or a scan.
+//! `warpfold-nested`: calls a nested parallel region directly. All releases need this.
 //!
 //! On the GPU a nested region always has one thread. To record that, the runtime takes memory from the device heap in
 //! every thread, a kilobyte at first, and crashes when the heap runs out. Its threads also race to set a flag.
 
-use std::collections::HashSet;
+use itertools::Itertools;
+use llvm::{Dominators, Module, Value};
+use remarks::{REDUCTION_IN_REGISTERS, REGION_THROUGH_RUNTIME};
 
-use llvm::{Function, Module, Value};
+use super::runtime_calls::{CallAnalysis, Team};
+use super::specialiser::Specialiser;
+use crate::diagnostics::Report;
+use crate::openmp::reduction::Reduction;
+use crate::openmp::runtime_use::describe_call;
+use crate::openmp::{Model, Runtime};
+use crate::record::{Record, min_max, storage_edits};
 
-use super::answers::Answers;
-use super::leading_to;
-use super::questions::{Survey, Team};
-use crate::diagnostics::Switch;
-use crate::openmp::region::Region;
-use crate::openmp::version;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reductions {
-    /// The caller will replace each reduction in the functions that [`call_nested`] returns.
-    ToBeReplaced,
-    /// A reduction that is still the runtime's needs the runtime's team.
-    Replaced,
-}
-
-/// Changes each region that leads to these functions. The list gains their copies and loses what is erased. Returns the
-/// functions that now run only in teams of one.
-pub fn call_nested<'c>(
-    module: &Module<'c>,
-    functions: &mut Vec<Function<'c>>,
-    reductions: Reductions,
-) -> HashSet<Function<'c>> {
-    if !Switch::DirectNested.is_on() {
-        return HashSet::new();
+pub fn run(model: &Model) -> bool {
+    let module = model.module;
+    if !module.is_nvptx() {
+        return false;
     }
-    let (mut survey, leading) = (Survey::new(module, reductions), leading_to(functions.iter().copied()));
-    let regions =
-        module.calls_of(version::START_PARALLEL).into_iter().filter_map(|call| Region::started_by(module, call));
-    let mut seen = HashSet::new();
-    let mut outer: Vec<_> = regions.map(|region| region.outlined).collect();
-    outer.retain(|outlined| leading.contains(outlined) && survey.forking.contains(outlined) && seen.insert(*outlined));
-    outer.retain(|&outlined| survey.asks(outlined, Team::Unknown) == Some(true));
+    let mut calls = CallAnalysis::new(module, model.constructs.has_reductions());
+    let mut outer: Vec<_> = model.regions().into_iter().map(|region| region.outlined).unique().collect();
+    outer.retain(|&outlined| model.serves(outlined) && calls.leads_to_region(outlined));
+    outer.retain(|&outlined| calls.analyse(outlined, Team::Unknown).is_ok_and(|found| !found.is_empty()));
+    for (start, blocker) in calls.refused_regions() {
+        let text =
+            format!("the OpenMP runtime starts this nested region, on the device's heap: {}", describe_call(blocker));
+        module.report(REGION_THROUGH_RUNTIME, start, &text);
+    }
+    if outer.is_empty() {
+        return false;
+    }
 
-    let mut answers = Answers::new(&survey, None);
-    let copies: Vec<_> = outer.iter().map(|&outlined| answers.copy(outlined, Team::Unknown)).collect();
+    let mut specialiser = Specialiser::new(&calls, None);
+    let copies: Vec<_> = outer.iter().map(|&outlined| specialiser.specialise(outlined, Team::Unknown)).collect();
     for (outlined, copy) in outer.into_iter().zip(copies) {
         Value::from(outlined).replace_uses_with(copy.into());
     }
-    let outcome = answers.finish();
-    let originals: HashSet<_> = functions.iter().copied().collect();
-    functions.retain(|function| !outcome.erased.contains(function));
-    functions.extend(outcome.copies.iter().filter(|copy| originals.contains(&copy.original)).map(|copy| copy.function));
-    outcome.copies.iter().filter(|copy| copy.team == Team::Alone).map(|copy| copy.function).collect()
+    for copy in specialiser.finish().into_iter().filter(|copy| copy.team == Team::Alone) {
+        for call in Runtime::ParallelReduce.calls_in(copy.function) {
+            remove_reduction(module, call);
+        }
+    }
+    true
+}
+
+/// The runtime does not know of this team, and its one thread already holds the result.
+fn remove_reduction<'c>(module: &Module<'c>, call: Value<'c>) {
+    let dominators = Dominators::new(call.function().expect("a call in a function"));
+    let mut size = String::new();
+    if let Ok(reduction) = Reduction::recognise(module, &dominators, call) {
+        size = format!(" of {} bytes", Record::new(&reduction.copies, |_| true).size);
+        min_max::protect_fold(module, &reduction, true);
+    }
+    module.report(
+        REDUCTION_IN_REGISTERS,
+        call,
+        &format!("reduction within a team{size} has one thread, so nothing moves"),
+    );
+    storage_edits::remove_reduce_call(call, module.i32(1));
 }

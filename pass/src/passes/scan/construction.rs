@@ -2,12 +2,12 @@
 
 use llvm::{BlockExt, Emitter, Module, Value};
 
-use super::phases::Phases;
-use crate::analysis::{as_store, is_marker};
-use crate::diagnostics::{Reason, require};
-use crate::openmp::derived_pointers;
-use crate::passes::reduce::item::{Construction, Item, is_initializer};
-use crate::passes::reduce::lifetime::remove_fillers;
+use crate::analysis::{Pointers, as_store, is_marker};
+use crate::diagnostics::{Reason, Switch, require};
+use crate::openmp::private_copy::{Construction, PrivateCopy, is_initializer};
+use crate::openmp::scan::Loops;
+use crate::openmp::scan::phases::Phases;
+use crate::record::storage_edits;
 
 pub struct Initialisation<'c> {
     private: Value<'c>,
@@ -16,13 +16,13 @@ pub struct Initialisation<'c> {
 }
 
 impl<'c> Initialisation<'c> {
-    pub fn of(phases: &Phases<'c>, item: &Item<'c>) -> Self {
-        let pointers = derived_pointers(item.private);
+    pub fn of(phases: &Phases<'c>, copy: &PrivateCopy<'c>) -> Self {
+        let pointers = Pointers::derived_from(copy.address);
         let writes = |&step: &Value<'c>| match as_store(step) {
-            Some((_, to)) => pointers.contains(&to),
-            None => !is_marker(step) && step.arguments().iter().any(|argument| pointers.contains(argument)),
+            Some((_, to)) => pointers.may_point_into(to),
+            None => !is_marker(step) && step.arguments().iter().any(|&argument| pointers.may_point_into(argument)),
         };
-        Self { private: item.private, steps: phases.construction().instructions().into_iter().filter(writes).collect() }
+        Self { private: copy.address, steps: phases.construction().instructions().into_iter().filter(writes).collect() }
     }
 
     /// Checks that the steps need nothing from the code around them but the two addresses.
@@ -58,10 +58,13 @@ impl<'c> Initialisation<'c> {
 
 /// With no `initializer` clause, a private copy starts like a static variable. Clang leaves undefined what no default
 /// constructor sets.
-pub fn zero_classes<'c>(module: &Module<'c>, phases: &Phases<'c>, items: &[Item<'c>]) {
-    for item in items.iter().filter(|item| item.construction == Construction::Default) {
-        remove_fillers(item.private);
-        let first = Initialisation::of(phases, item).steps.first().copied().or(phases.construction().terminator());
-        Emitter::before(module, first.expect("a jump")).zero_bytes(item.private, item.size, item.known_align);
+pub fn zero_classes<'c>(module: &Module<'c>, loops: &Loops<'c>, copies: &[PrivateCopy<'c>]) {
+    let phases = &loops.phases;
+    for copy in copies.iter().filter(|copy| copy.construction == Construction::Default && Switch::RepairZeroing.is_on())
+    {
+        storage_edits::zero(module, copy, loops.first.start, || {
+            let first_step = Initialisation::of(phases, copy).steps.first().copied();
+            first_step.or(phases.construction().terminator()).expect("a jump")
+        });
     }
 }

@@ -6,9 +6,9 @@
 use llvm::{BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Value};
 
 use super::rewrite::{forget_stack, grows_stack};
-use super::serial::SerialScan;
 use crate::analysis::only;
 use crate::openmp::region::Region;
+use crate::openmp::scan::serial::SerialScan;
 
 /// LLVM 19 prints an alignment of 0, which ptxas rejects, unless a dynamic alloca asks for more than the stack has.
 const DYNAMIC_ALIGN: u64 = 16;

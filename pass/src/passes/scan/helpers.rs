@@ -4,17 +4,14 @@ use std::collections::HashMap;
 
 use llvm::{Emitter, Function, IntPredicate, Module, Op, Value};
 
-use super::buffer::Assignment;
 use super::construction::Initialisation;
-use super::phases::Phases;
-use super::plan::MAX_REGISTER_RECORD;
-use super::site::Site;
-use crate::diagnostics::{Reason, require};
-use crate::gpu::storage::{self, SlotRequest};
-use crate::gpu::{Binding, Hooks, Library, define_helper};
-use crate::passes::reduce::helpers::Record;
-use crate::passes::reduce::item::Item;
-use crate::passes::reduce::{heap, movable};
+use super::fragments::replay;
+use crate::gpu::storage::SlotRequest;
+use crate::gpu::{Binding, Hook, Hooks, Library, define_helper, emit_if, storage};
+use crate::openmp::scan::Scan;
+use crate::openmp::scan::buffer::Assignment;
+use crate::openmp::scan::phases::Phases;
+use crate::record::{Record, heap};
 
 const SLOTS_FOR_WARPS: SlotRequest = SlotRequest { fewest: 32, most: 32, buffer: "slots" };
 /// The running total takes a slot of its own, so objects' slots are reserved in pairs: at most enough for 1,024 threads.
@@ -35,33 +32,25 @@ fn emit_assignment<'c>(emit: &Emitter<'_, 'c>, assignment: &Assignment<'c>, list
     let into = entry(emit, lists[0], position);
     let mut values = HashMap::from([(assignment.from, entry(emit, lists[1], position))]);
     values.extend(assignment.targets.iter().map(|&(target, offset)| (target, emit.offset(into, offset))));
-    assignment.code.replay(emit, values);
+    replay(&assignment.code, emit, values);
 }
 
 impl<'c> Operations<'c> {
-    pub fn define(module: &Module<'c>, site: &Site<'c>) -> Self {
+    pub fn define(module: &Module<'c>, scan: &Scan<'c>) -> Self {
         let lists = [module.pointer_type().into(); 2];
         let combine = define_helper(module, "scan_combine", None, &lists, |emit, lists| {
-            let operands = site.combiners.operands.iter().enumerate();
+            let operands = scan.combiners.operands.iter().enumerate();
             let pair = |(at, &(out, other))| [(out, entry(emit, lists[0], at)), (other, entry(emit, lists[1], at))];
-            site.combiners.code.replay(emit, operands.flat_map(pair).collect());
+            replay(&scan.combiners.code, emit, operands.flat_map(pair).collect());
             None
         });
         let assign = define_helper(module, "scan_assign", None, &lists, |emit, lists| {
-            for (position, variable) in site.variables.iter().enumerate() {
+            for (position, variable) in scan.variables.iter().enumerate() {
                 emit_assignment(emit, &variable.buffer.total, lists, position);
             }
             None
         });
         Self { combine, assign }
-    }
-
-    /// Checks that the variables may take the register path, where these two functions see byte copies.
-    pub fn check_movable(&self, items: &[Item], record: &Record) -> Result<(), Reason> {
-        require(items.iter().all(Item::is_trivially_destroyed), "a variable has a destructor")?;
-        require(record.size <= MAX_REGISTER_RECORD, "the variables are too large for registers")?;
-        movable::check_lists(self.combine)?;
-        movable::check_lists(self.assign).map_err(|_| "the assignment operator can tell a byte copy from its original")
     }
 
     pub fn erase(self) {
@@ -73,34 +62,34 @@ impl<'c> Operations<'c> {
     pub fn object_hooks(
         &self,
         library: &Library<'_, 'c>,
-        site: &Site<'c>,
+        scan: &Scan<'c>,
         phases: &Phases<'c>,
         record: &Record<'_, 'c>,
     ) -> Hooks<'c> {
         let module = library.module;
         let construct = define_helper(module, "construct", None, &[module.pointer_type().into(); 2], |emit, lists| {
-            for (item, position) in record.items() {
+            for (copy, position) in record.copies() {
                 let [object, original] = [lists[0], lists[1]].map(|list| entry(emit, list, position as usize));
-                Initialisation::of(phases, item).replay(emit, object, original);
+                Initialisation::of(phases, copy).replay(emit, object, original);
             }
             None
         });
         heap::hide_sizes(module, construct);
         let mut hooks = record.object_hooks(module, self.combine);
         hooks.extend(library.team_hooks(false));
-        storage::bind_slots(library, &mut hooks, site.function, (2 * record.size, record.align), PAIRS_OF_SLOTS);
-        let Binding::Constant(pairs) = hooks["slot_count"] else { unreachable!("the slot count is a constant") };
+        let pairs =
+            storage::bind_slots(library, &mut hooks, scan.function, (2 * record.size, record.align), PAIRS_OF_SLOTS);
         hooks.extend([
-            ("slot_count", Binding::Constant(module.i32(2 * pairs.as_int().expect("an integer") as u64))),
-            ("construct", Binding::Function(construct)),
-            ("assign", Binding::Function(self.assign)),
+            (Hook::SlotCount, Binding::Constant(module.i32(2 * pairs.count))),
+            (Hook::Construct, Binding::Function(construct)),
+            (Hook::Assign, Binding::Function(self.assign)),
         ]);
         hooks
     }
 }
 
-/// The hooks of the register path, for a scan in this function.
-pub fn register_hooks<'c>(
+/// The hooks of the byte-copy path, for a scan in this function.
+pub fn byte_hooks<'c>(
     library: &Library<'_, 'c>,
     function: Function<'c>,
     record: &Record<'_, 'c>,
@@ -111,17 +100,17 @@ pub fn register_hooks<'c>(
     let mut hooks = record.byte_hooks(module, combine);
     hooks.extend(library.team_hooks(false));
     storage::bind_slots(library, &mut hooks, function, (record.size, record.align), SLOTS_FOR_WARPS);
-    hooks.insert("assign", Binding::Function(assign));
-    hooks.insert("shuffle_up", Binding::Function(record.define_shuffle(module, "up")));
-    hooks.insert("shuffle_from", Binding::Function(record.define_shuffle(module, "idx")));
+    hooks.insert(Hook::Assign, Binding::Function(assign));
+    hooks.insert(Hook::ShuffleUp, Binding::Function(record.define_shuffle(module, "up")));
+    hooks.insert(Hook::ShuffleFrom, Binding::Function(record.define_shuffle(module, "idx")));
     hooks
 }
 
-pub fn define_publish<'c>(module: &Module<'c>, site: &Site<'c>) -> Function<'c> {
+pub fn define_publish<'c>(module: &Module<'c>, scan: &Scan<'c>) -> Function<'c> {
     let (list, flag) = (module.pointer_type().into(), module.int_type(32).into());
     define_helper(module, "scan_publish", None, &[list, list, flag], |emit, parameters| {
         let first = emit.compare(IntPredicate::NE, parameters[2], module.i32(0));
-        for (position, variable) in site.variables.iter().enumerate() {
+        for (position, variable) in scan.variables.iter().enumerate() {
             let total = &variable.buffer.total;
             let calls_user = |at: &Value| at.as_call().is_some() && !at.callee_name().starts_with("llvm.");
             if !total.code.instructions.iter().any(calls_user) {
@@ -130,12 +119,7 @@ pub fn define_publish<'c>(module: &Module<'c>, site: &Site<'c>) -> Function<'c> 
             }
             let original = entry(emit, parameters[0], position);
             let own = emit.call_named("llvm.nvvm.isspacep.local", Some(module.int_type(1).into()), &[original]);
-            let (after, assign) = (emit.new_block(), emit.new_block());
-            emit.branch_if(emit.binary(Op::Or, first, own), assign, after);
-            emit.continue_in(assign);
-            emit_assignment(emit, total, parameters, position);
-            emit.branch(after);
-            emit.continue_in(after);
+            emit_if(emit, emit.binary(Op::Or, first, own), || emit_assignment(emit, total, parameters, position));
         }
         None
     })

@@ -2,17 +2,25 @@
 //!
 //! Kokkos documents the function as an exclusive prefix sum over the team, but in releases 3.6 to 4.6 it returns zero.
 //! That is a stub in the library and no fault of the compiler. A body that does anything else is left alone.
+//!
+//! ```text
+//! define i32 @team_scan<int>(ptr %this, ptr %value, ptr %total) {
+//!   store ptr %value, ptr %value.addr                       ; for each parameter, and nothing else
+//!   ret i32 0
+//! ```
 
 use llvm::{Dominators, Emitter, Function, FunctionExt, Module, Op, Type, Value, demangle};
 use remarks::{KOKKOS_SCAN_IGNORES_VALUE, KOKKOS_SCAN_LEFT, KOKKOS_SCAN_SUPPLIED};
 
-use super::fuse::list_of;
-use super::helpers::register_hooks;
-use crate::analysis::{as_store, is_marker, is_plain_variable, loaded_from};
+use super::helpers::byte_hooks;
+use super::tiles::list_of;
+use crate::analysis::{as_store, is_marker, is_plain_variable, is_unread, loaded_from};
 use crate::diagnostics::{Reason, Report, require};
-use crate::gpu::{Binding, Library, can_query_runtime};
-use crate::passes::reduce::helpers::Record;
-use crate::passes::reduce::item::Item;
+use crate::gpu::{Binding, Hook, Library};
+use crate::marks::PREFIX;
+use crate::openmp::private_copy::PrivateCopy;
+use crate::openmp::runtime_state::require_known_runtime;
+use crate::record::Record;
 
 const MANGLED: &str = "_ZNK6Kokkos4Impl26OpenMPTargetExecTeamMember9team_scanI";
 const NAME: &str = "Kokkos::Impl::OpenMPTargetExecTeamMember::team_scan";
@@ -40,7 +48,7 @@ fn value_type(function: Function) -> Option<String> {
 pub fn find<'c>(module: &Module<'c>) -> Vec<Stub<'c>> {
     let mut stubs = Vec::new();
     for function in module.get_functions() {
-        let supplied = || function.instructions().iter().any(|call| call.callee_name().starts_with("__warpfold_"));
+        let supplied = || function.instructions().iter().any(|call| call.callee_name().starts_with(PREFIX));
         let Some(ty) = value_type(function).filter(|_| !supplied()) else { continue };
         match Stub::recognise(module, function, &ty) {
             Ok(stub) => {
@@ -64,7 +72,6 @@ pub fn find<'c>(module: &Module<'c>) -> Vec<Stub<'c>> {
 }
 
 fn ignores_value(function: Function) -> bool {
-    let is_unread = |slot: Value| is_plain_variable(slot) && !slot.users().iter().any(|user| user.is(Op::Load));
     let is_ignored = |user: Value| as_store(user).is_some_and(|(_, to)| is_unread(to));
     // A hidden parameter for the result may come first.
     function.parameters().iter().rev().nth(1).is_some_and(|value| value.users().into_iter().all(is_ignored))
@@ -98,7 +105,7 @@ impl<'c> Stub<'c> {
             ret.is(Op::Return) && ret.operand(0).is_some_and(Value::is_null) && rest.iter().all(is_idle),
             DOES_MORE,
         )?;
-        require(can_query_runtime(module), "the OpenMP device runtime in this module is of an unknown kind")?;
+        require_known_runtime(module)?;
         Ok(Self { function, ret, ty, number })
     }
 
@@ -107,13 +114,14 @@ impl<'c> Stub<'c> {
         let &[_, value, accumulator] = &self.function.parameters()[..] else { unreachable!("three parameters") };
         let variable = || Emitter::at_entry(module, self.function).alloca(ty, module.align_of(ty));
         let (mine, total) = (variable(), variable());
-        let items = [Item::recognise(module, &Dominators::new(self.function), mine, ty, self.ret).expect("a number")];
+        let copies =
+            [PrivateCopy::recognise(module, &Dominators::new(self.function), mine, ty, self.ret).expect("a number")];
 
         let helper = |name: &str| library.instantiate(&format!("{name}_{}", self.number), &Default::default());
         let mut hooks =
-            register_hooks(library, self.function, &Record::new(&items, |_| true), helper("add"), helper("assign"));
-        hooks.insert("fetch_add", Binding::Function(helper("fetch_add")));
-        hooks.insert("exclusive", Binding::Constant(module.i32(1)));
+            byte_hooks(library, self.function, &Record::new(&copies, |_| true), helper("add"), helper("assign"));
+        hooks.insert(Hook::FetchAdd, Binding::Function(helper("fetch_add")));
+        hooks.insert(Hook::Exclusive, Binding::Constant(module.i32(1)));
 
         let emit = Emitter::before(module, self.ret);
         emit.store(emit.load(ty, value), mine);

@@ -6,9 +6,12 @@ use std::collections::HashMap;
 
 use llvm::{Block, Emitter, Function, FunctionExt, Module, Op, Value};
 
-use super::fuse::Fusion;
-use super::serial::SerialScan;
-use super::site::{Site, Variable};
+use super::construction;
+use super::plan::Plan;
+use super::tiles::TiledLoop;
+use crate::gpu::Library;
+use crate::marks::Mark;
+use crate::openmp::scan::Variable;
 
 /// Goes from before `from` straight to `to`.
 fn skip<'c>(module: &Module<'c>, from: Value<'c>, to: Value<'c>) {
@@ -26,48 +29,59 @@ fn original_before<'c>(module: &Module<'c>, variable: &Variable<'c>, at: Value<'
     let (emit, mut copies) = (Emitter::before(module, at), HashMap::new());
     for &step in &variable.address_steps {
         let copy = emit.replay(step);
-        copies.iter().for_each(|(&old, &new)| copy.replace_operand(old, new));
+        for (&old, &new) in &copies {
+            copy.replace_operand(old, new);
+        }
         copies.insert(step, copy);
     }
     let original = variable.buffer.total.original;
     emit.generic(*copies.get(&original).unwrap_or(&original))
 }
 
-pub fn apply<'c>(module: &Module<'c>, serial: &SerialScan<'c>, site: &Site<'c>, fusion: Option<&Fusion<'_, '_, 'c>>) {
+pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'_, 'c>) {
+    let Plan { serial, scan, tiling } = plan;
+    let module = library.module;
+    Mark::Scans.set(scan.function);
+    let tiled = scan.loops.as_ref().zip(tiling.as_ref()).map(|(loops, tiling)| {
+        construction::zero_classes(module, loops, &tiling.copies);
+        TiledLoop::new(library, scan, loops, tiling)
+    });
     // A parallel region is handed the original where it was handed the buffer.
-    for variable in &site.variables {
+    for variable in &scan.variables {
         if let Some(capture) = variable.buffer.capture {
             capture.set_operand(0, original_before(module, variable, capture));
         }
     }
-    if let Some(fusion) = fusion {
-        let (first, second) = (&fusion.loops.first, &fusion.loops.second);
+    if let Some(tiled) = tiled {
+        let (first, second) = (&tiled.loops.first, &tiled.loops.second);
         let original = |variable: &Variable<'c>| match variable.buffer.capture {
             Some(_) => variable.pointer,
             None => original_before(module, variable, first.start),
         };
-        let originals: Vec<_> = site.variables.iter().map(original).collect();
+        let originals: Vec<_> = scan.variables.iter().map(original).collect();
         let resume = first.resume.split_block();
         let emit = Emitter::open_before(module, first.start);
-        fusion.emit(&emit, &originals);
+        tiled.emit(&emit, &originals);
         emit.branch(resume);
         skip(module, second.start, second.resume);
     }
 
     Emitter::open_before(module, serial.log2).branch(serial.exit);
-    for guard in &site.guards {
+    for guard in &scan.guards {
         if guard.is_used() {
             guard.replace_uses_with(module.i32(0));
         }
         guard.erase();
     }
-    site.variables.iter().for_each(|variable| remove_buffer(module, variable));
+    scan.variables.iter().for_each(|variable| remove_buffer(module, variable));
 }
 
 fn remove_buffer<'c>(module: &Module<'c>, variable: &Variable<'c>) {
     let buffer = &variable.buffer;
     buffer.total.code.instructions.iter().rev().for_each(|instruction| instruction.erase());
-    buffer.loops.iter().for_each(|&(entry, after)| jump(module, entry, after));
+    for &(entry, after) in &buffer.loops {
+        jump(module, entry, after);
+    }
     buffer.calls.iter().for_each(|call| call.erase());
     // What still names the buffer is unused or unreachable.
     buffer.allocation.replace_uses_with(module.null());

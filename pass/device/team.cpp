@@ -1,0 +1,5 @@
+// What a team needs apart from reductions and scans: barriers, loop schedules, and homes for its variables.
+
+#include "team.h"
+#include "dispatch.h"
+#include "schedule.h"

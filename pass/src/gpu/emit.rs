@@ -1,0 +1,50 @@
+//! Small pieces of GPU code that several passes emit.
+
+use llvm::{Emitter, IntPredicate, Module, Value, release};
+
+fn special_register<'c>(emit: &Emitter<'_, 'c>, name: &str) -> Value<'c> {
+    emit.call_named(&format!("llvm.nvvm.read.ptx.sreg.{name}.x"), Some(emit.module.int_type(32).into()), &[])
+}
+
+pub fn thread_id<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
+    special_register(emit, "tid")
+}
+
+pub fn block_size<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
+    special_register(emit, "ntid")
+}
+
+pub fn team_id<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
+    special_register(emit, "ctaid")
+}
+
+pub fn team_count<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
+    special_register(emit, "nctaid")
+}
+
+/// Waits for every thread of the block.
+pub fn barrier(emit: &Emitter) {
+    let (name, takes_id) = release::BLOCK_BARRIER;
+    emit.call_named(name, None, &[emit.module.i32(0)][..usize::from(takes_id)]);
+}
+
+/// Emits `body` to run only if the condition holds. The emitter's block must be open.
+pub fn emit_if<'c>(emit: &Emitter<'_, 'c>, condition: Value<'c>, body: impl FnOnce()) {
+    let after = emit.new_block();
+    let then = emit.new_block();
+    emit.branch_if(condition, then, after);
+    emit.continue_in(then);
+    body();
+    emit.branch(after);
+    emit.continue_in(after);
+}
+
+/// Has only thread 0 run an instruction. Gives the instruction with which all threads go on.
+pub fn run_in_thread_zero<'c>(module: &Module<'c>, instruction: Value<'c>) -> Value<'c> {
+    let emit = Emitter::open_before(module, instruction);
+    let next = instruction.next().expect("not a terminator");
+    let after = next.split_block();
+    let is_first = emit.compare(IntPredicate::EQ, thread_id(&emit), module.i32(0));
+    emit.branch_if(is_first, instruction.block().expect("an instruction"), after);
+    next
+}

@@ -1,0 +1,67 @@
+//! The hooks of the device library: the calls in an entry point that each site binds in its own way.
+
+use std::collections::HashMap;
+
+use llvm::{Function, Type, Value};
+
+/// The headers in `device/` declare and explain each, as `HOOK(name)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::EnumIter)]
+#[strum(serialize_all = "snake_case")]
+pub enum Hook {
+    // A record of private copies.
+    RecordSize,
+    RecordAlign,
+    NewRecord,
+    NewList,
+    View,
+    Copy,
+    Combine,
+    Destroy,
+    Shuffle,
+    // The team.
+    Threads,
+    IsSpmd,
+    SyncPart,
+    Handshake,
+    ChunksTaken,
+    SequentialOnly,
+    // The team's slots.
+    SlotCount,
+    Slots,
+    ArenaEntries,
+    ArenaLocks,
+    ArenaChoice,
+    // The slots in which teams meet.
+    TeamSlots,
+    Arity,
+    Pooled,
+    TeamEntry,
+    ClaimOther,
+    // Scans.
+    Construct,
+    Assign,
+    Publish,
+    Exclusive,
+    ShuffleUp,
+    ShuffleFrom,
+    FetchAdd,
+    // The state of a runtime that is linked in.
+    RuntimeSpmdFlag,
+    RuntimeTeamLevel,
+    RuntimeTeamSize,
+    RuntimeHasThreadStates,
+    RuntimeThreadStates,
+}
+
+/// What the calls of one hook become.
+#[derive(Clone, Copy)]
+pub enum Binding<'c> {
+    Constant(Value<'c>),
+    Function(Function<'c>),
+    /// A new stack object of this type and alignment for each call.
+    Stack(Type<'c>, u64),
+    /// A load from this constant address.
+    Load(Value<'c>),
+}
+
+pub type Hooks<'c> = HashMap<Hook, Binding<'c>>;

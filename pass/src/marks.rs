@@ -1,0 +1,90 @@
+//! The function attributes through which passes tell one another what they have found or done.
+
+use llvm::{AttributeLoc, Function, FunctionExt, Value};
+use strum::{EnumIter, IntoStaticStr};
+
+/// The names of all that the plugin adds to a module start with this.
+pub const PREFIX: &str = "__warpfold_";
+
+/// A fact about one of the program's functions. A copy of the function inherits it, and `warpfold-unmark` removes it.
+#[derive(Clone, Copy, EnumIter, IntoStaticStr)]
+#[strum(prefix = "warpfold-", serialize_all = "kebab-case")]
+pub enum Mark {
+    /// It has or leads to a reduction, although that may no longer show.
+    Reduces,
+    /// The same for a scan.
+    Scans,
+    /// It is a kernel that does neither, but shares code with one that does.
+    Neighbour,
+    /// It is the parallel region of a combined construct, and each team starts it once.
+    Fused,
+    /// It is a fused region that every thread of the block runs.
+    WholeBlock,
+    /// It is such a region, and nothing can tell whether the runtime has started it.
+    NeedsNoRuntime,
+}
+
+impl Mark {
+    pub fn is_on(self, function: Function) -> bool {
+        function.has_attribute(self.into())
+    }
+
+    pub fn set(self, function: Function) {
+        set_attribute(function, self.into(), "");
+    }
+
+    pub fn clear(self, function: Function) {
+        function.remove_string_attribute(AttributeLoc::Function, self.into());
+    }
+}
+
+/// What a function of the device library does, for the passes that meet calls of it. It keeps this attribute.
+#[derive(Clone, Copy, PartialEq, IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Role {
+    /// It gives what `omp_get_num_threads` would.
+    TeamSize,
+    /// It is an OpenMP barrier.
+    TeamBarrier,
+    /// It is the barrier of a team that is only part of the block.
+    PartialBarrier,
+    /// It starts a loop with a `dynamic`, `guided` or `auto` schedule.
+    Dispatch,
+    /// It matters only if OpenMPOpt may have every thread run a generic kernel's sequential code.
+    SequentialGuard,
+    /// It is a step of a reduction across teams.
+    AcrossTeams,
+    /// It is the first such step for objects, which gives a team's private copies their place.
+    PlaceAcrossTeams,
+}
+
+const ROLE: &str = "warpfold-role";
+
+impl Role {
+    pub fn of(function: Function) -> Option<Self> {
+        function.get_string_attribute(AttributeLoc::Function, ROLE)?.get_string_value().to_str().ok()?.parse().ok()
+    }
+
+    pub fn of_callee(call: Value) -> Option<Self> {
+        Self::of(call.callee()?)
+    }
+
+    pub fn is_called_by(self, call: Value) -> bool {
+        Self::of_callee(call) == Some(self)
+    }
+
+    pub fn is_across_teams(self) -> bool {
+        matches!(self, Self::AcrossTeams | Self::PlaceAcrossTeams)
+    }
+
+    /// Gives the function back.
+    pub fn assign(self, function: Function) -> Function {
+        set_attribute(function, ROLE, self.into());
+        function
+    }
+}
+
+fn set_attribute(function: Function, name: &str, value: &str) {
+    let attribute = function.get_type().get_context().create_string_attribute(name, value);
+    function.add_attribute(AttributeLoc::Function, attribute);
+}

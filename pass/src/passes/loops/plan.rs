@@ -1,0 +1,140 @@
+//! Decides what becomes of a loop. Iterations move between threads only where the program cannot tell.
+
+use llvm::{FunctionExt, Value};
+
+use super::carried::Carried;
+use super::fusion::{Fusion, is_combined};
+use super::{batching, collapse};
+use crate::diagnostics::{Reason, Switch, require};
+use crate::marks::Role;
+use crate::openmp::reduction::Reduction;
+use crate::openmp::region::Region;
+use crate::openmp::runtime_use::{RuntimeUse, describe_call};
+use crate::openmp::worksharing::StaticLoop;
+use crate::openmp::writes::WriteAnalysis;
+use crate::openmp::{Model, Runtime};
+
+/// How the iterations of a fused loop are shared out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Distribution {
+    /// Each iteration goes where clang sends it, but private state is no longer reset between a team's chunks.
+    GridStride,
+    /// A team has one chunk, which OpenMP allows whatever the program carries. Its threads take turns.
+    ChunkForTeam,
+    /// The same for `schedule(static)`: each thread has one run of the chunk.
+    RunForThread,
+}
+
+/// Whether a transformation is made, and if it was wanted and is not, why.
+pub type Decision = Result<bool, String>;
+
+pub struct LoopPlan<'c> {
+    pub work: StaticLoop<'c>,
+    /// `None` if the loop is not part of a combined construct, or fusing is switched off.
+    pub fusion: Option<Result<Fusion<'c>, Reason>>,
+    pub distribution: Distribution,
+    /// `Ok` if the region neither asks how many threads there are or which it is, nor needs the runtime in another way.
+    pub ignores_threads: Result<(), String>,
+    /// Whether `schedule(static)` gives way to the default schedule.
+    pub interleave: bool,
+    pub batch: Decision,
+    /// Whether a batch is consecutive iterations of a warp, which moves iterations between threads.
+    pub tile: Decision,
+    /// Whether the loop is a `collapse` nest whose divisions become multiplications.
+    pub reciprocals: bool,
+}
+
+impl<'c> LoopPlan<'c> {
+    pub fn fused(&self) -> Option<&Fusion<'c>> {
+        self.fusion.as_ref()?.as_ref().ok()
+    }
+
+    /// Whether every thread of the block runs the loop, so that the runtime need not be asked who does.
+    pub fn whole_block(&self) -> bool {
+        self.fused().is_some_and(|fusion| fusion.whole_block)
+    }
+
+    pub fn batches(&self) -> bool {
+        self.batch == Ok(true)
+    }
+
+    pub fn tiles(&self) -> bool {
+        self.tile == Ok(true)
+    }
+
+    pub fn changes_loop(&self) -> bool {
+        self.fused().is_some() || self.batches() || self.interleave
+    }
+}
+
+pub struct Planner<'a, 'c> {
+    model: &'a Model<'a, 'c>,
+    runtime: RuntimeUse<'c>,
+    writes: WriteAnalysis<'c>,
+}
+
+impl<'a, 'c> Planner<'a, 'c> {
+    pub fn new(model: &'a Model<'a, 'c>) -> Self {
+        Self { model, runtime: RuntimeUse::default(), writes: WriteAnalysis::default() }
+    }
+
+    /// `start` starts a `for` loop, and `reduction` follows it. An error says why the loop stays as it is.
+    pub fn plan(&mut self, start: Value<'c>, reduction: Option<&Reduction<'c>>) -> Result<LoopPlan<'c>, String> {
+        let work = StaticLoop::recognise(start)?;
+        let function = start.function().expect("a call in a function");
+        let combined = is_combined(start);
+        let mut expected = vec![start, work.fini];
+        expected.extend(reduction.map(|reduction| reduction.call));
+        // A fused region may be called directly, and the runtime could then not carry out a barrier.
+        if !combined {
+            expected.extend(function.instructions().into_iter().filter(|&call| is_barrier(call)));
+        }
+        let ignores_threads = self.check_ignores_threads(&work, &expected);
+        let carried = Carried::find(&work, reduction, &expected, &mut self.writes);
+        let any_thread_will_do = ignores_threads.clone().and_then(|()| Ok(carried.check_nothing()?));
+
+        let fusion =
+            (combined && Switch::Fuse.is_on()).then(|| Fusion::recognise(self.model, &work, &mut self.runtime));
+        let fused = fusion.as_ref().and_then(|fusion| fusion.as_ref().ok());
+        // A stride across the grid needs teams of one size.
+        let can_stride = !carried.in_thread && fused.is_none_or(|fusion| fusion.region.has_uniform_size());
+        // Clang's chunks have one iteration for each thread, so in a fused loop `schedule(static)` is the default already.
+        let can_interleave = if fused.is_some() { can_stride } else { any_thread_will_do.is_ok() };
+        let interleave = work.has_no_chunks() && can_interleave && Switch::Interleave.is_on();
+        let distribution = if work.is_round_robin() || interleave {
+            if can_stride { Distribution::GridStride } else { Distribution::ChunkForTeam }
+        } else if fused.is_some() && work.has_no_chunks() {
+            Distribution::RunForThread
+        } else {
+            let hindrance = any_thread_will_do.err().filter(|_| work.has_no_chunks());
+            return Err(hindrance.map_or("it has an explicit schedule".into(), |reason| {
+                format!("it has an explicit schedule, which it may rely on: {reason}")
+            }));
+        };
+
+        let batch = decide(Switch::Batch.is_on(), || batching::check_pays(&work));
+        let can_tile = batch == Ok(true) && (distribution == Distribution::GridStride || any_thread_will_do.is_err());
+        let tile = decide(can_tile && Switch::Tile.is_on(), || any_thread_will_do);
+        let reciprocals = batch == Ok(true)
+            && Switch::Reciprocals.is_on()
+            && !collapse::divisions(&work.body, work.counter).is_empty();
+        Ok(LoopPlan { work, fusion, distribution, ignores_threads, interleave, batch, tile, reciprocals })
+    }
+
+    /// `expected` are the calls of the runtime that belong to the loop.
+    fn check_ignores_threads(&mut self, work: &StaticLoop<'c>, expected: &[Value<'c>]) -> Result<(), String> {
+        let function = work.fini.function().expect("a call in a function");
+        require(!work.needs_last_iteration(), "it has a lastprivate variable")?;
+        let region = Region::around(self.model.module, function).ok_or("its parallel region is in another function")?;
+        require(region.is_unconstrained(), "its region has an if or num_threads clause")?;
+        self.runtime.first_in(function, expected).map_or(Ok(()), |call| Err(describe_call(call)))
+    }
+}
+
+fn is_barrier(call: Value) -> bool {
+    Runtime::Barrier.is_called_by(call) || Role::TeamBarrier.is_called_by(call)
+}
+
+fn decide(wanted: bool, check: impl FnOnce() -> Result<(), String>) -> Decision {
+    if wanted { check().map(|()| true) } else { Ok(false) }
+}

@@ -1,0 +1,98 @@
+//! Moves a stack variable that a generic kernel's parallel region could reach to a home that the team shares.
+//!
+//! Clang has the runtime allocate the variables that a region captures. In all releases it overlooks temporaries and
+//! `firstprivate` structures, so the workers read their own stacks. That goes unnoticed only where OpenMPOpt makes the
+//! kernel an SPMD one, in which each thread makes its own copy.
+
+use itertools::Itertools;
+use llvm::{BlockExt, Dominators, Function, FunctionExt, Module, Op, Value};
+use remarks::{CAPTURE_NOT_SHARED, NOT_REPAIRED};
+
+use crate::analysis::{CallGraph, Link};
+use crate::diagnostics::{Reason, Report, Switch, require};
+use crate::gpu::homes::{Home, Lifetime};
+use crate::gpu::{Library, homes};
+use crate::openmp::Runtime;
+use crate::openmp::captures::{Exposed, exposed_variables};
+use crate::openmp::kernel::Kernel;
+use crate::openmp::runtime_use::user_callees;
+
+/// Moves the variables of the kernel's functions that lead to a region, and of the `others`. Only this kernel's main thread
+/// may run any of them, so that a variable can have a single home. Gives whether no region can reach a stack any more.
+pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Iterator<Item = Function<'c>>) -> bool {
+    let module = library.module;
+    let code = user_callees([kernel.function]);
+    let starters = code.functions().filter(|&function| !Runtime::Parallel.calls_in(function).is_empty());
+    let forking = CallGraph::above(starters, Link::Call, |edge| code.contains(edge.from));
+    let recursive = code.recursive();
+
+    let mut all_moved = true;
+    for function in others.chain(forking.functions()).unique() {
+        for exposed in exposed_variables(module, function) {
+            let outcome = require(!recursive.contains(&function), "its function is recursive");
+            let outcome = outcome.and_then(|()| move_to_home(library, function, exposed));
+            if let Err(reason) = outcome
+                && forking.contains(function)
+            {
+                report_left(module, function, exposed, reason);
+                all_moved = false;
+            }
+        }
+    }
+    all_moved
+}
+
+fn move_to_home<'c>(library: &Library<'_, 'c>, function: Function<'c>, exposed: Exposed<'c>) -> Result<(), Reason> {
+    require(Switch::RepairCaptures.is_on(), "-warpfold-repair-captures is off")?;
+    let size = exposed.size.ok_or("its size is not a constant above 0")?;
+    let home = Home::choose(library, function, size).ok_or("it is larger than 12 KiB")?;
+    let address = match home {
+        Home::Shared => homes::in_shared_memory(library, size, exposed.align),
+        Home::Global => {
+            let lifetime =
+                sequential_part(exposed.variable).ok_or("shared memory is full, and workers initialise it too")?;
+            homes::in_global_memory(library, size, exposed.align, &lifetime)
+        }
+    };
+    homes::move_capture(library.module, exposed, home, address);
+    Ok(())
+}
+
+fn report_left<'c>(module: &Module<'c>, function: Function<'c>, exposed: Exposed<'c>, reason: Reason) {
+    let at = homes::first_use(exposed.variable);
+    // Optimised, the kernel most often becomes an SPMD one, and is right.
+    if exposed.is_captured
+        && exposed.size.is_some()
+        && function.has_attribute("optnone")
+        && Switch::RepairCaptures.is_on()
+    {
+        let text = format!(
+            "a parallel region will read a wrong value of a variable that clang keeps on the main thread's stack, \
+             and it cannot be moved: {reason}; map it or pass a pointer to it"
+        );
+        module.report(CAPTURE_NOT_SHARED, at, &text);
+    } else {
+        let text = format!(
+            "variable stays on the main thread's stack, which a generic kernel's regions cannot read: {reason}"
+        );
+        module.report(NOT_REPAIRED, at, &text);
+    }
+}
+
+/// The part of the variable's function that only a main thread runs, if all uses lie within it.
+fn sequential_part(variable: Value) -> Option<Lifetime> {
+    let function = variable.function()?;
+    let lifetime = match Runtime::TargetInit.calls_in(function).first() {
+        Some(init) => Lifetime {
+            start: *init.block()?.successors().first()?.instructions().first()?,
+            ends: Runtime::TargetDeinit.calls_in(function),
+        },
+        None => Lifetime {
+            start: function.instructions().into_iter().find(|at| !at.is(Op::Alloca))?,
+            ends: function.instructions().into_iter().filter(|at| at.is(Op::Return)).collect(),
+        },
+    };
+    let dominators = Dominators::new(function);
+    let is_within = |user: Value| user == lifetime.start || dominators.dominates(lifetime.start, user);
+    variable.users().into_iter().all(is_within).then_some(lifetime)
+}

@@ -1,0 +1,51 @@
+//! `warpfold-protect`: keeps kernels right through OpenMPOpt, and repairs the sequential code of those that stay generic.
+//!
+//! A generic kernel's sequential code lies around its parallel regions, and one thread of each team runs it. OpenMPOpt may
+//! later have every thread run it, so it must be right either way. Each file is one fault, with a switch and a remark.
+//!
+//! ```text
+//! opt -load-pass-plugin libwarpfold.so -passes=warpfold-protect -pass-remarks=warpfold device.ll
+//! ```
+
+mod captures;
+mod races;
+mod shared_helpers;
+mod thread_limit;
+
+use crate::gpu::{Bitcode, Library, convergence};
+use crate::marks::Role;
+use crate::openmp::Model;
+use crate::openmp::kernel::Kernel;
+
+pub fn run(model: &Model) -> bool {
+    let module = model.module;
+    if !module.is_nvptx() || !module.get_functions().any(|function| model.serves(function)) {
+        return false;
+    }
+    let (spmd, mut generic): (Vec<_>, Vec<_>) = model.served_kernels().partition(|kernel| kernel.spmd);
+    generic.extend(model.neighbours());
+
+    convergence::mark_region_start(module);
+    if !generic.is_empty() {
+        let library = Library::open(module, Bitcode::Team);
+        for &kernel in &generic {
+            protect_generic(&library, model, kernel);
+        }
+    }
+    // In a generic kernel, too, thread 0 alone reduces across teams.
+    let across_teams = module.get_functions().filter(|&function| Role::of(function).is_some_and(Role::is_across_teams));
+    shared_helpers::isolate(module, &spmd.iter().map(|kernel| kernel.function).chain(across_teams).collect::<Vec<_>>());
+    // Last, because it can move a kernel to a new function.
+    for kernel in generic {
+        thread_limit::raise(module, kernel);
+    }
+    true
+}
+
+/// One kernel at a time, because giving it its own helpers changes which functions the next one has to itself.
+fn protect_generic<'c>(library: &Library<'_, 'c>, model: &Model<'_, 'c>, kernel: Kernel<'c>) {
+    let own = kernel.own_functions();
+    shared_helpers::isolate(library.module, &[kernel.function]);
+    let needs_spmd = !captures::share(library, kernel, own.iter().copied().filter(|&function| model.serves(function)));
+    races::guard(library, &own, needs_spmd);
+}

@@ -1,0 +1,80 @@
+//! Keeps the sequential code of a generic kernel from racing once OpenMPOpt has every thread run it. All releases need
+//! this.
+//!
+//! OpenMPOpt has thread 0 alone run the stores of that code, with a barrier after them. It has none before, so a slower
+//! thread can read a variable's next value. And it overlooks `memcpy` and `memset`, which every thread then runs: in
+//! `totals[row] = sum; sum = Sum();` one could reset `sum` before another has copied it. Barriers at those places keep
+//! all threads on the same values.
+//!
+//! That covers the kernel's own functions. If any other writes beyond the stack, the kernel stays generic.
+
+use std::collections::HashSet;
+
+use llvm::{Emitter, Function, FunctionExt, Op, Value};
+use remarks::SEQUENTIAL_GUARDED;
+
+use crate::analysis::{as_store, object_of};
+use crate::diagnostics::{Report, Switch};
+use crate::gpu::{Hook, Hooks, Library};
+use crate::marks::Role;
+use crate::openmp::calls::ParallelCall;
+use crate::openmp::runtime_use::is_provided;
+use crate::openmp::writes::WriteAnalysis;
+
+/// The instructions that need a barrier before them.
+fn hazards<'c>(code: &[Value<'c>]) -> Vec<Value<'c>> {
+    let mut places = Vec::new();
+    for &instruction in code {
+        let is_shared = |to: Value| !object_of(to).is(Op::Alloca);
+        let updated =
+            instruction.operand(0).filter(|_| instruction.is(Op::AtomicRMW) || instruction.is(Op::AtomicCmpXchg));
+        if as_store(instruction).map(|(_, to)| to).or(updated).is_some_and(is_shared) {
+            places.push(instruction);
+        } else if instruction.callee_name().starts_with("llvm.mem") && instruction.operand(0).is_some_and(is_shared) {
+            places.extend([instruction, instruction.next().expect("not a terminator")]);
+        }
+    }
+    places.dedup();
+    places
+}
+
+/// Whether every thread making this call could go wrong in a way that no barrier before it prevents.
+fn may_race<'c>(call: Value<'c>, own: &HashSet<Function<'c>>, analysis: &mut WriteAnalysis<'c>) -> bool {
+    let Some(callee) = call.callee().filter(|callee| !own.contains(callee)) else { return false };
+    if let Some(start) = ParallelCall::of(call) {
+        // If the runtime serialises a region, every thread that started it runs all of it.
+        return !start.is_unconditional();
+    }
+    if is_provided(&callee.name()) || !callee.has_final_body() {
+        return Role::PlaceAcrossTeams.is_called_by(call);
+    }
+    let writes = analysis.of(&[call]);
+    writes.unknown || !writes.objects.iter().all(|object| object.is(Op::Alloca))
+}
+
+/// `own` are the kernel's own functions. `needs_spmd` says that it works only if every thread runs its sequential code, and
+/// so fills its own stack.
+pub fn guard<'c>(library: &Library<'_, 'c>, own: &[Function<'c>], needs_spmd: bool) {
+    let code: Vec<_> = own.iter().flat_map(|function| function.instructions()).collect();
+    let own = own.iter().copied().collect();
+    let mut analysis = WriteAnalysis::default();
+    let racing = code.iter().copied().find(|&call| !needs_spmd && may_race(call, &own, &mut analysis));
+    let (entry, places, text) = match racing {
+        Some(call) => {
+            ("sequential_only", vec![call], "kernel is kept generic: all threads would race if they made this call")
+        }
+        None => {
+            let text = "writes of the kernel's sequential code get barriers, in case OpenMPOpt has all threads run it";
+            ("sequential_barrier", hazards(&code), text)
+        }
+    };
+    if places.is_empty() || !Switch::RepairRaces.is_on() {
+        return;
+    }
+    library.module.report(SEQUENTIAL_GUARDED, places[0], text);
+    let guard =
+        Role::SequentialGuard.assign(library.instantiate(entry, &Hooks::from([(Hook::IsSpmd, library.is_spmd())])));
+    for at in places {
+        Emitter::before(library.module, at).call(guard, &[]);
+    }
+}

@@ -1,0 +1,60 @@
+//! Gives each `lastprivate` variable of an SPMD teams region one home for the team. All releases need this.
+//!
+//! In SPMD mode every thread runs the teams region, and gets its own copy of the variable. All then race to write back
+//! what only one of them has set.
+//!
+//! ```text
+//! %copy = call ptr @__kmpc_alloc_shared(i64 4)              ; in an SPMD teams region, only for lastprivate
+//! call void @__kmpc_distribute_static_init_4(..., ptr %is_last, ...)
+//! ...
+//! if (load %is_last) store (load %copy), ptr %original
+//! ```
+
+use llvm::{Function, FunctionExt, Op, Value};
+
+use crate::gpu::homes::{Home, Lifetime};
+use crate::gpu::{Bitcode, Library, homes};
+use crate::openmp::calls::StaticInit;
+use crate::openmp::private_copy::alignment_for;
+use crate::openmp::runtime::{ALLOCATION_ALIGN, allocated_size};
+use crate::openmp::worksharing::StaticLoop;
+use crate::openmp::{Model, Runtime};
+
+pub fn run(model: &Model) -> bool {
+    let module = model.module;
+    let mut regions = model.served_holders(Runtime::DistributeInit.calls(module));
+    regions.retain(|&teams| model.kernel_of(teams).is_some_and(|kernel| kernel.spmd));
+    let variables: Vec<_> = regions.into_iter().flat_map(lastprivates).collect();
+    if variables.is_empty() {
+        return false;
+    }
+    let library = Library::open(module, Bitcode::Team);
+    for (variable, size) in variables {
+        let home = Home::choose(&library, variable.function().expect("a call in a function"), size);
+        homes::report_team_variables(module, variable, size, home);
+        let align = alignment_for(size).max(ALLOCATION_ALIGN);
+        let address = match home {
+            Some(Home::Shared) => homes::in_shared_memory(&library, size, align),
+            Some(Home::Global) => {
+                let ends =
+                    variable.users().into_iter().filter(|&user| Runtime::FreeShared.is_called_by(user)).collect();
+                homes::in_global_memory(&library, size, align, &Lifetime { start: variable, ends })
+            }
+            None => continue,
+        };
+        homes::share_team_variable(module, variable, address);
+    }
+    true
+}
+
+/// Each variable with its size.
+fn lastprivates(teams: Function) -> Vec<(Value, u64)> {
+    let asks_for_last = |start: Value| match StaticLoop::recognise(start) {
+        Ok(found) => found.needs_last_iteration(),
+        Err(_) => StaticInit::of(start).is_some_and(|init| init.is_last.users().iter().any(|user| user.is(Op::Load))),
+    };
+    if !Runtime::DistributeInit.calls_in(teams).into_iter().any(asks_for_last) {
+        return Vec::new();
+    }
+    teams.instructions().into_iter().filter_map(|call| Some((call, allocated_size(call)?))).collect()
+}

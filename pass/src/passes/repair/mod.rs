@@ -1,0 +1,45 @@
+//! `warpfold-repair`: corrects what clang and the device runtime get wrong in OpenMP constructs.
+//!
+//! Each file is one fault, with a switch and a remark of its own. docs/clang-faults.md lists them.
+//!
+//! ```text
+//! opt -load-pass-plugin libwarpfold.so -passes=warpfold-repair -pass-remarks=warpfold device.ll
+//! ```
+
+mod alignment;
+mod barriers;
+mod cancel;
+mod dispatch;
+mod globals;
+mod lastprivate;
+mod zeroing;
+
+use crate::diagnostics::Switch;
+use crate::openmp::Model;
+
+/// A repair finds all its places, then changes them, and says whether there were any.
+type Repair = fn(&Model) -> bool;
+
+const REPAIRS: &[(Switch, Repair)] = &[
+    // A reduction is not always recognised while a path of `cancel` goes round it.
+    (Switch::RepairCancel, cancel::run),
+    // Zeroing would look like a use of the private copy that the construct's own code makes.
+    (Switch::RepairGlobals, globals::run),
+    (Switch::RepairZeroing, zeroing::run),
+    (Switch::RepairAlignment, alignment::run),
+    (Switch::RepairTeamVariables, lastprivate::run),
+    (Switch::RepairDispatch, dispatch::run),
+    (Switch::RepairBarriers, barriers::run),
+];
+
+pub fn run(model: &Model) -> bool {
+    let mut current = model.renewed();
+    let mut changed = false;
+    for (switch, repair) in REPAIRS {
+        if model.module.is_nvptx() && switch.is_on() && repair(&current) {
+            current = model.renewed();
+            changed = true;
+        }
+    }
+    changed
+}

@@ -1,0 +1,9 @@
+//! The private copies of a reduction or a scan, as the device library handles them.
+
+pub mod heap;
+mod layout;
+pub mod min_max;
+pub mod relocation;
+pub mod storage_edits;
+
+pub use layout::Record;
