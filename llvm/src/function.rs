@@ -16,6 +16,7 @@ pub trait FunctionExt<'c>: Sized {
     /// Whether the body in this module is the one that runs: the linker cannot swap in different code.
     fn has_final_body(self) -> bool;
     /// Whether no other module can name the function.
+    #[allow(clippy::wrong_self_convention, reason = "a function handle is `Copy`")]
     fn is_local(self) -> bool;
     fn has_attribute(self, name: &str) -> bool;
     /// Adds an attribute that LLVM knows by name and that takes no value, such as `noinline`.

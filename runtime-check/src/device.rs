@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
+use warpfold_events::Event;
 use warpfold_toolchain::{Layout, flags::DEFAULT_ARCH};
 
 use crate::process::{self, Finished};
@@ -163,24 +164,16 @@ pub struct Observed {
     pub unsupported: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(tag = "event", rename_all = "lowercase")]
-enum Event {
-    Launch { kernel: String, grid: [u64; 3], block: [u64; 3] },
-    Fault { kind: String, message: String },
-    Unsupported { message: String },
-}
-
 impl Observed {
     fn new(finished: Finished) -> Self {
         Self { finished, launches: 0, last_launch: None, fault: None, unsupported: None }
     }
 
     fn read_events(&mut self, events: &str) {
-        for event in events.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+        for event in Event::read_all(events) {
             match event {
                 Event::Launch { kernel, grid, block } if self.fault.is_none() => {
-                    let [blocks, threads] = [grid, block].map(|size| size.iter().product::<u64>());
+                    let [blocks, threads] = [grid, block].map(|size| size.map(u64::from).iter().product::<u64>());
                     self.launches += 1;
                     self.last_launch = Some(format!("{kernel} with {blocks} blocks and {threads} threads"));
                 }

@@ -4,7 +4,8 @@ use crate::error::{Kind, Status, Stop};
 use crate::machine::memory::{LARGEST, Origin};
 use crate::machine::{self, grid::MOST_RESIDENT_THREADS};
 use crate::program::{Function, PORTABLE_SHARED, Program, Shape};
-use crate::{llvm, report, settings};
+use crate::{report, settings};
+use cudarc::driver::sys::{CUdevice_attribute_enum::*, CUfunction_attribute_enum::*, CUlimit_enum::*};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -83,30 +84,46 @@ pub fn check_ordinal(ordinal: i32) -> Outcome {
 
 /// A `CUdevice_attribute`. Those not listed are optional features that the device lacks.
 pub fn attribute(number: i32) -> Outcome<i32> {
-    Ok(match number {
-        1..=3 => 1024,                                // threads in a block, and in x and y
-        4 => 64,                                      // threads in z
-        5 => i32::MAX,                                // blocks in x
-        6 | 7 => 65535,                               // blocks in y and z
-        8 => PORTABLE_SHARED as i32,                  // shared memory for a block
-        9 | 12 | 82 => 65536,                         // constant memory, registers
-        10 => 32,                                     // warp size
-        11 => i32::MAX,                               // pitch
-        13 | 36 => 1_000_000,                         // clock rates in kHz
-        14 => 512,                                    // texture alignment
-        16 => settings::get().multiprocessors as i32, // multiprocessors
-        19 | 31 | 41 | 83 => 1,                       // mapped, concurrent, unified, managed
-        37 => 64,                                     // memory bus width
-        38 => 1 << 20,                                // L2 cache
-        39 => THREADS_PER_MULTIPROCESSOR as i32,      // threads on a multiprocessor
-        75 => 9,                                      // compute capability 9.0
-        81 => 228 << 10,                              // shared memory on a multiprocessor
-        97 => MOST_SHARED as i32,                     // shared memory that a block can opt in to
-        106 => 32,                                    // blocks on a multiprocessor
-        _ if (1..=135).contains(&number) => 0,
-        _ => return Err(Status::INVALID_VALUE),
-    })
+    let values = [
+        (CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024),
+        (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1024),
+        (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 1024),
+        (CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64),
+        (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, i32::MAX),
+        (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65535),
+        (CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65535),
+        (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, PORTABLE_SHARED as i32),
+        (CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 65536),
+        (CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32),
+        (CU_DEVICE_ATTRIBUTE_MAX_PITCH, i32::MAX),
+        (CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536),
+        (CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1_000_000),
+        (CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, 512),
+        (CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, settings::get().multiprocessors as i32),
+        (CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1),
+        (CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS, 1),
+        (CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 1_000_000),
+        (CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 64),
+        (CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 1 << 20),
+        (CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, THREADS_PER_MULTIPROCESSOR as i32),
+        (CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1),
+        (CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9),
+        (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 228 << 10),
+        (CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536),
+        (CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1),
+        (CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, MOST_SHARED as i32),
+        (CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32),
+    ];
+    match values.into_iter().find(|&(attribute, _)| attribute as i32 == number) {
+        Some((_, value)) => Ok(value),
+        None if (1..=CU_DEVICE_ATTRIBUTE_MAX as i32).contains(&number) => Ok(0),
+        None => Err(Status::INVALID_VALUE),
+    }
 }
+
+const STACK_LIMIT: i32 = CU_LIMIT_STACK_SIZE as i32;
+const PRINTF_LIMIT: i32 = CU_LIMIT_PRINTF_FIFO_SIZE as i32;
+const HEAP_LIMIT: i32 = CU_LIMIT_MALLOC_HEAP_SIZE as i32;
 
 static STACK_SIZE: AtomicU64 = AtomicU64::new(1024);
 static PRINTF_SIZE: AtomicU64 = AtomicU64::new(1 << 20);
@@ -114,18 +131,18 @@ static PRINTF_SIZE: AtomicU64 = AtomicU64::new(1 << 20);
 /// A `CUlimit`. Only the heap's size has an effect.
 pub fn limit(number: i32) -> Outcome<u64> {
     match number {
-        0 => Ok(STACK_SIZE.load(Relaxed)),
-        1 => Ok(PRINTF_SIZE.load(Relaxed)),
-        2 => Ok(machine::lock().memory.borrow().heap_limit),
+        STACK_LIMIT => Ok(STACK_SIZE.load(Relaxed)),
+        PRINTF_LIMIT => Ok(PRINTF_SIZE.load(Relaxed)),
+        HEAP_LIMIT => Ok(machine::lock().memory.borrow().heap_limit),
         _ => Err(report::unsupported(format!("the emulator does not have context limit {number}"))),
     }
 }
 
 pub fn set_limit(number: i32, value: u64) -> Outcome {
     match number {
-        0 => STACK_SIZE.store(value, Relaxed),
-        1 => PRINTF_SIZE.store(value, Relaxed),
-        2 => machine::lock().memory.borrow_mut().heap_limit = value,
+        STACK_LIMIT => STACK_SIZE.store(value, Relaxed),
+        PRINTF_LIMIT => PRINTF_SIZE.store(value, Relaxed),
+        HEAP_LIMIT => machine::lock().memory.borrow_mut().heap_limit = value,
         _ => return limit(number).map(drop),
     }
     Ok(())
@@ -157,24 +174,31 @@ pub fn load(image: &[u8]) -> Outcome<Arc<Program>> {
 
 /// A `CUfunction_attribute`.
 pub fn function_attribute(function: &Function, number: i32) -> Outcome<i32> {
-    Ok(match number {
-        0 => function.kernel().most_threads,
-        1 => function.kernel().static_shared_size(),
-        4 => 32,     // registers: few enough that they never limit a launch
-        5 | 6 => 90, // PTX and binary versions
-        8 => function.dynamic_shared_limit().load(Relaxed),
-        _ if (2..=15).contains(&number) => 0,
-        _ => return Err(Status::INVALID_VALUE),
-    } as i32)
+    let values = [
+        (CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function.kernel().most_threads),
+        (CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function.kernel().static_shared_size()),
+        // Few enough that they never limit a launch.
+        (CU_FUNC_ATTRIBUTE_NUM_REGS, 32),
+        (CU_FUNC_ATTRIBUTE_PTX_VERSION, 90),
+        (CU_FUNC_ATTRIBUTE_BINARY_VERSION, 90),
+        (CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function.dynamic_shared_limit().load(Relaxed)),
+    ];
+    match values.into_iter().find(|&(attribute, _)| attribute as i32 == number) {
+        Some((_, value)) => Ok(value as i32),
+        None if (0..CU_FUNC_ATTRIBUTE_MAX as i32).contains(&number) => Ok(0),
+        None => Err(Status::INVALID_VALUE),
+    }
 }
 
 pub fn set_function_attribute(function: &Function, number: i32, value: i32) -> Outcome {
+    const DYNAMIC_SHARED: i32 = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES as i32;
+    const CARVEOUT: i32 = CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT as i32;
     match (number, u32::try_from(value)) {
-        (8, Ok(size)) if size.saturating_add(function.kernel().static_shared_size()) <= MOST_SHARED => {
+        (DYNAMIC_SHARED, Ok(size)) if size.saturating_add(function.kernel().static_shared_size()) <= MOST_SHARED => {
             function.dynamic_shared_limit().store(size, Relaxed);
             Ok(())
         }
-        (9, _) => Ok(()), // the preferred split of cache and shared memory
+        (CARVEOUT, _) => Ok(()),
         _ => Err(Status::INVALID_VALUE),
     }
 }

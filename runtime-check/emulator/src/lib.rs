@@ -4,7 +4,8 @@
 //! (`capture.cpp`), `libcuda.so`, and `libcudart.so`. A loaded [`image`] becomes a [`program`], which [`lower`] turns
 //! into host code that runs on the [`machine`].
 //!
-//! `unsafe` is confined to the three foreign boundaries: `llvm`, `machine::raw` and the exported `api`.
+//! `unsafe` is confined to the foreign boundaries: `capture`, `machine::raw` and the exported `api`. The one
+//! exception is where `machine::block` vouches for a kernel's code.
 #![deny(unsafe_code)]
 
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
@@ -12,11 +13,11 @@ compile_error!("the emulator generates code for x86-64 Linux only");
 
 #[allow(unsafe_code)]
 mod api;
+#[allow(unsafe_code)]
+mod capture;
 mod device;
 mod error;
 mod image;
-#[allow(unsafe_code)]
-mod llvm;
 mod lower;
 mod machine;
 mod program;

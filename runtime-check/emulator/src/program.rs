@@ -1,14 +1,14 @@
 //! A loaded module: its variables on the device, and its kernels ready to launch.
 
 use crate::error::Stop;
-use crate::llvm::Context;
 use crate::lower::layout::{Kernel, Layout, Variable};
 use crate::lower::{self, Compiled};
 use crate::machine::grid::{self, Launch, Tier};
 use crate::machine::memory::Origin;
-use crate::machine::raw::{Entry, SHARED, Span};
+use crate::machine::raw::{self, SHARED};
 use crate::settings::{self, Optimize};
-use crate::{image, machine};
+use crate::{image, machine, report};
+use llvm::Context;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -53,22 +53,27 @@ impl Program {
 
     fn compile(sources: &[&[u8]]) -> Result<Program, String> {
         static FUNCTIONS: AtomicU64 = AtomicU64::new(1);
+        // LLVM is then about to end the process, and that must not count against the program.
+        llvm::jit::before_fatal_error(|reason| {
+            report::unsupported(format!("LLVM cannot compile the module for the host: {reason}"));
+        });
         let context = Context::new();
-        let module = lower::link(&context, sources)?;
+        let mut module = lower::link(&context, sources)?;
         let mut variables = Variables::default();
-        let mut layout = Layout::read(&module, |name, size| {
+        let allocate = |name: &str, size| {
             let address = machine::lock().memory.borrow_mut().allocate(size, Origin::Variable(name.into()));
             variables.0.extend(address);
             address.ok_or_else(|| format!("no room for the {size}-byte variable {name}"))
-        })?;
+        };
+        let mut layout = module.edit(|module| Layout::read(module, allocate))?;
         layout.first_function = FUNCTIONS.fetch_add(layout.functions.len() as u64, Relaxed);
         let bitcode = module.bitcode();
 
-        let Compiled { code, addressed, initialized } = lower::compile_all(&module, &layout)?;
+        let Compiled { code, addressed, initialized } = lower::compile_all(module, &layout)?;
         for name in initialized {
             let Variable { address, size } = layout.variables[&name];
-            let bytes = code.variable(&lower::initializer_name(&name), size as usize)?;
-            Span::at(address, size).expect("the variable was just allocated").write(bytes);
+            let bytes = code.variable(&lower::initializer_name(&name))?;
+            raw::write(address, &bytes[..bytes.len().min(size as usize)]).expect("the variable was just allocated");
         }
         let code = Arc::new(code);
         let mut functions = vec![0; layout.functions.len()];
@@ -134,8 +139,7 @@ impl Function {
         let size = arguments.len() as u64;
         let address = machine.memory.borrow_mut().allocate(size, Origin::Arguments);
         let address = address.ok_or_else(|| Stop::unsupported("no room for the kernel's arguments"))?;
-        let span = Span::at(address, size).expect("the arguments were just allocated");
-        span.write(arguments);
+        raw::write(address, arguments).expect("the arguments were just allocated");
         let dynamic_start = self.program.layout.static_shared_size;
         let shared_size = dynamic_start + u64::from(shape.dynamic_shared_size);
         let mut shared_ranges: Vec<_> = self.kernel().shared.iter().map(|variable| variable.range.clone()).collect();
@@ -146,14 +150,14 @@ impl Function {
             shared_size,
             dynamic_shared_size: shape.dynamic_shared_size.into(),
             shared_ranges,
-            arguments: Entry { code: 0, host_arguments: span.host() as usize, device_arguments: address },
+            arguments: address,
             work: &self.program.states[self.index].work,
             tier: &|| self.tier(),
         };
         let outcome = grid::run(&mut machine, &launch);
         machine.memory.borrow_mut().free(address, |_| true).expect("only the launch frees its arguments");
         outcome.map_err(|stop| {
-            Stop::new(stop.kind, format!("{}; kernel {}", stop.message, crate::llvm::demangle(&self.kernel().name)))
+            Stop::new(stop.kind, format!("{}; kernel {}", stop.message, llvm::demangle(&self.kernel().name)))
         })
     }
 

@@ -2,10 +2,10 @@
 
 use crate::error::{Kind, Status, Stop};
 use crate::settings;
-use serde_json::{Value, json};
 use std::{fs::File, io::Write, sync::LazyLock};
+use warpfold_events::Event;
 
-fn append(event: &Value) {
+fn append(event: &Event) {
     static FILE: LazyLock<Option<File>> = LazyLock::new(|| {
         let path = settings::get().report.as_ref()?;
         let file = File::options().append(true).create(true).open(path);
@@ -13,14 +13,14 @@ fn append(event: &Value) {
     });
     // One unbuffered write, so that the line survives an abort and never mixes with another.
     if let Some(mut file) = FILE.as_ref()
-        && let Err(error) = file.write_all(format!("{event}\n").as_bytes())
+        && let Err(error) = file.write_all(event.to_line().as_bytes())
     {
         eprintln!("warpfold-emulator: cannot write the report: {error}");
     }
 }
 
 pub fn launch(kernel: &str, grid: [u32; 3], block: [u32; 3]) {
-    append(&json!({"version": 1, "event": "launch", "kernel": kernel, "grid": grid, "block": block}));
+    append(&Event::Launch { kernel: kernel.into(), grid, block });
 }
 
 /// Reports `stop`, and returns the status that the program gets for it.
@@ -28,8 +28,8 @@ pub fn stop(stop: &Stop) -> Status {
     let (name, status) = stop.kind.describe();
     eprintln!("warpfold-emulator: {name}: {}", stop.message);
     append(&match stop.kind {
-        Kind::Unsupported => json!({"version": 1, "event": "unsupported", "message": stop.message}),
-        _ => json!({"version": 1, "event": "fault", "kind": name, "message": stop.message}),
+        Kind::Unsupported => Event::Unsupported { message: stop.message.clone() },
+        _ => Event::Fault { kind: name.into(), message: stop.message.clone() },
     });
     status
 }

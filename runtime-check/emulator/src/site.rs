@@ -1,7 +1,6 @@
 //! Places in device code. Compiled code carries a site's number, and messages turn it back into words.
 
 use crate::error::Stop;
-use crate::llvm;
 use parking_lot::Mutex;
 use std::{fmt, sync::Arc};
 

@@ -3,9 +3,10 @@
 use super::{End, In, Out, copy, fill, pack_arguments, set_text};
 use crate::device::{self, EVENTS, Handles, Outcome};
 use crate::error::Status;
-use crate::machine::{self, memory::Origin, raw::Span};
+use crate::machine::{self, memory::Origin, raw};
 use crate::program::{Function, Program, Shape};
 use crate::{report, settings};
+use cudarc::driver::sys::{CUmemorytype, CUpointer_attribute_enum::*};
 use std::cell::Cell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -47,16 +48,30 @@ fn release() -> Outcome {
 /// A `CUpointer_attribute`. Some are 32 bits wide and some 64.
 fn pointer_attribute(value: &Out<u64>, attribute: i32, address: u64) -> Outcome {
     let machine = machine::lock();
-    let origin = Span::at(address, 1).and(machine.memory.borrow_mut().origin(address)).ok_or(Status::INVALID_VALUE)?;
+    let origin =
+        raw::host_address(address, 1).and(machine.memory.borrow_mut().origin(address)).ok_or(Status::INVALID_VALUE)?;
     let narrow = Out(value.0.cast::<u32>());
-    match attribute {
-        1 => value.set(CONTEXT as u64),
-        2 => narrow.set(if origin == Origin::Pinned { 1 } else { 2 }), // host or device memory
-        3 => value.set(address),                                       // the device's pointer
-        4 if matches!(origin, Origin::Pinned | Origin::Managed) => value.set(address), // the host's pointer
-        4 => Err(Status::INVALID_VALUE),
-        8 => narrow.set((origin == Origin::Managed).into()),
-        9 => narrow.set(0), // the device's ordinal
+    let known = [
+        CU_POINTER_ATTRIBUTE_CONTEXT,
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
+        CU_POINTER_ATTRIBUTE_HOST_POINTER,
+        CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+    ];
+    match known.into_iter().find(|&known| known as i32 == attribute) {
+        Some(CU_POINTER_ATTRIBUTE_CONTEXT) => value.set(CONTEXT as u64),
+        Some(CU_POINTER_ATTRIBUTE_MEMORY_TYPE) if origin == Origin::Pinned => {
+            narrow.set(CUmemorytype::CU_MEMORYTYPE_HOST as u32)
+        }
+        Some(CU_POINTER_ATTRIBUTE_MEMORY_TYPE) => narrow.set(CUmemorytype::CU_MEMORYTYPE_DEVICE as u32),
+        Some(CU_POINTER_ATTRIBUTE_DEVICE_POINTER) => value.set(address),
+        Some(CU_POINTER_ATTRIBUTE_HOST_POINTER) if matches!(origin, Origin::Pinned | Origin::Managed) => {
+            value.set(address)
+        }
+        Some(CU_POINTER_ATTRIBUTE_HOST_POINTER) => Err(Status::INVALID_VALUE),
+        Some(CU_POINTER_ATTRIBUTE_IS_MANAGED) => narrow.set((origin == Origin::Managed).into()),
+        Some(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) => narrow.set(0),
         _ => Err(report::unsupported(format!("the emulator does not have pointer attribute {attribute}"))),
     }
 }

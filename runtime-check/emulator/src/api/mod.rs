@@ -25,7 +25,7 @@ mod runtime;
 
 use crate::device::{self, Outcome};
 use crate::error::Status;
-use crate::machine::{self, memory::Origin, raw::Span};
+use crate::machine::{self, memory::Origin, raw};
 use crate::program::Function;
 use crate::{image, report};
 use std::ffi::{CStr, c_char};
@@ -128,7 +128,7 @@ fn host_address(machine: &machine::Machine, end: End, size: usize) -> Outcome<*m
     match (end, machine.memory.borrow_mut().origin(address)) {
         (End::Host(_) | End::Either(_), None) if address != 0 => Ok(address as *mut u8),
         (_, None | Some(Origin::Heap | Origin::Arguments)) => Err(Status::INVALID_VALUE),
-        (_, Some(_)) => Span::at(address, size as u64).map(Span::host).ok_or(Status::INVALID_VALUE),
+        (_, Some(_)) => raw::host_address(address, size as u64).ok_or(Status::INVALID_VALUE),
     }
 }
 
@@ -150,11 +150,11 @@ fn fill(address: u64, pattern: &[u8], count: usize) -> Outcome {
     let size = count.checked_mul(pattern.len()).ok_or(Status::INVALID_VALUE)?;
     if size != 0 {
         host_address(&machine, End::Device(address), size)?;
-        let span = Span::at(address, size as u64).ok_or(Status::INVALID_VALUE)?;
-        match pattern {
-            &[byte] => span.fill(byte),
-            _ => span.write(&pattern.repeat(count)),
-        }
+        let written = match pattern {
+            &[byte] => raw::fill(address, size as u64, byte),
+            _ => raw::write(address, &pattern.repeat(count)),
+        };
+        written.ok_or(Status::INVALID_VALUE)?;
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use crate::error::Status;
 use crate::machine::memory::Origin;
 use crate::program::{Function, Program, Shape};
 use crate::report;
+use cudarc::driver::sys::{CUdevice_attribute, CUdevice_attribute_enum::*};
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, OnceLock};
@@ -71,37 +72,44 @@ fn describe(status: i32, part: usize) -> *const u8 {
 fn properties(out: &Out<u8>) -> Outcome {
     const SIZE: usize = 1032;
     const TOTAL_MEMORY: usize = 288;
-    const INTS: [(usize, i32); 23] = [
-        (304, 12),
-        (308, 10),
-        (320, 1),
-        (324, 2),
-        (328, 3),
-        (332, 4),
-        (336, 5),
-        (340, 6),
-        (344, 7),
-        (348, 13),
-        (360, 75),
-        (364, 76),
-        (388, 16),
-        (400, 19),
-        (576, 31),
-        (604, 41),
-        (608, 36),
-        (612, 37),
-        (616, 38),
-        (624, 39),
-        (648, 82),
-        (652, 83),
-        (712, 106),
+    const INTS: [(usize, CUdevice_attribute); 23] = [
+        (304, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK),
+        (308, CU_DEVICE_ATTRIBUTE_WARP_SIZE),
+        (320, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        (324, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+        (328, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+        (332, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z),
+        (336, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+        (340, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+        (344, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z),
+        (348, CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+        (360, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+        (364, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+        (388, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        (400, CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY),
+        (576, CU_DEVICE_ATTRIBUTE_CONCURRENT_KERNELS),
+        (604, CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING),
+        (608, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
+        (612, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
+        (616, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+        (624, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+        (648, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+        (652, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY),
+        (712, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
     ];
-    const SIZES: [(usize, i32); 6] = [(296, 8), (312, 11), (352, 9), (368, 14), (640, 81), (696, 97)];
+    const SIZES: [(usize, CUdevice_attribute); 6] = [
+        (296, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK),
+        (312, CU_DEVICE_ATTRIBUTE_MAX_PITCH),
+        (352, CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY),
+        (368, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT),
+        (640, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+        (696, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+    ];
     let mut bytes = [0; SIZE];
     bytes[TOTAL_MEMORY..][..8].copy_from_slice(&device::MEMORY_SIZE.to_le_bytes());
     // Sizes are wider, but their values fit in the low half.
     for (offset, attribute) in INTS.into_iter().chain(SIZES) {
-        bytes[offset..][..4].copy_from_slice(&device::attribute(attribute)?.to_le_bytes());
+        bytes[offset..][..4].copy_from_slice(&device::attribute(attribute as i32)?.to_le_bytes());
     }
     bytes.into_iter().enumerate().try_for_each(|(index, byte)| out.set_at(index, byte))?;
     set_text(out, 256, device::NAME)

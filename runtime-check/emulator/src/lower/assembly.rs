@@ -1,20 +1,27 @@
 //! Translates straight-line inline PTX, which CUDA's headers and libdevice use for what has no intrinsic.
 
-use super::emit::Emitter;
+use super::emit::{Emitter, type_of};
 use super::{intrinsics, maths};
-use crate::llvm::{Compare, Opcode, Type, TypeKind, Value};
 use crate::machine::math::{Function, Number};
 use crate::machine::raw;
+use llvm::{InlineAssembly, IntPredicate, Op, Type, TypeExt, Value};
 use std::collections::HashMap;
 
 /// The result of the assembly, or the first statement that is not understood.
-pub fn lower(emit: &Emitter, assembly: Value, arguments: &[Value], ty: Type) -> Result<Value, String> {
-    let (code, constraints) = assembly.assembly();
+pub fn lower<'c>(
+    emit: &Emitter<'_, 'c>,
+    assembly: &InlineAssembly,
+    arguments: &[Value<'c>],
+    ty: Type<'c>,
+) -> Result<Value<'c>, String> {
+    let InlineAssembly { code, constraints } = assembly;
     let constraints: Vec<_> =
         constraints.split(',').filter(|word| !word.is_empty() && !word.starts_with('~')).collect();
     let outputs = constraints.iter().filter(|word| word.starts_with('=')).count();
     let unknown = || code.split_whitespace().collect::<Vec<_>>().join(" ");
-    if constraints.len() != outputs + arguments.len() || !arguments.iter().all(|value| Emitter::fits_word(value.ty())) {
+    if constraints.len() != outputs + arguments.len()
+        || !arguments.iter().all(|value| value.ty().is_some_and(Emitter::fits_word))
+    {
         return Err(unknown());
     }
     let mut state = State { emit, registers: HashMap::new(), carry: emit.constant(0) };
@@ -25,12 +32,8 @@ pub fn lower(emit: &Emitter, assembly: Value, arguments: &[Value], ty: Type) -> 
             .registers
             .extend(tied.into_iter().chain([number]).map(|number| (format!("${number}"), emit.to_word(argument))));
     }
-    let uncommented: Vec<_> = code.lines().map(|line| line.split("//").next().unwrap_or(line)).collect();
-    for statement in uncommented.join(" ").split(';') {
-        let statement = statement.trim_start_matches(['{', '}', ' ', '\t']).trim_end();
-        if !statement.is_empty() && !statement.starts_with(".reg") {
-            state.execute(statement).ok_or(statement)?;
-        }
+    for statement in statements(code) {
+        state.execute(&statement).ok_or(statement)?;
     }
     let output = |number: u32, ty| {
         let value = state.registers.get(&format!("${number}")).filter(|_| Emitter::fits_word(ty));
@@ -39,16 +42,25 @@ pub fn lower(emit: &Emitter, assembly: Value, arguments: &[Value], ty: Type) -> 
     match outputs {
         0 => Ok(emit.constant(0)),
         1 => output(0, ty),
-        _ => (0..outputs as u32)
-            .try_fold(ty.zero(), |all, number| Ok(emit.insert(all, number, output(number, ty.element(number))?))),
+        _ => (0..outputs as u32).try_fold(ty.zero(), |all, number| {
+            Ok(emit.insert(all, number, output(number, ty.element(number).ok_or_else(unknown)?)?))
+        }),
     }
 }
 
+/// Leaves out comments, the braces of scopes, and declarations of registers.
+fn statements(code: &str) -> Vec<String> {
+    let uncommented: Vec<_> = code.lines().map(|line| line.split("//").next().unwrap_or(line)).collect();
+    let code = uncommented.join(" ");
+    let trimmed = code.split(';').map(|statement| statement.trim_start_matches(['{', '}', ' ', '\t']).trim_end());
+    trimmed.filter(|statement| !statement.is_empty() && !statement.starts_with(".reg")).map(str::to_owned).collect()
+}
+
 /// Every register holds a 64-bit word.
-struct State<'a> {
-    emit: &'a Emitter<'a>,
-    registers: HashMap<String, Value>,
-    carry: Value,
+struct State<'a, 'c> {
+    emit: &'a Emitter<'a, 'c>,
+    registers: HashMap<String, Value<'c>>,
+    carry: Value<'c>,
 }
 
 fn number_type(suffix: &str) -> Option<Number> {
@@ -86,12 +98,8 @@ fn vector(operand: &str) -> Vec<&str> {
     split_operands(operand.trim_start_matches('{').trim_end_matches('}'))
 }
 
-impl State<'_> {
-    fn int(&self, bits: u32) -> Type {
-        self.emit.module.context.int(bits)
-    }
-
-    fn read(&self, operand: &str, bits: u32) -> Option<Value> {
+impl<'c> State<'_, 'c> {
+    fn read(&self, operand: &str, bits: u32) -> Option<Value<'c>> {
         let emit = self.emit;
         let hexadecimal = ["0x", "0X", "0f", "0F", "0d", "0D"].iter().find_map(|prefix| operand.strip_prefix(prefix));
         let word = if let Some(&value) = self.registers.get(operand) {
@@ -104,19 +112,19 @@ impl State<'_> {
         } else {
             emit.constant(operand.trim_end_matches('U').parse::<i64>().ok()? as u64)
         };
-        Some(emit.reinterpret(word, self.int(bits)))
+        Some(emit.reinterpret(word, emit.int(bits)))
     }
 
-    fn read_all(&self, operands: &[&str], bits: u32) -> Option<Vec<Value>> {
+    fn read_all(&self, operands: &[&str], bits: u32) -> Option<Vec<Value<'c>>> {
         operands.iter().map(|operand| self.read(operand, bits)).collect()
     }
 
-    fn write(&mut self, operand: &str, value: Value) {
+    fn write(&mut self, operand: &str, value: Value<'c>) {
         self.registers.insert(operand.to_owned(), self.emit.to_word(value));
     }
 
     /// `[base]` or `[base+offset]`, in the state space that `modifiers` name.
-    fn address(&self, operand: &str, modifiers: &[&str]) -> Option<Value> {
+    fn address(&self, operand: &str, modifiers: &[&str]) -> Option<Value<'c>> {
         let emit = self.emit;
         let terms = operand.strip_prefix('[')?.strip_suffix(']')?.split('+');
         let address =
@@ -161,7 +169,7 @@ impl State<'_> {
                 let value = self.read(from, width(input))?;
                 let result = match (output, input) {
                     (Number::Int { .. }, Number::Int { signed, .. }) => {
-                        modifiers.is_empty().then(|| emit.resize(value, self.int(width(output)), signed))?
+                        modifiers.is_empty().then(|| emit.int_cast(value, emit.int(width(output)), signed))?
                     }
                     _ if output == input && modifiers.iter().any(|word| word.ends_with('i')) => {
                         maths::real(emit, Function::Whole, input, modifiers, &[value])?
@@ -195,41 +203,45 @@ impl State<'_> {
         }
         for (position, register) in (0..).zip(to) {
             let part = emit.shr(word, emit.constant(position * u64::from(to_bits)));
-            self.write(register, emit.reinterpret(part, self.int(to_bits)));
+            self.write(register, emit.reinterpret(part, emit.int(to_bits)));
         }
         Some(())
     }
 
-    fn integer(&mut self, name: &str, modifiers: &[&str], signed: bool, values: &[Value]) -> Option<Value> {
+    fn integer(&mut self, name: &str, modifiers: &[&str], signed: bool, values: &[Value<'c>]) -> Option<Value<'c>> {
         let emit = self.emit;
         let sets_carry = modifiers.last() == Some(&"cc");
         let (opcode, a, b) = match (name, &modifiers[..modifiers.len() - usize::from(sets_carry)], values) {
-            ("add" | "addc", [], &[a, b]) => (Opcode::LLVMAdd, a, b),
-            ("sub" | "subc", [], &[a, b]) => (Opcode::LLVMSub, a, b),
-            ("mad" | "madc", ["lo"], &[a, b, c]) => (Opcode::LLVMAdd, emit.mul(a, b), c),
-            ("mad" | "madc", ["hi"], &[a, b, c]) => (Opcode::LLVMAdd, maths::multiply_high(emit, a, b, signed), c),
+            ("add" | "addc", [], &[a, b]) => (Op::Add, a, b),
+            ("sub" | "subc", [], &[a, b]) => (Op::Sub, a, b),
+            ("mad" | "madc", ["lo"], &[a, b, c]) => (Op::Add, emit.mul(a, b), c),
+            ("mad" | "madc", ["hi"], &[a, b, c]) => (Op::Add, maths::multiply_high(emit, a, b, signed), c),
             ("mul", ["lo"], &[a, b]) => return Some(emit.mul(a, b)),
             ("mul", ["hi"], &[a, b]) => return Some(maths::multiply_high(emit, a, b, signed)),
             ("and", [], &[a, b]) => return Some(emit.and(a, b)),
             ("or", [], &[a, b]) => return Some(emit.or(a, b)),
-            ("xor", [], &[a, b]) => return Some(emit.binary(Opcode::LLVMXor, a, b)),
+            ("xor", [], &[a, b]) => return Some(emit.binary(Op::Xor, a, b)),
             ("bfind", ["shiftamt"], &[a]) if !signed => {
-                let zeros = emit.call_intrinsic("llvm.ctlz", &[a, self.int(1).zero()]);
-                return Some(emit.select(emit.compare(Compare::LLVMIntEQ, a, a.ty().zero()), a.ty().ones(), zeros));
+                let zeros = emit.call_intrinsic("llvm.ctlz", &[a, emit.int(1).zero()]);
+                return Some(emit.select(
+                    emit.compare(IntPredicate::EQ, a, type_of(a).zero()),
+                    type_of(a).ones(),
+                    zeros,
+                ));
             }
             _ => return None,
         };
         // One extra bit catches the carry or borrow.
-        let bits = a.ty().scalar_bits()?;
-        let wide = self.int(bits + 1);
-        let mut sum = emit.binary(opcode, emit.resize(a, wide, false), emit.resize(b, wide, false));
+        let bits = type_of(a).scalar_bits()?;
+        let wide = emit.int(bits + 1);
+        let mut sum = emit.binary(opcode, emit.int_cast(a, wide, false), emit.int_cast(b, wide, false));
         if name.ends_with('c') {
-            sum = emit.binary(opcode, sum, emit.resize(self.carry, wide, false));
+            sum = emit.binary(opcode, sum, emit.int_cast(self.carry, wide, false));
         }
         if sets_carry {
             self.carry = emit.shr(sum, wide.constant(bits.into()));
         }
-        Some(emit.resize(sum, a.ty(), false))
+        Some(emit.int_cast(sum, type_of(a), false))
     }
 
     /// Loads, stores and atomics. Cache hints and scopes change nothing here.
@@ -253,7 +265,7 @@ impl State<'_> {
                 for (position, part) in (0..).zip(&parts) {
                     let pointer = emit.to_pointer(emit.add(address, emit.constant(position * u64::from(bits / 8))));
                     let access = if name == "ld" {
-                        emit.load(self.int(bits), pointer)
+                        emit.load(emit.int(bits), pointer)
                     } else {
                         emit.store(self.read(part, bits)?, pointer)
                     };
@@ -261,10 +273,10 @@ impl State<'_> {
                         .iter()
                         .any(|word| ["volatile", "relaxed", "acquire", "release", "cg", "cv"].contains(word))
                     {
-                        access.set_volatile();
+                        access.make_volatile();
                     }
                     if name == "ld" {
-                        self.write(part, emit.resize(access, emit.word, signed));
+                        self.write(part, emit.int_cast(access, emit.word, signed));
                     }
                 }
             }
@@ -274,9 +286,9 @@ impl State<'_> {
             ("atom" | "red", [operation], &[value]) => {
                 let value = match number {
                     Number::Int { .. } => value,
-                    _ => emit.reinterpret(value, emit.module.context.real(bits)),
+                    _ => emit.reinterpret(value, emit.real(bits)),
                 };
-                let real = value.ty().kind() != TypeKind::LLVMIntegerTypeKind;
+                let real = value.bits().is_none();
                 self.write(
                     data,
                     emit.atomic(
@@ -289,5 +301,73 @@ impl State<'_> {
             _ => return None,
         }
         Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use llvm::FunctionExt;
+
+    /// The 32-bit output `$0` of code whose inputs `$1`, `$2`, ... are constants, which LLVM's builder folds.
+    fn evaluate(code: &str, inputs: &[u32]) -> Result<u32, String> {
+        llvm::with_parsed("define void @f() { ret void }", |module| {
+            let emit = Emitter::new(module, false);
+            emit.at(module.definitions()[0].instructions()[0]);
+            let assembly =
+                InlineAssembly { code: code.into(), constraints: format!("=r{}", ",r".repeat(inputs.len())) };
+            let arguments: Vec<_> = inputs.iter().map(|&input| module.i32(input.into())).collect();
+            Ok(lower(&emit, &assembly, &arguments, emit.int(32))?.as_int().expect("a folded result") as u32)
+        })
+    }
+
+    #[test]
+    fn statements_lose_comments_scopes_and_declarations() {
+        let code = "{ .reg .b32 t; // not; code\n\tmov.b32 t, $1;\n mov.b32 $0, t; }";
+        assert_eq!(statements(code), ["mov.b32 t, $1", "mov.b32 $0, t"]);
+    }
+
+    #[test]
+    fn operands_are_split_outside_braces() {
+        assert_eq!(split_operands("{lo, hi}, [$1+4] ,3"), ["{lo, hi}", "[$1+4]", "3"]);
+        assert_eq!(vector("{lo, hi}"), ["lo", "hi"]);
+    }
+
+    #[test]
+    fn only_known_types_have_a_width() {
+        let widths = ["b8", "s32", "f64", "f8", "b128", "pred", ""].map(|suffix| number_type(suffix).map(width));
+        assert_eq!(widths, [Some(8), Some(32), Some(64), None, None, None, None]);
+    }
+
+    #[test]
+    fn literals_are_decimal_hexadecimal_or_the_bits_of_a_real() {
+        assert_eq!(evaluate("add.u32 $0, -1, 0x10U;", &[]), Ok(15));
+        assert_eq!(evaluate("mov.b32 $0, 0f3F800000;", &[]), Ok(1f32.to_bits()));
+    }
+
+    #[test]
+    fn a_carry_reaches_the_next_addition() {
+        let code = "add.cc.u32 low, $1, $2; addc.u32 $0, 10, 0;";
+        assert_eq!(evaluate(code, &[u32::MAX, 1]), Ok(11));
+        assert_eq!(evaluate(code, &[u32::MAX, 0]), Ok(10));
+    }
+
+    #[test]
+    fn vectors_are_unpacked_and_packed_low_part_first() {
+        assert_eq!(evaluate("mov.b32 {lo, hi}, $1; mov.b32 $0, {hi, lo};", &[0x1111_2222]), Ok(0x2222_1111));
+    }
+
+    #[test]
+    fn the_type_decides_the_sign() {
+        assert_eq!(evaluate("mul.hi.u32 $0, $1, 2;", &[u32::MAX]), Ok(1));
+        assert_eq!(evaluate("mul.hi.s32 $0, $1, 2;", &[u32::MAX]), Ok(u32::MAX));
+        assert_eq!(evaluate("cvt.s32.s8 $0, $1;", &[0x80]), Ok(0xffff_ff80));
+    }
+
+    #[test]
+    fn what_is_not_understood_is_named() {
+        assert_eq!(evaluate("mov.b32 $0, 1; @p bra done;", &[]), Err("@p bra done".into()));
+        assert_eq!(evaluate("add.u32 $0, unset, 1;", &[]), Err("add.u32 $0, unset, 1".into()));
+        assert_eq!(evaluate("mov.b32  other, 1;", &[]), Err("mov.b32 other, 1;".into()));
     }
 }

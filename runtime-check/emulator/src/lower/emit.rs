@@ -1,9 +1,9 @@
 //! The small pieces of code that the lowering steps share.
 
 use crate::error::Stop;
-use crate::llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
 use crate::machine::{calls, raw};
 use crate::site::{Place, Site};
+use llvm::{BasicType, Function, FunctionExt, InlineAssembly, Module, Op, Type, TypeExt, Value};
 use std::cell::{Cell, RefCell};
 use std::{collections::HashSet, ops::Deref, sync::Arc};
 
@@ -23,57 +23,106 @@ macro_rules! switching {
 }
 pub(super) use switching;
 
-pub struct Emitter<'m> {
-    pub module: &'m Module<'m>,
-    builder: Builder<'m>,
-    pub word: Type,
+/// An operand that the opcode of valid IR guarantees.
+pub fn operand(user: Value, index: usize) -> Value {
+    user.operand(index).expect("an operand of valid IR")
+}
+
+/// The type of a value that is known to have one.
+pub fn type_of(value: Value) -> Type {
+    value.ty().expect("a first-class value")
+}
+
+/// What a `call` calls, be it a function of another type, a pointer or assembly. `None` for an `invoke`.
+pub fn called(call: Value) -> Option<Value> {
+    call.when(Op::Call)?.called_value()
+}
+
+pub fn first_instruction(function: Function) -> Value {
+    function.first_instruction().expect("a function with a body")
+}
+
+pub struct Emitter<'m, 'c> {
+    inner: llvm::Emitter<'m, 'c>,
+    pub word: Type<'c>,
+    pub pointer: Type<'c>,
     optimize: bool,
     /// The instruction being rewritten.
-    at: Cell<Option<Value>>,
+    at: Cell<Option<Value<'c>>>,
     names: RefCell<HashSet<Arc<str>>>,
     /// Type-based alias tags keep the program's stores from seeming to change the machine's state. They also mark an
     /// access as already lowered.
-    alias_kind: u32,
-    machine_tag: Value,
-    program_tag: Value,
+    machine_tag: Value<'c>,
+    program_tag: Value<'c>,
 }
 
-impl<'m> Deref for Emitter<'m> {
-    type Target = Builder<'m>;
+impl<'m, 'c> Deref for Emitter<'m, 'c> {
+    type Target = llvm::Emitter<'m, 'c>;
 
-    fn deref(&self) -> &Builder<'m> {
-        &self.builder
+    fn deref(&self) -> &Self::Target {
+        &self.inner
     }
 }
 
-impl<'m> Emitter<'m> {
-    pub fn new(module: &'m Module<'m>, optimize: bool) -> Emitter<'m> {
-        let context = module.context;
-        let word = context.int(64);
-        let root = context.metadata_node(&[context.metadata_string("warpfold")]);
+macro_rules! binary {
+    ($($name:ident $op:ident,)*) => {
+        $(pub fn $name(&self, a: Value<'c>, b: Value<'c>) -> Value<'c> { self.binary(Op::$op, a, b) })*
+    };
+}
+
+impl<'m, 'c> Emitter<'m, 'c> {
+    pub fn new(module: &'m Module<'c>, optimize: bool) -> Self {
+        let root = module.metadata_node(&[module.metadata_string("warpfold")]);
         let tag = |name| {
-            let ty = context.metadata_node(&[context.metadata_string(name), root, word.zero()]);
-            context.metadata_node(&[ty, ty, word.zero()])
+            let ty = module.metadata_node(&[module.metadata_string(name), root, module.i64(0)]);
+            module.metadata_node(&[ty, ty, module.i64(0)])
         };
         Emitter {
-            module,
-            builder: Builder::new(context),
-            word,
+            inner: llvm::Emitter::new(module),
+            word: module.int_type(64).into(),
+            pointer: module.pointer_type().into(),
             optimize,
             at: Cell::new(None),
             names: RefCell::default(),
-            alias_kind: context.metadata_kind("tbaa"),
             machine_tag: tag("machine"),
             program_tag: tag("program"),
         }
     }
 
-    pub fn at(&self, instruction: Value) {
+    pub fn at(&self, instruction: Value<'c>) {
         self.at.set(Some(instruction));
-        self.before(instruction);
+        self.continue_before(instruction);
     }
 
-    pub fn constant(&self, bits: u64) -> Value {
+    binary! {
+        add Add,
+        sub Sub,
+        mul Mul,
+        and And,
+        or Or,
+        shl Shl,
+        shr LShr,
+    }
+
+    pub fn int(&self, bits: u32) -> Type<'c> {
+        self.module.int_type(bits).into()
+    }
+
+    /// The IEEE type with 16, 32 or 64 bits.
+    pub fn real(&self, bits: u32) -> Type<'c> {
+        match bits {
+            16 => self.module.context.f16_type().into(),
+            32 => self.module.context.f32_type().into(),
+            _ => self.module.context.f64_type().into(),
+        }
+    }
+
+    /// A structure of `count` words.
+    pub fn words(&self, count: usize) -> Type<'c> {
+        self.module.context.struct_type(&vec![self.word; count], false).into()
+    }
+
+    pub fn constant(&self, bits: u64) -> Value<'c> {
         self.word.constant(bits)
     }
 
@@ -86,14 +135,14 @@ impl<'m> Emitter<'m> {
         })
     }
 
-    fn new_site(&self, stop: Option<Stop>) -> Value {
+    fn new_site(&self, stop: Option<Stop>) -> Value<'c> {
         let at = self.at.get().expect("the emitter has a position");
         let line = at.source_line().map(|(file, line)| (self.intern(&file), line));
-        self.constant(Site::new(Place { function: self.intern(&at.function().name()), line, stop }).0)
+        self.constant(Site::new(Place { function: self.intern(&self.function().name()), line, stop }).0)
     }
 
     /// A new site for the instruction being rewritten.
-    pub fn site(&self) -> Value {
+    pub fn site(&self) -> Value<'c> {
         self.new_site(None)
     }
 
@@ -102,13 +151,13 @@ impl<'m> Emitter<'m> {
         self.call_helper(helper!(calls::reach), &[self.new_site(Some(stop))]);
     }
 
-    pub fn call_helper(&self, address: u64, arguments: &[Value]) -> Value {
+    pub fn call_helper(&self, address: u64, arguments: &[Value<'c>]) -> Value<'c> {
         let words: Vec<_> = arguments.iter().map(|&argument| self.to_word(argument)).collect();
-        let ty = self.word.function(&vec![self.word; words.len()]);
-        self.call(ty, self.module.context.pointer().constant(address), &words)
+        let ty = self.word.fn_type(&vec![self.word.into(); words.len()], false);
+        self.call_pointer(ty, self.pointer.constant(address), &words)
     }
 
-    pub fn call_switching(&self, (plain, leaping): (u64, u64), arguments: &[Value]) -> Value {
+    pub fn call_switching(&self, (plain, leaping): (u64, u64), arguments: &[Value<'c>]) -> Value<'c> {
         if !self.optimize {
             return self.call_helper(plain, arguments);
         }
@@ -121,72 +170,70 @@ impl<'m> Emitter<'m> {
         for (family, numbers) in [("r", 9..16), ("xmm", 0..32), ("k", 0..8)] {
             constraints.extend(numbers.map(|number| format!("~{{{family}{number}}}")));
         }
-        let ty = self.word.tuple(passed.len()).function(&vec![self.word; words.len()]);
-        self.extract(self.call(ty, ty.assembly(raw::LEAP, &constraints.join(",")), &words), 0)
+        let ty = self.words(passed.len()).fn_type(&vec![self.word.into(); words.len()], false);
+        let leap = InlineAssembly { code: raw::LEAP.into(), constraints: constraints.join(",") };
+        self.extract(self.call_assembly(ty, leap, &words), 0)
     }
 
-    pub fn call_intrinsic(&self, name: &str, arguments: &[Value]) -> Value {
-        let function = self.module.intrinsic(name, &[arguments[0].ty()]);
-        self.call(function.value_type(), function, arguments)
+    pub fn call_intrinsic(&self, name: &str, arguments: &[Value<'c>]) -> Value<'c> {
+        self.call(self.module.intrinsic(name, &[type_of(arguments[0])]), arguments)
     }
 
     pub fn fits_word(ty: Type) -> bool {
-        ty.kind() == TypeKind::LLVMPointerTypeKind || ty.scalar_bits().is_some_and(|bits| bits <= 64)
+        ty.is_pointer_type() || ty.scalar_bits().is_some_and(|bits| bits <= 64)
     }
 
     /// The bits of a scalar, extended with zeros.
-    pub fn to_word(&self, value: Value) -> Value {
-        match value.ty().scalar_bits() {
-            Some(bits) => {
-                self.resize(self.cast(Opcode::LLVMBitCast, value, self.module.context.int(bits)), self.word, false)
-            }
-            None => self.cast(Opcode::LLVMPtrToInt, value, self.word),
+    pub fn to_word(&self, value: Value<'c>) -> Value<'c> {
+        match type_of(value).scalar_bits() {
+            Some(bits) => self.int_cast(self.cast(Op::BitCast, value, self.int(bits)), self.word, false),
+            None => self.cast(Op::PtrToInt, value, self.word),
         }
     }
 
     /// The scalar of type `ty` with the low bits of another scalar.
-    pub fn reinterpret(&self, value: Value, ty: Type) -> Value {
-        if value.ty() == ty {
+    pub fn reinterpret(&self, value: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        if value.ty() == Some(ty) {
             return value;
         }
         let word = self.to_word(value);
         match ty.scalar_bits() {
-            Some(bits) => self.cast(Opcode::LLVMBitCast, self.resize(word, self.module.context.int(bits), false), ty),
-            None => self.cast(Opcode::LLVMIntToPtr, word, ty),
+            Some(bits) => self.cast(Op::BitCast, self.int_cast(word, self.int(bits), false), ty),
+            None => self.cast(Op::IntToPtr, word, ty),
         }
     }
 
-    pub fn to_pointer(&self, value: Value) -> Value {
-        self.reinterpret(value, self.module.context.pointer())
+    pub fn to_pointer(&self, value: Value<'c>) -> Value<'c> {
+        self.reinterpret(value, self.pointer)
     }
 
-    pub fn is_lowered(&self, access: Value) -> bool {
-        access.has_metadata(self.alias_kind)
+    pub fn is_lowered(&self, access: Value<'c>) -> bool {
+        access.has_metadata("tbaa")
     }
 
-    pub fn mark_program_access(&self, access: Value) {
-        access.set_metadata(self.alias_kind, self.program_tag);
+    pub fn mark_program_access(&self, access: Value<'c>) {
+        access.set_metadata("tbaa", self.program_tag);
     }
 
-    pub fn load_state(&self, ty: Type, address: Value) -> Value {
+    pub fn load_state(&self, ty: Type<'c>, address: Value<'c>) -> Value<'c> {
         let load = self.load(ty, self.to_pointer(address));
-        load.set_metadata(self.alias_kind, self.machine_tag);
+        load.set_metadata("tbaa", self.machine_tag);
         load
     }
 
-    pub fn store_state(&self, value: Value, address: Value) {
-        self.store(value, self.to_pointer(address)).set_metadata(self.alias_kind, self.machine_tag);
+    pub fn store_state(&self, value: Value<'c>, address: Value<'c>) {
+        self.store(value, self.to_pointer(address)).set_metadata("tbaa", self.machine_tag);
     }
 
     /// Loads state that is the same whenever this thread runs.
-    pub fn load_fixed(&self, ty: Type, address: Value) -> Value {
-        let (load, context) = (self.load_state(ty, address), self.module.context);
-        load.set_metadata(context.metadata_kind("invariant.load"), context.metadata_node(&[]));
+    pub fn load_fixed(&self, ty: Type<'c>, address: Value<'c>) -> Value<'c> {
+        let load = self.load_state(ty, address);
+        load.set_metadata("invariant.load", self.module.metadata_node(&[]));
         load
     }
 
     /// The host address of a field of the current thread.
-    pub fn thread_field(&self, offset: usize) -> Value {
+    pub fn thread_field(&self, offset: usize) -> Value<'c> {
         let thread = self.load_fixed(self.word, self.constant(raw::CURRENT.as_ptr() as u64));
         self.add(thread, self.constant(offset as u64))
     }

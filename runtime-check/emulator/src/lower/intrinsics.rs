@@ -1,14 +1,14 @@
 //! Replaces calls that only a GPU understands: NVVM intrinsics, the device's built-in functions, inline PTX, and
 //! calls through pointers. What is not known here stops the thread that reaches it, by name.
 
-use super::emit::{Emitter, helper, switching};
+use super::emit::{Emitter, called, helper, switching, type_of};
 use super::{assembly, frames, maths};
 use crate::error::{Kind, Stop};
-use crate::llvm::{Compare, Opcode, Rmw, Type, TypeKind, Value};
 use crate::machine::calls::{self, BarrierKey};
 use crate::machine::raw;
 use crate::machine::thread::{self, Register, Thread};
 use crate::settings;
+use llvm::{AtomicRMWBinOp as Rmw, Function, FunctionExt, IntPredicate, Op, Type, TypeExt, Value};
 use std::mem::offset_of;
 
 /// Target-independent intrinsics that the host's back end handles, by the word after `llvm.`.
@@ -23,30 +23,32 @@ fn is_listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
 }
 
-pub fn run(emit: &Emitter, function: Value) {
+pub fn run<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>) {
     for instruction in function.instructions() {
         emit.at(instruction);
-        match instruction.opcode() {
-            Some(Opcode::LLVMCall) => lower_call(emit, instruction),
-            Some(Opcode::LLVMFence) => drop(tick(emit)),
-            Some(Opcode::LLVMUnreachable) => {
+        match instruction.op() {
+            Some(Op::Call) => lower_call(emit, instruction),
+            Some(Op::Fence) => drop(tick(emit)),
+            Some(Op::Unreachable) => {
                 emit.stop(Stop::new(Kind::Trap, "reached code that the compiler took to be unreachable"))
             }
-            Some(Opcode::LLVMInvoke | Opcode::LLVMCallBr | Opcode::LLVMIndirectBr | Opcode::LLVMVAArg) => {
-                emit.stop(Stop::unsupported(format!("the instruction `{instruction}`")));
+            Some(Op::Invoke | Op::CallBr | Op::IndirectBr | Op::VAArg) => {
+                emit.stop(Stop::unsupported(format!("the instruction `{}`", instruction.text())));
             }
             _ => {}
         }
     }
 }
 
-fn lower_call(emit: &Emitter, call: Value) {
-    let callee = call.callee().expect("the instruction is a call");
-    let (arguments, ty) = (call.arguments(), call.ty());
-    let result = if callee.is_inline_asm() {
-        assembly::lower(emit, callee, &arguments, ty).map_err(|statement| format!("the inline PTX `{statement}`"))
-    } else if !callee.is_function() {
-        return call.set_callee(emit.to_pointer(emit.call_helper(helper!(calls::callee), &[callee, emit.site()])));
+fn lower_call<'c>(emit: &Emitter<'_, 'c>, call: Value<'c>) {
+    let callee = called(call).expect("the instruction is a call");
+    // What a call of a void function gives is not used.
+    let (arguments, ty) = (call.arguments(), call.ty().unwrap_or(emit.word));
+    let result = if let Some(assembly) = callee.as_inline_assembly() {
+        assembly::lower(emit, &assembly, &arguments, ty).map_err(|statement| format!("the inline PTX `{statement}`"))
+    } else if callee.as_function().is_none() {
+        return call
+            .set_called_value(emit.to_pointer(emit.call_helper(helper!(calls::callee), &[callee, emit.site()])));
     } else if !callee.is_declaration() {
         return;
     } else {
@@ -54,26 +56,26 @@ fn lower_call(emit: &Emitter, call: Value) {
         match *name.split('.').collect::<Vec<_>>() {
             ["llvm", "nvvm", ref rest @ ..] => nvvm(emit, rest, &arguments, ty),
             ["llvm", word, ..] if is_listed(PORTABLE, word) => return,
-            ["llvm", word, ..] if is_listed(HINTS, word) && call.users().iter().all(|user| user.callee().is_some()) => {
+            ["llvm", word, ..] if is_listed(HINTS, word) && call.users().iter().all(|user| user.is(Op::Call)) => {
                 Some(emit.constant(0))
             }
             ref words => built_in(emit, words, &arguments),
         }
-        .ok_or_else(|| format!("the function {}", crate::llvm::demangle(&name)))
+        .ok_or_else(|| format!("the function {}", llvm::demangle(&name)))
     };
     let result = result.inspect_err(|what| emit.stop(Stop::unsupported(format!("the emulator does not have {what}"))));
-    if ty.kind() != TypeKind::LLVMVoidTypeKind {
-        call.replace_with(result.map_or(ty.zero(), |value| emit.reinterpret(value, ty)));
+    if call.ty().is_some() {
+        call.replace_uses_with(result.map_or(ty.zero(), |value| emit.reinterpret(value, ty)));
     }
     call.erase();
 }
 
-pub fn tick(emit: &Emitter) -> Value {
+pub fn tick<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
     emit.call_helper(helper!(calls::tick), &[])
 }
 
 /// Functions that the driver supplies, and generic intrinsics that mean something special on a GPU.
-fn built_in(emit: &Emitter, name: &[&str], arguments: &[Value]) -> Option<Value> {
+fn built_in<'c>(emit: &Emitter<'_, 'c>, name: &[&str], arguments: &[Value<'c>]) -> Option<Value<'c>> {
     Some(match (name, arguments) {
         (["malloc"], &[size]) => emit.call_helper(helper!(calls::malloc), &[size]),
         (["free"], &[pointer]) => emit.call_helper(helper!(calls::free), &[pointer, emit.site()]),
@@ -93,15 +95,15 @@ fn built_in(emit: &Emitter, name: &[&str], arguments: &[Value]) -> Option<Value>
     })
 }
 
-pub fn trap(emit: &Emitter) -> Value {
+pub fn trap<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
     emit.stop(Stop::new(Kind::Trap, "the kernel trapped"));
     emit.constant(0)
 }
 
 /// `name` is what follows `llvm.nvvm.`. The caller converts a scalar result to `ty`.
-pub fn nvvm(emit: &Emitter, name: &[&str], arguments: &[Value], ty: Type) -> Option<Value> {
+pub fn nvvm<'c>(emit: &Emitter<'_, 'c>, name: &[&str], arguments: &[Value<'c>], ty: Type<'c>) -> Option<Value<'c>> {
     let in_segment = |pointer, segment| {
-        emit.compare(Compare::LLVMIntEQ, emit.shr(emit.to_word(pointer), emit.constant(32)), emit.constant(segment))
+        emit.compare(IntPredicate::EQ, emit.shr(emit.to_word(pointer), emit.constant(32)), emit.constant(segment))
     };
     Some(match (name, arguments) {
         (["read", "ptx", "sreg", register @ ..], []) => special_register(emit, register)?,
@@ -110,16 +112,15 @@ pub fn nvvm(emit: &Emitter, name: &[&str], arguments: &[Value], ty: Type) -> Opt
         (["isspacep", "shared"], &[pointer]) => in_segment(pointer, raw::SHARED),
         (["isspacep", "local"], &[pointer]) => in_segment(pointer, raw::LOCAL),
         (["isspacep", "global"], &[pointer]) => {
-            emit.compare(Compare::LLVMIntUGT, emit.to_word(pointer), emit.constant(raw::CODE << 32))
+            emit.compare(IntPredicate::UGT, emit.to_word(pointer), emit.constant(raw::CODE << 32))
         }
         (["ptr", _, "to", ..], &[pointer]) => pointer,
         (["ldg" | "ldu", "global", ..], &[pointer, alignment]) => {
-            let load = emit.load(ty, pointer);
-            load.set_alignment(alignment.as_int()?.max(1) as u64);
-            load
+            let alignment = u32::try_from(alignment.as_int()?.max(1)).ok().filter(|bytes| bytes.is_power_of_two())?;
+            emit.load(ty, pointer).aligned(alignment.into())
         }
         (["atomic", "load", operation, ..] | ["atomic", operation, "gen", ..], &[pointer, value]) => {
-            let real = value.ty().kind() != TypeKind::LLVMIntegerTypeKind;
+            let real = value.bits().is_none();
             // The scoped minimum and maximum do not say whether they are signed, and LLVM emits the signed ones.
             emit.atomic(atomic_operation(operation, real, true)?, pointer, value)
         }
@@ -134,30 +135,28 @@ pub fn nvvm(emit: &Emitter, name: &[&str], arguments: &[Value], ty: Type) -> Opt
 
 pub fn atomic_operation(name: &str, real: bool, signed: bool) -> Option<Rmw> {
     Some(match (name, real, signed) {
-        ("add", true, _) => Rmw::LLVMAtomicRMWBinOpFAdd,
+        ("add", true, _) => Rmw::FAdd,
         (_, true, _) => return None,
-        ("add", ..) => Rmw::LLVMAtomicRMWBinOpAdd,
-        ("exch", ..) => Rmw::LLVMAtomicRMWBinOpXchg,
-        ("and", ..) => Rmw::LLVMAtomicRMWBinOpAnd,
-        ("or", ..) => Rmw::LLVMAtomicRMWBinOpOr,
-        ("xor", ..) => Rmw::LLVMAtomicRMWBinOpXor,
-        ("inc", ..) => Rmw::LLVMAtomicRMWBinOpUIncWrap,
-        ("dec", ..) => Rmw::LLVMAtomicRMWBinOpUDecWrap,
-        ("min", _, true) => Rmw::LLVMAtomicRMWBinOpMin,
-        ("max", _, true) => Rmw::LLVMAtomicRMWBinOpMax,
-        ("min", _, false) => Rmw::LLVMAtomicRMWBinOpUMin,
-        ("max", _, false) => Rmw::LLVMAtomicRMWBinOpUMax,
+        ("add", ..) => Rmw::Add,
+        ("exch", ..) => Rmw::Xchg,
+        ("and", ..) => Rmw::And,
+        ("or", ..) => Rmw::Or,
+        ("xor", ..) => Rmw::Xor,
+        ("inc", ..) => Rmw::UIncWrap,
+        ("dec", ..) => Rmw::UDecWrap,
+        ("min", _, true) => Rmw::Min,
+        ("max", _, true) => Rmw::Max,
+        ("min", _, false) => Rmw::UMin,
+        ("max", _, false) => Rmw::UMax,
         _ => return None,
     })
 }
 
-pub fn special_register(emit: &Emitter, name: &[&str]) -> Option<Value> {
+pub fn special_register<'c>(emit: &Emitter<'_, 'c>, name: &[&str]) -> Option<Value<'c>> {
     let axis = |name: &str| ["x", "y", "z"].iter().position(|axis| *axis == name);
     let read = |register: &Register| emit.load_fixed(emit.word, emit.constant(register.address()));
     let index = |part: usize| {
-        emit.to_word(
-            emit.load_fixed(emit.module.context.int(32), emit.thread_field(offset_of!(Thread, index) + 4 * part)),
-        )
+        emit.to_word(emit.load_fixed(emit.int(32), emit.thread_field(offset_of!(Thread, index) + 4 * part)))
     };
     let lane = || emit.and(index(0), emit.constant(31));
     Some(match *name {
@@ -183,7 +182,7 @@ pub fn special_register(emit: &Emitter, name: &[&str]) -> Option<Value> {
     })
 }
 
-fn barrier(emit: &Emitter, name: &[&str], arguments: &[Value]) -> Option<Value> {
+fn barrier<'c>(emit: &Emitter<'_, 'c>, name: &[&str], arguments: &[Value<'c>]) -> Option<Value<'c>> {
     let zero = emit.constant(0);
     let wait = |number, threads, flags, predicate| {
         emit.call_switching(switching!(barrier), &[number, threads, emit.constant(flags), predicate, emit.site()])
@@ -194,29 +193,29 @@ fn barrier(emit: &Emitter, name: &[&str], arguments: &[Value]) -> Option<Value> 
         (["barrier"] | ["barrier", "sync", "cnt"], &[number, threads]) => wait(number, threads, 0, zero),
         (["barrier", "arrive"], &[number, threads]) => wait(number, threads, BarrierKey::ARRIVE_ONLY, zero),
         (["barrier0", how @ ("popc" | "and" | "or")], &[predicate]) => {
-            let predicate = emit.compare(Compare::LLVMIntNE, predicate, predicate.ty().zero());
+            let predicate = emit.compare(IntPredicate::NE, predicate, type_of(predicate).zero());
             let counts = wait(zero, zero, BarrierKey::REDUCE, predicate);
             let count = emit.and(counts, emit.constant(0xffff_ffff));
             match *how {
                 "popc" => count,
-                "and" => emit.compare(Compare::LLVMIntEQ, count, emit.shr(counts, emit.constant(32))),
-                _ => emit.compare(Compare::LLVMIntNE, count, zero),
+                "and" => emit.compare(IntPredicate::EQ, count, emit.shr(counts, emit.constant(32))),
+                _ => emit.compare(IntPredicate::NE, count, zero),
             }
         }
         _ => return None,
     })
 }
 
-fn warp(emit: &Emitter, name: &[&str], arguments: &[Value], ty: Type) -> Option<Value> {
+fn warp<'c>(emit: &Emitter<'_, 'c>, name: &[&str], arguments: &[Value<'c>], ty: Type<'c>) -> Option<Value<'c>> {
     // The lanes that took part, and those among them that brought the same value.
     let match_lanes = |mask, value| {
         let both = emit.call_helper(helper!(calls::match_lanes), &[mask, value, emit.site()]);
         (emit.shr(both, emit.constant(32)), emit.and(both, emit.constant(0xffff_ffff)))
     };
-    let with_predicate = |value, predicate| match ty.kind() {
-        TypeKind::LLVMStructTypeKind => {
-            let first = emit.insert(ty.zero(), 0, emit.reinterpret(value, ty.element(0)));
-            emit.insert(first, 1, emit.reinterpret(predicate, ty.element(1)))
+    let with_predicate = |value, predicate| match (ty.is_struct_type(), ty.element(0), ty.element(1)) {
+        (true, Some(value_type), Some(predicate_type)) => {
+            let first = emit.insert(ty.zero(), 0, emit.reinterpret(value, value_type));
+            emit.insert(first, 1, emit.reinterpret(predicate, predicate_type))
         }
         _ => value,
     };
@@ -239,16 +238,16 @@ fn warp(emit: &Emitter, name: &[&str], arguments: &[Value], ty: Type) -> Option<
             let ballot = emit.select(predicate, same, emit.sub(peers, same));
             match *how {
                 "ballot" => ballot,
-                "all" => emit.compare(Compare::LLVMIntEQ, ballot, peers),
-                "any" => emit.compare(Compare::LLVMIntNE, ballot, emit.constant(0)),
-                "uni" => emit.compare(Compare::LLVMIntEQ, same, peers),
+                "all" => emit.compare(IntPredicate::EQ, ballot, peers),
+                "any" => emit.compare(IntPredicate::NE, ballot, emit.constant(0)),
+                "uni" => emit.compare(IntPredicate::EQ, same, peers),
                 _ => return None,
             }
         }
         (["match", "any", "sync", _], &[mask, value]) => match_lanes(mask, value).1,
         (["match", "all", "sync", _], &[mask, value]) => {
             let (peers, same) = match_lanes(mask, value);
-            let all = emit.compare(Compare::LLVMIntEQ, same, peers);
+            let all = emit.compare(IntPredicate::EQ, same, peers);
             with_predicate(emit.select(all, peers, emit.constant(0)), all)
         }
         (["redux", "sync", operation], &[value, mask]) => {

@@ -1,13 +1,20 @@
 //! Reads what a linked module needs from the device: its kernels, and an address for each variable and function.
 
-use crate::llvm::{Module, Value};
+use super::emit::type_of;
 use crate::machine::raw::SHARED;
+use llvm::{AddressSpace, Function, FunctionExt, Module, TypeExt, Value};
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-pub const SHARED_SPACE: u32 = 3;
-pub const LOCAL_SPACE: u32 = 5;
+pub const SHARED_SPACE: u16 = 3;
+pub const LOCAL_SPACE: u16 = 5;
+/// LLVM's number for the calling convention `ptx_kernel`.
+const KERNEL_CONVENTION: u32 = 71;
+
+pub fn points_into(pointer: Value, space: u16) -> bool {
+    type_of(pointer).address_space() == Some(AddressSpace::from(space))
+}
 
 pub struct Parameter {
     pub offset: u64,
@@ -61,24 +68,26 @@ pub struct Layout {
 impl Layout {
     /// `allocate` gives the address for a global variable's name and size.
     pub fn read(module: &Module, mut allocate: impl FnMut(&str, u64) -> Result<u64, String>) -> Result<Layout, String> {
-        let functions = module.functions().iter().map(|function| function.name()).zip(0..).collect();
+        let functions = module.get_functions().map(FunctionExt::name).zip(0..).collect();
         let mut layout = Layout { functions, ..Layout::default() };
         let mut kernels = find_kernels(module);
         let mut dynamic = Vec::new();
         for variable in module.variables() {
-            let (name, ty) = (variable.name(), variable.value_type());
-            let shared = variable.ty().address_space() == SHARED_SPACE;
+            let name = variable.name();
+            let shared = points_into(variable, SHARED_SPACE);
             if variable.is_declaration() {
-                match (shared, variable.is_optional() || variable.users().is_empty()) {
+                match (shared, variable.is_weak_declaration() || !variable.is_used()) {
                     (true, _) => dynamic.push(name),
                     (false, true) => {}
                     (false, false) => return Err(format!("the variable {name} is not defined in any embedded IR")),
                 }
                 continue;
             }
+            let ty = variable.variable_type().ok_or_else(|| format!("the variable {name} has no size"))?;
             let size = module.size_of(ty);
             let address = if shared {
-                let alignment = variable.alignment().max(module.align_of(ty));
+                let stated = variable.as_global_variable().map_or(0, |global| global.get_alignment());
+                let alignment = module.align_of(ty).max(stated.into());
                 let start = layout.static_shared_size.next_multiple_of(alignment);
                 layout.static_shared_size = start + size;
                 let reaching = transitive_users(variable);
@@ -102,49 +111,49 @@ impl Layout {
 }
 
 /// Every function, variable and constant through which `symbol` can be reached.
-fn transitive_users(symbol: Value) -> HashSet<Value> {
+fn transitive_users<'c>(symbol: Value<'c>) -> HashSet<Value<'c>> {
     let (mut found, mut pending) = (HashSet::new(), vec![symbol]);
     while let Some(value) = pending.pop() {
-        let users = value.users().into_iter().map(|user| if user.is_instruction() { user.function() } else { user });
+        let users = value.users().into_iter().map(|user| user.function().map_or(user, Value::from));
         pending.extend(users.filter(|&user| found.insert(user)));
     }
     found
 }
 
-fn find_kernels(module: &Module) -> Vec<(Value, Kernel)> {
+fn find_kernels<'c>(module: &Module<'c>) -> Vec<(Value<'c>, Kernel)> {
     let mut annotations = HashMap::new();
     for node in module.named_metadata("nvvm.annotations") {
-        let operands = node.node_operands();
+        let operands = node.metadata_operands();
         let Some((Some(function), pairs)) = operands.split_first() else { continue };
         for pair in pairs.chunks(2) {
             if let [Some(key), Some(value)] = pair
-                && let Some(value) = value.as_int()
+                && let Some((key, value)) = key.metadata_text().zip(value.as_int())
             {
-                annotations.entry((*function, key.metadata_text())).or_insert(value as u32);
+                annotations.entry((*function, key)).or_insert(value as u32);
             }
         }
     }
-    let kernel = |function: Value| {
-        let annotation = |key: &str| annotations.get(&(function, key.to_owned())).copied();
-        (function.has_kernel_convention() || annotation("kernel") == Some(1)).then(|| {
+    let kernel = |function: Function<'c>| {
+        let annotation = |key: &str| annotations.get(&(function.into(), key.to_owned())).copied();
+        (function.get_call_conventions() == KERNEL_CONVENTION || annotation("kernel") == Some(1)).then(|| {
             let bounds = ["maxntidx", "maxntidy", "maxntidz"].into_iter().filter_map(annotation);
             let most_threads = bounds.reduce(u32::saturating_mul).unwrap_or(1024).min(1024);
             let parameters = parameters(module, function);
-            (function, Kernel { name: function.name(), parameters, most_threads, shared: Vec::new() })
+            (function.into(), Kernel { name: function.name(), parameters, most_threads, shared: Vec::new() })
         })
     };
     module.definitions().into_iter().filter_map(kernel).collect()
 }
 
-fn parameters(module: &Module, function: Value) -> Vec<Parameter> {
+fn parameters<'c>(module: &Module<'c>, function: Function<'c>) -> Vec<Parameter> {
     let mut end = 0u64;
-    let describe = |(index, parameter): (u32, Value)| {
-        let by_value = function.by_value_type(index);
-        let ty = by_value.unwrap_or(parameter.ty());
-        let stated = by_value.and(function.parameter_alignment(index));
+    let describe = |(index, parameter): (usize, Value<'c>)| {
+        let by_value = Value::from(function).by_value_type(index);
+        let ty = by_value.unwrap_or(type_of(parameter));
+        let stated = by_value.and(Value::from(function).parameter_alignment(index));
         let (offset, size) = (end.next_multiple_of(stated.unwrap_or(1).max(module.align_of(ty))), module.size_of(ty));
         end = offset + size;
         Parameter { offset, size, by_address: by_value.is_some() }
     };
-    (0..).zip(function.parameters()).map(describe).collect()
+    function.parameters().into_iter().enumerate().map(describe).collect()
 }

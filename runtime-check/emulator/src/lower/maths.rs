@@ -1,25 +1,24 @@
 //! Arithmetic intrinsics, which mostly come from libdevice.
 
-use super::emit::{Emitter, helper};
-use crate::llvm::{Compare, Opcode, TypeKind, Value};
+use super::emit::{Emitter, helper, type_of};
 use crate::machine::math::{self, Function, Number, Operation};
+use llvm::{IntPredicate, Op, TypeExt, Value};
 use parking_lot::Mutex;
 use rustc_apfloat::Round;
 
 /// `name` is what follows `llvm.nvvm.`.
-pub fn nvvm(emit: &Emitter, name: &[&str], arguments: &[Value]) -> Option<Value> {
-    let int = |bits| emit.module.context.int(bits);
+pub fn nvvm<'c>(emit: &Emitter<'_, 'c>, name: &[&str], arguments: &[Value<'c>]) -> Option<Value<'c>> {
     Some(match (name, arguments) {
         (["d2i", "lo"] | ["bitcast", _], &[value]) => emit.to_word(value),
         (["d2i", "hi"], &[value]) => emit.shr(emit.to_word(value), emit.constant(32)),
         (["lohi", "i2d"], &[low, high]) => emit.or(emit.to_word(low), emit.shl(emit.to_word(high), emit.constant(32))),
         (["mulhi", ty], &[a, b]) => multiply_high(emit, a, b, !ty.starts_with('u')),
         (["mul24", ty], &[a, b]) => {
-            let low = |value| emit.resize(emit.resize(value, int(24), false), int(32), *ty == "i");
+            let low = |value| emit.int_cast(emit.int_cast(value, emit.int(24), false), emit.int(32), *ty == "i");
             emit.mul(low(a), low(b))
         }
         (["sad", ty], &[a, b, c]) => {
-            let less = emit.compare(if ty.starts_with('u') { Compare::LLVMIntULT } else { Compare::LLVMIntSLT }, a, b);
+            let less = emit.compare(if ty.starts_with('u') { IntPredicate::ULT } else { IntPredicate::SLT }, a, b);
             emit.add(c, emit.select(less, emit.sub(b, a), emit.sub(a, b)))
         }
         (["prmt"], &[a, b, selectors]) => emit.call_helper(helper!(math::permute), &[a, b, selectors]),
@@ -39,11 +38,7 @@ pub fn nvvm(emit: &Emitter, name: &[&str], arguments: &[Value]) -> Option<Value>
                 match function.split_once('2').and_then(|(from, to)| Some((letter_type(from)?, letter_type(to)?))) {
                     Some((from, to)) => (Function::Convert(to), from),
                     None => {
-                        let input = match first.ty().kind() {
-                            TypeKind::LLVMFloatTypeKind => Number::F32,
-                            TypeKind::LLVMDoubleTypeKind => Number::F64,
-                            _ => return None,
-                        };
+                        let input = hardware_real(*first)?;
                         (if function == "same" { Function::Convert(input) } else { named_function(function)? }, input)
                     }
                 };
@@ -53,11 +48,20 @@ pub fn nvvm(emit: &Emitter, name: &[&str], arguments: &[Value]) -> Option<Value>
     })
 }
 
-pub fn multiply_high(emit: &Emitter, a: Value, b: Value, signed: bool) -> Value {
-    let bits = a.ty().scalar_bits().expect("the operands are integers");
-    let wide = emit.module.context.int(2 * bits);
-    let product = emit.mul(emit.resize(a, wide, signed), emit.resize(b, wide, signed));
-    emit.resize(emit.shr(product, wide.constant(bits.into())), a.ty(), false)
+pub fn multiply_high<'c>(emit: &Emitter<'_, 'c>, a: Value<'c>, b: Value<'c>, signed: bool) -> Value<'c> {
+    let bits = type_of(a).scalar_bits().expect("the operands are integers");
+    let wide = emit.int(2 * bits);
+    let product = emit.mul(emit.int_cast(a, wide, signed), emit.int_cast(b, wide, signed));
+    emit.int_cast(emit.shr(product, wide.constant(bits.into())), type_of(a), false)
+}
+
+/// The kind of a `float` or a `double`.
+fn hardware_real(value: Value) -> Option<Number> {
+    match value.ty().filter(|ty| ty.is_float_type())?.scalar_bits()? {
+        32 => Some(Number::F32),
+        64 => Some(Number::F64),
+        _ => None,
+    }
 }
 
 /// The types in names such as `d2ull`.
@@ -97,13 +101,13 @@ pub fn named_function(name: &str) -> Option<Function> {
 }
 
 /// A floating-point operation with PTX's modifiers. `None` if one of them is unknown.
-pub fn real(
-    emit: &Emitter,
+pub fn real<'c>(
+    emit: &Emitter<'_, 'c>,
     function: Function,
     input: Number,
     modifiers: &[&str],
-    arguments: &[Value],
-) -> Option<Value> {
+    arguments: &[Value<'c>],
+) -> Option<Value<'c>> {
     let mut operation = Operation { function, input, round: Round::NearestTiesToEven, flush: false, saturate: false };
     for &modifier in modifiers {
         match modifier {
@@ -116,18 +120,16 @@ pub fn real(
             _ => return None,
         }
     }
-    let is_real =
-        |value: &Value| matches!(value.ty().kind(), TypeKind::LLVMFloatTypeKind | TypeKind::LLVMDoubleTypeKind);
     if operation.round == Round::NearestTiesToEven
         && !operation.flush
         && !operation.saturate
-        && arguments.iter().all(is_real)
+        && arguments.iter().all(|&value| hardware_real(value).is_some())
     {
         match (function, arguments) {
-            (Function::Add, &[a, b]) => return Some(emit.binary(Opcode::LLVMFAdd, a, b)),
-            (Function::Sub, &[a, b]) => return Some(emit.binary(Opcode::LLVMFSub, a, b)),
-            (Function::Mul, &[a, b]) => return Some(emit.binary(Opcode::LLVMFMul, a, b)),
-            (Function::Div, &[a, b]) => return Some(emit.binary(Opcode::LLVMFDiv, a, b)),
+            (Function::Add, &[a, b]) => return Some(emit.binary(Op::FAdd, a, b)),
+            (Function::Sub, &[a, b]) => return Some(emit.binary(Op::FSub, a, b)),
+            (Function::Mul, &[a, b]) => return Some(emit.binary(Op::FMul, a, b)),
+            (Function::Div, &[a, b]) => return Some(emit.binary(Op::FDiv, a, b)),
             (Function::Fma, [_, _, _]) => return Some(emit.call_intrinsic("llvm.fma", arguments)),
             (Function::Sqrt, [_]) => return Some(emit.call_intrinsic("llvm.sqrt", arguments)),
             (Function::Abs, [_]) => return Some(emit.call_intrinsic("llvm.fabs", arguments)),

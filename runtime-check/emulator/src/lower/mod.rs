@@ -16,10 +16,11 @@ mod prepare;
 mod symbols;
 mod variadics;
 
-use crate::llvm::{Code, Context, Module, Target};
 use crate::machine::{calls, raw};
 use emit::Emitter;
 use layout::{Kernel, Layout};
+use llvm::jit::{Code, Target};
+use llvm::{Context, FunctionExt, Linkage, Module, ParsedModule, Value};
 pub use prepare::link;
 pub use symbols::{entry_name, function_name, initializer_name};
 
@@ -34,9 +35,9 @@ pub struct Compiled {
 }
 
 /// Compiles a whole linked module, quickly.
-pub fn compile_all(module: &Module, layout: &Layout) -> Result<Compiled, String> {
+pub fn compile_all(mut module: ParsedModule, layout: &Layout) -> Result<Compiled, String> {
     let target = Target::host(false)?;
-    prepare::for_host(module, &target);
+    prepare::for_host(&mut module, &target);
     module.run_passes("function(mem2reg)", &target)?;
     lower(module, layout, &layout.kernels, &target, false)
 }
@@ -44,61 +45,79 @@ pub fn compile_all(module: &Module, layout: &Layout) -> Result<Compiled, String>
 /// Compiles one kernel of a linked module, well.
 pub fn compile_hot(bitcode: &[u8], layout: &Layout, kernel: &Kernel) -> Result<Compiled, String> {
     let context = Context::new();
-    let module = context.parse(bitcode)?;
+    let mut module = context.parse(bitcode)?;
     let target = Target::host(true)?;
     // A variable is internal only while dead ones are dropped: the host and other kernels can change its value.
-    let export_variables = |exported| {
-        module
-            .variables()
-            .iter()
-            .filter(|variable| !variable.is_declaration())
-            .for_each(|variable| variable.set_exported(exported));
-    };
-    module.definitions().iter().for_each(|function| function.set_exported(function.name() == kernel.name));
-    export_variables(false);
+    module.edit(|module| {
+        for function in module.definitions() {
+            set_exported(function.into(), function.name() == kernel.name);
+        }
+        export_variables(module, false);
+    });
     module.run_passes("globaldce", &target)?;
-    export_variables(true);
-    prepare::for_host(&module, &target);
+    module.edit(|module| export_variables(module, true));
+    prepare::for_host(&mut module, &target);
     let tidy = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg";
     let pipeline = format!("function({tidy}),cgscc(devirt<4>(inline,function({tidy}))),function({tidy}),globaldce");
     module.run_passes(&pipeline, &target)?;
-    lower(&module, layout, std::slice::from_ref(kernel), &target, true)
+    lower(module, layout, std::slice::from_ref(kernel), &target, true)
 }
 
-fn lower(
-    module: &Module,
-    layout: &Layout,
-    kernels: &[Kernel],
-    target: &Target,
-    optimize: bool,
-) -> Result<Compiled, String> {
-    let functions = module.definitions();
-    if optimize {
-        let text = include_str!("resolve.ll")
-            .replace("LAST_SEGMENT", &(raw::SEGMENTS - 1).to_string())
-            .replace("TABLE", &(raw::TABLE.as_ptr() as usize).to_string())
-            .replace("BAD_ACCESS", &(calls::bad_access as *const () as usize).to_string());
-        let helper = module.context.parse(text.as_bytes())?;
-        helper.retarget(target);
-        module.link(helper)?;
+/// Makes a definition an ordinary external or internal symbol.
+fn set_exported(symbol: Value, exported: bool) {
+    symbol.make_plain_symbol(if exported { Linkage::External } else { Linkage::Internal });
+}
+
+fn export_variables(module: &Module, exported: bool) {
+    for variable in module.variables().into_iter().filter(|variable| !variable.is_declaration()) {
+        set_exported(variable, exported);
     }
+}
+
+fn link_inline_check(module: &mut ParsedModule, target: &Target) -> Result<(), String> {
+    let text = include_str!("resolve.ll")
+        .replace("LAST_SEGMENT", &(raw::SEGMENTS - 1).to_string())
+        .replace("TABLE", &(raw::TABLE.as_ptr() as usize).to_string())
+        .replace("BAD_ACCESS", &(calls::bad_access as *const () as usize).to_string());
+    let mut check = module.context.parse(text.as_bytes())?;
+    check.retarget(target);
+    module.link(check)
+}
+
+fn lower_functions(module: &Module, layout: &Layout, optimize: bool) {
     let emitter = Emitter::new(module, optimize);
-    for &function in &functions {
+    for function in module.definitions().into_iter().filter(|function| function.name() != RESOLVE) {
         prepare::forget_facts(function);
         variadics::run(&emitter, function);
         intrinsics::run(&emitter, function);
         accesses::run(&emitter, function, layout);
         frames::run(&emitter, function);
     }
+}
+
+fn lower(
+    mut module: ParsedModule,
+    layout: &Layout,
+    kernels: &[Kernel],
+    target: &Target,
+    optimize: bool,
+) -> Result<Compiled, String> {
+    if optimize {
+        link_inline_check(&mut module, target)?;
+    }
+    module.edit(|module| lower_functions(module, layout, optimize));
     module.strip_debug_info();
-    let (addressed, initialized) = symbols::run(&emitter, layout, kernels, !optimize);
-    let pipeline = match module.function(RESOLVE) {
-        Some(resolve) => {
-            resolve.set_exported(false);
-            "function(lower-atomic),always-inline,globaldce,function(early-cse<memssa>,instcombine<no-verify-fixpoint>,\
-             simplifycfg,loop-mssa(licm),early-cse<memssa>)"
+    let (addressed, initialized) = module.edit(|module| {
+        if let Some(resolve) = module.function(RESOLVE) {
+            set_exported(resolve.into(), false);
         }
-        None => "function(lower-atomic),globaldce",
+        symbols::run(&Emitter::new(module, optimize), layout, kernels, !optimize)
+    });
+    let pipeline = if optimize {
+        "function(lower-atomic),always-inline,globaldce,function(early-cse<memssa>,instcombine<no-verify-fixpoint>,\
+         simplifycfg,loop-mssa(licm),early-cse<memssa>)"
+    } else {
+        "function(lower-atomic),globaldce"
     };
     module.verify()?;
     module.run_passes(pipeline, target)?;

@@ -1,113 +1,137 @@
 //! Links device modules, and removes from them what holds only on a GPU.
 
-use super::local_atomics;
-use crate::llvm::{Builder, Context, Module, Opcode, Target, Value};
+use super::emit::{called, first_instruction, operand, type_of};
+use super::{local_atomics, set_exported};
+use llvm::jit::Target;
+use llvm::{AttributeLoc, Context, Emitter, Function, FunctionExt, Module, Op, ParsedModule, TypeExt, Value};
+
+/// LLVM's number for C's calling convention.
+const C_CONVENTION: u32 = 0;
 
 /// Does what nvlink does, and leaves every symbol with a name.
-pub fn link<'c>(context: &'c Context, sources: &[&[u8]]) -> Result<Module<'c>, String> {
-    let gpu = Target::gpu()?;
-    let read = |source: &[u8]| {
-        let module = context.parse(source)?;
-        if !module.triple().starts_with("nvptx64") {
-            return Err(format!("its target is '{}', not nvptx64", module.triple()));
-        }
-        module.verify()?;
-        module.retarget(&gpu);
-        // The back end gives functions names that PTX allows, and from those makes the symbols by which libomptarget
-        // finds constructors and destructors.
-        for function in module.definitions().into_iter().filter(|function| function.name().contains('.')) {
-            function.set_name(&function.name().replace('.', "_$_"));
-        }
-        // It also merges neighbouring accesses, which then need the alignment that was promised for the first.
-        module.run_passes("nvptx-lower-ctor-dtor,function(nvvm-reflect,load-store-vectorizer)", &gpu)?;
-        module.definitions().into_iter().for_each(|function| local_atomics::run(&module, function));
-        Ok(module)
-    };
-    let module = read(sources[0])?;
+pub fn link<'x>(context: &'x Context, sources: &[&[u8]]) -> Result<ParsedModule<'x>, String> {
+    let gpu = Target::nvptx("sm_90")?;
+    let mut module = read(context, sources[0], &gpu)?;
     for source in &sources[1..] {
-        module.link(read(source)?)?;
+        module.link(read(context, source, &gpu)?)?;
     }
-    for alias in module.aliases() {
-        alias.replace_with(alias.operand(0));
-        alias.set_exported(false);
-    }
-    module.run_passes("globaldce", &gpu)?;
-    for (number, symbol) in module.variables().into_iter().chain(module.functions()).enumerate() {
-        match symbol.name().as_str() {
-            "" => symbol.set_name(&format!("unnamed.{number}")),
-            name if name.starts_with("llvm.") && symbol.is_variable() => symbol.delete_variable(),
-            _ => {}
+    module.edit(|module| {
+        for alias in module.aliases() {
+            alias.replace_uses_with(operand(alias, 0));
+            set_exported(alias, false);
         }
+    });
+    module.run_passes("globaldce", &gpu)?;
+    module.edit(|module| {
+        let symbols: Vec<_> = module.variables().into_iter().chain(module.get_functions().map(Value::from)).collect();
+        for (number, symbol) in symbols.into_iter().enumerate() {
+            match symbol.name().as_str() {
+                "" => symbol.rename(&format!("unnamed.{number}")),
+                name if name.starts_with("llvm.") && symbol.as_global_variable().is_some() => symbol.erase(),
+                _ => {}
+            }
+        }
+    });
+    Ok(module)
+}
+
+/// Parses one module, and does to it what the GPU's back end would.
+fn read<'x>(context: &'x Context, source: &[u8], gpu: &Target) -> Result<ParsedModule<'x>, String> {
+    let mut module = context.parse(source)?;
+    if !module.triple().starts_with("nvptx64") {
+        return Err(format!("its target is '{}', not nvptx64", module.triple()));
     }
+    module.verify()?;
+    module.retarget(gpu);
+    // The back end gives functions names that PTX allows, and from those makes the symbols by which libomptarget
+    // finds constructors and destructors.
+    module.edit(|module| {
+        for function in module.definitions().into_iter().filter(|function| function.name().contains('.')) {
+            Value::from(function).rename(&function.name().replace('.', "_$_"));
+        }
+    });
+    // It also merges neighbouring accesses, which then need the alignment that was promised for the first.
+    module.run_passes("nvptx-lower-ctor-dtor,function(nvvm-reflect,load-store-vectorizer)", gpu)?;
+    module.edit(|module| module.definitions().into_iter().for_each(|function| local_atomics::run(module, function)));
     Ok(module)
 }
 
 /// Makes the module a host module that means the same whether or not it is optimised.
-pub fn for_host(module: &Module, target: &Target) {
+pub fn for_host(module: &mut ParsedModule, target: &Target) {
     module.retarget(target);
-    let builder = Builder::new(module.context);
-    for function in module.definitions() {
-        function.clear_attributes(Value::FUNCTION_SLOT, false);
-        function.remove_attribute(Value::FUNCTION_SLOT, "optnone");
-        function.remove_attribute(Value::FUNCTION_SLOT, "noinline");
-        function.use_c_convention();
-        copy_by_value_parameters(module, &builder, function);
-        for instruction in function.instructions() {
-            instruction.clear_fast_math();
-            // Aliasing rules and the like are for the GPU's compiler, which has had its turn.
-            instruction.clear_metadata();
-            if let Some(opcode @ (Opcode::LLVMFPToSI | Opcode::LLVMFPToUI)) = instruction.opcode() {
-                saturate(module, &builder, instruction, opcode == Opcode::LLVMFPToSI);
-                continue;
-            }
-            let Some(callee) = instruction.callee() else { continue };
-            instruction.use_c_convention();
-            instruction.clear_tail_call();
-            instruction.clear_attributes(Value::FUNCTION_SLOT, false);
-            (1..instruction.operand_count()).for_each(|slot| instruction.remove_attribute(slot, "byval"));
-            if callee.is_function() && callee.name().starts_with("llvm.fmuladd.") {
-                instruction.set_callee(module.intrinsic("llvm.fma", &[instruction.ty()]));
-            }
+    module.edit(|module| module.definitions().into_iter().for_each(|function| function_for_host(module, function)));
+}
+
+fn function_for_host<'c>(module: &Module<'c>, function: Function<'c>) {
+    Value::from(function).clear_string_attributes(AttributeLoc::Function);
+    function.remove_flag("optnone");
+    function.remove_flag("noinline");
+    function.set_call_conventions(C_CONVENTION);
+    copy_by_value_parameters(module, function);
+    for instruction in function.instructions() {
+        instruction.clear_fast_math();
+        // Aliasing rules and the like are for the GPU's compiler, which has had its turn.
+        instruction.clear_metadata();
+        match instruction.op() {
+            Some(op @ (Op::FPToSI | Op::FPToUI)) => saturate(module, instruction, op == Op::FPToSI),
+            Some(Op::Call) => call_for_host(module, instruction),
+            _ => {}
         }
+    }
+}
+
+fn call_for_host<'c>(module: &Module<'c>, call: Value<'c>) {
+    let site = call.as_call().expect("a call");
+    site.set_call_convention(C_CONVENTION);
+    site.set_tail_call(false);
+    call.clear_string_attributes(AttributeLoc::Function);
+    for position in 0..site.count_arguments() {
+        call.remove_attribute(AttributeLoc::Param(position), "byval");
+    }
+    if call.callee_name().starts_with("llvm.fmuladd.") {
+        call.set_callee(module.intrinsic("llvm.fma", &[type_of(call)]));
     }
 }
 
 /// A GPU clamps a real number that does not fit the integer, and libdevice relies on it.
-fn saturate(module: &Module, builder: &Builder, conversion: Value, signed: bool) {
-    let (name, input) = (if signed { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" }, conversion.operand(0));
+fn saturate<'c>(module: &Module<'c>, conversion: Value<'c>, signed: bool) {
+    let name = if signed { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
+    let (input, ty) = (operand(conversion, 0), type_of(conversion));
     // Narrow results are converted to 32 bits first.
-    let ty = conversion.ty();
-    let wide = if ty.scalar_bits().is_some_and(|bits| bits < 32) { module.context.int(32) } else { ty };
-    let function = module.intrinsic(name, &[wide, input.ty()]);
-    builder.before(conversion);
-    conversion.replace_with(builder.resize(builder.call(function.value_type(), function, &[input]), ty, signed));
+    let wide = if ty.scalar_bits().is_some_and(|bits| bits < 32) { module.int_type(32).into() } else { ty };
+    let emit = Emitter::before(module, conversion);
+    let clamped = emit.call(module.intrinsic(name, &[wide, type_of(input)]), &[input]);
+    conversion.replace_uses_with(emit.int_cast(clamped, ty, signed));
     conversion.erase();
 }
 
 /// The host's calling convention would copy from a device address, so the callee makes the copy instead.
-fn copy_by_value_parameters(module: &Module, builder: &Builder, function: Value) {
-    for (index, parameter) in (0..).zip(function.parameters()) {
-        let Some(ty) = function.by_value_type(index) else { continue };
-        builder.before(function.first_instruction());
-        let alignment = function.parameter_alignment(index).unwrap_or(1).max(module.align_of(ty));
-        let copy = builder.alloca(ty, alignment);
-        parameter.replace_with(builder.cast(Opcode::LLVMBitCast, copy, parameter.ty()));
-        builder.copy(copy, parameter, module.context.int(64).constant(module.size_of(ty)), 1);
-        function.clear_attributes(index + 1, true);
+fn copy_by_value_parameters<'c>(module: &Module<'c>, function: Function<'c>) {
+    let holder = Value::from(function);
+    for (index, parameter) in function.parameters().into_iter().enumerate() {
+        let Some(ty) = holder.by_value_type(index) else { continue };
+        let emit = Emitter::before(module, first_instruction(function));
+        let copy = emit.alloca(ty, holder.parameter_alignment(index).unwrap_or(1).max(module.align_of(ty)));
+        parameter.replace_uses_with(emit.cast(Op::BitCast, copy, type_of(parameter)));
+        emit.move_bytes(copy, parameter, module.i64(module.size_of(ty)));
+        holder.clear_attributes(AttributeLoc::Param(index as u32));
     }
 }
 
 /// Drops attributes and metadata: after lowering, any function may switch fibers, and a device pointer is a number.
-pub fn forget_facts(function: Value) {
-    let clear = |holder: Value, parameters: u32| {
-        (0..=parameters).chain([Value::FUNCTION_SLOT]).for_each(|slot| holder.clear_attributes(slot, true));
-    };
-    clear(function, function.parameters().len() as u32);
+pub fn forget_facts(function: Function) {
+    clear_attributes(function.into(), function.count_params());
     for instruction in function.instructions() {
         instruction.clear_metadata();
         // `accesses` needs the alignment of a copy's operands.
-        if instruction.callee().is_some_and(|callee| !callee.name().starts_with("llvm.mem")) {
-            clear(instruction, instruction.operand_count());
+        if called(instruction).is_some_and(|callee| !callee.name().starts_with("llvm.mem")) {
+            clear_attributes(instruction, instruction.operand_count() as u32);
         }
+    }
+}
+
+fn clear_attributes(holder: Value, parameters: u32) {
+    for place in (0..parameters).map(AttributeLoc::Param).chain([AttributeLoc::Return, AttributeLoc::Function]) {
+        holder.clear_attributes(place);
     }
 }

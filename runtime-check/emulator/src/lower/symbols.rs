@@ -1,9 +1,10 @@
 //! Replaces variables and function pointers by their device addresses, and makes the entry points.
 
-use super::RESOLVE;
-use super::emit::Emitter;
+use super::emit::{Emitter, called, type_of};
 use super::layout::{Kernel, Layout};
+use super::{RESOLVE, set_exported};
 use crate::machine::{calls, raw};
+use llvm::{FunctionExt, TypeExt, Value};
 
 /// Functions lose their own names, which could be those of host library functions that generated code calls.
 pub fn function_name(number: usize) -> String {
@@ -19,13 +20,18 @@ pub fn initializer_name(variable: &str) -> String {
 }
 
 /// Returns the functions whose address is taken, and the variables whose initial value is kept in the code.
-pub fn run(emit: &Emitter, layout: &Layout, kernels: &[Kernel], keep_initializers: bool) -> (Vec<usize>, Vec<String>) {
+pub fn run<'c>(
+    emit: &Emitter<'_, 'c>,
+    layout: &Layout,
+    kernels: &[Kernel],
+    keep_initializers: bool,
+) -> (Vec<usize>, Vec<String>) {
     kernels.iter().for_each(|kernel| make_entry(emit, kernel));
     let addressed = replace_functions(emit, layout);
     let variables = emit.module.variables();
-    for variable in &variables {
+    for &variable in &variables {
         let address = layout.variables.get(&variable.name()).map_or(0, |known| known.address);
-        variable.replace_with(variable.ty().constant(address));
+        variable.replace_uses_with(type_of(variable).constant(address));
     }
     let mut initialized = Vec::new();
     for variable in variables {
@@ -33,38 +39,38 @@ pub fn run(emit: &Emitter, layout: &Layout, kernels: &[Kernel], keep_initializer
         let global = layout.variables.get(&name).is_some_and(|known| known.address >> 32 != raw::SHARED);
         if keep_initializers
             && global
-            && variable.initializer().is_some_and(|value| !value.is_zero() && !value.is_undefined())
+            && variable.initializer().is_some_and(|value| !value.is_null() && !value.is_undefined())
         {
-            variable.set_name(&initializer_name(&name));
-            variable.set_exported(true);
+            variable.rename(&initializer_name(&name));
+            set_exported(variable, true);
             initialized.push(name);
         } else {
-            variable.delete_variable();
+            variable.erase();
         }
     }
     (addressed, initialized)
 }
 
-fn replace_functions(emit: &Emitter, layout: &Layout) -> Vec<usize> {
+fn replace_functions<'c>(emit: &Emitter<'_, 'c>, layout: &Layout) -> Vec<usize> {
     let mut addressed = Vec::new();
-    for function in emit.module.functions() {
+    for function in emit.module.get_functions().map(Value::from) {
         let name = function.name();
         let Some(&number) = layout.functions.get(&name).filter(|_| !name.starts_with("llvm.") && name != RESOLVE)
         else {
             continue;
         };
         let users = function.users();
-        let direct: Vec<_> = users.iter().filter(|user| user.callee() == Some(function)).collect();
+        let direct: Vec<_> = users.iter().filter(|&&user| called(user) == Some(function)).collect();
         let is_addressed = direct.len() < users.len() || direct.iter().any(|call| call.arguments().contains(&function));
         if is_addressed {
-            let absent = function.is_declaration() && function.is_optional();
+            let absent = function.is_weak_declaration();
             let address = if absent { 0 } else { calls::function_address(layout.first_function + number as u64) };
-            function.replace_with(function.ty().constant(address));
-            direct.iter().for_each(|call| call.set_callee(function));
+            function.replace_uses_with(type_of(function).constant(address));
+            direct.iter().for_each(|call| call.set_called_value(function));
         }
         if !function.is_declaration() {
-            function.set_name(&function_name(number));
-            function.set_exported(is_addressed);
+            function.rename(&function_name(number));
+            set_exported(function, is_addressed);
             addressed.extend(is_addressed.then_some(number));
         }
     }
@@ -72,20 +78,21 @@ fn replace_functions(emit: &Emitter, layout: &Layout) -> Vec<usize> {
 }
 
 /// `void entry(host address of the arguments, their device address)`.
-fn make_entry(emit: &Emitter, kernel: &Kernel) {
+fn make_entry<'c>(emit: &Emitter<'_, 'c>, kernel: &Kernel) {
     let module = emit.module;
     let function = module.function(&kernel.name).expect("a kernel is kept");
-    let entry = module.add_function(&entry_name(&kernel.name), module.context.void().function(&[emit.word; 2]));
-    emit.begin(entry);
+    let ty = module.context.void_type().fn_type(&[emit.word.into(); 2], false);
+    let entry = module.add_function(&entry_name(&kernel.name), ty, None);
+    emit.continue_in(module.context.append_basic_block(entry, ""));
     let bases = entry.parameters();
     let mut arguments = Vec::new();
     for (parameter, value) in kernel.parameters.iter().zip(function.parameters()) {
         let address = emit.add(bases[usize::from(parameter.by_address)], emit.constant(parameter.offset));
         arguments.push(match parameter.by_address {
-            true => emit.reinterpret(address, value.ty()),
-            false => emit.load(value.ty(), emit.to_pointer(address)),
+            true => emit.reinterpret(address, type_of(value)),
+            false => emit.load(type_of(value), emit.to_pointer(address)),
         });
     }
-    emit.call(function.value_type(), function, &arguments);
-    emit.return_void();
+    emit.call(function, &arguments);
+    emit.ret(None);
 }

@@ -1,7 +1,7 @@
 //! A block: its warps, its shared memory and its sixteen barriers.
 
 use super::grid::{Launch, Tier};
-use super::raw::{self, Buffer, Entry, SHARED, Span};
+use super::raw::{self, Buffer, Entry, SHARED};
 use super::thread::{BLOCK_INDEX, Event, MULTIPROCESSOR, PROGRESS};
 use super::warp::Warp;
 use super::{Machine, POISON, WARP_SIZE};
@@ -70,9 +70,12 @@ impl Block {
         let shared = spare_shared.or_else(|| Buffer::new(SHARED, launch.shared_size)).ok_or_else(exhausted)?;
         shared.show();
         for range in &launch.shared_ranges {
-            Span::at(SHARED << 32 | range.start, range.end - range.start).ok_or_else(exhausted)?.fill(POISON);
+            raw::fill(SHARED << 32 | range.start, range.end - range.start, POISON).ok_or_else(exhausted)?;
         }
-        let entry = Entry { code: tier.entry, ..launch.arguments };
+        #[allow(unsafe_code)]
+        // SAFETY: `lower` made the entry point, the block keeps `tier` until its threads are abandoned, and the launch
+        // keeps the arguments, which are packed for this kernel.
+        let entry = unsafe { Entry::new(tier.entry, launch.arguments) };
         let mut warps = Vec::with_capacity(threads.len().div_ceil(WARP_SIZE as usize));
         for indices in threads.chunks(WARP_SIZE as usize) {
             let mut warp = machine.warps.borrow_mut().pop().or_else(Warp::new).ok_or_else(exhausted)?;
@@ -187,8 +190,7 @@ impl Block {
 
     fn fault(&self, machine: &Machine) -> Stop {
         let stop = machine.stop.take().expect("a thread that stops says why");
-        let [_, thread @ ..] = raw::current().index.get();
-        Stop::new(stop.kind, format!("{}; thread {thread:?} of block {:?}", stop.message, self.index))
+        Stop::new(stop.kind, format!("{} of block {:?}", stop.message, self.index))
     }
 
     /// What the block's threads wait for, in groups.

@@ -3,7 +3,7 @@
 pub use super::block::BarrierKey;
 use super::memory::Origin;
 pub use super::polling::{clock, poll, tick};
-use super::raw::{self, CODE, LOCAL, LOCAL_SIZE, Span, current};
+use super::raw::{self, CODE, LOCAL, LOCAL_SIZE, current};
 use super::thread::{Event, LANE_PEERS, LANE_VALUES, Request, WORK};
 use super::{POISON, lock, printf, warp};
 use crate::error::{Kind, Stop};
@@ -15,7 +15,8 @@ use crate::site::Site;
 fn stop(site: Site, why: impl FnOnce() -> Stop) -> ! {
     {
         let stop = why();
-        lock().stop.set(Some(Stop::new(stop.kind, format!("{} {site}", stop.message))));
+        let [_, thread @ ..] = current().index.get();
+        lock().stop.set(Some(Stop::new(stop.kind, format!("{} {site}; thread {thread:?}", stop.message))));
     }
     raw::suspend(Event::Stop);
     unreachable!("a stopped thread is never resumed")
@@ -37,8 +38,8 @@ pub extern "C" fn bad_access(address: u64, size: u64, how: u64, site: Site) -> !
 /// The host address for an access. `lower/resolve.ll` is the same check for optimised code.
 pub extern "C" fn resolve(address: u64, size: u64, how: u64, site: Site) -> u64 {
     WORK.add(1);
-    match Span::at(address, size) {
-        Some(span) if address & how & !WRITE == 0 => span.host() as u64,
+    match raw::host_address(address, size) {
+        Some(host) if address & how & !WRITE == 0 => host as u64,
         _ if size == 0 => address,
         _ => bad_access(address, size, how, site),
     }

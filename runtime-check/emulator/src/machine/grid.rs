@@ -2,13 +2,13 @@
 
 use super::block::Block;
 use super::memory::Origin;
-use super::raw::{Buffer, Entry};
+use super::raw::Buffer;
 use super::thread::{ACTIVITY, BLOCK_SIZE, DYNAMIC_SHARED_SIZE, GRID_ID, GRID_SIZE, WORK};
 use super::{Guard, Machine};
 use crate::error::{Kind, Stop};
-use crate::llvm::Code;
 use crate::settings;
 use fastrand::Rng;
+use llvm::jit::Code;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,6 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 /// One compilation of a kernel.
 pub struct Tier {
+    /// The address of the entry point that `lower` made for the kernel.
     pub entry: usize,
     /// The host address for each function address of the module, from `first_function` on. Zero if there is none.
     pub functions: Arc<[usize]>,
@@ -39,7 +40,8 @@ pub struct Launch<'a> {
     pub dynamic_shared_size: u64,
     /// The parts of shared memory that this kernel can name.
     pub shared_ranges: Vec<Range<u64>>,
-    pub arguments: Entry,
+    /// The device address of the packed arguments, which stay allocated until the launch ends.
+    pub arguments: u64,
     /// Where the work that the kernel does is added up.
     pub work: &'a AtomicU64,
     /// Gives the code for the next block.

@@ -1,7 +1,7 @@
 //! Device allocations, and the explanation of a bad address.
 
 use super::POISON;
-use super::raw::{Buffer, CODE, LOCAL, SEGMENTS, SHARED, Span};
+use super::raw::{self, Buffer, CODE, LOCAL, SEGMENTS, SHARED};
 use crate::error::{Kind, Stop};
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -107,7 +107,7 @@ impl Memory {
         };
         buffer.show();
         if !matches!(origin, Origin::Variable(_) | Origin::Managed) {
-            Span::at(number << 32, size)?.fill(POISON);
+            raw::fill(number << 32, size, POISON)?;
         }
         if let Some(used) = self.account(&origin) {
             *used += size.next_multiple_of(16);
@@ -175,7 +175,7 @@ impl Memory {
             }
         };
         let message = format!("{size}-byte {access} at offset {offset} of {place}");
-        match Span::at(address, size) {
+        match raw::host_address(address, size) {
             Some(_) => Stop::new(Kind::Misaligned, format!("{message} needs {alignment}-byte alignment")),
             None => Stop::new(kind, message),
         }
@@ -191,7 +191,7 @@ impl Allocation {
             Origin::Heap => "block from device malloc",
             Origin::Arguments => "block of kernel arguments",
             Origin::Variable(name) => {
-                return format!("the {}-byte variable {}", self.size, crate::llvm::demangle(name));
+                return format!("the {}-byte variable {}", self.size, llvm::demangle(name));
             }
         };
         format!("a {}-byte {what}", self.size)

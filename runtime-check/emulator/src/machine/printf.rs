@@ -1,13 +1,16 @@
 //! Device `printf`: a format and a packed buffer of arguments, both in device memory.
 
 use super::lock;
-use super::raw::{Argument, Span, format_one};
+use super::raw::{self, Argument, format_one};
 use crate::error::Stop;
 use std::ffi::CString;
 
+/// A number of at most 8 bytes.
 fn read(address: u64, size: u64) -> Result<u64, Stop> {
-    let span = Span::at(address, size).ok_or_else(|| lock().memory.borrow_mut().explain("read", address, size, 1))?;
-    Ok(span.read().iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+    let mut bytes = [0; 8];
+    let found = raw::read(address, &mut bytes[..size as usize]);
+    found.ok_or_else(|| lock().memory.borrow_mut().explain("read", address, size, 1))?;
+    Ok(u64::from_le_bytes(bytes))
 }
 
 fn string_prefix(address: u64, limit: u64) -> Result<CString, Stop> {
@@ -96,4 +99,77 @@ fn convert(directive: &[u8], arguments: &mut Arguments) -> Result<Vec<u8>, Stop>
     };
     rebuilt.push(conversion.into());
     Ok(format_one(&CString::new(rebuilt).expect("the format has no NUL"), &argument))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::error::Kind;
+    use crate::machine::memory::Origin;
+
+    fn on_device(bytes: &[u8]) -> u64 {
+        let address = lock().memory.borrow_mut().allocate(bytes.len() as u64, Origin::Heap).expect("room");
+        raw::write(address, bytes).expect("the new allocation");
+        address
+    }
+
+    fn int(value: i32) -> Vec<u8> {
+        value.to_le_bytes().into()
+    }
+
+    fn long(value: u64) -> Vec<u8> {
+        value.to_le_bytes().into()
+    }
+
+    /// Packs each argument at its own alignment, as a caller does.
+    fn print(text: &str, arguments: &[Vec<u8>]) -> Result<(String, u64), Kind> {
+        let mut packed = Vec::new();
+        for argument in arguments {
+            packed.resize(packed.len().next_multiple_of(argument.len()), 0xee);
+            packed.extend(argument);
+        }
+        let text = on_device(CString::new(text).unwrap().as_bytes_with_nul());
+        let (bytes, taken) = format(text, on_device(&packed)).map_err(|stop| stop.kind)?;
+        Ok((String::from_utf8(bytes).unwrap(), taken))
+    }
+
+    #[test]
+    fn arguments_are_read_at_their_own_alignment() {
+        let arguments = [int(-7), long(1 << 40), int(65), long(2.5f64.to_bits())];
+        assert_eq!(print("%d %ld %c %.2f", &arguments), Ok(("-7 1099511627776 A 2.50".into(), 4)));
+    }
+
+    #[test]
+    fn length_modifiers_cut_the_value() {
+        assert_eq!(print("%hhd %hx %zu", &[int(0x1ff), int(0x12345), long(3)]), Ok(("-1 2345 3".into(), 3)));
+    }
+
+    #[test]
+    fn a_star_takes_an_argument() {
+        assert_eq!(print("[%*d]", &[int(-4), int(7)]), Ok(("[7   ]".into(), 2)));
+        assert_eq!(print("%.*f", &[int(-1), long(0.5f64.to_bits())]), Ok(("0.500000".into(), 2)));
+    }
+
+    #[test]
+    fn a_precision_limits_how_much_of_a_string_is_read() {
+        let unterminated = [long(on_device(b"abc"))];
+        assert_eq!(print("%.3s", &unterminated), Ok(("abc".into(), 1)));
+        assert_eq!(print("%s", &unterminated), Err(Kind::OutOfBounds));
+        assert_eq!(print("%s", &[long(0)]), Ok(("(null)".into(), 1)));
+    }
+
+    #[test]
+    fn unknown_and_unfinished_directives_are_copied() {
+        assert_eq!(print("100%% %n %1$d %-", &[]), Ok(("100% %n %1$d %-".into(), 0)));
+    }
+
+    #[test]
+    fn a_missing_argument_is_a_fault() {
+        assert_eq!(print("%d %d", &[int(1)]), Err(Kind::OutOfBounds));
+    }
+
+    #[test]
+    fn a_null_format_gives_minus_one() {
+        assert_eq!(format(0, 0).ok(), Some((Vec::new(), u64::MAX)));
+    }
 }

@@ -4,6 +4,7 @@
 //! segment. A table entry with a length always describes live host memory. Everything here is used under the
 //! machine's lock.
 
+use super::lock;
 use super::thread::{Event, Thread};
 use corosensei::stack::{Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
@@ -35,43 +36,38 @@ fn set_segment(number: u64, base: u64, length: u64) {
     TABLE[number as usize].length.store(length, Relaxed);
 }
 
-/// Device memory that was in bounds when it was looked up. Use it before anything is freed.
-#[derive(Clone, Copy)]
-pub struct Span {
-    start: *mut u8,
-    size: usize,
+/// Where device memory is for the host, if all of it is in bounds. Using the pointer needs the machine's lock.
+#[inline]
+pub fn host_address(address: u64, size: u64) -> Option<*mut u8> {
+    let segment = TABLE.get((address >> 32) as usize)?;
+    let offset = address & 0xffff_ffff;
+    let inside = offset.checked_add(size)? <= segment.length.load(Relaxed);
+    inside.then(|| (segment.base.load(Relaxed) + offset) as *mut u8)
 }
 
-impl Span {
-    #[inline]
-    pub fn at(address: u64, size: u64) -> Option<Span> {
-        let segment = TABLE.get((address >> 32) as usize)?;
-        let offset = address & 0xffff_ffff;
-        let inside = offset.checked_add(size)? <= segment.length.load(Relaxed);
-        inside.then(|| Span { start: (segment.base.load(Relaxed) + offset) as *mut u8, size: size as usize })
-    }
+/// Like [`write`] and [`fill`], this gives `None` and does nothing unless all of the memory is in bounds.
+pub fn read(address: u64, bytes: &mut [u8]) -> Option<()> {
+    let _machine = lock();
+    let start = host_address(address, bytes.len() as u64)?;
+    // SAFETY: the range was just checked, and the lock keeps it allocated.
+    unsafe { ptr::copy(start, bytes.as_mut_ptr(), bytes.len()) };
+    Some(())
+}
 
-    pub fn host(self) -> *mut u8 {
-        self.start
-    }
+pub fn write(address: u64, bytes: &[u8]) -> Option<()> {
+    let _machine = lock();
+    let start = host_address(address, bytes.len() as u64)?;
+    // SAFETY: as in `read`.
+    unsafe { ptr::copy(bytes.as_ptr(), start, bytes.len()) };
+    Some(())
+}
 
-    pub fn read(self) -> Vec<u8> {
-        if self.size == 0 {
-            return Vec::new();
-        }
-        // SAFETY: the span is live memory, and no device code runs during the copy.
-        unsafe { std::slice::from_raw_parts(self.start, self.size) }.to_vec()
-    }
-
-    pub fn write(self, bytes: &[u8]) {
-        // SAFETY: the span is live memory, and no more than its size is written.
-        unsafe { ptr::copy(bytes.as_ptr(), self.start, bytes.len().min(self.size)) }
-    }
-
-    pub fn fill(self, byte: u8) {
-        // SAFETY: the span is live memory.
-        unsafe { ptr::write_bytes(self.start, byte, self.size) }
-    }
+pub fn fill(address: u64, size: u64, byte: u8) -> Option<()> {
+    let _machine = lock();
+    let start = host_address(address, size)?;
+    // SAFETY: as in `read`.
+    unsafe { ptr::write_bytes(start, byte, size as usize) };
+    Some(())
 }
 
 fn map(at: u64, size: usize, extra_flags: c_int) -> Option<*mut c_void> {
@@ -127,9 +123,21 @@ impl Drop for Buffer {
 /// A compiled kernel and its arguments: where they are for the host, and for the device.
 #[derive(Clone, Copy, Default)]
 pub struct Entry {
-    pub code: usize,
-    pub host_arguments: usize,
-    pub device_arguments: u64,
+    code: Option<unsafe extern "C" fn(usize, u64)>,
+    host_arguments: usize,
+    device_arguments: u64,
+}
+
+impl Entry {
+    /// # Safety
+    /// `code` must be an entry point that `lower` made, and `arguments` the device address of that kernel's packed
+    /// arguments. Both must stay valid for as long as a fiber that was given the result is resumed.
+    pub unsafe fn new(code: usize, arguments: u64) -> Entry {
+        let host_arguments = host_address(arguments, 0).expect("the arguments are allocated") as usize;
+        // SAFETY: the caller's promise; an entry point has this signature.
+        let code = unsafe { std::mem::transmute::<usize, Option<unsafe extern "C" fn(usize, u64)>>(code) };
+        Entry { code, host_arguments, device_arguments: arguments }
+    }
 }
 
 /// One mapping for each thread, never unmapped: a guard page, the host stack growing down from `top`, and the
@@ -156,13 +164,14 @@ unsafe impl Stack for FiberStack {
     }
 }
 
+/// Null unless a fiber is running.
 pub static CURRENT: AtomicPtr<Thread> = AtomicPtr::new(null_mut());
 
-/// The GPU thread that is running. Only for functions that device code calls.
+/// The GPU thread that is running. Only for functions that device code calls: it panics if there is none.
 #[inline]
 pub fn current() -> &'static Thread {
-    // SAFETY: `Fiber::resume` stores a leaked thread before any device code runs.
-    unsafe { &*CURRENT.load(Relaxed) }
+    // SAFETY: `Fiber::resume` stores only null and leaked threads.
+    unsafe { CURRENT.load(Relaxed).as_ref() }.expect("device code is running")
 }
 
 /// Hands control to the scheduler. Only for functions that device code calls, and with nothing to drop in their frames.
@@ -234,7 +243,9 @@ impl Fiber {
     pub fn resume(&mut self) -> Event {
         CURRENT.store(ptr::from_ref(self.thread).cast_mut(), Relaxed);
         set_segment(LOCAL, self.stack.top as u64, LOCAL_SIZE);
-        match self.coroutine.resume(()) {
+        let result = self.coroutine.resume(());
+        CURRENT.store(null_mut(), Relaxed);
+        match result {
             CoroutineResult::Yield(event) => event,
             CoroutineResult::Return(()) => unreachable!("a fiber runs kernels for ever"),
         }
@@ -260,12 +271,9 @@ fn run_kernels(yielder: &Yielder<(), Event>, (): ()) {
     thread.yielder.set(ptr::from_ref(yielder) as usize);
     loop {
         let entry = thread.entry.get();
-        // SAFETY: `entry.code` is an entry point that `lower` made with this signature, and the launch keeps its code
-        // and arguments alive. That code checks every access against the segment table.
-        unsafe {
-            let kernel = std::mem::transmute::<usize, extern "C" fn(usize, u64)>(entry.code);
-            kernel(entry.host_arguments, entry.device_arguments);
-        }
+        let kernel = entry.code.expect("a fiber is given a kernel before it is resumed");
+        // SAFETY: the promise of `Entry::new`. The code checks every access against the segment table.
+        unsafe { kernel(entry.host_arguments, entry.device_arguments) };
         yielder.suspend(Event::Exit);
     }
 }
@@ -276,8 +284,23 @@ pub enum Argument<'a> {
     Text(&'a CStr),
 }
 
-/// Formats with C's `snprintf`. `conversion` has exactly one directive, which takes `argument`.
+/// Whether the text is one directive that takes exactly this argument.
+fn takes(directive: &[u8], argument: &Argument) -> bool {
+    let Some(rest) = directive.strip_prefix(b"%") else { return false };
+    let flags = rest.iter().take_while(|byte| b"-+ #0123456789.".contains(byte)).count();
+    match (argument, &rest[flags..]) {
+        (Argument::Integer(_), b"c" | b"p") | (Argument::Text(_), b"s") => true,
+        (Argument::Integer(_), [length @ .., letter]) => {
+            matches!(length, b"" | b"h" | b"hh" | b"ll") && b"diuoxX".contains(letter)
+        }
+        (Argument::Real(_), [letter]) => b"eEfFgGaA".contains(letter),
+        _ => false,
+    }
+}
+
+/// Formats with C's `snprintf`. Panics unless `conversion` is one directive, which takes `argument`.
 pub fn format_one(conversion: &CStr, argument: &Argument) -> Vec<u8> {
+    assert!(takes(conversion.to_bytes(), argument), "{conversion:?} does not fit its argument");
     // SAFETY: the directive matches the argument, and `snprintf` writes at most `size` bytes.
     let print = |to: *mut u8, size: usize| unsafe {
         match *argument {
@@ -301,5 +324,25 @@ pub fn print(text: &[u8]) {
     unsafe {
         libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
         libc::fflush(stdout);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_directive_must_take_exactly_its_argument() {
+        let number = Argument::Integer(1);
+        assert!(takes(b"%-08llx", &number) && takes(b"%.3s", &Argument::Text(c"text")));
+        for directive in ["%s", "%n", "%d%d", "%*d", "%2$d", "%f", "%lc", "%", "d"] {
+            assert!(!takes(directive.as_bytes(), &number), "{directive}");
+        }
+    }
+
+    #[test]
+    #[should_panic(expected = "device code is running")]
+    fn there_is_no_current_thread_outside_a_kernel() {
+        current();
     }
 }
