@@ -18,7 +18,8 @@ check clang-format clang-format-19 --dry-run --Werror "${cxx[@]}"
 check shellcheck shellcheck --external-sources "${shell[@]}"
 check "ruff check" "$cache/python/bin/ruff" check --quiet
 check "ruff format" "$cache/python/bin/ruff" format --quiet --diff
-check mypy "$cache/python/bin/mypy" --strict --no-error-summary bench
+check mypy "$cache/python/bin/mypy" --strict --no-error-summary bench scripts
+check layers scripts/layers.py
 # With the plugin, so that features are unified as in a plain "cargo build".
 check "clippy: workspace" cargo clippy --quiet --release --locked --workspace --all-targets -- -D warnings
 for major in "${tested_llvm[@]}"; do

@@ -34,7 +34,7 @@ step() {
   echo "== $name took $((SECONDS - started)) s"
 }
 
-step "Rust tests" cargo test --release --locked --workspace --exclude warpfold --no-fail-fast
+step "Rust tests" cargo test --release --locked --workspace --no-fail-fast
 for major in "${tested_llvm[@]}"; do
   step "lit on LLVM $major" scripts/lit.sh --llvm "$major"
 done
