@@ -18,7 +18,7 @@ using namespace llvm;
 // Offers each marked call to LLVM's inlining cost model, then simplifies the functions that held one. The rest of the
 // module is not touched.
 struct ReoptimizePass : PassInfoMixin<ReoptimizePass> {
-  // Mirrors `REOPTIMIZE` in src/ir/surgery.rs.
+  // Mirrors `REOPTIMIZE` in llvm/src/call.rs.
   static constexpr const char *Mark = "warpfold-reoptimize";
 
   ReoptimizePass(PassBuilder &PB, OptimizationLevel Level)

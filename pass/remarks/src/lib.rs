@@ -144,3 +144,15 @@ remarks! {
         INTERNAL_ERROR c"WF901" Error Right,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_has_an_entry_for_each_remark() {
+        let manual = include_str!("../../../docs/remarks.md");
+        let missing: Vec<_> = ALL.iter().filter(|remark| !manual.contains(remark.id.to_str().unwrap())).collect();
+        assert!(missing.is_empty(), "{missing:?}");
+    }
+}

@@ -71,3 +71,17 @@ impl Switch {
         super::options::is_on(self)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_names_each_switch() {
+        let manual = include_str!("../../../docs/usage.md");
+        let words: Vec<_> = manual.split(|c: char| c != '-' && !c.is_ascii_alphanumeric()).collect();
+        let is_named = |name: &CStr| words.iter().any(|word| word.trim_start_matches('-') == name.to_str().unwrap());
+        let missing: Vec<_> = SWITCHES.iter().map(|switch| switch.0).filter(|name| !is_named(name)).collect();
+        assert!(missing.is_empty(), "{missing:?}");
+    }
+}

@@ -3,7 +3,7 @@
 //! ```text
 //! kernel __omp_offloading_..._l2: SPMD, served
 //!   calls __omp_offloading_..._l2_omp_outlined
-//!     distribute loop: chunked
+//!     distribute loop: static in chunks
 //!     parallel region __omp_offloading_..._l2_omp_outlined_omp_outlined: all threads
 //!       for loop: static in chunks, feeds a reduction
 //!       reduction within a team: double

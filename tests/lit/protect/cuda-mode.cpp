@@ -1,7 +1,8 @@
 // A variable on the stack of a function that starts a region moves to shared memory, and the kernel stays generic.
 // REQUIRES: llvm19+
-// RUN: %omp_ir -O2 -Xclang -disable-llvm-passes -fopenmp-cuda-mode %s | %opt -passes=warpfold-reduce -S \
-// RUN:   | FileCheck %s --check-prefix=MOVED
+// RUN: %omp_ir -O2 -Xclang -disable-llvm-passes -fopenmp-cuda-mode %s \
+// RUN:   | %opt -passes=warpfold-reduce -pass-remarks=warpfold-repair -S 2>&1 | FileCheck %s --check-prefix=MOVED
+// MOVED: stack variable of 8 bytes moved to shared memory{{.*}} [WF5{{07|12}}]
 // MOVED: @__warpfold_team_variable = internal addrspace(3)
 // MOVED: call void @__warpfold_sequential_only()
 

@@ -35,3 +35,6 @@ void inTarget() {
 #pragma omp target parallel reduction(+ : sum)
   sum++;
 }
+
+// RUN: %omp_ir -O0 %s | %opt -passes=warpfold-repair -warpfold-repair-globals=false -pass-remarks=warpfold \
+// RUN:   -disable-output 2>&1 | not grep 'WF112\|WF156'

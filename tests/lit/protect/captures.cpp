@@ -1,0 +1,30 @@
+// Clang keeps a firstprivate structure on the main thread's stack, where a generic kernel's workers cannot read it.
+// REQUIRES: llvm19+
+// RUN: %omp_ir -O0 -DSIZE=4 %s > %t.ll
+// RUN: %opt -passes=warpfold-protect -pass-remarks=warpfold -S %t.ll 2>%t.err | FileCheck %s
+// RUN: FileCheck %s --check-prefix=REMARK < %t.err
+// REMARK: stack variable of 16 bytes moved to shared memory{{.*}} [WF507]
+// CHECK: @__warpfold_team_variable = internal addrspace(3) global [16 x i8]
+
+// RUN: %opt -passes=warpfold-protect -warpfold-repair-captures=false -pass-remarks-missed=warpfold -S %t.ll 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=OFF --implicit-check-not=__warpfold_team_variable
+// OFF: variable stays on the main thread's stack{{.*}}: -warpfold-repair-captures is off [WF552]
+
+// RUN: %omp_ir -O0 -DSIZE=4000 %s | %opt -passes=warpfold-protect -disable-output 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=LARGE
+// LARGE: warning: {{.*}}larger than 12 KiB; map it or pass a pointer to it (in the target construct {{.*}}) [WF551]
+
+struct Table {
+  int x[SIZE];
+};
+
+void elsewhere();
+
+void sum(int &total, Table table) {
+#pragma omp target firstprivate(table) map(total)
+  {
+    elsewhere();
+#pragma omp parallel reduction(+ : total)
+    total += table.x[1];
+  }
+}
