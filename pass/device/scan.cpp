@@ -291,9 +291,7 @@ extern "C" void ENTRY(scan_ranks)(List mine, List total, void *counter) {
 #define NUMBER(name, Type)                                                                                             \
   extern "C" void ENTRY(add_##name)(Type * *into, Type * *from) { **into += **from; }                                  \
   extern "C" void ENTRY(assign_##name)(Type * *into, Type * *from) { **into = **from; }                                \
-  extern "C" void ENTRY(fetch_add_##name)(Type * *value, Type * counter) {                                             \
-    **value = __atomic_fetch_add(counter, **value, __ATOMIC_RELAXED);                                                  \
-  }
+  extern "C" void ENTRY(fetch_add_##name)(Type * *value, Type * counter) { **value = fetchAdd(counter, **value); }
 NUMBER(i8, unsigned char)
 NUMBER(i16, unsigned short)
 NUMBER(i32, u32)

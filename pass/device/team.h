@@ -58,6 +58,8 @@ template <class T> INLINE void poke(T *at, T value) { *static_cast<volatile T *>
 // These releases make library calls of the relaxed forms on NVPTX, and emit no fence for the legacy ones.
 template <class T> INLINE T exchange(T *at, T value) { return __sync_swap(at, value); }
 template <class T> INLINE T fetchAdd(T *at, T value) { return __sync_fetch_and_add(at, value); }
+INLINE float fetchAdd(float *at, float value) { return __nvvm_atom_add_gen_f(at, value); }
+INLINE double fetchAdd(double *at, double value) { return __nvvm_atom_add_gen_d(at, value); }
 template <class T> INLINE T swapIf(T *at, T expected, T to) { return __sync_val_compare_and_swap(at, expected, to); }
 #else
 template <class T> INLINE T exchange(T *at, T value) { return __atomic_exchange_n(at, value, __ATOMIC_RELAXED); }
