@@ -21,6 +21,11 @@ impl<'c> Value<'c> {
         self.parameter_attribute(index, "align").map(Attribute::get_enum_value)
     }
 
+    /// The size that is stated for the object of a pointer parameter or argument.
+    pub fn dereferenceable_bytes(self, index: usize) -> Option<u64> {
+        self.parameter_attribute(index, "dereferenceable").map(Attribute::get_enum_value)
+    }
+
     /// The type of a parameter or argument that is passed by value through a pointer.
     pub fn by_value_type(self, index: usize) -> Option<Type<'c>> {
         let attribute = self.parameter_attribute(index, "byval")?;

@@ -132,11 +132,12 @@ remarks! {
         MIN_MAX_PROTECTED c"WF505" Applied Right,
         MALLOC_KEPT c"WF506" Applied Right,
         CAPTURE_SHARED c"WF507" Applied AtRisk,
-        ESCAPING_VARIABLE_SHARED c"WF512" Applied Right,
         SEQUENTIAL_GUARDED c"WF508" Applied Right,
         THREAD_LIMIT_RAISED c"WF509" Applied AtRisk,
         HELPERS_COPIED c"WF510" Applied Right,
         START_MADE_CONVERGENT c"WF511" Applied Right,
+        ESCAPING_VARIABLE_SHARED c"WF512" Applied Right,
+        REFERENCE_COPY_ENLARGED c"WF513" Applied AtRisk,
         CAPTURE_NOT_SHARED c"WF551" Warning Right,
         NOT_REPAIRED c"WF552" Missed Right,
     }
@@ -152,7 +153,11 @@ mod tests {
     #[test]
     fn the_manual_has_an_entry_for_each_remark() {
         let manual = include_str!("../../../docs/remarks.md");
-        let missing: Vec<_> = ALL.iter().filter(|remark| !manual.contains(remark.id.to_str().unwrap())).collect();
-        assert!(missing.is_empty(), "{missing:?}");
+        let mut headings: Vec<_> = manual.lines().filter_map(|line| line.strip_prefix("### ")?.get(..5)).collect();
+        // The bridge raises WF902 itself.
+        let mut ids: Vec<_> = ALL.iter().map(|remark| remark.id.to_str().unwrap()).chain(["WF902"]).collect();
+        headings.sort_unstable();
+        ids.sort_unstable();
+        assert_eq!(headings, ids);
     }
 }

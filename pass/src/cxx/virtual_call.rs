@@ -73,7 +73,7 @@ impl<'c> VirtualCall<'c> {
     }
 
     fn size_of_this(&self, call_or_method: Value<'c>) -> Option<u64> {
-        call_or_method.parameter_attribute(self.this, "dereferenceable").map(|size| size.get_enum_value())
+        call_or_method.dereferenceable_bytes(self.this)
     }
 }
 

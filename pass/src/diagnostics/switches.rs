@@ -14,11 +14,12 @@ macro_rules! switches {
 
 switches! {
     Reduce c"warpfold-reduce" c"Replace OpenMP reductions",
-    Repair c"warpfold-repair" c"Correct what clang and the device runtime get wrong in OpenMP constructs",
+    Repair c"warpfold-repair" c"Run the pass that repairs private copies, cancellation, dispatch and barriers",
     RepairCancel c"warpfold-repair-cancel" c"Remove the paths of cancellation, which bypass a reduction",
     RepairGlobals c"warpfold-repair-globals" c"Privatise a declare target variable that a device function reduces",
     RepairZeroing c"warpfold-repair-zeroing" c"Zero the private copy of a class that has no initializer clause",
     RepairAlignment c"warpfold-repair-alignment" c"Align a private copy that the runtime allocates",
+    RepairReferences c"warpfold-repair-references" c"Make room for the whole object in the private copy of a reference",
     RepairTeamVariables c"warpfold-repair-team-variables" c"Keep one copy for each team of an SPMD teams region's variables",
     RepairDispatch c"warpfold-repair-dispatch" c"Replace the runtime's dispatcher for dynamic schedules",
     RepairBarriers c"warpfold-repair-barriers" c"Replace the runtime's barrier by one that suits a team of any size",

@@ -1,4 +1,4 @@
-//! The transformations. Each plans and then rewrites, and none uses another: they share facts only through the IR.
+//! The transformations. Each plans a construct before it rewrites it, and none uses another: they share facts only through the IR.
 //! plugin/pipeline.rs has their order.
 
 pub mod abi;

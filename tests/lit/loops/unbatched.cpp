@@ -1,12 +1,11 @@
-// A loop that runs one iteration at a time is told why.
+// A loop that is not tiled, or runs one iteration at a time, is told why.
 // REQUIRES: llvm19+
 // RUN: %omp_ir %wf -O3 -Rpass-missed=warpfold-loops %s 2>&1 >/dev/null | grep WF158 | FileCheck %s
 
-#define OVER_THE_GRID                                                                                                  \
-  _Pragma("omp target teams distribute parallel for collapse(2) reduction(+ : sum)") for (int j = 1; j < m - 1; ++j)   \
-      for (int i = 1; i < n - 1; ++i)
+#define OVER_THE_GRID \
+  _Pragma("omp target teams distribute parallel for collapse(2) reduction(+ : sum)") for (int j = 1; j < m - 1; ++j) for (int i = 1; i < n - 1; ++i)
 
-// CHECK: loop runs one iteration at a time, and divides to find its collapsed indices: {{.*}}stores
+// CHECK: loop keeps each iteration in its thread, and is not tiled: it writes memory
 double twoStores(int n, int m, double *a, double *b, const double *c) {
   double sum = 0;
   OVER_THE_GRID {
@@ -16,7 +15,7 @@ double twoStores(int n, int m, double *a, double *b, const double *c) {
   return sum;
 }
 
-// CHECK: loop runs one iteration at a time, {{.*}}: it stores to an array and loads {{[0-9]+}} elements
+// CHECK: loop runs one iteration at a time, and divides {{.*}}: it stores to an array and loads 6 elements
 double stencil(int n, int m, double *out, const double *in) {
   double sum = 0;
   OVER_THE_GRID {

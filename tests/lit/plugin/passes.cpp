@@ -8,7 +8,8 @@
 // SCAN: [WF511]
 // SCAN: [WF301]
 // RUN: %{remarks} -passes=warpfold-nested | %{only}=NESTED
-// NESTED: [WF109]
+// NESTED-DAG: [WF109]
+// NESTED-DAG: has one thread, so nothing moves [WF101]
 // RUN: %{remarks} -passes=warpfold-loops | sort -u | %{only}=LOOPS
 // LOOPS: [WF103]
 // LOOPS: [WF104]

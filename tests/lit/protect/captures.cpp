@@ -4,7 +4,7 @@
 // RUN: %opt -passes=warpfold-protect -pass-remarks=warpfold -S %t.ll 2>%t.err | FileCheck %s
 // RUN: FileCheck %s --check-prefix=REMARK < %t.err
 // REMARK: stack variable of 16 bytes moved to shared memory{{.*}} [WF507]
-// CHECK: @__warpfold_team_variable = internal addrspace(3) global [16 x i8]
+// CHECK: @__warpfold_team_variable = internal addrspace(3) global [2 x i64]
 
 // RUN: %opt -passes=warpfold-protect -warpfold-repair-captures=false -pass-remarks-missed=warpfold -S %t.ll 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=OFF --implicit-check-not=__warpfold_team_variable

@@ -2,7 +2,7 @@
 // REQUIRES: llvm19+
 // RUN: %omp_ir -O2 -Xclang -disable-llvm-passes -fopenmp-cuda-mode %s \
 // RUN:   | %opt -passes=warpfold-reduce -pass-remarks=warpfold-repair -S 2>&1 | FileCheck %s --check-prefix=MOVED
-// MOVED: stack variable of 8 bytes moved to shared memory{{.*}} [WF5{{07|12}}]
+// MOVED: stack variable of 8 bytes moved to shared memory{{.*}} [WF507]
 // MOVED: @__warpfold_team_variable = internal addrspace(3)
 // MOVED: call void @__warpfold_sequential_only()
 

@@ -9,7 +9,7 @@
 // RUN: %{protect} -warpfold-repair-thread-limit=false | FileCheck %s --check-prefixes=RACES,HELPERS,START \
 // RUN:   --implicit-check-not=WF509 --implicit-check-not='i32 1, i32 64,'
 // RUN: %{protect} -warpfold-repair-shared-helpers=false | FileCheck %s --check-prefixes=RACES,LIMIT,START \
-// RUN:   --implicit-check-not=WF510 --implicit-check-not=@put.
+// RUN:   --implicit-check-not=WF510 --implicit-check-not=@put1
 // RUN: %{protect} -warpfold-repair-convergence=false | FileCheck %s --check-prefixes=RACES,LIMIT,HELPERS \
 // RUN:   --implicit-check-not=WF511
 
@@ -18,7 +18,7 @@
 // LIMIT-DAG: kernel's block gets a second warp{{.*}} [WF509]
 // LIMIT-DAG: _kernel_environment = {{.*}} i32 1, i32 64,
 // HELPERS-DAG: kernel calls its own copy of 'put'{{.*}} [WF510]
-// HELPERS-DAG: call void @put.{{[0-9]+}}(
+// HELPERS-DAG: call void @put1(
 // START-DAG: the call that starts parallel regions is marked convergent{{.*}} [WF511]
 // START-DAG: Function Attrs: {{.*}}convergent{{.*[[:space:]]}}declare void @__kmpc_parallel_
 

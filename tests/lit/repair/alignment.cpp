@@ -17,7 +17,8 @@ struct alignas(64) Line {
 #pragma omp declare reduction(+ : Line : omp_out.sum += omp_in.sum) initializer(omp_priv = {})
 
 void sum(Line &total) {
-#pragma omp target teams reduction(+ : total)
+#pragma omp target teams distribute reduction(+ : total)
+  for (int i = 0; i < 9; i++)
 #pragma omp parallel reduction(+ : total)
-  total.sum++;
+    total.sum++;
 }

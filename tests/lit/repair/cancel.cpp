@@ -4,10 +4,13 @@
 // RUN: FileCheck %s --check-prefix=REMARK < %t.err
 // REMARK: the path for cancellation is removed{{.*}} [WF501]
 // CHECK: call i32 @__kmpc_cancel(
-// CHECK-NOT: {{^}}.cancel.exit
+// CHECK-NEXT: icmp
+// CHECK-NEXT: br label
 
 // RUN: %opt -passes=warpfold-repair -warpfold-repair-cancel=false -S %t.ll | FileCheck %s --check-prefix=OFF
-// OFF: {{^}}.cancel.exit
+// OFF: call i32 @__kmpc_cancel(
+// OFF-NEXT: icmp
+// OFF-NEXT: br i1
 
 void sum(int *x, int &total) {
 #pragma omp target parallel for reduction(+ : total) is_device_ptr(x)

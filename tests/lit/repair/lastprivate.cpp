@@ -5,7 +5,7 @@
 // RUN:   | FileCheck %s --implicit-check-not='call {{.*}}@__kmpc_alloc_shared'
 // RUN: FileCheck %s --check-prefix=REMARK < %t.err
 // REMARK: 16 bytes of variables that belong to the team, {{.*}} moved to shared memory [WF106]
-// CHECK: @__warpfold_team_variable = internal addrspace(3) global [16 x i8]
+// CHECK: @__warpfold_team_variable = internal addrspace(3) global [2 x i64]
 
 // RUN: %opt -passes=warpfold-repair -warpfold-repair-team-variables=false -S %t.ll | FileCheck %s --check-prefix=OFF
 // OFF: call {{.*}}@__kmpc_alloc_shared(i64 16)

@@ -50,8 +50,7 @@ pub fn reduction_variables<'c>(
     let mut stage = |position: usize, uses: &Uses, folder| {
         require(entries.len() == parameters.len(), "the construct's map list does not match the region's parameters")?;
         let entry = entries[position];
-        let size = Value::from(fallback).parameter_attribute(position, "dereferenceable");
-        let bytes = size.map_or(0, |size| size.get_enum_value());
+        let bytes = Value::from(fallback).dereferenceable_bytes(position).unwrap_or(0);
         require(!launch.is_nowait, "the construct is 'nowait'")?;
         require(!shares_memory, "the file requires unified shared memory")?;
         require(!uses.as_array && bytes > 0, "it is an array")?;

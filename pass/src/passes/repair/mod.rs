@@ -12,6 +12,7 @@ mod cancel;
 mod dispatch;
 mod globals;
 mod lastprivate;
+mod references;
 mod zeroing;
 
 use crate::diagnostics::Switch;
@@ -27,6 +28,8 @@ const REPAIRS: &[(Switch, Repair)] = &[
     (Switch::RepairGlobals, globals::run),
     (Switch::RepairZeroing, zeroing::run),
     (Switch::RepairAlignment, alignment::run),
+    // The next repair moves each variable at the size that was asked for.
+    (Switch::RepairReferences, references::run),
     (Switch::RepairTeamVariables, lastprivate::run),
     (Switch::RepairDispatch, dispatch::run),
     (Switch::RepairBarriers, barriers::run),

@@ -2,7 +2,7 @@
 //!
 //! Clang lowers `reduction(inscan)` to two loops around a buffer that one thread scans. That loses the variable's first
 //! value and swaps the operands, and for a lone `for` each thread has a buffer of its own. This pass runs both phases
-//! in one loop, a tile at a time, with no buffer. It needs the blocks that clang leaves unreachable, so it runs first.
+//! in one loop, a tile at a time, with no buffer. It needs the blocks that clang leaves unreachable, so it runs early.
 //!
 //! ```text
 //! opt -load-pass-plugin libwarpfold.so -passes='warpfold<scan>' -pass-remarks=warpfold device.ll
