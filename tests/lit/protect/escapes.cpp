@@ -6,13 +6,13 @@
 
 void elsewhere();
 
-void sum(long **handover, long *out) {
-#pragma omp target is_device_ptr(handover, out)
+void sum(long **handover, long &total) {
+#pragma omp target is_device_ptr(handover) map(total)
   {
     long table[3] = {1, 2, 3};
     *handover = table;
     elsewhere();
-#pragma omp parallel reduction(+ : out[0])
-    out[0] += (*handover)[1];
+#pragma omp parallel reduction(+ : total)
+    total += (*handover)[1];
   }
 }
