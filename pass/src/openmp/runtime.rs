@@ -142,10 +142,18 @@ const TABLE: &[Row] = {
 /// Each function that LLVM describes, with its parameter types between commas.
 const DESCRIBED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime_list.rs"));
 
+/// `==` cannot be used in a constant.
+const fn is_same(a: &[u8], b: &[u8]) -> bool {
+    match (a, b) {
+        ([first, a @ ..], [other, b @ ..]) => *first == *other && is_same(a, b),
+        _ => a.is_empty() && b.is_empty(),
+    }
+}
+
 const fn described_parameters(name: &str) -> Option<usize> {
     let mut rest = DESCRIBED;
     while let [(known, types), later @ ..] = rest {
-        if known.as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
+        if is_same(known.as_bytes(), name.as_bytes()) {
             let (mut count, mut letters) = (!types.is_empty() as usize, types.as_bytes());
             while let [letter, others @ ..] = letters {
                 count += (*letter == b',') as usize;

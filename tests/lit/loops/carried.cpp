@@ -4,11 +4,12 @@
 
 extern "C" double fmax(double, double);
 namespace std {
-template <class T> const T &max(const T &a, const T &b) { return a < b ? b : a; }
+template <class T>
+const T &max(const T &a, const T &b) { return a < b ? b : a; }
 } // namespace std
 
 #define TEXT(...) #__VA_ARGS__
-#define LOOP(CLAUSES, ...)                                                                                             \
+#define LOOP(CLAUSES, ...) \
   _Pragma(TEXT(omp target parallel for CLAUSES is_device_ptr(x, y))) for (int i = 0; i < n; i++) { __VA_ARGS__; }
 #define SUM(...) LOOP(reduction(+ : s), __VA_ARGS__)
 #define MAX(...) LOOP(reduction(max : m), __VA_ARGS__)

@@ -6,10 +6,10 @@
 extern "C" void put(long *at) { *at = 1; }
 extern "C" void keep(long *at) { *at = 2; }
 
-#define KERNEL(HELPER, CLAUSE)                                                                                         \
-  _Pragma("omp target teams is_device_ptr(out)") {                                                                     \
-    HELPER(out);                                                                                                       \
-    _Pragma(CLAUSE) out[1]++;                                                                                          \
+#define KERNEL(HELPER, CLAUSE)                     \
+  _Pragma("omp target teams is_device_ptr(out)") { \
+    HELPER(out);                                   \
+    _Pragma(CLAUSE) out[1]++;                      \
   }
 
 void kernels(long *out) {

@@ -11,7 +11,8 @@ struct Total {
 };
 #pragma omp declare reduction(+ : Total : omp_out.value[0] += omp_in.value[0])
 
-template <int K> void run(long *out) {
+template <int K>
+void run(long *out) {
 #pragma omp target teams distribute is_device_ptr(out)
   for (int row = 0; row < 2; row++) {
     Total total;
