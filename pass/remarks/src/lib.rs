@@ -158,6 +158,7 @@ mod tests {
         let mut ids: Vec<_> = ALL.iter().map(|remark| remark.id.to_str().unwrap()).chain(["WF902"]).collect();
         headings.sort_unstable();
         ids.sort_unstable();
+        ids.dedup();
         assert_eq!(headings, ids);
     }
 }

@@ -1,6 +1,6 @@
 //! Gives a variable of a team's sequential code a place that all the team's threads can reach.
 
-use llvm::{AttributeLoc, Emitter, Function, FunctionExt, Module, Value};
+use llvm::{AttributeLoc, Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::{CAPTURE_SHARED, ESCAPING_VARIABLE_SHARED, TEAM_VARIABLE_SHARED, TEAM_VARIABLE_TOO_LARGE};
 
 use super::{Binding, Hook, Hooks, Library, Purpose, run_in_thread_zero, storage};
@@ -59,7 +59,7 @@ pub fn in_global_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64, l
 }
 
 /// Has all code use `home` for a stack variable, or for one that the runtime allocates.
-fn move_variable<'c>(variable: Value<'c>, home: Value<'c>) {
+pub fn move_variable<'c>(variable: Value<'c>, home: Value<'c>) {
     let ends_or_starts = |&user: &Value| is_lifetime_marker(user) || Runtime::FreeShared.is_called_by(user);
     variable.users().into_iter().filter(ends_or_starts).for_each(Value::erase);
     variable.replace_uses_with(home);
@@ -119,10 +119,15 @@ pub fn move_capture<'c>(module: &Module<'c>, exposed: Exposed<'c>, home: Home, a
         format!("stack variable of {size} bytes moved to {}, where a region's threads can read it", home.describe());
     let remark = if exposed.is_captured { CAPTURE_SHARED } else { ESCAPING_VARIABLE_SHARED };
     module.report(remark, first_use(exposed.variable), &text);
-    move_variable(exposed.variable, address);
+    let Some((function, _)) = exposed.variable.as_parameter() else { return move_variable(exposed.variable, address) };
+    // The caller has put the value on the stack.
+    let start = address.next().or(function.instructions().into_iter().find(|at| !at.is(Op::Alloca)));
+    exposed.variable.replace_uses_with(address);
+    Emitter::before(module, start.expect("a terminator")).copy_bytes(address, exposed.variable, size, exposed.align);
 }
 
 /// A stack variable has no source location of its own.
 pub fn first_use(variable: Value) -> Value {
-    variable.users().into_iter().find(|user| user.has_location()).unwrap_or(variable)
+    let users = variable.users();
+    *users.iter().find(|user| user.has_location()).or(users.first()).unwrap_or(&variable)
 }

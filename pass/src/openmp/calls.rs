@@ -126,6 +126,10 @@ pub struct ParallelCall<'c> {
 }
 
 impl<'c> ParallelCall<'c> {
+    /// The positions of two arguments.
+    pub const CONDITION: usize = 2;
+    pub const THREADS: usize = 3;
+
     pub fn of(call: Value<'c>) -> Option<Self> {
         let [_, _, condition, threads, _, outlined, _, captures, count, ref rest @ ..] =
             arguments(Runtime::Parallel, call)?[..]

@@ -53,6 +53,8 @@ pub enum Runtime {
     NumThreads,
     TeamNum,
     NumTeams,
+    /// The calls that say whether an enclosing region has more than one thread.
+    ActiveQuery,
     // On the host.
     TargetKernel,
     RegisterRequires,
@@ -129,6 +131,8 @@ const TABLE: &[Row] = {
         api("omp_get_num_threads", NumThreads),
         api("omp_get_team_num", TeamNum),
         api("omp_get_num_teams", NumTeams),
+        api("omp_in_parallel", ActiveQuery),
+        api("omp_get_active_level", ActiveQuery),
         row("__tgt_target_kernel", TargetKernel, 6),
         row("__tgt_register_requires", RegisterRequires, 1).when(MAJOR < 19),
         row("__kmpc_fork_call", ForkCall, 3),

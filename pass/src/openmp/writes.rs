@@ -22,6 +22,11 @@ impl<'c> Writes<'c> {
         self.unknown || self.objects.iter().any(|object| object.as_parameter().is_some())
     }
 
+    /// Whether memory other than the function's stack variables may change.
+    pub fn leave_stack(&self) -> bool {
+        self.unknown || !self.objects.iter().all(|object| object.is(Op::Alloca))
+    }
+
     fn through(&mut self, pointer: Value<'c>) {
         let object = object_of(pointer);
         if object.is(Op::Alloca) || Runtime::AllocShared.is_called_by(object) || object.as_parameter().is_some() {

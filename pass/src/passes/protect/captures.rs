@@ -1,8 +1,8 @@
 //! Moves a stack variable that a generic kernel's parallel region could reach to a home that the team shares.
 //!
-//! Clang has the runtime allocate the variables that a region captures. In all releases it overlooks temporaries and
-//! `firstprivate` structures, so the workers read their own stacks. That goes unnoticed only where OpenMPOpt makes the
-//! kernel an SPMD one, in which each thread makes its own copy.
+//! Clang has the runtime allocate the variables that a region captures. In all releases it overlooks temporaries, objects
+//! passed by value and `firstprivate` structures, so the workers read their own stacks. That goes unnoticed only where
+//! OpenMPOpt makes the kernel an SPMD one, in which each thread makes its own copy.
 
 use itertools::Itertools;
 use llvm::{BlockExt, Dominators, Function, FunctionExt, Module, Op, Value};
@@ -49,8 +49,8 @@ fn move_to_home<'c>(library: &Library<'_, 'c>, function: Function<'c>, exposed: 
     let address = match home {
         Home::Shared => homes::in_shared_memory(library, size, exposed.align),
         Home::Global => {
-            let lifetime =
-                sequential_part(exposed.variable).ok_or("shared memory is full, and workers initialise it too")?;
+            let lifetime = sequential_part(function, exposed.variable)
+                .ok_or("shared memory is full, and workers initialise it too")?;
             homes::in_global_memory(library, size, exposed.align, &lifetime)
         }
     };
@@ -80,8 +80,7 @@ fn report_left<'c>(module: &Module<'c>, function: Function<'c>, exposed: Exposed
 }
 
 /// The part of the variable's function that only a main thread runs, if all uses lie within it.
-fn sequential_part(variable: Value) -> Option<Lifetime> {
-    let function = variable.function()?;
+fn sequential_part<'c>(function: Function<'c>, variable: Value<'c>) -> Option<Lifetime<'c>> {
     let lifetime = match Runtime::TargetInit.calls_in(function).first() {
         Some(init) => Lifetime {
             start: *init.block()?.successors().first()?.instructions().first()?,

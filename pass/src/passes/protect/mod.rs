@@ -1,17 +1,22 @@
 //! `warpfold-protect`: keeps kernels right through OpenMPOpt, and repairs the sequential code of those that stay generic.
 //!
 //! A generic kernel's sequential code lies around its parallel regions, and one thread of each team runs it. OpenMPOpt may
-//! later have every thread run it, so it must be right either way. Each file is one fault, with a switch and a remark.
+//! later have every thread run it, so it must be right either way. Each fault has a switch and a remark.
 //!
 //! ```text
 //! opt -load-pass-plugin libwarpfold.so -passes=warpfold-protect -pass-remarks=warpfold device.ll
 //! ```
 
 mod captures;
+mod lent;
 mod races;
 mod shared_helpers;
+mod spmd_only;
 mod thread_limit;
 
+use llvm::FunctionExt;
+
+use crate::diagnostics::Switch;
 use crate::gpu::{Bitcode, Library, convergence};
 use crate::marks::Role;
 use crate::openmp::Model;
@@ -44,8 +49,15 @@ pub fn run(model: &Model) -> bool {
 
 /// One kernel at a time, because giving it its own helpers changes which functions the next one has to itself.
 fn protect_generic<'c>(library: &Library<'_, 'c>, model: &Model<'_, 'c>, kernel: Kernel<'c>) {
-    let own = kernel.own_functions();
+    let mut own = kernel.own_functions();
     shared_helpers::isolate(library.module, &[kernel.function]);
     let needs_spmd = !captures::share(library, kernel, own.iter().copied().filter(|&function| model.serves(function)));
-    races::guard(library, &own, needs_spmd);
+    if !Switch::RepairRaces.is_on() {
+        return;
+    }
+    let lenders = lent::lenders(kernel);
+    if !kernel.function.has_attribute("optnone") && (needs_spmd || spmd_only::mode_matters(library.module, kernel)) {
+        own = spmd_only::allow_spmd(library, kernel, &lenders);
+    }
+    races::guard(library, &own, &lenders, needs_spmd);
 }

@@ -13,8 +13,9 @@ use std::collections::HashSet;
 use llvm::{Emitter, Function, FunctionExt, Op, Value};
 use remarks::SEQUENTIAL_GUARDED;
 
-use crate::analysis::{as_store, object_of};
-use crate::diagnostics::{Report, Switch};
+use super::lent;
+use crate::analysis::{CallGraph, as_store, object_of};
+use crate::diagnostics::Report;
 use crate::gpu::{Hook, Hooks, Library};
 use crate::marks::Role;
 use crate::openmp::calls::ParallelCall;
@@ -22,9 +23,9 @@ use crate::openmp::runtime_use::is_provided;
 use crate::openmp::writes::WriteAnalysis;
 
 /// The instructions that need a barrier before them.
-fn hazards<'c>(code: &[Value<'c>]) -> Vec<Value<'c>> {
+fn hazards<'c>(code: impl Iterator<Item = Value<'c>>) -> Vec<Value<'c>> {
     let mut places = Vec::new();
-    for &instruction in code {
+    for instruction in code {
         let is_shared = |to: Value| !object_of(to).is(Op::Alloca);
         let updated =
             instruction.operand(0).filter(|_| instruction.is(Op::AtomicRMW) || instruction.is(Op::AtomicCmpXchg));
@@ -39,8 +40,7 @@ fn hazards<'c>(code: &[Value<'c>]) -> Vec<Value<'c>> {
 }
 
 /// Whether every thread making this call could go wrong in a way that no barrier before it prevents.
-fn may_race<'c>(call: Value<'c>, own: &HashSet<Function<'c>>, analysis: &mut WriteAnalysis<'c>) -> bool {
-    let Some(callee) = call.callee().filter(|callee| !own.contains(callee)) else { return false };
+fn may_race<'c>(call: Value<'c>, callee: Function<'c>, analysis: &mut WriteAnalysis<'c>) -> bool {
     if let Some(start) = ParallelCall::of(call) {
         // If the runtime serialises a region, every thread that started it runs all of it.
         return !start.is_unconditional();
@@ -48,27 +48,30 @@ fn may_race<'c>(call: Value<'c>, own: &HashSet<Function<'c>>, analysis: &mut Wri
     if is_provided(&callee.name()) || !callee.has_final_body() {
         return Role::PlaceAcrossTeams.is_called_by(call);
     }
-    let writes = analysis.of(&[call]);
-    writes.unknown || !writes.objects.iter().all(|object| object.is(Op::Alloca))
+    analysis.of(&[call]).leave_stack()
 }
 
 /// `own` are the kernel's own functions. `needs_spmd` says that it works only if every thread runs its sequential code, and
 /// so fills its own stack.
-pub fn guard<'c>(library: &Library<'_, 'c>, own: &[Function<'c>], needs_spmd: bool) {
-    let code: Vec<_> = own.iter().flat_map(|function| function.instructions()).collect();
-    let own = own.iter().copied().collect();
+pub fn guard<'c>(library: &Library<'_, 'c>, own: &[Function<'c>], lenders: &CallGraph<'c>, needs_spmd: bool) {
+    let code = || own.iter().flat_map(|function| function.instructions());
+    let is_own: HashSet<_> = own.iter().copied().collect();
     let mut analysis = WriteAnalysis::default();
-    let racing = code.iter().copied().find(|&call| !needs_spmd && may_race(call, &own, &mut analysis));
-    let (entry, places, text) = match racing {
+    let mut races = |call: Value<'c>| {
+        let other = call.callee().filter(|callee| !is_own.contains(callee));
+        other.is_some_and(|callee| lenders.contains(callee) || may_race(call, callee, &mut analysis))
+    };
+    let racing = code().find(|&call| !needs_spmd && races(call));
+    let (entry, places, text) = match racing.or_else(|| lent::share(library, own).err().filter(|_| !needs_spmd)) {
         Some(call) => {
             ("sequential_only", vec![call], "kernel is kept generic: all threads would race if they made this call")
         }
         None => {
             let text = "writes of the kernel's sequential code get barriers, in case OpenMPOpt has all threads run it";
-            ("sequential_barrier", hazards(&code), text)
+            ("sequential_barrier", hazards(code()), text)
         }
     };
-    if places.is_empty() || !Switch::RepairRaces.is_on() {
+    if places.is_empty() {
         return;
     }
     library.module.report(SEQUENTIAL_GUARDED, places[0], text);

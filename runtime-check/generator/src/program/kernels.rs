@@ -27,11 +27,13 @@ enum Step {
     Region(Work, Option<usize>),
     /// A `parallel` region calls a function with a `for` in it.
     Orphan(Work),
+    /// A function takes a lambda by value, and reduces its results in a region.
+    ByValue,
 }
 
 impl Step {
     fn is_region(self) -> bool {
-        matches!(self, Self::Region(..) | Self::Orphan(_))
+        matches!(self, Self::Region(..) | Self::Orphan(_) | Self::ByValue)
     }
 }
 
@@ -43,6 +45,8 @@ struct Kernel {
     totals: bool,
     teams: Option<u32>,
     thread_limit: Option<u32>,
+    /// The `num_threads` and `if` clauses of the regions that a row starts.
+    region_clauses: Option<&'static str>,
 }
 
 /// Where a helper is called from.
@@ -67,6 +71,8 @@ pub struct Kernels {
     columns: u64,
 }
 
+const REGION_CLAUSES: [&str; 4] =
+    ["num_threads(8)", "num_threads(33 + row)", "num_threads(8) if(row % 2)", "if(row % 2 == 0)"];
 const CHOICES: [usize; 6] = [0, 1, 2, 3, 4, 5];
 
 impl Kernel {
@@ -85,12 +91,14 @@ impl Kernel {
         }
         steps.extend(one_in(rng, 3).then(|| call(rng)));
         steps.extend(one_in(rng, 8).then(|| region(rng)));
+        steps.extend((work != [Work::Stores] && one_in(rng, 4)).then_some(Step::ByValue));
         Self {
             form,
             steps,
             totals: work != [Work::Stores] && (one_in(rng, 4) || matches!(form, Combined | ParallelFor)),
             teams: maybe(rng, 3, &[1, 2, 3]),
             thread_limit: maybe(rng, 4, &[64, 96, 128]),
+            region_clauses: maybe(rng, 2, &REGION_CLAUSES),
         }
     }
 
@@ -100,10 +108,11 @@ impl Kernel {
             |it| &mut it.steps,
             |step| match *step {
                 Step::Region(work, _) | Step::Orphan(work) => vec![Step::Region(work, None)],
-                Step::ToLocal(_) | Step::ToCell(_) => Vec::new(),
+                Step::ToLocal(_) | Step::ToCell(_) | Step::ByValue => Vec::new(),
             },
         );
         steps.add(|it| it.totals = false);
+        steps.add(|it| it.region_clauses = None);
         steps.add(|it| it.form = Form::Rows);
         steps.add(|it| (it.teams, it.thread_limit) = (None, None));
         steps.found
@@ -111,7 +120,10 @@ impl Kernel {
 
     /// Whether the kernel's own code reduces or scans.
     fn reduces(&self) -> bool {
-        let reduces = |step: &Step| matches!(step, Step::Region(work, _) | Step::Orphan(work) if *work != Work::Stores);
+        let reduces = |step: &Step| match *step {
+            Step::Region(work, _) | Step::Orphan(work) => work != Work::Stores,
+            other => other == Step::ByValue,
+        };
         self.steps.iter().any(reduces) || self.totals && self.form != Form::Serial
     }
 
@@ -175,6 +187,7 @@ impl Kernels {
             Step::ToLocal(helper) | Step::ToCell(helper) => Some(helper),
             Step::Region(_, helper) => helper,
             Step::Orphan(_) => self.orphans_call,
+            Step::ByValue => None,
         };
         let reached = helper.map_or(Vec::new(), |helper| helpers::reached(&self.helpers, helper % self.helpers.len()));
         let regions: Vec<_> = reached.iter().flat_map(|helper| helper.regions()).collect();
@@ -248,6 +261,13 @@ impl Kernels {
                 code.line("}");
             }
         }
+        if self.kernels.iter().any(|kernel| kernel.steps.contains(&Step::ByValue)) {
+            code.line("template <class F> u64 byValue(F f) {");
+            code.line("u64 sum = 0;");
+            Work::Reduces.write(code, "parallel for", self.columns, "", |code| code.line("u64 t = f(j);"));
+            code.line("return sum;");
+            code.line("}");
+        }
         code.pragma("end declare target");
     }
 
@@ -269,6 +289,9 @@ impl Kernels {
         let caller = kernel.caller();
         let me = if caller == Caller::Region { thread_number(code) } else { "0" };
         let last = format!("cells[{}]", self.columns);
+        // Stock clang has every thread of a plain kernel run a region whose `if` is false.
+        let clauses = kernel.region_clauses.filter(|_| caller == Caller::ReducingKernel);
+        let parallel_for = format!("parallel for {}", clauses.unwrap_or_default());
         code.line("{");
         code.line("u64 total = 1;");
         code.pragma(format!(
@@ -283,7 +306,8 @@ impl Kernels {
             match step {
                 Step::ToLocal(helper) => code.line(self.call(caller, helper, &format!("w + sum, {me}, &w"))),
                 Step::ToCell(helper) => code.line(self.call(caller, helper, &format!("w + sum, {me}, &{last}"))),
-                Step::Region(work, helper) => self.share_columns(code, "parallel for", work, helper),
+                Step::Region(work, helper) => self.share_columns(code, parallel_for.trim_end(), work, helper),
+                Step::ByValue => code.line("sum += byValue([w, &sum](int j) { return w * j + sum; });"),
                 Step::Orphan(work) => {
                     code.pragma("parallel");
                     code.line(format!("orphan{work:?}(w, cells, &sum);"));

@@ -1,0 +1,89 @@
+//! Leaves SPMD mode open to a generic kernel that may be right only in that mode.
+//!
+//! The generic runtime rounds `num_threads` down to whole warps, and a region in another file may read its caller's
+//! stack. With stock clang, OpenMPOpt hides both by making the kernel an SPMD one. So what would make [`super::races`]
+//! keep such a kernel generic is rewritten:
+//!
+//! ```text
+//! call void @put(ptr %shared)           ; calls a copy of its own, in which barriers can go
+//! parallel if(c) num_threads(n)         ; becomes parallel num_threads(c ? n : 1)
+//! ```
+
+use indexmap::IndexSet;
+use llvm::{Emitter, Function, FunctionExt, IntPredicate, Module, Value};
+
+use crate::analysis::CallGraph;
+use crate::contract::WARP_SIZE;
+use crate::gpu::{Library, Purpose};
+use crate::openmp::Runtime;
+use crate::openmp::calls::ParallelCall;
+use crate::openmp::kernel::Kernel;
+use crate::openmp::runtime::allocated_size;
+use crate::openmp::runtime_state::LinkedRuntime;
+use crate::openmp::runtime_use::{ignores_regions, is_provided, user_callees};
+use crate::openmp::writes::WriteAnalysis;
+
+/// Bounds the growth of the code.
+const MAX_FUNCTIONS: usize = 256;
+
+/// Whether OpenMPOpt's choice of mode could show in the kernel's results.
+pub fn mode_matters<'c>(module: &Module<'c>, kernel: Kernel<'c>) -> bool {
+    let is_rounded = |start: ParallelCall| {
+        start.threads.as_int().is_none_or(|threads| threads > 1 && !(threads as u64).is_multiple_of(WARP_SIZE))
+    };
+    // Clang links the runtime in at once unless LTO follows, and only LTO lets OpenMPOpt see other files.
+    let has_lto = LinkedRuntime::find(module).is_none();
+    let is_elsewhere = |callee: Function| {
+        has_lto && !callee.has_final_body() && !is_provided(&callee.name()) && !ignores_regions(&callee.name())
+    };
+    let shows =
+        |call: Value<'c>| ParallelCall::of(call).is_some_and(is_rounded) || call.callee().is_some_and(is_elsewhere);
+    user_callees([kernel.function]).functions().flat_map(FunctionExt::instructions).any(shows)
+}
+
+/// Gives the kernel's own functions afterwards. Nothing else may call what its sequential code calls.
+pub fn allow_spmd<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, lenders: &CallGraph<'c>) -> Vec<Function<'c>> {
+    let recursive = user_callees([kernel.function]).recursive();
+    let mut own = IndexSet::from([kernel.function]);
+    let mut analysis = WriteAnalysis::default();
+    let mut next = 0;
+    while let Some(&function) = own.get_index(next) {
+        for call in function.instructions() {
+            let Some(callee) = call.callee().filter(|callee| !recursive.contains(callee)) else { continue };
+            if Runtime::Parallel.is_called_by(call) {
+                fold_condition(library.module, call);
+            } else if is_provided(&callee.name()) || !callee.has_final_body() {
+                continue;
+            } else if callee.is_local() && Value::from(callee).only_user() == Some(call) {
+                own.insert(callee);
+            } else if own.len() < MAX_FUNCTIONS
+                && (lenders.contains(callee) || analysis.of(&[call]).leave_stack())
+                && has_room(library, kernel, callee)
+            {
+                let copy = callee.duplicate();
+                Value::from(copy).make_internal();
+                call.set_callee(copy);
+                own.insert(copy);
+            }
+        }
+        next += 1;
+    }
+    own.into_iter().collect()
+}
+
+/// OpenMPOpt gives each copy's variables shared memory of their own.
+fn has_room<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, callee: Function<'c>) -> bool {
+    let bytes = callee.instructions().into_iter().filter_map(allocated_size).sum();
+    bytes == 0 || library.grant_shared(kernel.function, Purpose::Variables, bytes)
+}
+
+/// In SPMD mode every thread would run a region whose `if` is false, but only thread 0 runs a team of one.
+fn fold_condition<'c>(module: &Module<'c>, call: Value<'c>) {
+    // The SPMD runtime calls a team of one active.
+    let can_tell = !Runtime::ActiveQuery.calls(module).is_empty();
+    let Some(start) = ParallelCall::of(call).filter(|start| !start.is_unconditional() && !can_tell) else { return };
+    let emit = Emitter::before(module, call);
+    let forks = emit.compare(IntPredicate::NE, start.condition, module.i32(0));
+    call.set_operand(ParallelCall::THREADS, emit.select(forks, start.threads, module.i32(1)));
+    call.set_operand(ParallelCall::CONDITION, module.i32(1));
+}
