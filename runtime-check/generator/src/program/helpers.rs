@@ -105,7 +105,9 @@ impl Helper {
                 Action::AskThread => code.line(format!("h += {} != me;", thread_number(code))),
                 Action::Region(work) => {
                     code.line("{");
-                    code.line("u64 sum = 0, parts[5] = {};");
+                    // In a template, clang refuses a scan whose variable's type is not dependent.
+                    let ty = if work == Work::Scans { target } else { "u64" };
+                    code.line(format!("{ty} sum = 0, parts[5] = {{}};"));
                     work.write(code, "parallel for", 5, "parts[j]", |code| code.line("const u64 t = mix(h + j);"));
                     code.line("h += sum + parts[0] + parts[4];");
                     code.line("}");
