@@ -106,9 +106,11 @@ fn units(options: &Options) -> Vec<Vec<Program>> {
 fn fill(programs: &[Program], size: u16) -> Vec<Vec<Program>> {
     let mut groups: Vec<(u16, Vec<Program>)> = Vec::new();
     for program in programs {
-        let place = (groups.len().saturating_sub(4)..groups.len())
-            .find(|&place| groups[place].0 >= program.weight())
-            .unwrap_or_else(|| {
+        let fits = |(room, group): &(u16, Vec<Program>)| {
+            *room >= program.weight() && group.iter().all(|other| program.can_share_file(other))
+        };
+        let place =
+            (groups.len().saturating_sub(4)..groups.len()).find(|&place| fits(&groups[place])).unwrap_or_else(|| {
                 groups.push((size, Vec::new()));
                 groups.len() - 1
             });
@@ -208,6 +210,13 @@ mod tests {
         let mut kept = groups.concat();
         kept.sort_by_key(|program| program.seed);
         assert_eq!(kept, programs);
+    }
+
+    #[test]
+    fn a_file_has_at_most_one_program_that_fills_shared_memory() {
+        let programs: Vec<_> = (0..300).map(Program::new).collect();
+        let count = |group: &Vec<Program>| group.iter().filter(|it| it.family() == "shared").count();
+        assert_eq!(fill(&programs, 24).iter().map(count).max(), Some(1));
     }
 
     #[test]

@@ -126,6 +126,11 @@ impl Program {
         if let Kind::Kernels(kernels) = &self.kind { kernels.weight() } else { 1 }
     }
 
+    /// Where an indirect call survives, the linker charges a kernel for the shared memory of the file's other regions.
+    pub fn can_share_file(&self, other: &Self) -> bool {
+        !matches!((&self.kind, &other.kind), (Kind::Shared(_), Kind::Shared(_)))
+    }
+
     /// The programs that are one step simpler, the boldest steps first.
     pub fn simpler(&self) -> Vec<Self> {
         let kinds: Vec<_> = match &self.kind {
