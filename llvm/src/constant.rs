@@ -27,6 +27,16 @@ impl<'c> Value<'c> {
         Some(unsafe { LLVMConstIntGetSExtValue(raw) })
     }
 
+    /// The contents of a constant array of bytes.
+    pub fn as_bytes(self) -> Option<Vec<u8>> {
+        let (raw, mut length) = (self.of_kind(LLVMIsAConstantDataSequential)?, 0);
+        // SAFETY: the kinds are checked, and the data has the length that is returned with it.
+        unsafe {
+            let start = (LLVMIsConstantString(raw) != 0).then(|| LLVMGetAsString(raw, &mut length))?;
+            Some(std::slice::from_raw_parts(start.cast::<u8>(), length).to_vec())
+        }
+    }
+
     /// An element of a constant structure, array or vector.
     pub fn element(self, index: u32) -> Option<Self> {
         let aggregate = self.ty().is_some_and(|ty| ty.is_struct_type() || ty.is_array_type() || ty.is_vector_type());

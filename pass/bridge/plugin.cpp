@@ -89,8 +89,6 @@ struct Switches {
   }
   cl::OptionCategory Category{"Warpfold options"};
   std::deque<cl::opt<bool>> All;
-  cl::opt<unsigned> SharedMemory{"warpfold-shared-memory", cl::init(4096), cl::value_desc("bytes"), cl::cat(Category),
-                                 cl::desc("The most shared memory that slots and shared arrays may add to a kernel")};
   // The environment reaches every compile of a test run, however it was started.
   cl::opt<bool> VerifyEach{"warpfold-verify-each", cl::init(std::getenv("WARPFOLD_VERIFY_EACH") != nullptr),
                            cl::desc("Run LLVM's verifier after each of the plugin's passes"), cl::cat(Category)};
@@ -122,6 +120,4 @@ void warpfoldRegister(PassBuilder &PB) {
 bool warpfoldSwitchIsOn(size_t Index) { return TheSwitches.All[Index]; }
 
 bool warpfoldVerifiesEach() { return TheSwitches.VerifyEach; }
-
-uint32_t warpfoldSharedMemoryAllowance() { return TheSwitches.SharedMemory; }
 }

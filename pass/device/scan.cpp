@@ -120,7 +120,7 @@ template <u32 Items> INLINE void shiftWarp(List *items, List prefix, List remote
 template <u32 Items>
 INLINE void scanTeam(List *items, List carry, List start, bool first, u32 busy, u32 threads, Slots slots) {
   // Spelt out, an address in shared memory stays a constant.
-  char *const records = Slots::inArena() ? slots.records : HOOK(slots)();
+  char *const records = Slots::inArena() ? slots.records : HOOK(shared_slots)();
   const List remote = temporary(), prefix = temporary(), total = HOOK(new_list)();
   const bool isBusy = threadId() < busy, shuffles = Items == 1 || isBusy;
   const u32 mask = Items == 1 ? laneMask(threads) : ~0u;

@@ -36,8 +36,12 @@ void HOOK(sync_part)(u32 threads);
 CONSTANT u64 *HOOK(handshake)();
 
 // Records that a whole team can reach: in shared memory, or if `arena_entries` is not 0, in that many global entries.
+// A launch with at least `shared_end` bytes of dynamic shared memory has no need of those.
 CONSTANT u32 HOOK(slot_count)();
-CONSTANT char *HOOK(slots)();
+CONSTANT char *HOOK(shared_slots)();
+CONSTANT u32 HOOK(shared_end)();
+CONSTANT u32 HOOK(dynamic_bytes)();
+CONSTANT char *HOOK(arena_slots)();
 CONSTANT u32 HOOK(arena_entries)();
 CONSTANT u32 *HOOK(arena_locks)();
 CONSTANT u32 *HOOK(arena_choice)();
@@ -155,7 +159,7 @@ struct Slots {
   char *records;
   u32 entry;
 
-  INLINE bool inArena() { return HOOK(arena_entries)() != 0; }
+  INLINE bool inArena() { return HOOK(arena_entries)() != 0 && HOOK(dynamic_bytes)() < HOOK(shared_end)(); }
 
   // For one thread. It leaves the entry in `arena_choice`.
   INLINE void lock() {
@@ -169,14 +173,14 @@ struct Slots {
   // A team that holds slots waits for no other team, so waiting for an entry cannot deadlock.
   INLINE Slots acquire(u32 threads) {
     if (!inArena())
-      return {HOOK(slots)(), 0};
+      return {HOOK(shared_slots)(), 0};
     if (threadId() == 0)
       lock();
     syncTeam(threads);
     const u32 entry = *HOOK(arena_choice)();
     // Another site may acquire its slots next.
     syncTeam(threads);
-    return {HOOK(slots)() + entry * HOOK(slot_count)() * HOOK(record_size)(), entry};
+    return {HOOK(arena_slots)() + entry * HOOK(slot_count)() * HOOK(record_size)(), entry};
   }
 
   // For thread 0, once a barrier has followed the other threads' last use.
@@ -194,20 +198,30 @@ struct Slots {
   }
 };
 
-// A place in an arena for one of the team's variables. Sequential code calls these, so in SPMD mode every thread does.
+extern "C" u32 ENTRY(dynamic_bytes)() {
+  u32 bytes;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return bytes;
+}
+
+// A place for one of the team's variables. Sequential code calls these, so in SPMD mode every thread does.
 extern "C" char *ENTRY(claim_home)() {
+  if (!Slots::inArena())
+    return HOOK(shared_slots)();
   if (leadsSequentialCode())
     Slots::lock();
   syncSequentialCode();
   const u32 entry = *HOOK(arena_choice)();
   syncSequentialCode();
-  return HOOK(slots)() + entry * HOOK(record_size)();
+  return HOOK(arena_slots)() + entry * HOOK(record_size)();
 }
 
 extern "C" void ENTRY(release_home)(char *home) {
+  if (!Slots::inArena())
+    return;
   syncSequentialCode();
   if (leadsSequentialCode())
-    Slots{home, u32((home - HOOK(slots)()) / HOOK(record_size)())}.unlock();
+    Slots{home, u32((home - HOOK(arena_slots)()) / HOOK(record_size)())}.unlock();
 }
 
 // Without LTO, clang links only the runtime functions that it calls itself, and does so before the plugin runs. These

@@ -30,6 +30,7 @@ static_assert(__builtin_offsetof(KernelArguments, TripCount) == contract::KERNEL
 static_assert(__builtin_offsetof(KernelArguments, Flags) == contract::KERNEL_ARGS_FLAGS);
 static_assert(__builtin_offsetof(KernelArguments, Teams) == contract::KERNEL_ARGS_TEAMS);
 static_assert(__builtin_offsetof(KernelArguments, Threads) == contract::KERNEL_ARGS_THREADS);
+static_assert(__builtin_offsetof(KernelArguments, DynamicSharedBytes) == contract::KERNEL_ARGS_DYNAMIC_SHARED);
 
 constexpr int OffloadDisabled = 0;
 

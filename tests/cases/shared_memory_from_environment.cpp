@@ -1,5 +1,5 @@
 // Every launch asks for dynamic shared memory that the compiler cannot see. What the plugin adds must fit beside it.
-// warpfold-check: env LIBOMPTARGET_SHARED_MEMORY_SIZE=41000
+// warpfold-check: env LIBOMPTARGET_SHARED_MEMORY_SIZE=46000
 #include "parts/check.h"
 #include "parts/tracked.h"
 

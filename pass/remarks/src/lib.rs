@@ -119,6 +119,7 @@ remarks! {
         VARIABLE_STAGED c"WF401" Applied Right,
         SHAPE_CHOSEN c"WF402" Applied Right,
         WAIT_POLLS c"WF403" Applied Right,
+        SCRATCH_REQUESTED c"WF404" Applied Right,
         VARIABLE_MAPPED c"WF451" Missed Right,
         SHAPE_KEPT c"WF452" Missed Right,
         LAUNCH_UNCHANGED c"WF453" Missed Right,

@@ -5,7 +5,6 @@ use super::Switch;
 unsafe extern "C" {
     fn warpfoldSwitchIsOn(index: usize) -> bool;
     safe fn warpfoldVerifiesEach() -> bool;
-    safe fn warpfoldSharedMemoryAllowance() -> u32;
 }
 
 pub(super) fn is_on(switch: Switch) -> bool {
@@ -16,9 +15,4 @@ pub(super) fn is_on(switch: Switch) -> bool {
 /// The value of `-warpfold-verify-each`.
 pub fn verifies_each() -> bool {
     warpfoldVerifiesEach()
-}
-
-/// The value of `-warpfold-shared-memory`, in bytes.
-pub fn shared_memory_allowance() -> u64 {
-    warpfoldSharedMemoryAllowance().into()
 }

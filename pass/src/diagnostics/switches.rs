@@ -41,6 +41,7 @@ switches! {
     DirectNested c"warpfold-direct-nested" c"Call a nested parallel region beside a reduction or scan directly",
     Direct c"warpfold-direct-regions" c"Call a fused region directly if it does not use the OpenMP runtime",
     ShareArrays c"warpfold-share-arrays" c"Let a team share an integer reduction array that is only updated",
+    DynamicShare c"warpfold-dynamic-share" c"Take scratch from dynamic shared memory in kernels that do not use it",
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",
     Launch c"warpfold-launch" c"Cut the host's cost of launching a reduction",
     LaunchStaging c"warpfold-launch-staging" c"Pass small reduction variables through pinned host memory",

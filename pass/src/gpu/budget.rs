@@ -1,9 +1,8 @@
-//! How much shared memory the plugin may add to a kernel.
+//! How much static shared memory the plugin may add to a kernel.
 //!
 //! Every GPU grants a kernel 48 KiB, static and dynamic together, and refuses to launch one that wants more. The
-//! program's static share is counted here. Its dynamic share is chosen at each launch, so a file that uses any gets next
-//! to nothing. Other files, and requests for dynamic memory that this file never touches, cannot be seen at all, which
-//! is why the plugin keeps to a small allowance even where the rest looks free.
+//! program's static share is counted here. Its dynamic share is chosen at each launch, and other files cannot be seen, so
+//! the plugin takes only what stock clang would have taken in its place. The rest is [`super::dynamic_share`]'s.
 //!
 //! The runtime starts regions by an indirect call, which may survive optimisation. The linker then charges the kernel for
 //! all that any region can reach, so the file's variables and common buffers count against each of its kernels.
@@ -15,7 +14,6 @@ use llvm::{Function, FunctionExt, Linkage, Module, Value};
 
 use super::storage::SHARED_SPACE;
 use crate::analysis::{CallGraph, Link, referenced_globals};
-use crate::diagnostics::options::shared_memory_allowance;
 use crate::marks::PREFIX;
 use crate::openmp::runtime;
 use crate::openmp::runtime::{allocated_size, is_runtime};
@@ -26,15 +24,26 @@ const RESERVED_BYTES: u64 = 3 << 10;
 const WORD_BYTES: u64 = 8;
 /// Clang's own reduction takes 128 bytes, so this much, and those words, never make a kernel larger than it was.
 const ALWAYS_FREE_BYTES: u64 = 96;
-/// What the program's own variables may take on top of the allowance.
-const VARIABLE_BYTES: u64 = 8 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Purpose {
-    /// Slots and shared arrays, which also work in global memory.
+    /// What can also be in the dynamic share or in global memory.
     Scratch,
-    /// Variables of the program that all threads of a team must reach.
+    /// The slots of a scan, which stock clang cannot run in a team at all.
+    Scan,
+    /// Variables that clang has the runtime put in shared memory, where OpenMPOpt too may give them static places.
     Variables,
+}
+
+impl Purpose {
+    /// The most that the plugin's share may come to with this in it.
+    fn allowance(self) -> u64 {
+        match self {
+            Self::Scratch => ALWAYS_FREE_BYTES,
+            Self::Scan => 1 << 10,
+            Self::Variables => 12 << 10,
+        }
+    }
 }
 
 /// The static shared memory that a kernel reaches, or that the file has.
@@ -58,11 +67,9 @@ impl Budget {
     pub fn new(module: &Module) -> Self {
         let is_programs = |user: &Value| user.function().is_none_or(|function| !is_runtime(&function.name()));
         let is_used = |value: Value| value.users().iter().any(is_programs);
-        let mut has_dynamic_share = runtime::state::DYNAMIC_SHARED_GETTERS
-            .iter()
-            .filter_map(|name| module.function(name))
-            .map(Value::from)
-            .any(is_used);
+        let mut getters =
+            module.get_functions().filter(|function| runtime::state::concerns_dynamic_share(&function.name()));
+        let mut has_dynamic_share = getters.any(|getter| is_used(getter.into()));
         let mut file = Usage::default();
         for global in module.get_globals() {
             let Some(bytes) = shared_size(module, global.into()) else { continue };
@@ -87,8 +94,28 @@ impl Budget {
     }
 
     /// The same for a buffer that costs a kernel nothing if it has it already.
-    pub fn grant_buffer<'c>(&self, module: &Module<'c>, function: Function<'c>, name: &str, bytes: u64) -> bool {
-        self.charge(module, function, Purpose::Scratch, bytes, Some(name))
+    pub fn grant_buffer<'c>(
+        &self,
+        module: &Module<'c>,
+        function: Function<'c>,
+        purpose: Purpose,
+        (name, bytes): (&str, u64),
+    ) -> bool {
+        self.charge(module, function, purpose, bytes, Some(name))
+    }
+
+    /// What a kernel's static share leaves of the 48 KiB so far.
+    pub fn unused_by<'c>(&self, module: &Module<'c>, kernel: Function<'c>) -> u64 {
+        let (file, mut kernels) = (self.file.borrow(), self.kernels.borrow_mut());
+        let kernel = kernels.entry(kernel.name()).or_insert_with(|| Usage::of(module, kernel));
+        (PORTABLE_BYTES - RESERVED_BYTES).saturating_sub(file.program + kernel.program + kernel.plugin)
+    }
+
+    /// The same for all the code of an optimised kernel that makes no indirect call.
+    pub fn unused_by_optimised<'c>(module: &Module<'c>, code: &CallGraph<'c>) -> u64 {
+        let globals = referenced_globals(code.functions()).into_iter().filter_map(|global| shared_size(module, global));
+        let allocated = code.functions().flat_map(FunctionExt::instructions).filter_map(allocated_size);
+        (PORTABLE_BYTES - RESERVED_BYTES).saturating_sub(globals.chain(allocated).sum())
     }
 
     fn charge<'c>(
@@ -100,12 +127,9 @@ impl Budget {
         buffer: Option<&str>,
     ) -> bool {
         let (mut file, mut kernels) = (self.file.borrow_mut(), self.kernels.borrow_mut());
-        let allowance = match purpose {
-            Purpose::Scratch => shared_memory_allowance(),
-            Purpose::Variables => shared_memory_allowance() + VARIABLE_BYTES,
-        };
+        let allowance = purpose.allowance();
         // Without optimisation the indirect call is sure to stay, and speed matters little.
-        let file_allowance = if function.has_attribute("optnone") { allowance } else { u64::MAX };
+        let file_allowance = if function.has_attribute("optnone") { ALWAYS_FREE_BYTES } else { u64::MAX };
         if buffer.is_some()
             && file.with(bytes, buffer) > file_allowance.min(self.left_by(file.program)).max(file.plugin)
         {
@@ -134,7 +158,7 @@ impl Budget {
     }
 }
 
-fn shared_size<'c>(module: &Module<'c>, value: Value<'c>) -> Option<u64> {
+pub(super) fn shared_size<'c>(module: &Module<'c>, value: Value<'c>) -> Option<u64> {
     let global = value.as_global_variable()?;
     let is_shared = global.as_pointer_value().get_type().get_address_space() == SHARED_SPACE.into();
     is_shared.then(|| global.get_value_type().try_into().map_or(0, |ty| module.size_of(ty)))
@@ -170,7 +194,7 @@ impl Usage {
 }
 
 /// The kernels that can reach a function, and the other functions that can and that nothing calls or starts.
-fn roots_of(function: Function) -> Vec<Function> {
+pub(super) fn roots_of(function: Function) -> Vec<Function> {
     let graph = CallGraph::above([function], Link::Reference, |_| true);
     let called: HashSet<_> = graph.edges().filter(|edge| edge.link != Link::Reference).map(|edge| edge.to).collect();
     let roots: Vec<_> = graph.functions().filter(|root| !called.contains(root)).collect();

@@ -3,6 +3,7 @@
 use llvm::{AttributeLoc, Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::{CAPTURE_SHARED, ESCAPING_VARIABLE_SHARED, TEAM_VARIABLE_SHARED, TEAM_VARIABLE_TOO_LARGE};
 
+use super::dynamic_share::Borrowed;
 use super::{Binding, Hook, Hooks, Library, Purpose, run_in_thread_zero, storage};
 use crate::analysis::is_lifetime_marker;
 use crate::diagnostics::Report;
@@ -15,26 +16,28 @@ const RESIDENT_TEAMS: u64 = 5120;
 /// Keeps those places within 60 MiB.
 const MAX_GLOBAL_BYTES: u64 = 12 << 10;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Home {
-    Shared,
-    Global,
+#[derive(Clone, Copy)]
+pub enum Home<'c> {
+    Static,
+    /// In global memory, unless it has a place in the dynamic share and the launch provides that.
+    Arena(Option<Borrowed<'c>>),
 }
 
-impl Home {
+impl<'c> Home<'c> {
+    pub fn is_shared(self) -> bool {
+        !matches!(self, Self::Arena(None))
+    }
+
     fn describe(self) -> &'static str {
-        match self {
-            Self::Shared => "shared memory",
-            Self::Global => "global memory",
-        }
+        if self.is_shared() { "shared memory" } else { "global memory" }
     }
 
     /// Where a variable of this function can go. Shared memory is spent by choosing it.
-    pub fn choose<'c>(library: &Library<'_, 'c>, function: Function<'c>, bytes: u64) -> Option<Self> {
-        if library.grant_shared(function, Purpose::Variables, bytes) {
-            return Some(Self::Shared);
+    pub fn choose(library: &Library<'_, 'c>, function: Function<'c>, (bytes, align): (u64, u64)) -> Option<Self> {
+        if library.grant_shared(function, Purpose::Scratch, bytes) {
+            return Some(Self::Static);
         }
-        (bytes <= MAX_GLOBAL_BYTES).then_some(Self::Global)
+        (bytes <= MAX_GLOBAL_BYTES).then(|| Self::Arena(library.borrow(function, (bytes, align), None)))
     }
 }
 
@@ -49,8 +52,13 @@ pub fn in_shared_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64) -
     storage::own_shared(library.module, "team_variable", bytes, align)
 }
 
-pub fn in_global_memory<'c>(library: &Library<'_, 'c>, bytes: u64, align: u64, lifetime: &Lifetime<'c>) -> Value<'c> {
-    let (module, arena) = (library.module, Arena::new(library, RESIDENT_TEAMS, bytes, align));
+pub fn in_arena<'c>(
+    library: &Library<'_, 'c>,
+    layout: (u64, u64),
+    borrowed: Option<Borrowed<'c>>,
+    lifetime: &Lifetime<'c>,
+) -> Value<'c> {
+    let (module, arena) = (library.module, Arena::new(library, RESIDENT_TEAMS, layout, borrowed));
     let home = Emitter::before(module, lifetime.start).call(arena.claim, &[]);
     for &end in &lifetime.ends {
         Emitter::before(module, end).call(arena.release, &[home]);
@@ -82,12 +90,17 @@ pub struct Arena<'c> {
 }
 
 impl<'c> Arena<'c> {
-    /// Teams beyond the number of `places` wait for one.
-    pub fn new(library: &Library<'_, 'c>, places: u64, bytes: u64, align: u64) -> Self {
+    /// Teams beyond the number of `places` wait for one. None needs one if its launch has the `borrowed` place.
+    pub fn new(
+        library: &Library<'_, 'c>,
+        places: u64,
+        (bytes, align): (u64, u64),
+        borrowed: Option<Borrowed<'c>>,
+    ) -> Self {
         let (module, bytes) = (library.module, bytes.next_multiple_of(align));
         let size = Binding::Constant(module.i64(bytes));
         let mut hooks = Hooks::from([(Hook::IsSpmd, library.is_spmd()), (Hook::RecordSize, size)]);
-        storage::bind_own_arena(module, &mut hooks, places, bytes, align);
+        storage::bind_own_arena(library, &mut hooks, places, (bytes, align), borrowed);
         let [claim, release] = ["claim_home", "release_home"].map(|entry| library.instantiate(entry, &hooks));
         [claim, release].into_iter().for_each(suit_either_mode);
         Self { claim, release }

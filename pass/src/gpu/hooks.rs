@@ -27,7 +27,10 @@ pub enum Hook {
     SequentialOnly,
     // The team's slots.
     SlotCount,
-    Slots,
+    SharedSlots,
+    SharedEnd,
+    DynamicBytes,
+    ArenaSlots,
     ArenaEntries,
     ArenaLocks,
     ArenaChoice,

@@ -2,8 +2,8 @@
 
 use llvm::{AttributeLoc, BasicType, Emitter, Function, FunctionExt, FunctionType, Linkage, Module, Type, Value};
 
-use super::budget::Budget;
-use super::{Binding, Hook, Hooks, Purpose};
+use super::dynamic_share::Loans;
+use super::{Binding, Budget, Hook, Hooks, Purpose};
 use crate::marks::PREFIX;
 
 const ENTRY: &str = "__warpfold_entry_";
@@ -33,6 +33,7 @@ impl Bitcode {
 pub struct Library<'m, 'c> {
     pub module: &'m Module<'c>,
     pub(super) budget: Budget,
+    pub(super) loans: Loans,
 }
 
 impl<'m, 'c> Library<'m, 'c> {
@@ -45,10 +46,10 @@ impl<'m, 'c> Library<'m, 'c> {
             pool.set_linkage(Linkage::Common);
             pool.set_initializer(&pool.get_value_type().into_struct_type().const_zero());
         }
-        Self { module, budget: Budget::new(module) }
+        Self { module, budget: Budget::new(module), loans: Loans::default() }
     }
 
-    /// Whether every kernel that can run the function has this much more shared memory to spare. If so, it is spent.
+    /// Whether every kernel that can run the function has this much more static shared memory to spare. If so, it is spent.
     pub fn grant_shared(&self, function: Function<'c>, purpose: Purpose, bytes: u64) -> bool {
         self.budget.grant(self.module, function, purpose, bytes)
     }

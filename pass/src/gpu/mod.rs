@@ -4,6 +4,7 @@ pub mod abi_library;
 mod budget;
 pub mod configuration;
 pub mod convergence;
+pub mod dynamic_share;
 mod emit;
 pub mod grid;
 pub mod homes;
@@ -13,6 +14,7 @@ pub mod linking;
 pub mod storage;
 mod team;
 
+use budget::Budget;
 pub use budget::Purpose;
 pub use emit::{barrier, block_size, emit_if, run_in_thread_zero, team_count, team_id, thread_id};
 pub use hooks::{Binding, Hook, Hooks};

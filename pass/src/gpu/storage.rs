@@ -4,11 +4,14 @@ use std::iter::successors;
 
 use llvm::{AddressSpace, Function, Linkage, Module, Value};
 
+use super::dynamic_share::Borrowed;
 use super::library::symbol;
-use super::{Binding, Hook, Hooks, Library};
+use super::{Binding, Hook, Hooks, Library, Purpose};
 
 /// Shared memory that a site takes for its slots when it has the choice.
 const PREFERRED_SHARED_BYTES: u64 = 2 << 10;
+/// More would leave room for few teams on a multiprocessor.
+const MOST_BORROWED_BYTES: u64 = 4 << 10;
 /// Slots that get none are in a global arena of at most this size, with an entry for each team that it can serve at once.
 const ARENA_BYTES: u64 = 16 << 20;
 const ARENA_SLOTS: u64 = 8;
@@ -45,16 +48,28 @@ fn common<'c>(module: &Module<'c>, purpose: &str, space: u16, bytes: u64, align:
         return generic(module, global.into());
     }
     let global = define(module, &name, space, bytes, align.max(COMMON_ALIGN));
-    // The linker charges a kernel with an indirect call for the regions of every file, so those share it too.
-    if space == SHARED_SPACE {
-        global.as_global_variable().expect("a variable").set_linkage(Linkage::WeakAny);
-    }
+    // Files share these too: the linker charges a kernel with an indirect call for the regions of every file, and most
+    // arenas are only kept in reserve. nvlink merges global storage only if it is common.
+    let linkage = if space == SHARED_SPACE { Linkage::WeakAny } else { Linkage::Common };
+    global.as_global_variable().expect("a variable").set_linkage(linkage);
     generic(module, global)
 }
 
 /// A shared buffer that no other site uses. The caller has had the budget grant it.
 pub fn own_shared<'c>(module: &Module<'c>, purpose: &str, bytes: u64, align: u64) -> Value<'c> {
     generic(module, define(module, &symbol(purpose), SHARED_SPACE, bytes, align))
+}
+
+/// A symbol that is there only for its name. Gives whether it is new.
+pub fn define_marker(module: &Module, name: &str) -> bool {
+    let is_new = module.get_global(name).is_none();
+    if is_new {
+        define(module, name, GLOBAL_SPACE, 8, 8)
+            .as_global_variable()
+            .expect("a variable")
+            .set_linkage(Linkage::WeakAny);
+    }
+    is_new
 }
 
 /// Eight shared bytes, the same for every site with this purpose.
@@ -69,6 +84,9 @@ pub struct SlotRequest {
     pub most: u64,
     /// Sites that give the same name take turns at one buffer, so they must never be active in a team together.
     pub buffer: &'static str,
+    pub purpose: Purpose,
+    /// Whether the few slots that static shared memory has room for would be slow.
+    pub wants_many: bool,
 }
 
 /// The slots that a site was given.
@@ -79,7 +97,7 @@ pub struct Slots {
 }
 
 /// The number of slots and their address, if the budget allows enough of them.
-fn shared_slots<'c>(
+fn static_slots<'c>(
     library: &Library<'_, 'c>,
     function: Function<'c>,
     (size, align): (u64, u64),
@@ -90,8 +108,9 @@ fn shared_slots<'c>(
     let mut counts = successors(Some(preferred), |count| Some(count / 2)).take_while(|&count| count >= request.fewest);
     counts.find_map(|count| {
         let bytes = (count * size).next_power_of_two();
-        let granted = library.budget.grant_buffer(module, function, &common_name(request.buffer, bytes, align), bytes);
-        granted.then(|| (count, common(module, request.buffer, SHARED_SPACE, bytes, align)))
+        let name = common_name(request.buffer, bytes, align);
+        let granted = library.budget.grant_buffer(module, function, request.purpose, (&name, bytes));
+        granted.then(|| ((bytes / size).min(request.most), common(module, request.buffer, SHARED_SPACE, bytes, align)))
     })
 }
 
@@ -105,37 +124,71 @@ pub fn bind_slots<'c>(
 ) -> Slots {
     // An empty structure in C has no size.
     let (module, size, align) = (library.module, layout.0.max(1), layout.1);
-    if let Some((count, slots)) = shared_slots(library, function, (size, align), request) {
+    let fitting = |fewest: u64| (PREFERRED_SHARED_BYTES / size).max(fewest).clamp(request.fewest, request.most);
+    let borrow = || {
+        let bytes = Some(fitting(1) * size).filter(|&bytes| bytes <= MOST_BORROWED_BYTES)?;
+        library.borrow(function, (bytes, align), Some(&common_name(request.buffer, bytes, align)))
+    };
+    let borrowed = if request.wants_many { borrow() } else { None };
+    if borrowed.is_none()
+        && let Some((count, slots)) = static_slots(library, function, (size, align), request)
+    {
         hooks.insert(Hook::SlotCount, Binding::Constant(module.i32(count)));
-        bind_arena(module, hooks, 0, slots, module.null());
+        bind_places(library, hooks, Some(Borrowed { address: slots, end: 0 }), None);
         return Slots { count, in_shared_memory: true };
     }
-    let count = (PREFERRED_SHARED_BYTES / size).max(ARENA_SLOTS).clamp(request.fewest, request.most);
+    let borrowed = borrowed.or_else(borrow);
+    let count = fitting(if borrowed.is_some() { 1 } else { ARENA_SLOTS });
     let (bytes, entries) = (count * size, (ARENA_BYTES / (count * size)).clamp(1, MAX_ARENA_ENTRIES));
     hooks.insert(Hook::SlotCount, Binding::Constant(module.i32(count)));
     // Sites that share an arena must agree on where its entries are, so both names carry the entry's size.
-    let arena = format!("arena_{}_{bytes}", request.buffer);
-    let slots = common(module, &arena, GLOBAL_SPACE, entries * bytes, align);
-    let locks = common(module, &format!("{arena}_locks"), GLOBAL_SPACE, entries * 4, 4);
-    bind_arena(module, hooks, entries, slots, locks);
-    Slots { count, in_shared_memory: false }
+    let name = format!("arena_{}_{bytes}", request.buffer);
+    let slots = common(module, &name, GLOBAL_SPACE, entries * bytes, align);
+    let locks = common(module, &format!("{name}_locks"), GLOBAL_SPACE, entries * 4, 4);
+    bind_places(library, hooks, borrowed, Some(GlobalArena { entries, slots, locks }));
+    Slots { count, in_shared_memory: borrowed.is_some() }
 }
 
 /// Binds the hooks of an arena that no other site uses, with this many entries of `bytes` each.
-pub(super) fn bind_own_arena<'c>(module: &Module<'c>, hooks: &mut Hooks<'c>, entries: u64, bytes: u64, align: u64) {
+pub(super) fn bind_own_arena<'c>(
+    library: &Library<'_, 'c>,
+    hooks: &mut Hooks<'c>,
+    entries: u64,
+    (bytes, align): (u64, u64),
+    borrowed: Option<Borrowed<'c>>,
+) {
+    let module = library.module;
     let own =
         |name: &str, bytes: u64, align: u64| generic(module, define(module, &symbol(name), GLOBAL_SPACE, bytes, align));
-    bind_arena(module, hooks, entries, own("arena", entries * bytes, align), own("arena_locks", entries * 4, 4));
+    let (slots, locks) = (own("arena", entries * bytes, align), own("arena_locks", entries * 4, 4));
+    bind_places(library, hooks, borrowed, Some(GlobalArena { entries, slots, locks }));
 }
 
-/// With no entries, the slots are in shared memory.
-fn bind_arena<'c>(module: &Module<'c>, hooks: &mut Hooks<'c>, entries: u64, slots: Value<'c>, locks: Value<'c>) {
-    let choice = if entries == 0 { module.null() } else { shared_word(module, "arena_choice") };
+#[derive(Clone, Copy)]
+struct GlobalArena<'c> {
+    entries: u64,
+    slots: Value<'c>,
+    locks: Value<'c>,
+}
+
+/// A team takes the shared place if its launch has it, and otherwise an entry of the arena.
+fn bind_places<'c>(
+    library: &Library<'_, 'c>,
+    hooks: &mut Hooks<'c>,
+    shared: Option<Borrowed<'c>>,
+    arena: Option<GlobalArena<'c>>,
+) {
+    let (module, null) = (library.module, library.module.null());
+    let size =
+        shared.and(arena).map_or(Binding::Constant(module.i32(0)), |_| Binding::Function(library.dynamic_bytes()));
+    hooks.insert(Hook::DynamicBytes, size);
     let values = [
-        (Hook::Slots, slots),
-        (Hook::ArenaEntries, module.i32(entries)),
-        (Hook::ArenaLocks, locks),
-        (Hook::ArenaChoice, choice),
+        (Hook::SharedSlots, shared.map_or(null, |shared| shared.address)),
+        (Hook::SharedEnd, module.i32(shared.map_or(u32::MAX.into(), |shared| shared.end))),
+        (Hook::ArenaSlots, arena.map_or(null, |arena| arena.slots)),
+        (Hook::ArenaEntries, module.i32(arena.map_or(0, |arena| arena.entries))),
+        (Hook::ArenaLocks, arena.map_or(null, |arena| arena.locks)),
+        (Hook::ArenaChoice, arena.map_or(null, |_| shared_word(module, "arena_choice"))),
     ];
     hooks.extend(values.map(|(hook, value)| (hook, Binding::Constant(value))));
 }

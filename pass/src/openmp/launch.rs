@@ -28,11 +28,16 @@ pub enum Unreadable {
     Rearranged,
 }
 
+/// The name of the kernel that a call launches.
+pub fn kernel_name(call: Value) -> Option<String> {
+    // By name and not by position, so that even a call of an unknown form can be reported at its construct.
+    let named = |id: Value| Some(id.name().strip_prefix('.')?.strip_suffix(".region_id")?.to_owned());
+    call.arguments().into_iter().find_map(named)
+}
+
 /// The region compiled for the host, which has the kernel's clauses and parameters.
 pub fn host_fallback<'c>(module: &Module<'c>, call: Value<'c>) -> Option<Function<'c>> {
-    // By name and not by position, so that even a call of an unknown form can be reported at its construct.
-    let named = |id: Value| module.function(id.name().strip_prefix('.')?.strip_suffix(".region_id")?);
-    call.arguments().into_iter().find_map(named).filter(|fallback| fallback.has_final_body())
+    module.function(&kernel_name(call)?).filter(|fallback| fallback.has_final_body())
 }
 
 /// An argument of the call, with the field of `KernelArgsTy` that must agree with it.

@@ -14,6 +14,7 @@ pub mod print;
 pub mod private_copy;
 pub mod reduction;
 pub mod region;
+pub mod requests;
 pub mod runtime;
 pub mod runtime_state;
 pub mod runtime_use;

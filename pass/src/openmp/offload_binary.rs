@@ -14,12 +14,17 @@ const ENTRY_STRING_COUNT: u64 = 16;
 /// The offsets of a key and of its value.
 const STRING_PAIR: u64 = 16;
 
-/// The compute capabilities of the device code that clang has embedded in the host module, such as 90 for `sm_90a`.
+/// What clang has embedded in the host module. Each object holds device images that lie end to end.
+pub fn objects(module: &Module) -> Vec<Vec<u8>> {
+    let globals = module.get_globals().map(Value::from).filter(|it| it.name().starts_with("llvm.embedded.object"));
+    globals.filter_map(|global| global.initializer()?.as_bytes()).collect()
+}
+
+/// The compute capabilities of the embedded device code, such as 90 for `sm_90a`.
 pub fn capabilities(module: &Module) -> Vec<u8> {
     let mut found = Vec::new();
-    let globals = module.get_globals().map(Value::from);
-    for bytes in globals.filter(|it| it.name().starts_with("llvm.embedded.object")).filter_map(Value::initializer) {
-        let mut binary = Binary { bytes, start: 0 };
+    for object in objects(module) {
+        let mut binary = Binary { bytes: &object, start: 0 };
         while let Some(size) = binary.word(BINARY_SIZE).filter(|&size| size > 0) {
             found.extend(binary.capability());
             binary.start = binary.start.saturating_add(size);
@@ -28,15 +33,15 @@ pub fn capabilities(module: &Module) -> Vec<u8> {
     found
 }
 
-/// One of the device images that lie end to end in a constant.
-struct Binary<'c> {
-    bytes: Value<'c>,
+/// One of an object's device images.
+struct Binary<'a> {
+    bytes: &'a [u8],
     start: u64,
 }
 
 impl Binary<'_> {
     fn byte(&self, at: u64) -> Option<u8> {
-        Some(self.bytes.element(self.start.checked_add(at)?.try_into().ok()?)?.as_int()? as u8)
+        self.bytes.get(usize::try_from(self.start.checked_add(at)?).ok()?).copied()
     }
 
     fn word(&self, at: u64) -> Option<u64> {

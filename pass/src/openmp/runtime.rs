@@ -267,8 +267,18 @@ pub mod state {
     pub const TEAM_SIZE: u64 = if MAJOR < 18 { 24 } else { 28 };
     pub const HAS_THREAD_STATES: u64 = TEAM_SIZE + 4;
 
-    /// The array of dynamic shared memory, and the functions that give its address.
+    /// The array of dynamic shared memory.
     pub const DYNAMIC_SHARED_BUFFER: &str = "DynamicSharedBuffer";
-    pub const DYNAMIC_SHARED_GETTERS: [&str; 3] =
-        ["llvm_omp_target_dynamic_shared_alloc", "llvm_omp_get_dynamic_shared", "__kmpc_get_dynamic_shared"];
+
+    /// Whether a function gives the address or the size of that array.
+    pub fn concerns_dynamic_share(name: &str) -> bool {
+        const GETTERS: [&str; 4] = [
+            "llvm_omp_target_dynamic_shared_alloc",
+            "llvm_omp_get_dynamic_shared",
+            "__kmpc_get_dynamic_shared",
+            "omp_get_dyn_",
+        ];
+        GETTERS.iter().any(|getter| name.starts_with(getter))
+            || (name.starts_with("llvm.nvvm.read.ptx.sreg.") && name.ends_with("_smem_size"))
+    }
 }

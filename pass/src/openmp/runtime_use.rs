@@ -12,8 +12,16 @@ use crate::marks::{PREFIX, Role};
 /// Whether a function behaves the same whether or not the runtime knows that a parallel region is running.
 pub fn ignores_regions(name: &str) -> bool {
     use Runtime::{AllocShared, BlockSize, FreeShared, NumTeams};
-    const OTHERS: &[&str] =
-        &["__llvm_omp_vprintf", "__nvvm_reflect", "free", "malloc", "omp_is_initial_device", "printf", "vprintf"];
+    const OTHERS: &[&str] = &[
+        "__llvm_omp_vprintf",
+        "__nvvm_reflect",
+        "__warpfold_dynamic_bytes",
+        "free",
+        "malloc",
+        "omp_is_initial_device",
+        "printf",
+        "vprintf",
+    ];
     name.starts_with("__nv_")
         || OTHERS.contains(&name)
         || matches!(Runtime::named(name), Some(AllocShared | FreeShared | BlockSize | NumTeams))

@@ -8,6 +8,7 @@ pub mod protect;
 pub mod reduce;
 pub mod regions;
 pub mod repair;
+pub mod requests;
 pub mod scan;
 pub mod unmark;
 pub mod virtual_calls;

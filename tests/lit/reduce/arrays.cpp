@@ -11,13 +11,13 @@
   }
 void pass(int *);
 
-// IR: @__warpfold_array = internal addrspace(3) global [32 x i64] undef
+// IR: @__warpfold_array = internal addrspace(3) global [8 x i64] undef
 // IR: atomicrmw sub ptr %{{[0-9]+}}, i32 2 monotonic
-// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} 64 integers replaced by atomic updates of one copy a team in shared memory [WF105]
-UPDATE(counts, int, 64, +, h[i % 64] -= 2)
+// CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} 16 integers replaced by atomic updates of one copy a team in shared memory [WF105]
+UPDATE(counts, int, 16, +, h[i % 16] -= 2)
 // IR: call void @__warpfold_update_in_halves(
 // CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} one copy a team in shared memory [WF105]
-UPDATE(wide, long, 64, +, h[i % 64]++)
+UPDATE(wide, long, 8, +, h[i % 8]++)
 // CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} atomic updates of the original, as it is too large
 UPDATE(large, long, 5000, |, h[i] = 4 | h[i])
 
@@ -51,7 +51,7 @@ void conditional(int (&h)[64], int n) {
 }
 
 // The block has no more threads than the clause asks for, so all of them take part.
-void counted(int (&h)[64], int n) {
+void counted(int (&h)[16], int n) {
 // CHECK: arrays.cpp:[[#@LINE+1]]:{{.*}} one copy a team in {{.*}} [WF105]
 #pragma omp target teams distribute parallel for reduction(+ : h) num_threads(256) schedule(static, 1)
   for (int i = 0; i < n; i++)

@@ -5,6 +5,7 @@
 //!
 //! - [`plan`] decides for each launch, from a [`summary`] of its region, on its [`shape`] and on [`staging`].
 //! - [`rewrite`] adds the calls of the runtime, and [`polling`] the constructors of `host/wait.cpp`.
+//! - [`request`] asks for the dynamic shared memory that the device compile has said a kernel can use.
 //!
 //! Try it with `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
 
@@ -12,6 +13,7 @@ mod control_flow;
 mod externals;
 mod plan;
 mod polling;
+mod request;
 mod rewrite;
 mod shape;
 mod staging;
@@ -21,9 +23,13 @@ use llvm::Module;
 
 pub fn run(module: &Module) -> bool {
     let plan = plan::module(module);
+    let requests = request::plan(module);
+    for (launch, bytes) in &requests {
+        request::apply(module, launch, *bytes);
+    }
     for launch in &plan.launches {
         rewrite::apply(module, launch);
     }
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
-    linked_polling || !plan.launches.is_empty()
+    linked_polling || !plan.launches.is_empty() || !requests.is_empty()
 }

@@ -11,7 +11,7 @@ use remarks::{CAPTURE_NOT_SHARED, NOT_REPAIRED};
 use crate::analysis::{CallGraph, Link};
 use crate::diagnostics::{Reason, Report, Switch, require};
 use crate::gpu::homes::{Home, Lifetime};
-use crate::gpu::{Library, homes};
+use crate::gpu::{Library, Purpose, homes};
 use crate::openmp::Runtime;
 use crate::openmp::captures::{Exposed, exposed_variables};
 use crate::openmp::kernel::Kernel;
@@ -45,14 +45,15 @@ pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Ite
 fn move_to_home<'c>(library: &Library<'_, 'c>, function: Function<'c>, exposed: Exposed<'c>) -> Result<(), Reason> {
     require(Switch::RepairCaptures.is_on(), "-warpfold-repair-captures is off")?;
     let size = exposed.size.ok_or("its size is not a constant above 0")?;
-    let home = Home::choose(library, function, size).ok_or("it is larger than 12 KiB")?;
-    let address = match home {
-        Home::Shared => homes::in_shared_memory(library, size, exposed.align),
-        Home::Global => {
-            let lifetime = sequential_part(function, exposed.variable)
-                .ok_or("shared memory is full, and workers initialise it too")?;
-            homes::in_global_memory(library, size, exposed.align, &lifetime)
-        }
+    let (layout, lifetime) = ((size, exposed.align), sequential_part(function, exposed.variable));
+    let home = match lifetime {
+        Some(_) => Home::choose(library, function, layout).ok_or("it is larger than 12 KiB")?,
+        None if library.grant_shared(function, Purpose::Variables, size) => Home::Static,
+        None => return Err("shared memory is full, and workers initialise it too"),
+    };
+    let address = match (home, lifetime) {
+        (Home::Arena(borrowed), Some(lifetime)) => homes::in_arena(library, layout, borrowed, &lifetime),
+        _ => homes::in_shared_memory(library, size, exposed.align),
     };
     homes::move_capture(library.module, exposed, home, address);
     Ok(())

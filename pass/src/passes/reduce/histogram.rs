@@ -26,8 +26,8 @@ use crate::openmp::region::Region;
 
 const OTHER_USE: Reason = "it is used other than by updating an element with the reduction's operator";
 const OTHER_FORM: Reason = "the loops that initialise and fold it were not recognised";
-/// A team's copy in global memory is at most this large.
-const MAX_GLOBAL_COPY: u64 = 32 << 10;
+/// A team's copy is at most this large.
+const MAX_TEAM_COPY: u64 = 32 << 10;
 
 /// One level's private copy of the array.
 pub struct PrivateArray<'a, 'c> {
@@ -48,7 +48,7 @@ pub struct Histogram<'a, 'c> {
     pub identity: Value<'c>,
     pub updates: Vec<Update<'c>>,
     /// Where the team's copy goes. With none, every update goes straight to the original array.
-    pub home: Option<Home>,
+    pub home: Option<Home<'c>>,
 }
 
 /// Finds the histograms, and drops their variables from the plans.
@@ -84,16 +84,17 @@ fn is_integer_array(copy: &PrivateCopy) -> bool {
 }
 
 /// Shared memory is spent by choosing it.
-fn choose_home<'c>(library: &Library<'_, 'c>, array: &PrivateArray<'_, 'c>, across_teams: &Plan) -> Option<Home> {
+fn choose_home<'c>(library: &Library<'_, 'c>, array: &PrivateArray<'_, 'c>, across_teams: &Plan) -> Option<Home<'c>> {
     let function = array.reduction.function();
     let is_called_directly =
         Mark::NeedsNoRuntime.is_on(function) && !across_teams.needs_region_barriers() && Switch::Direct.is_on();
     // An unoptimised region that the runtime starts keeps its address taken, and then every kernel pays for its array.
     let is_own = is_called_directly || !function.has_attribute("optnone");
     if is_own && library.grant_shared(function, Purpose::Scratch, array.copy.size) {
-        return Some(Home::Shared);
+        return Some(Home::Static);
     }
-    (array.copy.size <= MAX_GLOBAL_COPY).then_some(Home::Global)
+    let layout = (array.copy.size, array.copy.align);
+    (array.copy.size <= MAX_TEAM_COPY).then(|| Home::Arena(library.borrow(function, layout, None)))
 }
 
 impl<'a, 'c> PrivateArray<'a, 'c> {

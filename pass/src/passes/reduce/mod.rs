@@ -42,9 +42,7 @@ pub fn run(model: &Model) -> bool {
     let team_copies = team_copies::plan(&library, model, &mut plans);
     let histograms = histogram::plan(&library, &mut plans);
 
-    for histogram in &histograms {
-        shared_histogram::apply(&library, histogram);
-    }
+    let movable = histograms.iter().filter_map(|histogram| shared_histogram::apply(&library, histogram)).collect();
     for plan in &plans {
         rewrite::apply(&library, plan);
     }
@@ -53,5 +51,6 @@ pub fn run(model: &Model) -> bool {
     for copy in team_copies.iter().filter(|copy| !replaced.contains(&copy.address)) {
         homes::share_team_variable(module, copy.address, homes::in_shared_memory(&library, copy.size, copy.align));
     }
+    shared_histogram::use_dynamic_share(&library, movable);
     true
 }

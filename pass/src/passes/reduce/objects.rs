@@ -14,7 +14,7 @@ use super::plan::{Plan, Reach};
 use super::rewrite::Replacement;
 use crate::contract::PLACEMENT_WORDS;
 use crate::gpu::storage::{SlotRequest, Slots};
-use crate::gpu::{Binding, Hook, Hooks, Library, barrier, grid, homes, run_in_thread_zero, storage};
+use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, barrier, grid, homes, run_in_thread_zero, storage};
 use crate::marks::Role;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::lifetime::{manages_storage, start_of_lives};
@@ -104,7 +104,8 @@ impl<'c> Entries<'c> {
         );
         // A region's own copies are alive throughout its worksharing constructs, which cannot nest any further.
         let buffer = if ends_region { "region_objects" } else { "objects" };
-        let request = SlotRequest { fewest: FEWEST_SLOTS, most: MOST_SLOTS, buffer };
+        let request =
+            SlotRequest { fewest: FEWEST_SLOTS, most: MOST_SLOTS, buffer, purpose: Purpose::Scratch, wants_many: true };
         let slots =
             storage::bind_slots(library, hooks, plan.reduction.function(), (record.size, record.align), request);
         let [place, reduce, finish] =

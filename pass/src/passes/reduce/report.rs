@@ -61,8 +61,8 @@ pub fn histogram<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, o
     let array = format!("private array of {} integers", copy.count);
     let place = match outcome {
         Err(reason) => return module.report(ARRAY_NOT_SHARED, call, &format!("{array} stays private: {reason}")),
-        Ok(Some(Home::Shared)) => "one copy a team in shared memory",
-        Ok(Some(Home::Global)) => "one copy a team in global memory, as shared memory has no room",
+        Ok(Some(home)) if home.is_shared() => "one copy a team in shared memory",
+        Ok(Some(_)) => "one copy a team in global memory, as shared memory has no room",
         Ok(None) => "the original, as it is too large for shared memory",
     };
     module.report(ARRAY_SHARED, call, &format!("{array} replaced by atomic updates of {place}"));

@@ -7,13 +7,14 @@ use super::plan::{Plan, Reach};
 use super::{objects, report};
 use crate::diagnostics::Report;
 use crate::gpu::storage::{SlotRequest, Slots};
-use crate::gpu::{Binding, Hook, Hooks, Library, configuration, grid, homes, storage};
+use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, configuration, grid, homes, storage};
 use crate::marks::{Mark, Role};
 use crate::openmp::region::Region;
 use crate::record::{min_max, storage_edits};
 
 /// With a slot for every warp but the first, the warps need one round.
-const SLOTS_FOR_WARPS: SlotRequest = SlotRequest { fewest: 1, most: 31, buffer: "slots" };
+const SLOTS_FOR_WARPS: SlotRequest =
+    SlotRequest { fewest: 1, most: 31, buffer: "slots", purpose: Purpose::Scratch, wants_many: false };
 
 /// What takes the place of the runtime's call.
 pub struct Replacement<'c> {

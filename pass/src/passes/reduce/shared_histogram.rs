@@ -2,26 +2,36 @@
 
 use std::iter::once;
 
-use llvm::{AtomicRMWBinOp, Emitter, IntPredicate, Module, Op, Value};
+use llvm::{AtomicRMWBinOp, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Value};
+use strum::IntoEnumIterator;
 
 use super::histogram::{Histogram, PrivateArray, atomic_op};
 use crate::analysis::is_lifetime_marker;
+use crate::gpu::dynamic_share::Borrowed;
 use crate::gpu::homes::{Arena, Home};
 use crate::gpu::{Library, barrier, block_size, define_helper, emit_if, storage, thread_id};
+use crate::marks::Mark;
 use crate::openmp::lifetime::start_of_lives;
 use crate::openmp::private_copy::PrivateCopy;
 
 /// So many teams at a time can have a copy in global memory: eight on each multiprocessor of an H100.
 const GLOBAL_COPIES: u64 = 1056;
 
-pub fn apply<'c>(library: &Library<'_, 'c>, found: &Histogram<'_, 'c>) {
+/// A team's copy that is in an arena, until [`use_dynamic_share`] has given it the better place.
+pub struct Movable<'c> {
+    claim: Value<'c>,
+    release: Value<'c>,
+    place: Borrowed<'c>,
+}
+
+pub fn apply<'c>(library: &Library<'_, 'c>, found: &Histogram<'_, 'c>) -> Option<Movable<'c>> {
     let Histogram { inner, outer, home, .. } = found;
     let module = library.module;
     for update in &found.updates {
         let (emit, op) = (Emitter::before(module, update.store), atomic_op(update.op).expect("a checked operator"));
         let (element, value) =
             (update.store.operand(1).expect("an address"), emit.resize(update.operand, inner.copy.element));
-        if *home == Some(Home::Shared) && value.bits() == Some(64) {
+        if home.is_some_and(Home::is_shared) && value.bits() == Some(64) {
             update_in_halves(&emit, op, element, value);
         } else {
             emit.atomic(op, element, value);
@@ -29,16 +39,54 @@ pub fn apply<'c>(library: &Library<'_, 'c>, found: &Histogram<'_, 'c>) {
         update.store.erase();
         update.chain.iter().copied().for_each(Value::erase);
     }
-    let storage = home.map_or(inner.target(), |home| make_team_copy(library, found, home));
+    let (storage, movable) = home.map_or((inner.target(), None), |home| make_team_copy(library, found, home));
     replace(module, inner, storage);
     replace(module, outer, outer.target());
+    movable
+}
+
+/// Has each region use the dynamic share, and run a copy of itself if its launch has too little. With a choice at each
+/// update, ptxas could not move the loop's loads above them.
+pub fn use_dynamic_share<'c>(library: &Library<'_, 'c>, copies: Vec<Movable<'c>>) {
+    let module = library.module;
+    let region_of = |copy: &Movable<'c>| copy.claim.function().expect("an instruction");
+    for copies in copies.chunk_by(|one, other| region_of(one) == region_of(other)) {
+        let region = region_of(&copies[0]);
+        let fallback = region.duplicate();
+        Mark::iter().for_each(|mark| mark.clear(fallback));
+
+        let first = region.instructions().into_iter().find(|at| !at.is(Op::Alloca)).expect("a terminator");
+        let allocas = first.block().into_iter().flat_map(BlockExt::instructions).skip_while(|&at| at != first);
+        allocas
+            .filter(|at| at.is(Op::Alloca) && at.operand(0).is_some_and(Value::is_constant))
+            .for_each(|at| at.move_before(first));
+        let emit = Emitter::open_before(module, first);
+        let size = emit.call(library.dynamic_bytes(), &[]);
+        let needed = module.i32(copies.iter().map(|copy| copy.place.end).max().unwrap_or(0));
+        let without = emit.new_block();
+        emit.branch_if(emit.compare(IntPredicate::UGE, size, needed), first.block().expect("an instruction"), without);
+        emit.continue_in(without);
+        emit.call(fallback, &region.parameters());
+        emit.ret(None);
+
+        for copy in copies {
+            copy.release.erase();
+            copy.claim.replace_uses_with(copy.place.address);
+            copy.claim.erase();
+        }
+    }
 }
 
 /// Emits the code that sets the team's copy to the identity, and that adds it to the original at the end.
-fn make_team_copy<'c>(library: &Library<'_, 'c>, found: &Histogram<'_, 'c>, home: Home) -> Value<'c> {
+fn make_team_copy<'c>(
+    library: &Library<'_, 'c>,
+    found: &Histogram<'_, 'c>,
+    home: Home<'c>,
+) -> (Value<'c>, Option<Movable<'c>>) {
     let PrivateArray { reduction: inner, copy, .. } = found.inner;
     let module = library.module;
-    let arena = (home == Home::Global).then(|| Arena::new(library, GLOBAL_COPIES, copy.size, copy.align));
+    let arena =
+        matches!(home, Home::Arena(_)).then(|| Arena::new(library, GLOBAL_COPIES, (copy.size, copy.align), None));
     let shared = match &arena {
         Some(arena) => Emitter::before(module, start_of_lives(once(copy.address), inner.call)).call(arena.claim, &[]),
         None => storage::own_shared(module, "array", copy.size, copy.align),
@@ -53,10 +101,9 @@ fn make_team_copy<'c>(library: &Library<'_, 'c>, found: &Histogram<'_, 'c>, home
         update_unless(emit, found.op, emit.index(copy.element, arrays[1], index), value, found.identity);
     });
     // The team gives its place back before it can come to wait for another team.
-    if let Some(arena) = arena {
-        Emitter::before(module, inner.call).call(arena.release, &[shared]);
-    }
-    shared
+    let release = arena.map(|arena| Emitter::before(module, inner.call).call(arena.release, &[shared]));
+    let Home::Arena(Some(place)) = home else { return (shared, None) };
+    (shared, release.map(|release| Movable { claim: shared, release, place }))
 }
 
 /// Shared memory has no 64-bit atomics, only a slow retry loop in their place. Nothing reads an element before the

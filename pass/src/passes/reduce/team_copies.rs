@@ -49,11 +49,11 @@ pub fn plan<'a, 'c>(
         let updated: Vec<_> = candidates.filter(is_updated).collect();
 
         let size = updated.iter().map(|copy| copy.size).sum();
-        let fits = !plan.has_objects() && (size == 0 || library.grant_shared(teams, Purpose::Variables, size));
+        let fits = !plan.has_objects() && (size == 0 || library.grant_shared(teams, Purpose::Scratch, size));
         let has_slot = !fits && plan.try_object_path("the team's threads share more than shared memory has room for");
         plan.team_shared = !updated.is_empty() || (has_slot && forking.len() == regions.len());
         if !has_slot && size > 0 {
-            homes::report_team_variables(module, plan.reduction.call, size, fits.then_some(Home::Shared));
+            homes::report_team_variables(module, plan.reduction.call, size, fits.then_some(Home::Static));
         }
         if fits {
             moved.extend(updated);

@@ -76,7 +76,10 @@ fn convert_kernels(model: &Model) -> bool {
     let library = Library::open(module, Bitcode::Team);
     let mut specialiser = Specialiser::new(&calls, Some(&library));
     for plan in &plans {
-        if !library.grant_shared(plan.kernel.function, Purpose::Variables, plan.shared_bytes) {
+        if !plan
+            .shared_bytes()
+            .is_some_and(|bytes| library.grant_shared(plan.kernel.function, Purpose::Variables, bytes))
+        {
             report_generic(module, plan.kernel, "the variables that its regions share do not fit in shared memory");
             continue;
         }

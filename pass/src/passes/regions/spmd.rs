@@ -36,7 +36,7 @@ pub fn apply<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialiser<'_, 'c
     let placeholder = emit.branch(start);
     for &exposed in &plan.exposed {
         let home = homes::in_shared_memory(library, exposed.size.expect("a known size"), exposed.align);
-        homes::move_capture(module, exposed, Home::Shared, home);
+        homes::move_capture(module, exposed, Home::Static, home);
     }
     inline_sequential_code(specialiser, plan);
     drop_runtime_calls(library, specialiser, body);

@@ -22,6 +22,8 @@ use crate::openmp::{Model, Runtime};
 
 /// The functions that lead to a region are inlined, so this bounds the kernel's growth, and ends a recursion.
 const MAX_CALLS: usize = 32;
+/// Less than the shared memory of the runtime's own state, which such a kernel no longer has.
+const MAX_MOVED_BYTES: u64 = 1 << 10;
 
 pub struct SpmdPlan<'c> {
     pub kernel: Kernel<'c>,
@@ -36,8 +38,10 @@ pub struct SpmdPlan<'c> {
     pub starts: Vec<Value<'c>>,
     /// Their stack variables that a region could reach. Only thread 0 will fill its stack, so these have to move.
     pub exposed: Vec<Exposed<'c>>,
-    /// The size of those variables, of the ones that the runtime allocates, and of the regions' captures.
-    pub shared_bytes: u64,
+    /// The size of those variables and of the regions' captures.
+    moved_bytes: u64,
+    /// The size of the variables that the runtime allocates.
+    allocated_bytes: u64,
 }
 
 /// Whether a call works the same for the main thread of a generic kernel and for thread 0 of an SPMD one.
@@ -77,12 +81,18 @@ impl<'c> SpmdPlan<'c> {
             sequential: vec![kernel.function],
             starts: Vec::new(),
             exposed: Vec::new(),
-            shared_bytes: 0,
+            moved_bytes: 0,
+            allocated_bytes: 0,
         })
     }
 
     fn need(&mut self, bytes: u64) {
-        self.shared_bytes = self.shared_bytes.saturating_add(bytes);
+        self.moved_bytes = self.moved_bytes.saturating_add(bytes);
+    }
+
+    /// The static shared memory that the kernel needs, unless that is more than it replaces.
+    pub fn shared_bytes(&self) -> Option<u64> {
+        (self.moved_bytes <= MAX_MOVED_BYTES).then(|| self.moved_bytes.saturating_add(self.allocated_bytes))
     }
 
     fn add_variables(&mut self, model: &Model<'_, 'c>, function: Function<'c>) -> Result<(), Reason> {
@@ -106,7 +116,7 @@ impl<'c> SpmdPlan<'c> {
                 self.add_region(calls, call)?;
             } else if Runtime::AllocShared.is_called_by(call) {
                 let size = allocated_size(call).ok_or("it shares an array of variable length with a region")?;
-                self.need(size.next_multiple_of(ALLOCATION_ALIGN));
+                self.allocated_bytes = self.allocated_bytes.saturating_add(size.next_multiple_of(ALLOCATION_ALIGN));
             } else if let Some(callee) = call.callee().filter(|&callee| calls.leads_to_region(callee)) {
                 if !callee.has_final_body() || callee.has_attribute("noinline") || !call.can_inline() {
                     return Err(format!("'{}', which leads to a region, cannot be inlined", demangle(&callee.name())));

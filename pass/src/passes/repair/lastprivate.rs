@@ -30,15 +30,15 @@ pub fn run(model: &Model) -> bool {
     }
     let library = Library::open(module, Bitcode::Team);
     for (variable, size) in variables {
-        let home = Home::choose(&library, variable.function().expect("a call in a function"), size);
-        homes::report_team_variables(module, variable, size, home);
         let align = alignment_for(size).max(ALLOCATION_ALIGN);
+        let home = Home::choose(&library, variable.function().expect("a call in a function"), (size, align));
+        homes::report_team_variables(module, variable, size, home);
         let address = match home {
-            Some(Home::Shared) => homes::in_shared_memory(&library, size, align),
-            Some(Home::Global) => {
+            Some(Home::Static) => homes::in_shared_memory(&library, size, align),
+            Some(Home::Arena(borrowed)) => {
                 let ends =
                     variable.users().into_iter().filter(|&user| Runtime::FreeShared.is_called_by(user)).collect();
-                homes::in_global_memory(&library, size, align, &Lifetime { start: variable, ends })
+                homes::in_arena(&library, (size, align), borrowed, &Lifetime { start: variable, ends })
             }
             None => continue,
         };

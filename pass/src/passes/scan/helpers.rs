@@ -7,15 +7,17 @@ use llvm::{Emitter, Function, IntPredicate, Module, Op, Value};
 use super::construction::Initialisation;
 use super::fragments::replay;
 use crate::gpu::storage::SlotRequest;
-use crate::gpu::{Binding, Hook, Hooks, Library, define_helper, emit_if, storage};
+use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, define_helper, emit_if, storage};
 use crate::openmp::scan::Scan;
 use crate::openmp::scan::buffer::Assignment;
 use crate::openmp::scan::phases::Phases;
 use crate::record::{Record, heap};
 
-const SLOTS_FOR_WARPS: SlotRequest = SlotRequest { fewest: 32, most: 32, buffer: "slots" };
+const SLOTS_FOR_WARPS: SlotRequest =
+    SlotRequest { fewest: 32, most: 32, buffer: "slots", purpose: Purpose::Scan, wants_many: false };
 /// The running total takes a slot of its own, so objects' slots are reserved in pairs: at most enough for 1,024 threads.
-const PAIRS_OF_SLOTS: SlotRequest = SlotRequest { fewest: 1, most: 513, buffer: "slots" };
+const PAIRS_OF_SLOTS: SlotRequest =
+    SlotRequest { fewest: 1, most: 513, buffer: "slots", purpose: Purpose::Scan, wants_many: true };
 
 /// The functions that take two lists of variables.
 pub struct Operations<'c> {

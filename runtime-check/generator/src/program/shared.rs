@@ -27,6 +27,8 @@ enum Memory {
     OpaqueDynamic,
     /// Half static and half dynamic.
     Both,
+    /// The launch asks for dynamic memory that nothing in the file uses.
+    Untouched,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -104,7 +106,10 @@ impl Shared {
         use {Form::*, Memory::*};
         Self {
             form: pick(rng, &[Combined, Combined, Combined, ParallelFor, Rows, Scan]),
-            memory: pick(rng, &[Static, Static, Static, Dynamic, Dynamic, OpaqueDynamic, Both]),
+            memory: pick(
+                rng,
+                &[Static, Static, Static, Dynamic, Dynamic, OpaqueDynamic, Both, Untouched, Untouched, Untouched],
+            ),
             items: (0..1 + u32::from(one_in(rng, 3))).map(|_| Item::random(rng)).collect(),
             spare: maybe(rng, 2, &[500, 3000, 12000]).unwrap_or(0),
             trips: pick(rng, &[5, 64, 150]),
@@ -145,7 +150,7 @@ impl Shared {
         let words = (PORTABLE - RUNTIME - moved - self.spare) / 16 * 2;
         match self.memory {
             Memory::Static => (words, 0),
-            Memory::Dynamic | Memory::OpaqueDynamic => (0, words),
+            Memory::Dynamic | Memory::OpaqueDynamic | Memory::Untouched => (0, words),
             Memory::Both => (words / 2, words / 2),
         }
     }
@@ -176,7 +181,7 @@ impl Shared {
             bytes if self.memory == Memory::OpaqueDynamic => Some(format!("opaque({bytes})")),
             bytes => Some(bytes.to_string()),
         };
-        if code.serial && dynamic.is_some() {
+        if code.serial && dynamic.is_some() && self.memory != Memory::Untouched {
             code.line(format!("u64 dynamic[{}];", self.own_words().1));
         }
         let shape = format!("thread_limit({}){}", self.threads, clause("ompx_dyn_cgroup_mem", dynamic));
@@ -227,7 +232,7 @@ impl Shared {
 
     /// The words of shared memory that only trip `k` uses. They spread out from the last one.
     fn words_of_trip(&self, code: &Code) -> Vec<String> {
-        let (fixed, dynamic) = self.own_words();
+        let (fixed, dynamic) = if self.memory == Memory::Untouched { (0, 0) } else { self.own_words() };
         let dynamic_start = if code.serial { "dynamic" } else { "llvm_omp_target_dynamic_shared_alloc()" };
         let word = |(start, words): (&str, u64)| {
             (words > 0).then(|| format!("((volatile u64 *){start})[{} - k * {}]", words - 1, words / self.trips))
