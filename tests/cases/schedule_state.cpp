@@ -65,6 +65,17 @@ int main() {
   }
   CHECK(strays, 0);
 
+  // In the bytes of a private variable that an iteration does not overwrite before it reads them.
+  unsigned previous = ~0u << 9;
+  int runs = 0;
+#pragma omp target parallel for schedule(static) reduction(+ : runs) firstprivate(previous) map(runs)
+  for (int i = 0; i < n; i++) {
+    *reinterpret_cast<unsigned char *>(&previous) = 0;
+    runs += (previous >> 8) + 1 != unsigned(i);
+    previous = i << 8;
+  }
+  CHECK(runs <= threads, true);
+
   // In memory that the schedule gives to one thread.
 #pragma omp target parallel for schedule(static, 1) reduction(+ : strays) map(strays, cells)
   for (int i = 0; i < n; i++)

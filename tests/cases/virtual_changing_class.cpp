@@ -31,6 +31,11 @@ struct Answering : Asking {
   Answering() : Answering(0) {}
   int sides() const override { return 2; }
 };
+// Its destructor leaves another object behind.
+struct Phoenix {
+  virtual int sides() const { return 5; }
+  ~Phoenix() { new (this) Square; }
+};
 // A table of the program's own, which changes between two calls.
 struct Manual {
   int (*const *table)(Manual *);
@@ -68,14 +73,18 @@ void run(int *out, bool yes) {
   const auto before = manual.table[0];
   table[0] = eight;
   out[6] = 10 * before(&manual) + manual.table[0](&manual);
+
+  alignas(Shape) char nest[sizeof(Square)];
+  (new (nest) Phoenix)->~Phoenix();
+  out[7] = std::launder(reinterpret_cast<Shape *>(nest))->sides();
 }
 
 int main(int argc, char **) {
-  int got[7];
-  const int want[] = {3, 3, 4, 4, 12, 3, 78};
+  int got[8];
+  const int want[] = {3, 3, 4, 4, 12, 3, 78, 4};
 #pragma omp target map(from : got)
   run(got, argc > 0);
-  for (int i = 0; i < 7; i++)
+  for (int i = 0; i < 8; i++)
     CHECK(got[i], want[i]);
   return verdict();
 }

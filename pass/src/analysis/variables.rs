@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use llvm::{Op, Value};
+use itertools::Itertools;
+use llvm::{Op, TypeExt, Value};
 
 use super::{as_store, is_filler, is_marker, loaded_from, only};
 
@@ -15,7 +16,21 @@ pub fn stored_values(address: Value) -> Vec<Value> {
 /// Whether this is a stack variable that is only loaded and stored as a whole, so nothing else can change it.
 pub fn is_plain_variable(address: Value) -> bool {
     let plain = |user: Value| user.is(Op::Load) || as_store(user).is_some_and(|s| s.0 != address) || is_marker(user);
-    address.is(Op::Alloca) && address.users().into_iter().all(plain)
+    address.is(Op::Alloca) && address.users().into_iter().all(plain) && !keeps_older_bytes(address)
+}
+
+/// Whether a load can see parts of two stores. Clang passes a small value in a wider variable, so types need not match.
+fn keeps_older_bytes(variable: Value) -> bool {
+    let width =
+        |value: &Value| value.ty().and_then(|ty| if ty.is_pointer_type() { Some(64) } else { ty.scalar_bits() });
+    let stored = stored_values(variable);
+    let loads = variable.users().into_iter().filter(|user| user.is(Op::Load));
+    let accesses: Vec<_> = loads.chain(stored.iter().copied()).collect();
+    if stored.len() < 2 || accesses.iter().map(|value| value.ty()).all_equal() {
+        return false;
+    }
+    let widest_load = accesses[..accesses.len() - stored.len()].iter().map(width).max().flatten();
+    accesses.iter().any(|value| width(value).is_none()) || stored.iter().any(|value| width(value) < widest_load)
 }
 
 /// Whether this is a stack variable that is only ever assigned, like that of an unused parameter.

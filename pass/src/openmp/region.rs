@@ -72,6 +72,11 @@ impl<'c> Region<'c> {
         self.start.is_unconditional()
     }
 
+    /// The value of the `if` clause, as a 32-bit integer.
+    pub fn condition(&self) -> Value<'c> {
+        self.start.condition
+    }
+
     /// Whether the region has neither an `if` nor a `num_threads` clause.
     pub fn is_unconstrained(&self) -> bool {
         self.is_unconditional() && self.start.threads.as_int() == Some(-1)

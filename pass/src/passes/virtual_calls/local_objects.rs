@@ -87,8 +87,10 @@ struct Alias<'c> {
     pointer: Value<'c>,
     /// From the start of the object, if it is constant.
     offset: Option<i64>,
-    /// Whether the constructor or the destructor is running, which may write the vtable pointers.
+    /// Whether the constructor or the destructor is running.
     in_structor: bool,
+    /// Whether this is their own code, or that of a base or member, which may write the vtable pointers.
+    sets_class: bool,
 }
 
 impl<'m, 'c> Object<'m, 'c> {
@@ -105,7 +107,8 @@ impl<'m, 'c> Object<'m, 'c> {
 
     /// Looks at every use of every pointer that *may* point into the object.
     fn keeps_its_class(&self) -> bool {
-        let storage = Alias { pointer: self.place.base, offset: Some(-self.place.offset), in_structor: false };
+        let storage =
+            Alias { pointer: self.place.base, offset: Some(-self.place.offset), in_structor: false, sets_class: false };
         let mut roots = IndexSet::from([storage]);
         let mut visited = 0;
         let mut next = 0;
@@ -145,8 +148,10 @@ impl<'m, 'c> Object<'m, 'c> {
                 let callee = user.callee().or_else(|| self.virtual_callee(user, alias))?;
                 let pointer = *callee.parameters().get(position).filter(|_| callee.has_final_body())?;
                 let destroys = alias.offset == Some(0) && self.is_destructor(callee);
-                let in_structor = alias.in_structor || destroys || user == self.construction;
-                Some(vec![Alias { pointer, in_structor, ..alias }])
+                let begins = destroys || user == self.construction;
+                let goes_on = || names::is_destructor(&callee.name()) || initialises_part(self.module, user);
+                let sets_class = position == 0 && (begins || (alias.sets_class && goes_on()));
+                Some(vec![Alias { pointer, in_structor: alias.in_structor || begins, sets_class, ..alias }])
             }
             _ => None,
         }
@@ -158,7 +163,7 @@ impl<'m, 'c> Object<'m, 'c> {
             let mut tables = self.vtables.in_group(self.group).iter();
             tables.all(|table| start + bytes <= table.subobject || table.subobject + SLOT_BYTES <= start)
         };
-        alias.in_structor || alias.offset.zip(bytes).is_some_and(misses_vtable_pointers)
+        alias.sets_class || alias.offset.zip(bytes).is_some_and(misses_vtable_pointers)
     }
 
     /// What a virtual call on the alias reaches whenever the alias points into the object.
@@ -175,6 +180,19 @@ impl<'m, 'c> Object<'m, 'c> {
         let name = function.name();
         names::is_destructor(&name) && MethodName::of(&name).is_some_and(|method| method.class == self.class)
     }
+}
+
+/// Whether a constructor's call is the first thing to happen to a part of its object. A later one builds another there.
+fn initialises_part<'c>(module: &Module<'c>, call: Value<'c>) -> bool {
+    let constructed_by =
+        |at: Value<'c>| at.arguments().first().copied().filter(|_| names::is_constructor(&at.callee_name()));
+    let (Some(caller), Some(part)) = (call.function(), constructed_by(call)) else { return false };
+    let part = Origin::of(module, part);
+    let earlier = caller.instructions().into_iter().take_while(|&at| at != call);
+    let mut written = earlier.filter_map(|at| as_store(at).map(|(_, to)| to).or_else(|| constructed_by(at)));
+    names::is_constructor(&caller.name())
+        && caller.parameters().first() == Some(&part.base)
+        && written.all(|to| Origin::of(module, to) != part)
 }
 
 fn only_reads(found: &Use) -> bool {

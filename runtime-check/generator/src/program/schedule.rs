@@ -33,6 +33,8 @@ enum Policy {
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Carrier {
     Firstprivate,
+    /// The upper bytes of such a variable, whose lowest byte each iteration sets first.
+    UpperBytes,
     /// An element of a `firstprivate` array.
     Element,
     /// A `private` object with a constructor.
@@ -94,7 +96,7 @@ impl Schedule {
             policy: pick(rng, &[Default, Static, Static, Static, Dealt(1), Dealt(1), Dealt(1), Dealt(chunk), dynamic]),
             carrier: pick(
                 rng,
-                &[Firstprivate, Element, Object, Declared, Sum, Maximum, Bin, Counter, Counter, Slot, Slot],
+                &[Firstprivate, UpperBytes, Element, Object, Declared, Sum, Maximum, Bin, Counter, Counter, Slot, Slot],
             ),
             access: pick(rng, &[Direct, Direct, Direct, Pointer, Lambda, Helper, OutOfLine]),
             threads: pick(rng, &[Unknown, Unknown, EarlierRegion, EarlierRegion, EarlierRegion, Clause, Asked]),
@@ -169,7 +171,7 @@ impl Schedule {
     /// The state's declaration, its data-sharing clause, and its name in an iteration. It starts at zero or below.
     fn state(&self) -> (&'static str, &'static str, String) {
         let (declaration, sharing, name) = match self.carrier() {
-            Carrier::Firstprivate => ("long state = 0;", " firstprivate(state)", "state"),
+            Carrier::Firstprivate | Carrier::UpperBytes => ("long state = 0;", " firstprivate(state)", "state"),
             Carrier::Element => ("long state[3] = {};", " firstprivate(state)", "state[1]"),
             Carrier::Object => ("Cursor state;", " private(state)", "state.at"),
             Carrier::Declared => ("", "", "state"),
@@ -191,6 +193,7 @@ impl Schedule {
     fn advance(&self, place: &str) -> String {
         match self.carrier() {
             Carrier::Counter => format!("seen = {place} += 1;"),
+            Carrier::UpperBytes => format!("seen = (*(char *)&{place} = 0, {place} >> 8) - 1; {place} = (k + 1) << 8;"),
             Carrier::Sum | Carrier::Bin => format!("seen = {place} - 1; {place} += k - seen;"),
             _ => format!("seen = {place} > 0 ? {place} - 1 : -1; {place} = k + 1;"),
         }
