@@ -5,6 +5,7 @@
 
 #include "meeting.h"
 #include "objects.h"
+#include "sections.h"
 #include "team.h"
 
 // Leaves the result of the first `lanes` lanes in lane 0. Each value is combined exactly once.

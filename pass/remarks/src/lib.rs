@@ -69,6 +69,7 @@ remarks! {
         NEST_MULTIPLIES c"WF111" Applied Right,
         GLOBAL_PRIVATISED c"WF112" Applied AtRisk,
         REGION_CALLED c"WF113" Applied Right,
+        SECTIONS_PLACED c"WF114" Applied AtRisk,
         STOCK_MISALIGNS c"WF131" Analysis AtRisk,
         REDUCTION_LEFT c"WF151" Missed Right,
         REDUCTION_MAY_BE_WRONG c"WF152" Warning Right,
@@ -79,6 +80,9 @@ remarks! {
         UNKNOWN_REDUCTION c"WF157" Warning Right,
         LOOP_NOT_TUNED c"WF158" Missed Right,
         REGION_THROUGH_RUNTIME c"WF159" Missed Right,
+        // The front end gives this one itself.
+        PARTS_REFUSED c"WF160" Error AtRisk,
+        SECTION_REFUSED c"WF161" Error AtRisk,
     }
     Virtual {
         SLOT_FILLED c"WF201" Applied AtRisk,

@@ -8,9 +8,14 @@ pub fn is_lifetime_marker(instruction: Value) -> bool {
     instruction.callee_name().starts_with("llvm.lifetime.")
 }
 
-/// A lifetime marker or debug intrinsic: it computes nothing.
+/// The function whose calls announce array sections of run-time length.
+pub const SECTIONS_MARKER: &str = "__warpfold_sections";
+
+/// A lifetime marker, a debug intrinsic or an annotation: it computes nothing.
 pub fn is_marker(instruction: Value) -> bool {
-    is_lifetime_marker(instruction) || instruction.callee_name().starts_with("llvm.dbg.")
+    let name = instruction.callee_name();
+    ["llvm.lifetime.", "llvm.dbg.", "llvm.var.annotation"].iter().any(|marker| name.starts_with(marker))
+        || name == SECTIONS_MARKER
 }
 
 /// A write by which `-ftrivial-auto-var-init` fills a new variable. A valid program never reads it.

@@ -30,6 +30,7 @@ const ALIGN: u64 = 16;
 #[derive(Clone, Copy)]
 pub struct Borrowed<'c> {
     pub address: Value<'c>,
+    pub start: u64,
     /// The place is there only if the launch has this many bytes.
     pub end: u64,
 }
@@ -65,7 +66,7 @@ impl<'c> Library<'_, 'c> {
             kernel.add_attribute(AttributeLoc::Function, self.module.context.create_string_attribute(BORROWED, &total));
             buffers.extend(key(&kernel).map(|key| (key, offset)));
         }
-        Some(Borrowed { address: self.module.constant_address(start(self.module), offset), end })
+        Some(Borrowed { address: self.module.constant_address(start(self.module), offset), start: offset, end })
     }
 
     /// The function that gives the size of the running launch's dynamic share.
@@ -90,7 +91,7 @@ impl<'c> Library<'_, 'c> {
     }
 }
 
-fn is_kernel(function: Function) -> bool {
+pub fn is_kernel(function: Function) -> bool {
     !function.is_local() && function.name().starts_with("__omp_offloading_")
 }
 

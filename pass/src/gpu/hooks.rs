@@ -40,6 +40,13 @@ pub enum Hook {
     Pooled,
     TeamEntry,
     ClaimOther,
+    // Array sections of run-time length.
+    SectionArena,
+    SectionCount,
+    CombineElement,
+    DestroyElement,
+    FoldRounds,
+    TeamWord,
     // Scans.
     Construct,
     Assign,

@@ -60,6 +60,19 @@ pub fn own_shared<'c>(module: &Module<'c>, purpose: &str, bytes: u64, align: u64
     generic(module, define(module, &symbol(purpose), SHARED_SPACE, bytes, align))
 }
 
+/// Global memory that starts zeroed and that all sites of the file use, or if it `is_common` those of the program.
+pub fn arena<'c>(module: &Module<'c>, purpose: &str, bytes: u64, is_common: bool) -> Value<'c> {
+    const ALIGN: u64 = 256;
+    if is_common {
+        return common(module, purpose, GLOBAL_SPACE, bytes, ALIGN);
+    }
+    let name = symbol(purpose);
+    generic(
+        module,
+        module.get_global(&name).map_or_else(|| define(module, &name, GLOBAL_SPACE, bytes, ALIGN), Value::from),
+    )
+}
+
 /// A symbol that is there only for its name. Gives whether it is new.
 pub fn define_marker(module: &Module, name: &str) -> bool {
     let is_new = module.get_global(name).is_none();
@@ -134,7 +147,7 @@ pub fn bind_slots<'c>(
         && let Some((count, slots)) = static_slots(library, function, (size, align), request)
     {
         hooks.insert(Hook::SlotCount, Binding::Constant(module.i32(count)));
-        bind_places(library, hooks, Some(Borrowed { address: slots, end: 0 }), None);
+        bind_places(library, hooks, Some(Borrowed { address: slots, start: 0, end: 0 }), None);
         return Slots { count, in_shared_memory: true };
     }
     let borrowed = borrowed.or_else(borrow);

@@ -4,6 +4,7 @@
 
 pub mod calls;
 pub mod captures;
+pub mod fragment;
 pub mod host;
 pub mod kernel;
 pub mod launch;
@@ -20,6 +21,7 @@ pub mod runtime_state;
 pub mod runtime_use;
 pub mod scan;
 pub mod scope;
+pub mod sections;
 pub mod worksharing;
 pub mod writes;
 

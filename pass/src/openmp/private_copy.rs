@@ -81,6 +81,15 @@ impl<'c> ArrayLoop<'c> {
         Pointers::derived_from(array).all().filter(|pointer| pointer.is(Op::Phi)).filter_map(from).collect()
     }
 
+    /// The address after the last element.
+    pub fn end(self) -> Option<Value<'c>> {
+        self.guard.operand(0)?.operand(1)?.when(Op::GetElementPtr).filter(|end| end.operand_count() == 2)
+    }
+
+    pub fn skip(self, module: &Module<'c>) {
+        self.guard.set_operand(0, module.context.bool_type().const_all_ones().into());
+    }
+
     pub fn header(self) -> Block<'c> {
         self.element.block().expect("a phi")
     }

@@ -15,10 +15,12 @@ use llvm::{Block, BlockExt, Dominators, Function, FunctionExt, IntPredicate, Mod
 
 use super::Runtime;
 use super::calls::ReduceCall;
-use super::private_copy::PrivateCopy;
+use super::private_copy::{ArrayLoop, PrivateCopy};
 use super::runtime::is_runtime;
 use super::runtime_state::require_known_runtime;
-use crate::analysis::{Access, Pointers, Use, array_stores, branch_condition, object_of, only, reachable};
+use crate::analysis::{
+    Access, Pointers, Use, array_stores, branch_condition, is_plain_variable, loaded_from, object_of, only, reachable,
+};
 use crate::diagnostics::{Reason, require};
 
 /// Keeps every buffer size within the runtime's 32-bit fields.
@@ -123,6 +125,18 @@ impl<'c> Reduction<'c> {
         require_known_runtime(module)?;
         let level = Level::of(call).expect("a reduction");
         Ok(Self { call, level, list, copies, reducer, buffer, fold, after })
+    }
+
+    /// The loop in which the combiner deals with the array at this position.
+    pub fn combine_loop(&self, module: &Module<'c>, position: usize) -> Option<ArrayLoop<'c>> {
+        let reads_first_list = |load: &Value<'c>| {
+            loaded_from(*load).map(|from| module.base_and_offset(from)).is_some_and(|(list, offset)| {
+                offset == position as i64 * 8
+                    && !is_plain_variable(list)
+                    && object_of(list) == self.reducer.parameters()[0]
+            })
+        };
+        only(ArrayLoop::over(module, only(self.reducer.instructions().into_iter().filter(reads_first_list))?))
     }
 
     /// The instructions of the fold.

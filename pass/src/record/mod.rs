@@ -1,5 +1,6 @@
 //! The private copies of a reduction or a scan, as the device library handles them.
 
+pub mod fragments;
 pub mod heap;
 mod layout;
 pub mod min_max;

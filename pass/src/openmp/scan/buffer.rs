@@ -6,9 +6,9 @@ use std::collections::HashSet;
 
 use llvm::{Block, BlockExt, Module, Op, Value};
 
-use super::fragment::Fragment;
 use crate::analysis::{is_marker, only, source};
 use crate::openmp::Runtime;
+use crate::openmp::fragment::Fragment;
 use crate::openmp::region::{FIRST_CAPTURE, Region};
 
 pub struct Buffer<'c> {

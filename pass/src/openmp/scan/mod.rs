@@ -9,7 +9,6 @@
 //! ```
 
 pub mod buffer;
-pub mod fragment;
 pub mod phases;
 pub mod serial;
 
@@ -19,9 +18,9 @@ use itertools::Itertools;
 use llvm::{Block, BlockExt, Dominators, Function, FunctionExt, Module, Op, Value};
 
 use self::buffer::Buffer;
-use self::fragment::{Fragment, rest_of_block};
 use self::phases::Phases;
 use self::serial::{Combiners, SerialScan};
+use super::fragment::{Fragment, rest_of_block};
 use crate::analysis::{as_store, branch_condition, is_plain_variable, object_of, only, reachable, stored_values};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::Runtime;

@@ -11,10 +11,10 @@
 use itertools::Itertools;
 use llvm::{Block, BlockExt, Op, Value};
 
-use super::fragment::Fragment;
 use crate::analysis::{as_store, is_lifetime_marker, is_marker, is_plain_variable, loaded_from, only, reachable};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::Runtime;
+use crate::openmp::fragment::Fragment;
 
 pub struct Phases<'c> {
     pub exclusive: bool,

@@ -8,8 +8,8 @@
 
 use llvm::{Block, BlockExt, Module, Op, Value};
 
-use super::fragment::Fragment;
 use crate::analysis::{branch_condition, only};
+use crate::openmp::fragment::Fragment;
 
 pub struct SerialScan<'c> {
     pub log2: Value<'c>,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use llvm::{BlockExt, FunctionExt};
 
-use crate::analysis::{is_marker, loads_element, stores_element};
+use crate::analysis::{SECTIONS_MARKER, is_marker, loads_element, stores_element};
 use crate::diagnostics::require;
 use crate::openmp::Runtime;
 use crate::openmp::worksharing::StaticLoop;
@@ -16,7 +16,12 @@ const MAX_LOADS_BESIDE_STORE: usize = 4;
 pub fn check_pays(work: &StaticLoop) -> Result<(), String> {
     let function = work.fini.function().expect("a call in a function");
     require(!function.has_attribute("optnone"), "its function is not optimised")?;
-    let mut code: Vec<_> = work.body.iter().flat_map(|block| block.instructions()).filter(|&i| !is_marker(i)).collect();
+    let mut code: Vec<_> = work.body.iter().flat_map(|block| block.instructions()).collect();
+    require(
+        !code.iter().any(|call| call.calls(SECTIONS_MARKER)),
+        "its body reduces an array section of run-time length",
+    )?;
+    code.retain(|&at| !is_marker(at));
     require(code.len() <= MAX_BODY, "its body is long enough to keep the GPU busy")?;
     require(!code.iter().any(|&call| Runtime::Parallel.is_called_by(call)), "its body starts a parallel region")?;
 

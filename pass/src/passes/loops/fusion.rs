@@ -9,12 +9,13 @@
 use llvm::{BlockExt, Value};
 
 use crate::analysis::{is_marker, loaded_from, only, source, stored_values};
+use crate::contract::SECTIONS_ATOMIC;
 use crate::diagnostics::{Reason, require};
 use crate::openmp::calls::StaticInit;
 use crate::openmp::region::{FIRST_CAPTURE, Region};
 use crate::openmp::runtime_use::RuntimeUse;
 use crate::openmp::worksharing::StaticLoop;
-use crate::openmp::{Model, Runtime};
+use crate::openmp::{Model, Runtime, sections};
 
 pub struct Fusion<'c> {
     pub distribute: StaticLoop<'c>,
@@ -43,6 +44,10 @@ impl<'c> Fusion<'c> {
         let loops =
             Runtime::DistributeInit.calls_in(teams).into_iter().filter_map(|init| StaticLoop::recognise(init).ok());
         let distribute = only(loops.filter(runs_region)).ok_or("the distribute loop around it was not recognised")?;
+
+        // Unless they become histograms, the reduction itself chooses how many teams have work.
+        let suits = |flags: u32| flags & SECTIONS_ATOMIC != 0;
+        require(sections::flags_in(teams).all(suits), "it reduces an array section of run-time length")?;
 
         let bounds: Vec<_> = region.captures().iter().take(2).map(|&bound| loaded_from(source(bound))).collect();
         let passes_chunk = bounds == [Some(distribute.init.lower), Some(distribute.init.upper)];

@@ -10,11 +10,11 @@
 //! ```
 
 use indexmap::IndexSet;
-use llvm::{Emitter, Function, FunctionExt, IntPredicate, Module, Value};
+use llvm::{Function, FunctionExt, Module, Value};
 
 use crate::analysis::CallGraph;
 use crate::contract::WARP_SIZE;
-use crate::gpu::{Library, Purpose};
+use crate::gpu::{Library, Purpose, serialise_by_size};
 use crate::openmp::Runtime;
 use crate::openmp::calls::ParallelCall;
 use crate::openmp::kernel::Kernel;
@@ -51,7 +51,10 @@ pub fn allow_spmd<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, lenders: &C
         for call in function.instructions() {
             let Some(callee) = call.callee().filter(|callee| !recursive.contains(callee)) else { continue };
             if Runtime::Parallel.is_called_by(call) {
-                fold_condition(library.module, call);
+                // The SPMD runtime calls a team of one active.
+                if Runtime::ActiveQuery.calls(library.module).is_empty() {
+                    serialise_by_size(library.module, call);
+                }
             } else if is_provided(&callee.name()) || !callee.has_final_body() {
                 continue;
             } else if callee.is_local() && Value::from(callee).only_user() == Some(call) {
@@ -75,15 +78,4 @@ pub fn allow_spmd<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, lenders: &C
 fn has_room<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, callee: Function<'c>) -> bool {
     let bytes = callee.instructions().into_iter().filter_map(allocated_size).sum();
     bytes == 0 || library.grant_shared(kernel.function, Purpose::Variables, bytes)
-}
-
-/// In SPMD mode every thread would run a region whose `if` is false, but only thread 0 runs a team of one.
-fn fold_condition<'c>(module: &Module<'c>, call: Value<'c>) {
-    // The SPMD runtime calls a team of one active.
-    let can_tell = !Runtime::ActiveQuery.calls(module).is_empty();
-    let Some(start) = ParallelCall::of(call).filter(|start| !start.is_unconditional() && !can_tell) else { return };
-    let emit = Emitter::before(module, call);
-    let forks = emit.compare(IntPredicate::NE, start.condition, module.i32(0));
-    call.set_operand(ParallelCall::THREADS, emit.select(forks, start.threads, module.i32(1)));
-    call.set_operand(ParallelCall::CONDITION, module.i32(1));
 }

@@ -15,7 +15,7 @@ use llvm::{AtomicRMWBinOp, BlockExt, Dominators, FunctionExt, Module, Op, Value}
 
 use super::plan::Plan;
 use super::report;
-use crate::analysis::{Pointers, Update, as_store, is_marker, is_plain_variable, loaded_from, object_of, only};
+use crate::analysis::{Pointers, Update, as_store, is_marker, object_of, only};
 use crate::diagnostics::{Reason, Switch, require};
 use crate::gpu::homes::Home;
 use crate::gpu::{Library, Purpose};
@@ -23,11 +23,15 @@ use crate::marks::Mark;
 use crate::openmp::private_copy::{ArrayLoop, Construction, PrivateCopy};
 use crate::openmp::reduction::Reduction;
 use crate::openmp::region::Region;
+use crate::openmp::sections::{Section, Site, is_section};
 
 const OTHER_USE: Reason = "it is used other than by updating an element with the reduction's operator";
 const OTHER_FORM: Reason = "the loops that initialise and fold it were not recognised";
 /// A team's copy is at most this large.
 const MAX_TEAM_COPY: u64 = 32 << 10;
+
+/// What a launch asks for when the host cannot know the lengths. More would keep teams off a multiprocessor.
+const SECTION_BYTES: u64 = 16 << 10;
 
 /// One level's private copy of the array.
 pub struct PrivateArray<'a, 'c> {
@@ -41,6 +45,8 @@ pub struct PrivateArray<'a, 'c> {
 }
 
 pub struct Histogram<'a, 'c> {
+    /// If its length is known only at run time, the section in the region and the marker of its site.
+    pub section: Option<(&'a Section<'c>, Value<'c>)>,
     /// In the fused region, and across its teams.
     pub inner: PrivateArray<'a, 'c>,
     pub outer: PrivateArray<'a, 'c>,
@@ -52,7 +58,11 @@ pub struct Histogram<'a, 'c> {
 }
 
 /// Finds the histograms, and drops their variables from the plans.
-pub fn plan<'a, 'c>(library: &Library<'_, 'c>, plans: &mut [Plan<'a, 'c>]) -> Vec<Histogram<'a, 'c>> {
+pub fn plan<'a, 'c>(
+    library: &Library<'_, 'c>,
+    plans: &mut [Plan<'a, 'c>],
+    sites: &'a [Site<'c>],
+) -> Vec<Histogram<'a, 'c>> {
     let module = library.module;
     let across_teams: HashMap<_, _> =
         plans.iter().positions(|plan| plan.kernel().is_some()).map(|at| (plans[at].reduction.function(), at)).collect();
@@ -67,7 +77,11 @@ pub fn plan<'a, 'c>(library: &Library<'_, 'c>, plans: &mut [Plan<'a, 'c>]) -> Ve
         for position in reduction.copies.iter().positions(is_integer_array) {
             let mut found = Histogram::find(module, &region, reduction, plans[outer].reduction, position);
             if let Ok(histogram) = &mut found {
-                histogram.home = choose_home(library, &histogram.inner, &plans[outer]);
+                histogram.section = section_of(sites, histogram.inner.copy);
+                histogram.home = match histogram.section {
+                    Some(_) => borrow_for_section(library, &histogram.inner),
+                    None => choose_home(library, &histogram.inner, &plans[outer]),
+                };
                 plans[inner].dropped.push(position);
                 plans[outer].dropped.push(histogram.outer.position);
             }
@@ -77,6 +91,18 @@ pub fn plan<'a, 'c>(library: &Library<'_, 'c>, plans: &mut [Plan<'a, 'c>]) -> Ve
         }
     }
     histograms
+}
+
+fn section_of<'a, 'c>(sites: &'a [Site<'c>], copy: &PrivateCopy<'c>) -> Option<(&'a Section<'c>, Value<'c>)> {
+    let mut sections = sites.iter().flat_map(|site| site.sections.iter().map(|section| (section, site.marker)));
+    sections.find(|(section, _)| section.copy.address == copy.address)
+}
+
+/// A longer section has its updates go to the original.
+fn borrow_for_section<'c>(library: &Library<'_, 'c>, array: &PrivateArray<'_, 'c>) -> Option<Home<'c>> {
+    let sections = array.reduction.copies.iter().filter(|copy| is_section(copy.address)).count();
+    let layout = (SECTION_BYTES / (sections as u64).next_power_of_two(), array.copy.align);
+    library.borrow(array.reduction.function(), layout, None).map(|place| Home::Arena(Some(place)))
 }
 
 fn is_integer_array(copy: &PrivateCopy) -> bool {
@@ -102,16 +128,7 @@ impl<'a, 'c> PrivateArray<'a, 'c> {
         let copy = &reduction.copies[position];
         let fold =
             only(ArrayLoop::over(module, copy.address).into_iter().filter(|found| reduction.folds_in(found.guard)))?;
-        let reads_first_list = |load: &Value<'c>| {
-            let Some((list, offset)) = loaded_from(*load).map(|from| module.base_and_offset(from)) else {
-                return false;
-            };
-            offset == position as i64 * 8
-                && !is_plain_variable(list)
-                && object_of(list) == reduction.reducer.parameters()[0]
-        };
-        let entry = only(reduction.reducer.instructions().into_iter().filter(reads_first_list))?;
-        let combine = only(ArrayLoop::over(module, entry))?;
+        let combine = reduction.combine_loop(module, position)?;
         let array = Self { reduction, copy, position, init: copy.init_loop?, fold, combine };
         (copy.address.is(Op::Alloca) && fold.other.is_some()).then_some(array)
     }
@@ -199,7 +216,9 @@ impl<'a, 'c> Histogram<'a, 'c> {
         let inner = PrivateArray::find(module, within_team, position).ok_or(OTHER_FORM)?;
         let captured = region.captured(object_of(inner.target())).ok_or(OTHER_FORM)?;
         let is_target = |other: &PrivateCopy<'c>| {
-            other.address == object_of(captured) && (other.element, other.count) == (copy.element, copy.count)
+            other.address == object_of(captured)
+                && (other.element, other.count) == (copy.element, copy.count)
+                && is_section(other.address) == is_section(copy.address)
         };
         let outer = across_teams.copies.iter().position(is_target).ok_or("it is not reduced across the teams")?;
         let outer = PrivateArray::find(module, across_teams, outer).ok_or(OTHER_FORM)?;
@@ -211,6 +230,6 @@ impl<'a, 'c> Histogram<'a, 'c> {
         require(inner.can_become_target() && outer.can_become_target(), OTHER_FORM)?;
         require(outer.is_only_captured(captured), OTHER_USE)?;
         let updates = inner.updates(operator).ok_or(OTHER_USE)?;
-        Ok(Self { inner, outer, op, identity, updates, home: None })
+        Ok(Self { section: None, inner, outer, op, identity, updates, home: None })
     }
 }

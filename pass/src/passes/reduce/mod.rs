@@ -12,15 +12,21 @@ mod objects;
 mod plan;
 mod report;
 mod rewrite;
+mod section_plan;
+mod sections;
 mod shared_histogram;
 mod team_copies;
+mod versions;
 
 use std::collections::HashSet;
 
 use self::plan::Plan;
+use self::section_plan::SectionPlan;
+use self::versions::Choices;
 use crate::gpu::{Bitcode, Library, homes};
 use crate::openmp::Model;
 use crate::openmp::reduction::unknown_reduce_calls;
+use crate::openmp::sections::{Site, markers, nesting};
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
@@ -34,15 +40,33 @@ pub fn run(model: &Model) -> bool {
             Err(reason) => report::declined(module, call, reason),
         }
     }
-    if plans.is_empty() {
+    let mut sites = Vec::new();
+    let markers = if model.constructs.has_reductions() { markers(module) } else { Vec::new() };
+    for (marker, site) in model.holders(markers).into_iter().flat_map(|function| Site::all_in(module, function)) {
+        sites.extend(site.inspect_err(|reason| report::refused_section(module, marker, reason)));
+    }
+    if plans.is_empty() && sites.is_empty() {
         return false;
     }
     // Shared memory goes first to what a right result needs, then to arrays, and last to the slots.
     let library = Library::open(module, Bitcode::Reduce);
     let team_copies = team_copies::plan(&library, model, &mut plans);
-    let histograms = histogram::plan(&library, &mut plans);
+    let histograms = histogram::plan(&library, &mut plans, &sites);
+    let mut section_plans = Vec::new();
+    for (site, height) in sites.iter().zip(nesting(&sites)) {
+        match SectionPlan::new(model, site, height, &mut plans) {
+            Ok(plan) => section_plans.extend(plan.inspect(|plan| report::sections(module, plan))),
+            Err(reason) => report::refused_section(module, site.marker, reason),
+        }
+    }
 
-    let movable = histograms.iter().filter_map(|histogram| shared_histogram::apply(&library, histogram)).collect();
+    let mut choices = Choices::default();
+    for histogram in &histograms {
+        shared_histogram::apply(&library, histogram, &mut choices);
+    }
+    for plan in &section_plans {
+        sections::apply(&library, plan);
+    }
     for plan in &plans {
         rewrite::apply(&library, plan);
     }
@@ -51,6 +75,7 @@ pub fn run(model: &Model) -> bool {
     for copy in team_copies.iter().filter(|copy| !replaced.contains(&copy.address)) {
         homes::share_team_variable(module, copy.address, homes::in_shared_memory(&library, copy.size, copy.align));
     }
-    shared_histogram::use_dynamic_share(&library, movable);
+    choices.apply(&library);
+    sections::remove_markers(module);
     true
 }

@@ -9,6 +9,7 @@ use crate::marks::Mark;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::lifetime::{manages_storage, start_of_lives};
 use crate::openmp::reduction::{Level, Reduction};
+use crate::openmp::sections::is_section;
 use crate::openmp::{Model, Runtime};
 use crate::record::{Record, relocation};
 
@@ -64,8 +65,11 @@ impl<'a, 'c> Plan<'a, 'c> {
                 Reach::Team { whole_block: Mark::WholeBlock.is_on(function), ends_region }
             }
         };
-        let relocatable = relocation::check_destructors(&reduction.copies)
-            .and_then(|()| relocation::check_combiner(reduction.reducer));
+        // Sections of run-time length have places and a fold of their own.
+        let others: Vec<_> = reduction.copies.iter().filter(|copy| !is_section(copy.address)).cloned().collect();
+        let check_combiner =
+            |()| if others.is_empty() { Ok(()) } else { relocation::check_combiner(reduction.reducer) };
+        let relocatable = relocation::check_destructors(&others).and_then(check_combiner);
         let path = relocatable.map_or_else(Path::Objects, |()| Path::Bytes);
         let plan =
             Self { reduction, path, reach, team_shared: false, conditional_captures: Vec::new(), dropped: Vec::new() };
@@ -132,7 +136,7 @@ fn check_placeable<'c>(reduction: &Reduction<'c>) -> Result<(), Reason> {
 
     let dominators = Dominators::new(reduction.function());
     let start = start_of_lives(reduction.copies.iter().map(|copy| copy.address), reduction.call);
-    for copy in &reduction.copies {
+    for copy in reduction.copies.iter().filter(|copy| !is_section(copy.address)) {
         copy.check_destructor()?;
         let is_expected = |pointer: Value<'c>, user: Value<'c>| {
             if reduction.folds_in(user) {

@@ -3,15 +3,17 @@
 use llvm::{Module, Value, release};
 use remarks::{
     ARRAY_NOT_SHARED, ARRAY_SHARED, REDUCTION_IN_REGISTERS, REDUCTION_LEFT, REDUCTION_MAY_BE_WRONG,
-    REDUCTION_OF_OBJECTS, STOCK_MISALIGNS, UNKNOWN_REDUCTION,
+    REDUCTION_OF_OBJECTS, SECTION_REFUSED, SECTIONS_PLACED, STOCK_MISALIGNS, UNKNOWN_REDUCTION,
 };
 
 use super::plan::{Path, Plan};
+use super::section_plan::SectionPlan;
 use crate::diagnostics::{Reason, Report};
 use crate::gpu::homes::Home;
 use crate::gpu::storage::Slots;
 use crate::openmp::private_copy::PrivateCopy;
 use crate::openmp::reduction::{Level, Reduction, reduces_only_numbers};
+use crate::openmp::sections::is_section;
 
 pub fn unknown<'c>(module: &Module<'c>, call: Value<'c>) {
     let text = format!(
@@ -57,10 +59,23 @@ pub fn plan<'c>(module: &Module<'c>, plan: &Plan<'_, 'c>, slots: Option<Slots>) 
     module.report(remark, *call, &text);
 }
 
+pub fn sections<'c>(module: &Module<'c>, plan: &SectionPlan<'_, 'c>) {
+    let text = "private copies of array sections get their length at run time, and a place in global memory";
+    module.report(SECTIONS_PLACED, plan.end, text);
+}
+
+pub fn refused_section<'c>(module: &Module<'c>, marker: Value<'c>, reason: Reason) {
+    let text = format!("cannot reduce this array section of run-time length: {reason}; give it a constant length");
+    module.report(SECTION_REFUSED, marker, &text);
+}
+
 pub fn histogram<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, outcome: Result<Option<Home>, Reason>) {
-    let array = format!("private array of {} integers", copy.count);
+    let is_fixed = !is_section(copy.address);
+    let array = if is_fixed { format!("private array of {} integers", copy.count) } else { "private section".into() };
     let place = match outcome {
         Err(reason) => return module.report(ARRAY_NOT_SHARED, call, &format!("{array} stays private: {reason}")),
+        Ok(Some(_)) if !is_fixed => "one copy a team in shared memory, or if it is too long for that, of the original",
+        Ok(None) if !is_fixed => "the original",
         Ok(Some(home)) if home.is_shared() => "one copy a team in shared memory",
         Ok(Some(_)) => "one copy a team in global memory, as shared memory has no room",
         Ok(None) => "the original, as it is too large for shared memory",

@@ -24,6 +24,7 @@ use crate::openmp::Model;
 use crate::openmp::private_copy::{Construction, PrivateCopy};
 use crate::openmp::reduction::Reduction;
 use crate::openmp::region::{FIRST_CAPTURE, Region};
+use crate::openmp::sections::is_section;
 
 /// Decides where each such copy goes, and gives those that move to shared memory. On the object path, the team's slot is
 /// a place that all threads can reach.
@@ -43,7 +44,9 @@ pub fn plan<'a, 'c>(
             regions.iter().flatten().partition(|region| region.is_unconditional());
         let candidates = || {
             let copies = plan.reduction.copies.iter();
-            copies.filter(|copy| copy.address.is(Op::Alloca) && Switch::RepairTeamVariables.is_on())
+            copies.filter(|copy| {
+                copy.address.is(Op::Alloca) && !is_section(copy.address) && Switch::RepairTeamVariables.is_on()
+            })
         };
         let updated_by = |regions: &[&Region<'c>]| -> Vec<_> {
             candidates().filter(|copy| regions.iter().any(|region| updates(region, &by_function, copy))).collect()

@@ -8,6 +8,7 @@ use crate::analysis::is_lifetime_marker;
 use crate::openmp::lifetime::start_of_life;
 use crate::openmp::private_copy::{Construction, PrivateCopy};
 use crate::openmp::reduction::Reduction;
+use crate::openmp::sections::is_section;
 use crate::openmp::worksharing::StaticLoop;
 use crate::openmp::{Model, Runtime};
 use crate::record::storage_edits;
@@ -15,7 +16,11 @@ use crate::record::storage_edits;
 pub fn run(model: &Model) -> bool {
     let mut changed = false;
     for reduction in model.reductions() {
-        for copy in reduction.copies.iter().filter(|copy| copy.construction == Construction::Default) {
+        for copy in reduction
+            .copies
+            .iter()
+            .filter(|copy| copy.construction == Construction::Default && !is_section(copy.address))
+        {
             storage_edits::zero(model.module, copy, reduction.call, || before_construction(reduction, copy));
             changed = true;
         }

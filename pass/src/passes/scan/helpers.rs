@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use llvm::{Emitter, Function, IntPredicate, Module, Op, Value};
 
 use super::construction::Initialisation;
-use super::fragments::replay;
 use crate::gpu::storage::SlotRequest;
 use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, define_helper, emit_if, storage};
 use crate::openmp::scan::Scan;
 use crate::openmp::scan::buffer::Assignment;
 use crate::openmp::scan::phases::Phases;
+use crate::record::fragments::replay;
 use crate::record::{Record, heap};
 
 const SLOTS_FOR_WARPS: SlotRequest =

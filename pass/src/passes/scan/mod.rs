@@ -10,7 +10,6 @@
 
 mod construction;
 mod fallback;
-mod fragments;
 mod helpers;
 mod kokkos;
 mod plan;

@@ -15,15 +15,15 @@ use std::iter::successors;
 
 use llvm::{Block, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Type, Value, clone_blocks};
 
-use super::fragments::replay;
 use super::helpers;
 use super::plan::Tiling;
 use crate::analysis::{Pointers, is_lifetime_marker, reachable};
 use crate::contract::{SCAN_DONE, SCAN_WORDS, WARP_SIZE};
 use crate::gpu::{Binding, Hook, Hooks, Library, emit_if};
-use crate::openmp::scan::fragment::Fragment;
+use crate::openmp::fragment::Fragment;
 use crate::openmp::scan::phases::Phases;
 use crate::openmp::scan::{Loops, Scan};
+use crate::record::fragments::replay;
 use crate::record::{Record, storage_edits};
 
 pub struct TiledLoop<'a, 'c> {

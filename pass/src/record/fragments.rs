@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use llvm::{BlockExt, Emitter, Op, Value};
 
 use crate::analysis::is_marker;
-use crate::openmp::scan::fragment::Fragment;
+use crate::openmp::fragment::Fragment;
 
 /// Appends a copy of the fragment to the emitter's open block, with the inputs that `values` maps and with new temporaries.
 pub fn replay<'c>(fragment: &Fragment<'c>, emit: &Emitter<'_, 'c>, mut values: HashMap<Value<'c>, Value<'c>>) {

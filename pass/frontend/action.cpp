@@ -1,0 +1,149 @@
+// The front-end part: changes to the syntax tree where clang would refuse, crash or lose what the passes need.
+//
+// It takes effect only if the library is loaded early, with -fplugin. docs/architecture.md says what it and the passes
+// agree on. The library also loads into opt, which has none of clang's symbols, so build.rs makes the references to
+// them weak. The headers make one translation unit, because clang's take long to compile.
+
+#include "private_copies.h"
+#include "scans.h"
+#include "sections.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <dlfcn.h>
+
+namespace warpfold {
+namespace {
+
+bool isOn(StringRef Switch) { return *static_cast<llvm::cl::opt<bool> *>(llvm::cl::getRegisteredOptions()[Switch]); }
+
+struct Settings {
+  bool IsDevice;
+  bool Reduces = isOn("warpfold-reduce");
+  bool Zeroes = isOn("warpfold-repair") && isOn("warpfold-repair-zeroing");
+  bool MatchesScans = isOn("warpfold-scan") && ScanMatcher::IsNeeded;
+};
+
+class Visitor : public RecursiveASTVisitor<Visitor> {
+public:
+  Visitor(Sema &Actions, const Settings &Use, llvm::DenseSet<const void *> &Seen)
+      : Here{Actions}, Use(Use), Seen(Seen) {}
+
+  bool TraverseDecl(Decl *Declaration) {
+    if (!Declaration || Declaration->isTemplated() || Declaration->isInvalidDecl())
+      return true;
+    auto *Function = dyn_cast<FunctionDecl>(Declaration);
+    llvm::SaveAndRestore Inner(Here.Function, Function ? Function : Here.Function);
+    return RecursiveASTVisitor::TraverseDecl(Declaration);
+  }
+
+  bool TraverseLambdaExpr(LambdaExpr *Lambda) {
+    for (Expr *Captured : Lambda->capture_inits())
+      TraverseStmt(Captured);
+    return TraverseDecl(Lambda->getCallOperator());
+  }
+
+  bool dataTraverseStmtPre(Stmt *Statement) {
+    if (auto *Directive = dyn_cast<OMPExecutableDirective>(Statement)) {
+      if (!Here.InTargetRegion && isOpenMPTargetExecutionDirective(Directive->getDirectiveKind()))
+        Here.InTargetRegion = true, Target = Directive;
+      // A member function comes again with its class.
+      if (Seen.insert(Directive).second)
+        repair(*Directive);
+    }
+    return true;
+  }
+
+  bool dataTraverseStmtPost(Stmt *Statement) {
+    Here.InTargetRegion &= Statement != Target;
+    return true;
+  }
+
+  bool VisitVarDecl(VarDecl *Variable) {
+    if (Use.IsDevice && Use.Reduces && Variable->getType()->isVariableArrayType() && Seen.insert(Variable).second)
+      refuseVariableLengthArray(Here, *Variable);
+    return true;
+  }
+
+private:
+  Place Here;
+  const Settings &Use;
+  llvm::DenseSet<const void *> &Seen;
+  const Stmt *Target = nullptr;
+
+  void repair(OMPExecutableDirective &Directive) {
+    const Items All = itemsOf(Directive);
+    if (Use.MatchesScans)
+      ScanMatcher::check(Here.Actions.getDiagnostics(), Directive, All);
+    // Without this, the host compile of a device function would fail too.
+    if (!Use.IsDevice && Use.Reduces)
+      for (const Item &Each : All)
+        combineUnderLock(Here, Each);
+    if (Use.Zeroes && (Use.IsDevice || Here.InTargetRegion))
+      llvm::for_each(All, zeroBeforeConstructing);
+    if (!Use.IsDevice)
+      return;
+    hideBuffers(Directive);
+    if (!Use.Reduces)
+      return;
+    refuseTwoPartsOfOneArray(Here, All);
+    for (const Item &Each : All) {
+      refusePointerOnTheWay(Here, Each);
+      keepOutOfPointer(Each);
+      markCapturedInClause(Here, Directive, Each);
+      if (AssertsTrivialCopy)
+        satisfyCopyAssertion(Here, Each);
+    }
+    SectionRewriter(Here).rewrite(Directive, All);
+  }
+};
+
+class Consumer : public ASTConsumer {
+public:
+  Consumer(CompilerInstance &Compiler, Settings Use) : Compiler(Compiler), Use(Use) {}
+
+  bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    llvm::for_each(Group, [&](Decl *Declaration) { visit(Declaration); });
+    return true;
+  }
+  void HandleInlineFunctionDefinition(FunctionDecl *Function) override { visit(Function); }
+  void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override { visit(Variable); }
+
+private:
+  CompilerInstance &Compiler;
+  const Settings Use;
+  llvm::DenseSet<const void *> Seen;
+
+  void visit(Decl *Declaration) {
+    if (Compiler.hasSema())
+      Visitor(Compiler.getSema(), Use, Seen).TraverseDecl(Declaration);
+  }
+};
+
+struct Action : PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    const LangOptions &Language = Compiler.getLangOpts();
+    const bool IsDevice = isDeviceCompile(Language);
+    const auto isNvptx = std::mem_fn(&llvm::Triple::isNVPTX);
+    if (!Language.OpenMP ||
+        !(IsDevice ? isNvptx(Compiler.getTarget().getTriple()) : llvm::any_of(Language.OMPTargetTriples, isNvptx)))
+      return std::make_unique<ASTConsumer>();
+    const Settings Use{IsDevice};
+    if (IsDevice && Use.Reduces)
+      claimVariableLengthArrays(Compiler.getTarget());
+    if (Use.MatchesScans)
+      ScanMatcher::takeOver(Compiler.getDiagnostics());
+    return std::make_unique<Consumer>(Compiler, Use);
+  }
+  bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override { return true; }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+__attribute__((constructor)) void registerWithClang() {
+  if (dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
+    static FrontendPluginRegistry::Add<Action> Entry("warpfold", "Prepare OpenMP reductions and scans for the passes");
+}
+
+} // namespace
+} // namespace warpfold

@@ -1,0 +1,83 @@
+// The list items of a directive's reduction clauses, and the code around the directive.
+#pragma once
+
+#include "clang.h"
+
+namespace warpfold {
+
+// Where a statement or a declaration is.
+struct Place {
+  Sema &Actions;
+  FunctionDecl *Function = nullptr;
+  bool InTargetRegion = false;
+
+  ASTContext &context() const { return Actions.getASTContext(); }
+
+  // An error, if the code is compiled for the device. For a function that may not be, clang keeps it until it knows.
+  void refuse(SourceLocation At, StringRef Message) const {
+    const unsigned Id = Actions.getDiagnostics().getCustomDiagID(DiagnosticsEngine::Error, "%0");
+    if (InTargetRegion || !Function)
+      Actions.getDiagnostics().Report(At, Id) << Message;
+    else
+      Actions.targetDiag(At, Id, Function) << Message;
+  }
+};
+
+// The references lead into the clause.
+struct Item {
+  Expr *&Original;
+  Expr *&Combiner;
+  DeclRefExpr *Private;
+  // Tasks share the item, and clang makes no copy of its own for them.
+  bool IsForTasks;
+  bool IsScanned;
+
+  VarDecl *variable() const { return cast<VarDecl>(Private->getDecl()); }
+  QualType element() const { return variable()->getASTContext().getBaseElementType(variable()->getType()); }
+  bool isBuiltIn() const { return element()->isScalarType() && !isa<CallExpr>(Combiner); }
+
+  void setType(QualType Type) const {
+    variable()->setType(Type);
+    Private->setType(Type);
+  }
+
+  // The variable that the item is, or is a part of.
+  const ValueDecl *whole() const {
+    const Expr *Part = Original->IgnoreParenImpCasts();
+    while (const Expr *Base = baseOf(Part))
+      Part = Base->IgnoreParenImpCasts();
+    const auto *Reference = dyn_cast<DeclRefExpr>(Part);
+    return Reference ? Reference->getDecl() : nullptr;
+  }
+
+  static const Expr *baseOf(const Expr *Part) {
+    if (const auto *Section = dyn_cast<ArraySectionExpr>(Part))
+      return Section->getBase();
+    const auto *Element = dyn_cast<ArraySubscriptExpr>(Part);
+    return Element ? Element->getBase() : nullptr;
+  }
+};
+using Items = std::vector<Item>;
+
+template <class Clause> void addItems(Items &All, Clause &From, bool IsForTasks, bool IsScanned) {
+  for (unsigned At = 0; At < From.varlist_size(); At++)
+    // After an error an entry can be null.
+    if (auto *Private = dyn_cast_or_null<DeclRefExpr>(From.privates().begin()[At]))
+      All.push_back({From.varlist_begin()[At], From.reduction_ops().begin()[At], Private, IsForTasks, IsScanned});
+}
+
+inline Items itemsOf(OMPExecutableDirective &Directive) {
+  Items All;
+  for (OMPClause *Clause : Directive.clauses()) {
+    if (auto *Reduction = dyn_cast_or_null<OMPReductionClause>(Clause))
+      addItems(All, *Reduction, isOpenMPTaskLoopDirective(Directive.getDirectiveKind()),
+               Reduction->getModifier() == OMPC_REDUCTION_inscan);
+    else if (auto *Group = dyn_cast_or_null<OMPTaskReductionClause>(Clause))
+      addItems(All, *Group, true, false);
+    else if (auto *Member = dyn_cast_or_null<OMPInReductionClause>(Clause))
+      addItems(All, *Member, true, false);
+  }
+  return All;
+}
+
+} // namespace warpfold

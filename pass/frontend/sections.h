@@ -1,0 +1,202 @@
+// Lets array sections through whose length is known only at run time, or which are too large for a thread's stack.
+//
+// Clang is left with a copy of one element, for which it emits the loops that initialise, fold and destroy an array.
+// The pass (src/openmp/sections.rs) learns the real bounds from a call, and finds the copies by an annotation:
+//
+//   reduction(+ : a[low:n])   becomes   reduction(+ : a[__warpfold_sections(FLAGS, &a[low], &a[low + n - 1]) + low])
+//
+// The call stands for 0. Nothing defines the function, so a site that the pass has not finished cannot be linked.
+#pragma once
+
+#include "../contract/contract.h"
+#include "globals.h"
+
+namespace warpfold {
+
+class SectionRewriter {
+public:
+  explicit SectionRewriter(const Place &Here) : Here(Here), Context(Here.context()), Actions(Here.Actions) {}
+
+  void rewrite(OMPExecutableDirective &Directive, const Items &All) {
+    At = Directive.getBeginLoc();
+    Items Sections;
+    SmallVector<Expr *> Bounds;
+    for (const Item &Each : All) {
+      const QualType Type = Each.variable()->getType();
+      const bool IsGlobal = isUncapturedArray(Here, Each);
+      if (!Type->isVariablyModifiedType() && !IsGlobal && (!Type->isArrayType() || Each.IsScanned || !isLarge(Type)))
+        continue;
+      if (Each.IsForTasks) {
+        Each.setType(Each.element());
+        continue;
+      }
+      Expr *First = corner(Each.Original, false), *Last = corner(Each.Original, true);
+      if (!First || !Last)
+        return Here.refuse(Each.Original->getExprLoc(), "the bounds of this array section were not understood [WF161]");
+      if (const auto Count = constantCount(First, Last); Count && !IsGlobal && !isLarge(arrayOf(Each, *Count)))
+        Each.setType(arrayOf(Each, *Count));
+      else if (Each.IsScanned)
+        Here.refuse(Each.Original->getExprLoc(), "a scan needs a constant number of elements [WF161]");
+      else {
+        Sections.push_back(Each);
+        Bounds.append({addressOf(First), addressOf(Last)});
+      }
+    }
+    if (Sections.empty())
+      return;
+    Bounds.insert(Bounds.begin(), number(flagsOf(Directive, Sections)));
+    for (const Item &Each : Sections) {
+      auto *First = cast<ArraySubscriptExpr>(corner(Each.Original, false));
+      if (&Each == Sections.data())
+        First->setRHS(arithmetic(announce(Bounds), BO_Add, First->getRHS()));
+      if (isUncapturedArray(Here, Each)) {
+        // Clang crashes on an original whose address is a constant.
+        First->setRHS(arithmetic(First->getRHS(), BO_Add, announce({})));
+        Privatiser(Here, Each).run(Directive);
+      }
+      Each.Original = First;
+      Each.setType(arrayOf(Each, 1));
+      Each.variable()->addAttr(AnnotateAttr::CreateImplicit(Context, "warpfold.section", nullptr, 0));
+    }
+  }
+
+private:
+  const Place &Here;
+  ASTContext &Context;
+  Sema &Actions;
+  SourceLocation At;
+
+  // Every resident thread has a stack, so this much in each already takes gigabytes.
+  bool isLarge(QualType Type) const { return Context.getTypeSizeInChars(Type).getQuantity() > 64 << 10; }
+
+  QualType arrayOf(const Item &Each, uint64_t Count) const {
+    return Context.getConstantArrayType(Each.element(), llvm::APInt(64, Count), nullptr, ArraySizeModifier::Normal, 0);
+  }
+
+  Expr *number(uint64_t Value) const { return IntegerLiteral::Create(Context, {64, Value}, Context.LongTy, At); }
+
+  Expr *asLong(Expr *Value) const {
+    return Actions.ImpCastExprToType(Actions.DefaultLvalueConversion(Value).get(), Context.LongTy, CK_IntegralCast)
+        .get();
+  }
+
+  Expr *arithmetic(Expr *Left, BinaryOperatorKind Operator, Expr *Right) const {
+    return BinaryOperator::Create(Context, asLong(Left), asLong(Right), Operator, Context.LongTy, VK_PRValue,
+                                  OK_Ordinary, At, {});
+  }
+
+  Expr *addressOf(Expr *Element) const {
+    return UnaryOperator::Create(Context, Element, UO_AddrOf, Context.getPointerType(Element->getType()), VK_PRValue,
+                                 OK_Ordinary, At, false, {});
+  }
+
+  Expr *element(Expr *Array, Expr *Index) const {
+    return Array && Index ? Actions.CreateBuiltinArraySubscriptExpr(Array, At, asLong(Index), At).get() : nullptr;
+  }
+
+  // `Declared` differs from the expression's type for a parameter, which has decayed.
+  Expr *lastIndex(Expr *Array, QualType Declared) const {
+    if (const ConstantArrayType *Fixed = Context.getAsConstantArrayType(Declared))
+      return number(Fixed->getSize().getZExtValue() - 1);
+    if (!Array || !Array->getType()->isVariableArrayType())
+      return nullptr;
+    const auto sizeOf = [&](Expr *Operand) -> Expr * {
+      return new (Context) UnaryExprOrTypeTraitExpr(UETT_SizeOf, Operand, Context.getSizeType(), At, At);
+    };
+    return arithmetic(arithmetic(sizeOf(Array), BO_Div, sizeOf(element(Array, number(0)))), BO_Sub, number(1));
+  }
+
+  // The first or the last element of a list item, as a new ordinary expression.
+  Expr *corner(Expr *Part, bool IsLast) const {
+    Expr *Found = withoutSections(Part, IsLast);
+    while (Found && Found->getType()->isArrayType())
+      Found = element(Found, IsLast ? lastIndex(Found, Found->getType()) : number(0));
+    return Found;
+  }
+
+  Expr *withoutSections(Expr *Part, bool IsLast) const {
+    if (auto *Element = dyn_cast<ArraySubscriptExpr>(Part->IgnoreParenImpCasts()))
+      return element(withoutSections(Element->getBase(), IsLast), Element->getIdx());
+    auto *Section = dyn_cast<ArraySectionExpr>(Part->IgnoreParenImpCasts());
+    if (!Section)
+      return Part->IgnoreParenImpCasts();
+    Expr *Array = withoutSections(Section->getBase(), IsLast);
+    Expr *Index = Section->getLowerBound() ? Section->getLowerBound() : number(0);
+    if (IsLast && Section->getLength())
+      Index = arithmetic(arithmetic(Index, BO_Add, Section->getLength()), BO_Sub, number(1));
+    else if (IsLast && Section->getColonLocFirst().isValid())
+      Index = lastIndex(Array, ArraySectionExpr::getBaseOriginalType(Section->getBase()));
+    return element(Array, Index);
+  }
+
+  // The elements from one corner to the other, if that is a constant above 0.
+  std::optional<uint64_t> constantCount(const Expr *First, const Expr *Last) const {
+    const int64_t Size = Context.getTypeSizeInChars(First->getType()).getQuantity();
+    int64_t Bytes = 0;
+    while (First != Last && isa<ArraySubscriptExpr>(First)) {
+      const auto *Low = cast<ArraySubscriptExpr>(First), *High = cast<ArraySubscriptExpr>(Last);
+      Expr::EvalResult From, To;
+      if (!Low->getType()->isConstantSizeType() || !Low->getIdx()->EvaluateAsInt(From, Context) ||
+          !High->getIdx()->EvaluateAsInt(To, Context))
+        return std::nullopt;
+      const int64_t Steps = To.Val.getInt().getExtValue() - From.Val.getInt().getExtValue();
+      Bytes += Steps * Context.getTypeSizeInChars(Low->getType()).getQuantity();
+      First = Low->getBase()->IgnoreParenImpCasts(), Last = High->getBase()->IgnoreParenImpCasts();
+    }
+    return Size > 0 && Bytes >= 0 ? std::optional<uint64_t>(Bytes / Size + 1) : std::nullopt;
+  }
+
+  Expr *announce(ArrayRef<Expr *> Arguments) const {
+    constexpr const char *Name = "__warpfold_sections";
+    FunctionProtoType::ExtProtoInfo Variadic;
+    Variadic.Variadic = true;
+    const QualType Type = Context.getFunctionType(Context.LongTy, {}, Variadic);
+    auto *Function = FunctionDecl::Create(Context, Context.getTranslationUnitDecl(), At, At, &Context.Idents.get(Name),
+                                          Type, Context.getTrivialTypeSourceInfo(Type), SC_Extern);
+    Function->setImplicit();
+    Function->addAttr(symbolName(Context, Name));
+    Function->addAttr(NoThrowAttr::CreateImplicit(Context));
+    Function->addAttr(NoDebugAttr::CreateImplicit(Context));
+    auto *Reference = DeclRefExpr::Create(Context, {}, {}, Function, false, At, Type, VK_LValue);
+    auto *Callee = ImplicitCastExpr::Create(Context, Context.getPointerType(Type), CK_FunctionToPointerDecay, Reference,
+                                            nullptr, VK_PRValue, {});
+    return CallExpr::Create(Context, Callee, Arguments, Context.LongTy, VK_PRValue, At, {});
+  }
+
+  // What the IR does not show. contract/constants.def says what each flag means.
+  static uint64_t flagsOf(const OMPExecutableDirective &Directive, const Items &Sections) {
+    const OpenMPDirectiveKind Kind = Directive.getDirectiveKind();
+    const bool IsLoop = isOpenMPLoopDirective(Kind);
+    const auto *Schedule = Directive.getSingleClause<OMPScheduleClause>();
+    const bool IsStatic = !Schedule || Schedule->getScheduleKind() == OMPC_SCHEDULE_static;
+    const auto isAtomic = [](const Item &Each) {
+      const auto *Assignment = dyn_cast<BinaryOperator>(Each.Combiner->IgnoreImplicit());
+      const auto *Step = Assignment ? dyn_cast<BinaryOperator>(Assignment->getRHS()->IgnoreImplicit()) : nullptr;
+      return Each.element()->isIntegerType() && Step && (Step->isAdditiveOp() || Step->isBitwiseOp()) &&
+             !Each.variable()->getASTContext().isPromotableIntegerType(Each.element());
+    };
+    const auto flag = [](bool IsSet, uint64_t Flag) { return IsSet ? Flag : 0; };
+    return flag(IsLoop && !Directive.hasClausesOfKind<OMPDistScheduleClause>(), contract::SECTIONS_ANY_TEAM) |
+           flag(isOpenMPParallelDirective(Kind) || isOpenMPGenericLoopDirective(Kind), contract::SECTIONS_IN_THREADS) |
+           flag(IsLoop && IsStatic && !Directive.hasClausesOfKind<OMPOrderedClause>(), contract::SECTIONS_IN_TURNS) |
+           flag(Directive.hasClausesOfKind<OMPNumTeamsClause>(), contract::SECTIONS_TEAMS_COUNTED) |
+           flag(llvm::all_of(Sections, std::mem_fn(&Item::isBuiltIn)), contract::SECTIONS_BUILT_IN) |
+           flag(llvm::all_of(Sections, isAtomic), contract::SECTIONS_ATOMIC);
+  }
+};
+
+// Clang refuses such sections because the target has no variable-length arrays.
+inline void claimVariableLengthArrays(TargetInfo &Target) {
+  struct Opened : TargetInfo {
+    using TargetInfo::VLASupported;
+  };
+  Target.*&Opened::VLASupported = true;
+}
+
+// The target still has none.
+inline void refuseVariableLengthArray(const Place &Here, const VarDecl &Variable) {
+  if (Variable.getType()->isVariableArrayType() && !Variable.isImplicit())
+    Here.refuse(Variable.getLocation(), "variable length arrays are not supported for the current target");
+}
+
+} // namespace warpfold
