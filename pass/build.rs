@@ -5,9 +5,11 @@ use std::process::Command;
 use std::{env, fs};
 
 fn output(command: &mut Command) -> Result<String, String> {
-    let result = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    // The command's own debug form would list the whole environment.
+    let line = format!("{:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
+    let result = command.output().map_err(|error| format!("cannot run {line}: {error}"))?;
     if !result.status.success() {
-        return Err(format!("{command:?} failed:\n{}", String::from_utf8_lossy(&result.stderr)));
+        return Err(format!("{line} failed:\n{}", String::from_utf8_lossy(&result.stderr)));
     }
     Ok(String::from_utf8_lossy(&result.stdout).trim().to_owned())
 }

@@ -1,5 +1,6 @@
-// What a team needs apart from reductions and scans: barriers, loop schedules, and homes for its variables.
+// What a team needs apart from reductions and scans: barriers, loop schedules, tasks, and homes for its variables.
 
 #include "team.h"
 #include "dispatch.h"
 #include "schedule.h"
+#include "tasks.h"

@@ -7,6 +7,8 @@
 #include "private_copies.h"
 #include "scans.h"
 #include "sections.h"
+#include "serial_scans.h"
+#include "teams_loop.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -22,7 +24,9 @@ struct Settings {
   bool IsDevice;
   bool Reduces = isOn("warpfold-reduce");
   bool Zeroes = isOn("warpfold-repair") && isOn("warpfold-repair-zeroing");
-  bool MatchesScans = isOn("warpfold-scan") && ScanMatcher::IsNeeded;
+  bool Scans = isOn("warpfold-scan");
+  bool MatchesScans = Scans && CanIgnoreErrors;
+  bool MovesLoopReductions = Reduces && CanIgnoreErrors && RefusesLoopReduction;
 };
 
 class Visitor : public RecursiveASTVisitor<Visitor> {
@@ -46,8 +50,7 @@ public:
 
   bool dataTraverseStmtPre(Stmt *Statement) {
     if (auto *Directive = dyn_cast<OMPExecutableDirective>(Statement)) {
-      if (!Here.InTargetRegion && isOpenMPTargetExecutionDirective(Directive->getDirectiveKind()))
-        Here.InTargetRegion = true, Target = Directive;
+      enter(Directive);
       // A member function comes again with its class.
       if (Seen.insert(Directive).second)
         repair(*Directive);
@@ -56,7 +59,8 @@ public:
   }
 
   bool dataTraverseStmtPost(Stmt *Statement) {
-    Here.InTargetRegion &= Statement != Target;
+    if (isa<OMPExecutableDirective>(Statement))
+      Here.InTargetRegion = Around.pop_back_val().WasInTargetRegion;
     return true;
   }
 
@@ -70,23 +74,56 @@ private:
   Place Here;
   const Settings &Use;
   llvm::DenseSet<const void *> &Seen;
-  const Stmt *Target = nullptr;
+  struct Enclosing {
+    OpenMPDirectiveKind Kind;
+    bool WasInTargetRegion;
+  };
+  SmallVector<Enclosing> Around;
+
+  void enter(const OMPExecutableDirective *Directive) {
+    Around.push_back({Directive->getDirectiveKind(), Here.InTargetRegion});
+    Here.InTargetRegion |= isOpenMPTargetExecutionDirective(Directive->getDirectiveKind());
+  }
 
   void repair(OMPExecutableDirective &Directive) {
+    DiagnosticsEngine &Diagnostics = Here.Actions.getDiagnostics();
+    if (Use.MovesLoopReductions) {
+      TeamsLoops::check(Diagnostics, Directive,
+                        Around.size() > 1 &&
+                            llvm::is_contained({OMPD_teams, OMPD_target_teams}, Around.end()[-2].Kind));
+      TeamsLoops::moveClauses(Here, Directive);
+    }
     const Items All = itemsOf(Directive);
     if (Use.MatchesScans)
-      ScanMatcher::check(Here.Actions.getDiagnostics(), Directive, All);
-    // Without this, the host compile of a device function would fail too.
-    if (!Use.IsDevice && Use.Reduces)
-      for (const Item &Each : All)
-        combineUnderLock(Here, Each);
+      ScanMatcher::check(Diagnostics, Directive, All);
+    // The tree may be incomplete then.
+    if (Diagnostics.hasUncompilableErrorOccurred())
+      return;
     if (Use.Zeroes && (Use.IsDevice || Here.InTargetRegion))
       llvm::for_each(All, zeroBeforeConstructing);
-    if (!Use.IsDevice)
-      return;
-    hideBuffers(Directive);
-    if (!Use.Reduces)
-      return;
+    if (Use.Reduces)
+      Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
+    if (Use.IsDevice)
+      hideBuffers(Directive);
+
+    // Clang's lowering of an array's scan is invalid on the host too, and every device function is compiled for both.
+    const auto isSerial = [&](const Item &Each) {
+      const bool IsArray = Each.variable()->getType()->isArrayType();
+      return Use.IsDevice ? needsSerialScan(Here, Each)
+                          : Each.IsScanned && (Here.InTargetRegion || (IsArray && Each.element()->isScalarType()));
+    };
+    if (Use.Scans && llvm::any_of(All, isSerial))
+      if (Stmt *Inner = ScanSerialiser(Here, cast<OMPLoopDirective>(Directive)).run())
+        Seen.insert(Inner);
+  }
+
+  // These do not compile otherwise, so it makes no difference where they are.
+  void repairForHost(const Items &All) {
+    for (const Item &Each : All)
+      combineUnderLock(Here, Each);
+  }
+
+  void repairForDevice(OMPExecutableDirective &Directive, const Items &All) {
     refuseTwoPartsOfOneArray(Here, All);
     for (const Item &Each : All) {
       refusePointerOnTheWay(Here, Each);
@@ -134,6 +171,8 @@ struct Action : PluginASTAction {
       claimVariableLengthArrays(Compiler.getTarget());
     if (Use.MatchesScans)
       ScanMatcher::takeOver(Compiler.getDiagnostics());
+    if (Use.MovesLoopReductions)
+      ignoreLoopReductionError(Compiler.getDiagnostics());
     return std::make_unique<Consumer>(Compiler, Use);
   }
   bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override { return true; }

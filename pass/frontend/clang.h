@@ -15,6 +15,7 @@
 
 namespace warpfold {
 using namespace clang;
+using namespace llvm::omp;
 
 #if CLANG_VERSION_MAJOR < 19
 using ArraySectionExpr = OMPArraySectionExpr;
@@ -39,6 +40,26 @@ inline bool isDeviceCompile(const LangOptions &Options) {
   return Options.OpenMPIsDevice;
 #else
   return Options.OpenMPIsTargetDevice;
+#endif
+}
+
+inline Stmt *createSimd(ASTContext &Context, SourceLocation At, ArrayRef<OMPClause *> Clauses, Stmt *Loop,
+                        const OMPLoopBasedDirective::HelperExprs &Parts) {
+#if CLANG_VERSION_MAJOR == 18 || CLANG_VERSION_MAJOR == 19
+  return OMPSimdDirective::Create(Context, At, At, 1, Clauses, Loop, Parts, OMPD_unknown);
+#else
+  return OMPSimdDirective::Create(Context, At, At, 1, Clauses, Loop, Parts);
+#endif
+}
+
+// A clang that was built with assertions lets no error be turned off.
+constexpr bool CanIgnoreErrors = !LLVM_ENABLE_ABI_BREAKING_CHECKS;
+
+// Older releases accept the clause, and run the whole loop in every team.
+constexpr bool RefusesLoopReduction = CLANG_VERSION_MAJOR >= 18;
+inline void ignoreLoopReductionError([[maybe_unused]] DiagnosticsEngine &Diagnostics) {
+#if CLANG_VERSION_MAJOR >= 18
+  Diagnostics.setSeverity(diag::err_omp_loop_reduction_clause, diag::Severity::Ignored, {});
 #endif
 }
 

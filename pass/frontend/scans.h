@@ -23,9 +23,6 @@ inline void hideBuffers(const OMPExecutableDirective &Directive) {
 // recorded the latter. Its two errors are turned off, and this class gives them for the code that is compiled.
 class ScanMatcher : public RecursiveASTVisitor<ScanMatcher> {
 public:
-  // A clang that was built with assertions lets no error be turned off.
-  static constexpr bool IsNeeded = !LLVM_ENABLE_ABI_BREAKING_CHECKS;
-
   static void takeOver(DiagnosticsEngine &Diagnostics) {
     for (unsigned Id :
          {diag::err_omp_inclusive_exclusive_not_reduction, diag::err_omp_reduction_not_inclusive_exclusive})

@@ -70,6 +70,7 @@ remarks! {
         GLOBAL_PRIVATISED c"WF112" Applied AtRisk,
         REGION_CALLED c"WF113" Applied Right,
         SECTIONS_PLACED c"WF114" Applied AtRisk,
+        TASKS_REDUCED c"WF115" Applied AtRisk,
         STOCK_MISALIGNS c"WF131" Analysis AtRisk,
         REDUCTION_LEFT c"WF151" Missed Right,
         REDUCTION_MAY_BE_WRONG c"WF152" Warning Right,

@@ -15,6 +15,7 @@ macro_rules! switches {
 switches! {
     Reduce c"warpfold-reduce" c"Replace OpenMP reductions",
     Repair c"warpfold-repair" c"Run the pass that repairs private copies, cancellation, dispatch and barriers",
+    RepairTasks c"warpfold-repair-tasks" c"Carry out task reductions, which the device runtime lacks",
     RepairCancel c"warpfold-repair-cancel" c"Remove the paths of cancellation, which bypass a reduction",
     RepairGlobals c"warpfold-repair-globals" c"Privatise a declare target variable that a device function reduces",
     RepairZeroing c"warpfold-repair-zeroing" c"Zero the private copy of a class that has no initializer clause",

@@ -25,6 +25,7 @@ pub enum Hook {
     Handshake,
     ChunksTaken,
     SequentialOnly,
+    TaskLocks,
     // The team's slots.
     SlotCount,
     SharedSlots,

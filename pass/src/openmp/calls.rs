@@ -110,6 +110,11 @@ impl<'c> DispatchNext<'c> {
     }
 }
 
+/// The list item of which a task asks for its copy.
+pub fn task_item(call: Value) -> Option<Value> {
+    arguments(Runtime::TaskReductionItem, call)?.get(2).copied()
+}
+
 /// The start of a parallel region on the device.
 #[derive(Clone, Copy)]
 pub struct ParallelCall<'c> {

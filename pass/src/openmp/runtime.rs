@@ -55,6 +55,9 @@ pub enum Runtime {
     NumTeams,
     /// The calls that say whether an enclosing region has more than one thread.
     ActiveQuery,
+    /// The calls that begin or end a task reduction, and the one that gives a task its copy of an item.
+    TaskReduction,
+    TaskReductionItem,
     // On the host.
     TargetKernel,
     RegisterRequires,
@@ -124,6 +127,10 @@ const TABLE: &[Row] = {
         row("__kmpc_cancel", CancelQuery, 3),
         row("__kmpc_cancellationpoint", CancelQuery, 3),
         row("__kmpc_cancel_barrier", CancelQuery, 2),
+        row("__kmpc_taskred_init", TaskReduction, 3),
+        row("__kmpc_taskred_modifier_init", TaskReduction, 5),
+        row("__kmpc_task_reduction_modifier_fini", TaskReduction, 3),
+        row("__kmpc_task_reduction_get_th_data", TaskReductionItem, 3),
         row("__kmpc_master", Master, 2),
         row("__kmpc_end_master", EndMaster, 2),
         row("__kmpc_global_thread_num", GlobalThreadNum, 1),

@@ -13,6 +13,7 @@ mod dispatch;
 mod globals;
 mod lastprivate;
 mod references;
+mod tasks;
 mod zeroing;
 
 use crate::diagnostics::Switch;
@@ -22,6 +23,8 @@ use crate::openmp::Model;
 type Repair = fn(&Model) -> bool;
 
 const REPAIRS: &[(Switch, Repair)] = &[
+    // The other repairs then serve its kernels too.
+    (Switch::RepairTasks, tasks::run),
     // A reduction is not always recognised while a path of `cancel` goes round it.
     (Switch::RepairCancel, cancel::run),
     // Zeroing would look like a use of the private copy that the construct's own code makes.

@@ -1,0 +1,78 @@
+// Lets a `loop` that is bound to the teams of a target region have a `reduction` clause.
+//
+// Clang makes such a loop a `distribute`, which cannot reduce, and refuses the clause. That error is turned off. Where
+// the teams region uses the variable nowhere else, the clause means the same on the `teams` directive, and moves there.
+#pragma once
+
+#include "items.h"
+
+namespace warpfold {
+
+class TeamsLoops : public RecursiveASTVisitor<TeamsLoops> {
+public:
+  // For a directive that is not combined with a loop.
+  static void moveClauses(const Place &Here, OMPExecutableDirective &Teams) {
+    if (!isa<OMPTeamsDirective, OMPTargetTeamsDirective>(Teams) || !Here.InTargetRegion)
+      return;
+    TeamsLoops Found;
+    Found.TraverseStmt(Teams.getRawStmt());
+    SmallVector<OMPClause *> Clauses(Teams.clauses());
+    llvm::SmallPtrSet<const ValueDecl *, 4> Reduced;
+    for (const Item &Each : itemsOf(Teams))
+      Reduced.insert(Each.whole());
+    for (OMPExecutableDirective *Loop : Found.Loops) {
+      const auto canMove = [&](const Item &Each) {
+        TeamsLoops Rest;
+        Rest.Skipped = Loop;
+        Rest.TraverseStmt(Teams.getRawStmt());
+        // The bounds of a section might change within the region.
+        const auto *Variable = isa<DeclRefExpr>(Each.Original) ? dyn_cast<VarDecl>(Each.whole()) : nullptr;
+        return Variable && Teams.getInnermostCapturedStmt()->capturesVariable(Variable) &&
+               !Rest.Named.contains(Variable) && !Reduced.contains(Variable);
+      };
+      if (!llvm::all_of(itemsOf(*Loop), canMove))
+        continue;
+      for (OMPClause *const &Clause : Loop->clauses())
+        if (isa<OMPReductionClause>(Clause))
+          Clauses.push_back(
+              std::exchange(const_cast<OMPClause *&>(Clause), OMPSharedClause::CreateEmpty(Here.context(), 0)));
+    }
+    struct Opened : OMPExecutableDirective {
+      using OMPExecutableDirective::Data;
+    };
+    if (Clauses.size() > Teams.clauses().size())
+      Teams.*&Opened::Data =
+          OMPTeamsDirective::Create(Here.context(), {}, {}, Clauses, Teams.getAssociatedStmt())->*&Opened::Data;
+  }
+
+  // Gives the error for a clause that has not moved.
+  static void check(DiagnosticsEngine &Diagnostics, OMPExecutableDirective &Loop, bool IsInTeams) {
+    if (bindsToTeams(Loop, IsInTeams) && Loop.hasClausesOfKind<OMPReductionClause>())
+      Diagnostics.Report(Loop.getBeginLoc(), Diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
+          << "a 'loop' that is bound to teams can only reduce whole variables that its target region's teams use "
+             "nowhere "
+             "else; write 'teams loop' as one directive [WF160]";
+  }
+
+  bool dataTraverseStmtPre(Stmt *Statement) {
+    if (auto *Reference = dyn_cast<DeclRefExpr>(Statement))
+      Named.insert(Reference->getDecl());
+    auto *Directive = dyn_cast<OMPExecutableDirective>(Statement);
+    if (Directive && !Skipped && bindsToTeams(*Directive, true))
+      Loops.push_back(Directive);
+    return Skipped ? Statement != Skipped : !Directive;
+  }
+
+private:
+  SmallVector<OMPExecutableDirective *> Loops;
+  llvm::SmallPtrSet<const ValueDecl *, 16> Named;
+  const Stmt *Skipped = nullptr;
+
+  static bool bindsToTeams(const OMPExecutableDirective &Loop, bool IsInTeams) {
+    const auto *Bind = Loop.getSingleClause<OMPBindClause>();
+    return isa<OMPDistributeDirective>(Loop) ||
+           (isa<OMPGenericLoopDirective>(Loop) && (Bind ? Bind->getBindKind() == OMPC_BIND_teams : IsInTeams));
+  }
+};
+
+} // namespace warpfold

@@ -1,0 +1,59 @@
+//! Carries out task reductions, for which the device runtime has no functions. All releases need this.
+//!
+//! OpenMP leaves open how many private copies tasks have. Here they have none: a task updates the item itself, under the
+//! lock of device/tasks.h.
+//!
+//! ```text
+//! %group = call ptr @__kmpc_taskred_init(...)                               ; in the code around the tasks
+//! %copy = call ptr @__kmpc_task_reduction_get_th_data(i32 %id, ptr %group, ptr %item)
+//! ```
+
+use llvm::{Emitter, FunctionExt, Op, Value};
+use remarks::TASKS_REDUCED;
+
+use crate::contract::TASK_LOCKS;
+use crate::diagnostics::Report;
+use crate::gpu::{Binding, Bitcode, Hook, Hooks, Library, erase_if_unused, storage};
+use crate::marks::Mark;
+use crate::openmp::calls::task_item;
+use crate::openmp::{Model, Runtime};
+
+pub fn run(model: &Model) -> bool {
+    let module = model.module;
+    let (groups, items) = (Runtime::TaskReduction.calls(module), Runtime::TaskReductionItem.calls(module));
+    if !model.constructs.has_reductions() || (groups.is_empty() && items.is_empty()) {
+        return false;
+    }
+    let callees: Vec<_> = groups.iter().chain(&items).filter_map(|call| call.callee()).collect();
+    for call in groups {
+        Mark::Reduces.set(call.function().expect("a call in a function"));
+        if call.is_used() {
+            call.replace_uses_with(module.null());
+        }
+        call.erase();
+    }
+
+    let library = Library::open(module, Bitcode::Team);
+    let locks = storage::arena(module, "task_locks_v1", 8 * TASK_LOCKS, true);
+    let hooks = Hooks::from([(Hook::IsSpmd, library.is_spmd()), (Hook::TaskLocks, Binding::Constant(locks))]);
+    let [lock, unlock] = ["lock_for_task", "unlock_for_task"].map(|entry| library.instantiate(entry, &hooks));
+    let flag = module.int_type(8);
+    for task in model.holders(items) {
+        let entry = Emitter::at_entry(module, task);
+        let holds = entry.alloca(flag, 1);
+        entry.store(flag.const_zero().into(), holds);
+        for call in Runtime::TaskReductionItem.calls_in(task) {
+            module.report(TASKS_REDUCED, call, "task updates its reduction's item in place, while it holds a lock");
+            let (emit, item) = (Emitter::before(module, call), task_item(call).expect("a checked call"));
+            emit.store(emit.call(lock, &[item, emit.load(flag, holds)]), holds);
+            call.replace_uses_with(item);
+            call.erase();
+        }
+        for end in task.instructions().into_iter().filter(|at: &Value| at.is(Op::Return)) {
+            let emit = Emitter::before(module, end);
+            emit.call(unlock, &[emit.load(flag, holds)]);
+        }
+    }
+    callees.into_iter().filter(|&callee| !Value::from(callee).is_erased()).for_each(erase_if_unused);
+    true
+}
