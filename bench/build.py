@@ -8,14 +8,14 @@ import re
 import shutil
 from pathlib import Path
 
-from common import FORMAT, SUITES, BenchError, run, run_all
+from common import FORMAT, SUITES, BenchError, run, run_all, suites_of
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 LLVM = 19
 PLUGIN = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "release/libwarpfold.so"
-FLAGS = {"stock": [], "lto": ["-foffload-lto"], "plugin": [f"-fpass-plugin={PLUGIN}"]}
-TRAVELLING = ["run.py", "common.py", "measure.py", "plot.py", "table.py", "kernel_times.cpp", "untuned.h"]
+FLAGS = {"stock": [], "lto": ["-foffload-lto"], "plugin": [f"-fpass-plugin={PLUGIN}", f"-fplugin={PLUGIN}"]}
+TRAVELLING = ["run.py", "common.py", "measure.py", "plot.py", "table.py", "kernel_times.cpp", "untuned.h", "sections.h"]
 # These must be the GPU host's own.
 SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 
@@ -60,9 +60,9 @@ def build(folder: Path, builds: list[str], arch: str | None, bundle: bool) -> No
     folder.mkdir(parents=True, exist_ok=True)
     programs = {
         folder / f"{suite}_{name}": [HERE / f"{suite}_omp.cpp", *FLAGS[name]]
-        for suite in SUITES
         for name in builds
         if name in FLAGS
+        for suite in suites_of(name)
     }
     if "plugin" in builds:
         programs[folder / "memory_use"] = [HERE / "memory_use.cpp", *FLAGS["plugin"], "-ldl"]

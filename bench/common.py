@@ -12,7 +12,7 @@ FORMAT = "warpfold-bench 1"
 BUILDS = ["stock", "lto", "plugin", "cub"]
 TITLES = {"stock": "stock", "lto": "stock LTO", "plugin": "plugin", "cub": "CUB"}
 # Each suite is SUITE_omp.cpp and SUITE_cub.cu.
-SUITES = ["workloads", "untuned"]
+SUITES = ["workloads", "untuned", "sections"]
 
 Results = dict[str, Any]
 
@@ -38,6 +38,11 @@ def run(command: Sequence[object], environment: Mapping[str, str] | None = None)
 def run_all(commands: Iterable[Sequence[object]]) -> None:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(run, commands))
+
+
+def suites_of(build: str) -> list[str]:
+    """Stock clang cannot compile the sections."""
+    return [suite for suite in SUITES if suite != "sections" or build in ("plugin", "cub")]
 
 
 def size_name(n: int) -> str:

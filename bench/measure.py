@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from common import FORMAT, SUITES, BenchError, Results, run, run_all
+from common import FORMAT, SUITES, BenchError, Results, run, run_all, suites_of
 
 # Less than a byte for each launch, where the smallest block that malloc hands out is 32.
 HEAP_NOISE = 64 * 1024
@@ -119,7 +119,7 @@ def measure(folder: Path, builds: list[str], rounds: int, skip: list[str]) -> Re
     samples: dict[Key, dict[str, dict[str, list[float]]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     failures = []
     for name, wanted in runs:
-        for suite in SUITES:
+        for suite in suites_of(name):
             print(f"running {suite}_{name}" + (" traced" if wanted == "kernel_us" else ""), file=sys.stderr)
             try:
                 output = run([folder / f"{suite}_{name}"], traced if wanted == "kernel_us" else environment)

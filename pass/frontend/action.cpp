@@ -106,11 +106,10 @@ private:
     if (Use.IsDevice)
       hideBuffers(Directive);
 
-    // Clang's lowering of an array's scan is invalid on the host too, and every device function is compiled for both.
+    // Clang's lowering of a fixed array's scan is invalid on the host too, and a device function is compiled for both.
     const auto isSerial = [&](const Item &Each) {
-      const bool IsArray = Each.variable()->getType()->isArrayType();
-      return Use.IsDevice ? needsSerialScan(Here, Each)
-                          : Each.IsScanned && (Here.InTargetRegion || (IsArray && Each.element()->isScalarType()));
+      const bool IsInvalid = Each.variable()->getType()->isConstantArrayType() && Each.element()->isScalarType();
+      return Use.IsDevice ? needsSerialScan(Here, Each) : Each.IsScanned && (Here.InTargetRegion || IsInvalid);
     };
     if (Use.Scans && llvm::any_of(All, isSerial))
       if (Stmt *Inner = ScanSerialiser(Here, cast<OMPLoopDirective>(Directive)).run())

@@ -74,7 +74,7 @@ public:
   bool VisitLambdaExpr(LambdaExpr *Lambda) { return refuseUses(Lambda); }
 
   bool VisitDeclRefExpr(DeclRefExpr *Reference) {
-    if (IsOutlined && asGlobal(Reference->getDecl()) == Global)
+    if (IsOutlined && !Reference->isNonOdrUse() && asGlobal(Reference->getDecl()) == Global)
       Here.refuse(Reference->getLocation(),
                   "clang cannot reach the private copy of a global array from a lambda, a task "
                   "or a nested region; reduce through a local pointer to it [WF160]");

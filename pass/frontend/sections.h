@@ -27,7 +27,9 @@ public:
       if (!Type->isVariablyModifiedType() && !IsGlobal && (!Type->isArrayType() || Each.IsScanned || !isLarge(Type)))
         continue;
       if (Each.IsForTasks) {
-        Each.setType(Each.element());
+        // No task makes a copy, so its size does not matter.
+        if (Type->isVariablyModifiedType())
+          Each.setType(arrayOf(Each, 1));
         continue;
       }
       Expr *First = corner(Each.Original, false), *Last = corner(Each.Original, true);

@@ -82,9 +82,12 @@ private:
   void uncaptureBuffers() const {
     llvm::SmallPtrSet<const void *, 4> Buffers;
     for (const auto *Scan : Loop.getClausesOfKind<OMPReductionClause>())
-      for (const Expr *Buffer : Scan->copy_array_temps())
-        Buffers.insert({static_cast<const void *>(cast<DeclRefExpr>(Buffer)->getDecl()),
-                        Context.getAsVariableArrayType(Buffer->getType())->getSizeExpr()});
+      for (const Expr *Buffer : Scan->copy_array_temps()) {
+        Buffers.insert(cast<DeclRefExpr>(Buffer)->getDecl());
+        for (QualType Type = Buffer->getType(); const auto *Array = Context.getAsVariableArrayType(Type);
+             Type = Array->getElementType())
+          Buffers.insert(Array->getSizeExpr());
+      }
 
     CapturedStmt *const Old = Loop.getInnermostCapturedStmt();
     RecordDecl *const Record = Context.buildImplicitRecord("captures");

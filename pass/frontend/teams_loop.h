@@ -17,9 +17,13 @@ public:
     TeamsLoops Found;
     Found.TraverseStmt(Teams.getRawStmt());
     SmallVector<OMPClause *> Clauses(Teams.clauses());
-    llvm::SmallPtrSet<const ValueDecl *, 4> Reduced;
+    llvm::SmallPtrSet<const ValueDecl *, 4> Private;
     for (const Item &Each : itemsOf(Teams))
-      Reduced.insert(Each.whole());
+      Private.insert(Each.whole());
+    for (const auto *Clause : Teams.getClausesOfKind<OMPFirstprivateClause>())
+      for (const Stmt *Item : Clause->children())
+        if (const auto *Reference = dyn_cast<DeclRefExpr>(Item); Reference && !Clause->isImplicit())
+          Private.insert(Reference->getDecl());
     for (OMPExecutableDirective *Loop : Found.Loops) {
       const auto canMove = [&](const Item &Each) {
         TeamsLoops Rest;
@@ -28,7 +32,7 @@ public:
         // The bounds of a section might change within the region.
         const auto *Variable = isa<DeclRefExpr>(Each.Original) ? dyn_cast<VarDecl>(Each.whole()) : nullptr;
         return Variable && Teams.getInnermostCapturedStmt()->capturesVariable(Variable) &&
-               !Rest.Named.contains(Variable) && !Reduced.contains(Variable);
+               !Rest.Named.contains(Variable) && !Private.contains(Variable);
       };
       if (!llvm::all_of(itemsOf(*Loop), canMove))
         continue;

@@ -56,6 +56,16 @@ template <class T> void run(bool offload, int n) {
     CHECK(out[i], 5 * i);
   CHECK(grid[2][1], 5 * n);
 
+  int tail[3] = {};
+#pragma omp target map(tail, out) if (offload)
+#pragma omp parallel for reduction(inscan, + : tail[1 :])
+  for (int i = 0; i < n; i++) {
+    tail[2] += 2;
+#pragma omp scan inclusive(tail[1 :])
+    out[i] = tail[2];
+  }
+  CHECK(tail[2], 2 * n);
+
   Digits number{9, 10}, pair[2];
   T digits[] = {1, 2, 3, 4}, seen = 0;
 #pragma omp target map(number, pair, digits, seen) if (offload)

@@ -63,6 +63,13 @@ int main(int argc, char **) {
   CHECK(sum, total + n);
   CHECK(bins[2], n / 3 + n);
 
+  static long large[10000];
+#pragma omp target map(large)
+#pragma omp taskloop reduction(+ : large)
+  for (int i = 0; i < n; i++)
+    large[9999] += i;
+  CHECK(large[9999], total);
+
   long rows[40];
 #pragma omp target teams distribute parallel for map(from : rows) num_teams(2) thread_limit(20)
   for (int row = 0; row < 40; row++) {

@@ -73,11 +73,11 @@ remarks! {
         TASKS_REDUCED c"WF115" Applied AtRisk,
         STOCK_MISALIGNS c"WF131" Analysis AtRisk,
         REDUCTION_LEFT c"WF151" Missed Right,
-        REDUCTION_MAY_BE_WRONG c"WF152" Warning Right,
+        REDUCTION_MAY_BE_WRONG c"WF152" Error AtRisk,
         LOOPS_NOT_FUSED c"WF153" Missed Right,
         ARRAY_NOT_SHARED c"WF154" Missed Right,
-        TEAM_VARIABLE_TOO_LARGE c"WF155" Warning Right,
-        GLOBAL_NOT_PRIVATISED c"WF156" Warning Right,
+        TEAM_VARIABLE_TOO_LARGE c"WF155" Error AtRisk,
+        GLOBAL_NOT_PRIVATISED c"WF156" Error AtRisk,
         UNKNOWN_REDUCTION c"WF157" Warning Right,
         LOOP_NOT_TUNED c"WF158" Missed Right,
         REGION_THROUGH_RUNTIME c"WF159" Missed Right,
@@ -114,10 +114,10 @@ remarks! {
         SCAN_OF_OBJECTS c"WF302" Applied AtRisk,
         KOKKOS_SCAN_SUPPLIED c"WF303" Applied AtRisk,
         SCAN_STARTED_DIRECTLY c"WF304" Applied Right,
-        SCAN_LEFT c"WF351" Warning Right,
-        SCAN_READS_TOO_EARLY c"WF352" Warning Right,
+        SCAN_LEFT c"WF351" Error AtRisk,
+        SCAN_READS_TOO_EARLY c"WF352" Error AtRisk,
         KOKKOS_SCAN_LEFT c"WF353" Missed Right,
-        KOKKOS_SCAN_IGNORES_VALUE c"WF354" Warning Right,
+        KOKKOS_SCAN_IGNORES_VALUE c"WF354" Error AtRisk,
         SCAN_NOT_BATCHED c"WF355" Missed Right,
     }
     Launch {
@@ -144,7 +144,7 @@ remarks! {
         START_MADE_CONVERGENT c"WF511" Applied Right,
         ESCAPING_VARIABLE_SHARED c"WF512" Applied Right,
         REFERENCE_COPY_ENLARGED c"WF513" Applied AtRisk,
-        CAPTURE_NOT_SHARED c"WF551" Warning Right,
+        CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
     }
     Plugin {

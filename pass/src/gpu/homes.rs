@@ -13,8 +13,8 @@ use crate::openmp::private_copy::writes_to;
 
 /// More teams than any GPU runs at once. With a place for each, no team waits for one while it keeps others waiting.
 const RESIDENT_TEAMS: u64 = 5120;
-/// Keeps those places within 60 MiB.
-const MAX_GLOBAL_BYTES: u64 = 12 << 10;
+/// What a variable's places take at most. A variable of over 12 KiB gets fewer.
+const ARENA_BYTES: u64 = 60 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Home<'c> {
@@ -32,13 +32,24 @@ impl<'c> Home<'c> {
         if self.is_shared() { "shared memory" } else { "global memory" }
     }
 
-    /// Where a variable of this function can go. Shared memory is spent by choosing it.
-    pub fn choose(library: &Library<'_, 'c>, function: Function<'c>, (bytes, align): (u64, u64)) -> Option<Self> {
+    /// Where a variable of this function can go. Shared memory is spent by choosing it. `may_wait` says that its team
+    /// may wait for another while the variable lives.
+    pub fn choose(
+        library: &Library<'_, 'c>,
+        function: Function<'c>,
+        (bytes, align): (u64, u64),
+        may_wait: bool,
+    ) -> Option<Self> {
         if library.grant_shared(function, Purpose::Scratch, bytes) {
             return Some(Self::Static);
         }
-        (bytes <= MAX_GLOBAL_BYTES).then(|| Self::Arena(library.borrow(function, (bytes, align), None)))
+        (places_for(bytes) >= if may_wait { RESIDENT_TEAMS } else { 1 })
+            .then(|| Self::Arena(library.borrow(function, (bytes, align), None)))
     }
+}
+
+fn places_for(bytes: u64) -> u64 {
+    (ARENA_BYTES / bytes.max(1)).min(RESIDENT_TEAMS)
 }
 
 /// The instruction before which a variable's life begins, and those before which it ends.
@@ -58,7 +69,7 @@ pub fn in_arena<'c>(
     borrowed: Option<Borrowed<'c>>,
     lifetime: &Lifetime<'c>,
 ) -> Value<'c> {
-    let (module, arena) = (library.module, Arena::new(library, RESIDENT_TEAMS, layout, borrowed));
+    let (module, arena) = (library.module, Arena::new(library, places_for(layout.0), layout, borrowed));
     let home = Emitter::before(module, lifetime.start).call(arena.claim, &[]);
     for &end in &lifetime.ends {
         Emitter::before(module, end).call(arena.release, &[home]);
@@ -119,9 +130,13 @@ pub fn report_team_variables<'c>(module: &Module<'c>, at: Value<'c>, size: u64, 
     let what = format!("{size} bytes of variables that belong to the team, which clang copies for each thread,");
     match home {
         Some(home) => module.report(TEAM_VARIABLE_SHARED, at, &format!("{what} moved to {}", home.describe())),
-        None => {
-            module.report(TEAM_VARIABLE_TOO_LARGE, at, &format!("{what} do not fit shared memory; updates may be lost"))
-        }
+        None => module.report(
+            TEAM_VARIABLE_TOO_LARGE,
+            at,
+            &format!(
+                "{what} have no place that its threads share; map them, or give the region a reduction of its own"
+            ),
+        ),
     }
 }
 

@@ -10,9 +10,16 @@
 // RUN:   | FileCheck %s --check-prefix=OFF --implicit-check-not=__warpfold_team_variable
 // OFF: variable stays on the main thread's stack{{.*}}: -warpfold-repair-captures is off [WF552]
 
-// RUN: %omp_ir -O0 -DSIZE=4000 %s | %opt -passes=warpfold-protect -disable-output 2>&1 \
+// RUN: %omp_ir -O0 -DSIZE=4000 %s | %opt -passes=warpfold-protect -pass-remarks=warpfold -disable-output 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=LARGE
-// LARGE: warning: {{.*}}larger than 12 KiB; map it or pass a pointer to it (in the target construct {{.*}}) [WF551]
+// LARGE: stack variable of 16000 bytes moved to global memory{{.*}} [WF507]
+
+// RUN: not %omp_ir %wf -O0 -DSIZE=4000 -DTEAMS='teams reduction(+ : total)' %s 2>&1 | FileCheck %s --check-prefix=WAITS
+// WAITS: error: {{.*}}too large for a kernel that reduces across teams; map it {{.*}} [WF551]
+
+#ifndef TEAMS
+#define TEAMS map(total)
+#endif
 
 struct Table {
   int x[SIZE];
@@ -21,7 +28,7 @@ struct Table {
 void elsewhere();
 
 void sum(int &total, Table table) {
-#pragma omp target firstprivate(table) map(total)
+#pragma omp target TEAMS firstprivate(table)
   {
     elsewhere();
 #pragma omp parallel reduction(+ : total)

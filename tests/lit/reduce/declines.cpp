@@ -1,13 +1,13 @@
-// A site that cannot be rewritten for certain is left as it is, with a warning if clang's own code may be wrong.
+// A site that cannot be rewritten for certain is left as it is, and is an error if clang's own code may be wrong.
 // REQUIRES: llvm19+
 // RUN: %omp_ir -O0 -gline-tables-only %s | opt -S > %t.ll
-// RUN: %opt -passes=warpfold-reduce -pass-remarks-missed=warpfold -S < %t.ll 2>%t.err | diff %t.ll -
+// RUN: not %opt -passes=warpfold-reduce -pass-remarks-missed=warpfold -disable-output < %t.ll 2>%t.err
 // RUN: FileCheck %s < %t.err
-// RUN: %omp_ir %wf -O0 %s 2>&1 >/dev/null | FileCheck %s --check-prefix=CLANG
+// RUN: not %omp_ir %wf -O0 %s 2>&1 >/dev/null | FileCheck %s --check-prefix=CLANG
 
 // Optimised IR.
 // RUN: %omp_ir -O2 -DSIMPLE %s | opt -S > %t.optimised.ll
-// RUN: %opt -passes=warpfold-reduce -pass-remarks-missed=warpfold -S < %t.optimised.ll 2>%t.err | diff %t.optimised.ll -
+// RUN: not %opt -passes=warpfold-reduce -pass-remarks-missed=warpfold -disable-output < %t.optimised.ll 2>%t.err
 // RUN: FileCheck %s --check-prefix=OPTIMISED < %t.err
 
 // Another GPU.
@@ -25,10 +25,10 @@ struct Sized {
 
 void sum(Sized &total) {
 // CHECK: declines.cpp:[[#@LINE+2]]:{{.*}} left as it is: the variables are larger than 256 MiB [WF151]
-// CHECK: warning: {{.*}}declines.cpp:[[#@LINE+1]]:{{.*}} may give a wrong result{{.*}}[WF152]
+// CHECK: error: {{.*}}declines.cpp:[[#@LINE+1]]:{{.*}} cannot make this reduction{{.*}}[WF152]
 #pragma omp target parallel reduction(+ : total)
   total.n++;
 }
-// CLANG: warning: {{.*}} may give a wrong result{{.*}}[WF152]
+// CLANG: error: cannot make this reduction{{.*}}[WF152]
 // OPTIMISED: left as it is: {{.*}} optimised already [WF151]
 // AMD: left as it is: the target is not NVPTX [WF151]

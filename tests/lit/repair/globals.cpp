@@ -1,7 +1,8 @@
-// A declare target variable gets its private copy where that is certain, and a warning where it is not.
+// A declare target variable gets its private copy where that is certain, and is an error where it is not.
 // REQUIRES: llvm19+
 // RUN: %omp_ir %wf -O0 -Rpass=warpfold-reduce %s 2>&1 >/dev/null | grep 'WF112\|WF156' \
 // RUN:   | FileCheck %s --implicit-check-not=WF
+// RUN: not %omp_ir -fpass-plugin=%plugin -O0 %s 2>&1 >/dev/null | FileCheck %s --check-prefix=ALONE
 
 struct Plain {
   long count;
@@ -19,7 +20,8 @@ void number() {
 }
 
 void uninitialised() {
-// CHECK: warning: {{.*}} update 'plain' itself, and nothing marks {{.*}} [WF156]
+// CHECK: update 'plain' itself; each now {{.*}} [WF112]
+// ALONE: error: {{.*}} update 'plain' itself, and nothing marks {{.*}} [WF156]
 #pragma omp parallel reduction(+ : plain)
   plain.count++;
 }

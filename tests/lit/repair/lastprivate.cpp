@@ -1,4 +1,4 @@
-// All threads of an SPMD team get one home for a lastprivate variable. One that is too large gets a warning.
+// All threads of an SPMD team get one home for a lastprivate variable.
 // REQUIRES: llvm19+
 // RUN: %omp_ir -O0 -DSIZE=4 %s > %t.ll
 // RUN: %opt -passes=warpfold-repair -pass-remarks=warpfold -S %t.ll 2>%t.err \
@@ -10,8 +10,8 @@
 // RUN: %opt -passes=warpfold-repair -warpfold-repair-team-variables=false -S %t.ll | FileCheck %s --check-prefix=OFF
 // OFF: call {{.*}}@__kmpc_alloc_shared(i64 16)
 
-// RUN: %omp_ir %wf -O0 -DSIZE=4000 %s 2>&1 >/dev/null | FileCheck %s --check-prefix=LARGE
-// LARGE: warning: {{.*}}16000 bytes {{.*}} (in the target construct at line [[#]] of 'sum(int&, Row&)') [WF155]
+// RUN: %omp_ir %wf -O0 -Rpass=warpfold -DSIZE=4000 %s 2>&1 >/dev/null | FileCheck %s --check-prefix=LARGE
+// LARGE: 16000 bytes {{.*}} moved to global memory [WF106]
 
 struct Row {
   int x[SIZE];

@@ -1,12 +1,11 @@
-// A scan that is left alone gets a warning, and compiles at -O0 all the same.
+// A scan that cannot be made right is an error.
 // REQUIRES: llvm19+, device-runtime
-// RUN: %omp %wf -O0 -g -c %s -o %t.o -fno-caret-diagnostics 2>&1 | sort -t: -k2n | FileCheck %s --implicit-check-not=WF
-// RUN: %omp_ir %wf -O0 -w %s | FileCheck %s --check-prefix=IR --implicit-check-not='call double @llvm.log2'
-// IR: call i64 @llvm.ctlz.i64
+// RUN: not %omp %wf -O0 -g -c %s -o %t.o -fno-caret-diagnostics 2>&1 | grep error: | sort -t: -k2n \
+// RUN:   | FileCheck %s --implicit-check-not=error:
 
 void ordered(int *out, int n, int x) {
 #pragma omp target map(x)
-  // CHECK: warning: {{.*}}scan left as clang made it, which may give a wrong result: the loop has an 'ordered' clause (in {{.*}}) [WF351]
+  // CHECK: error: {{.*}}cannot make this scan right: the loop has an 'ordered' clause; {{.*}} [WF351]
 #pragma omp parallel for reduction(inscan, + : x) ordered
   for (int i = 0; i < n; i++) {
     x += i;
@@ -25,7 +24,7 @@ void skipping(int *out, int n) {
 #pragma omp target teams
   {
     Owner x{};
-    // CHECK: warning: {{.*}}an iteration can end before the scan directive, and a variable has a destructor (in {{.*}}) [WF351]
+    // CHECK: error: {{.*}}an iteration can end before the scan directive, and a variable has a destructor; {{.*}} [WF351]
 #pragma omp parallel for reduction(inscan, add : x)
     for (int i = 0; i < n; i++) {
       if (i % 2)
@@ -45,7 +44,7 @@ void in_place(int *data, int n, int x) {
     const int old = data[i];
     data[i] = x;
 #pragma omp scan exclusive(x)
-    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}reads a variable that only the scan phase sets (in {{.*}}) [WF352]
+    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}}reads a variable that only the scan phase sets; {{.*}} [WF352]
     x += old;
   }
 }

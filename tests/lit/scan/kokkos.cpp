@@ -7,13 +7,14 @@
 // RUN: %{scan} %t.once.ll -o %t.twice.ll 2>&1 | not grep WF303
 // RUN: grep -c 'call void @__warpfold_scan_ranks' %t.twice.ll | grep -x 2
 // RUN: %{scan} -warpfold-kokkos-team-scan=false %t.ll 2>&1 | not grep -E 'WF|__warpfold'
+// RUN: not %omp_ir %wf -O0 -DREFUSED %s 2>&1 | FileCheck %s --check-prefix=REFUSED
 
 // CHECK-DAG: team_scan<unsigned long> is a stub in Kokkos that returns zero; supplied the prefix sum that Kokkos documents [WF303]
 // CHECK-DAG: team_scan<double> is a stub {{.*}} [WF303]
 // CHECK-DAG: team_scan<int> left as it is: its body is not the stub that only returns zero [WF353]
 // CHECK-DAG: team_scan<short> left as it is: its body is not the stub that only returns zero [WF353]
-// CHECK-DAG: warning: {{.*}}team_scan<long> ignores its value{{.*}} its body is not the stub that only returns zero (in {{.*}}) [WF354]
-// CHECK-DAG: warning: {{.*}}team_scan<Pair> ignores its value, so it gives no prefix sum; left as it is: only integers {{.*}} (in {{.*}}) [WF354]
+// REFUSED-DAG: error: {{.*}}team_scan<long> ignores its value{{.*}} its body is not the stub that only returns zero (in {{.*}}) [WF354]
+// REFUSED-DAG: error: {{.*}}team_scan<Pair> ignores its value, so it gives no prefix sum, and none can be supplied: only integers {{.*}} (in {{.*}}) [WF354]
 
 struct Pair {
   double a, b;
@@ -46,9 +47,11 @@ void use() {
   {
     const Kokkos::Impl::OpenMPTargetExecTeamMember team;
     short total = 0;
-    team.team_scan<unsigned long>(1, nullptr), team.team_scan<double>(1, nullptr), team.team_scan<Pair>({}, nullptr);
+    team.team_scan<unsigned long>(1, nullptr), team.team_scan<double>(1, nullptr);
     team.team_scan<int>(1, nullptr), team.team_scan<short>(1, &total), team.team_scan<float>(1);
-    team.team_scan<long>(1, nullptr);
+#ifdef REFUSED
+    team.team_scan<long>(1, nullptr), team.team_scan<Pair>({}, nullptr);
+#endif
     Kokkos::Impl::OtherTeamMember().team_scan<int>(1, nullptr);
   }
 }

@@ -13,8 +13,6 @@ use crate::openmp::fragment::Fragment;
 
 pub struct SerialScan<'c> {
     pub log2: Value<'c>,
-    /// The logarithm as an integer.
-    pub rounds: Value<'c>,
     /// The last iteration's number, in 64 bits.
     pub last: Value<'c>,
     /// The phi of the inner loop.
@@ -48,7 +46,7 @@ impl<'c> SerialScan<'c> {
             && enters.operand(1) == gap.when(Op::Phi)
             && index.incoming().first() == Some(&(last, outer))
             && last.bits() == Some(64);
-        fits.then_some(Self { log2, rounds, last, index, exit })
+        fits.then_some(Self { log2, last, index, exit })
     }
 
     /// The number of iterations. Unless it is a constant, it is known before the first loop.

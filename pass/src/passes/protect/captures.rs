@@ -12,6 +12,7 @@ use crate::analysis::{CallGraph, Link};
 use crate::diagnostics::{Reason, Report, Switch, require};
 use crate::gpu::homes::{Home, Lifetime};
 use crate::gpu::{Library, Purpose, homes};
+use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::captures::{Exposed, exposed_variables};
 use crate::openmp::kernel::Kernel;
@@ -25,12 +26,13 @@ pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Ite
     let starters = code.functions().filter(|&function| !Runtime::Parallel.calls_in(function).is_empty());
     let forking = CallGraph::above(starters, Link::Call, |edge| code.contains(edge.from));
     let recursive = code.recursive();
+    let may_wait = code.functions().filter_map(Role::of).any(Role::is_across_teams);
 
     let mut all_moved = true;
     for function in others.chain(forking.functions()).unique() {
         for exposed in exposed_variables(module, function) {
             let outcome = require(!recursive.contains(&function), "its function is recursive");
-            let outcome = outcome.and_then(|()| move_to_home(library, function, exposed));
+            let outcome = outcome.and_then(|()| move_to_home(library, function, exposed, may_wait));
             if let Err(reason) = outcome
                 && forking.contains(function)
             {
@@ -42,12 +44,18 @@ pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Ite
     all_moved
 }
 
-fn move_to_home<'c>(library: &Library<'_, 'c>, function: Function<'c>, exposed: Exposed<'c>) -> Result<(), Reason> {
+fn move_to_home<'c>(
+    library: &Library<'_, 'c>,
+    function: Function<'c>,
+    exposed: Exposed<'c>,
+    may_wait: bool,
+) -> Result<(), Reason> {
     require(Switch::RepairCaptures.is_on(), "-warpfold-repair-captures is off")?;
     let size = exposed.size.ok_or("its size is not a constant above 0")?;
     let (layout, lifetime) = ((size, exposed.align), sequential_part(function, exposed.variable));
     let home = match lifetime {
-        Some(_) => Home::choose(library, function, layout).ok_or("it is larger than 12 KiB")?,
+        Some(_) => Home::choose(library, function, layout, may_wait)
+            .ok_or("it is too large for a kernel that reduces across teams")?,
         None if library.grant_shared(function, Purpose::Variables, size) => Home::Static,
         None => return Err("shared memory is full, and workers initialise it too"),
     };

@@ -37,7 +37,7 @@ pub fn run(model: &Model) -> bool {
     for (&call, reduction) in model.reduce_calls() {
         match reduction.as_ref().map_err(|&reason| reason).and_then(|reduction| Plan::new(model, reduction)) {
             Ok(plan) => plans.push(plan),
-            Err(reason) => report::declined(module, call, reason),
+            Err(reason) => report::declined(module, call, reduction.as_ref().ok(), reason),
         }
     }
     let mut sites = Vec::new();

@@ -21,6 +21,17 @@ pub enum Path {
     Objects(Reason),
 }
 
+impl Path {
+    pub fn of(reduction: &Reduction) -> Self {
+        // Sections of run-time length have places and a fold of their own.
+        let others: Vec<_> = reduction.copies.iter().filter(|copy| !is_section(copy.address)).cloned().collect();
+        let check_combiner =
+            |()| if others.is_empty() { Ok(()) } else { relocation::check_combiner(reduction.reducer) };
+        let relocatable = relocation::check_destructors(&others).and_then(check_combiner);
+        relocatable.map_or_else(Self::Objects, |()| Self::Bytes)
+    }
+}
+
 /// Who takes part.
 #[derive(Clone, Copy)]
 pub enum Reach<'c> {
@@ -65,12 +76,7 @@ impl<'a, 'c> Plan<'a, 'c> {
                 Reach::Team { whole_block: Mark::WholeBlock.is_on(function), ends_region }
             }
         };
-        // Sections of run-time length have places and a fold of their own.
-        let others: Vec<_> = reduction.copies.iter().filter(|copy| !is_section(copy.address)).cloned().collect();
-        let check_combiner =
-            |()| if others.is_empty() { Ok(()) } else { relocation::check_combiner(reduction.reducer) };
-        let relocatable = relocation::check_destructors(&others).and_then(check_combiner);
-        let path = relocatable.map_or_else(Path::Objects, |()| Path::Bytes);
+        let path = Path::of(reduction);
         let plan =
             Self { reduction, path, reach, team_shared: false, conditional_captures: Vec::new(), dropped: Vec::new() };
         plan.check(path)?;

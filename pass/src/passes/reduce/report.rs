@@ -25,11 +25,13 @@ pub fn unknown<'c>(module: &Module<'c>, call: Value<'c>) {
     module.report(UNKNOWN_REDUCTION, call, &text);
 }
 
-pub fn declined<'c>(module: &Module<'c>, call: Value<'c>, reason: Reason) {
+pub fn declined<'c>(module: &Module<'c>, call: Value<'c>, reduction: Option<&Reduction<'c>>, reason: Reason) {
     let what = Level::of(call).expect("a reduction").describe();
     module.report(REDUCTION_LEFT, call, &format!("{what} left as it is: {reason}"));
-    if module.is_nvptx() && !reduces_only_numbers(module, call) {
-        let text = format!("{what} may give a wrong result: clang moves its variables as bytes, and {reason}");
+    let moves_safely =
+        reduction.map_or_else(|| reduces_only_numbers(module, call), |found| Path::of(found) == Path::Bytes);
+    if module.is_nvptx() && !moves_safely {
+        let text = format!("cannot make this {what} right: clang moves its variables as bytes, and {reason}");
         module.report(REDUCTION_MAY_BE_WRONG, call, &text);
     }
 }

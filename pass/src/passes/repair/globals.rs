@@ -39,7 +39,9 @@ pub fn run(model: &Model) -> bool {
             module.report(GLOBAL_PRIVATISED, reduction.call, &format!("{fault}; each now updates its private copy"));
             storage_edits::privatise(module, code, *global, copy.address, copy.size);
         } else {
-            let text = format!("{fault}, and nothing marks where its private copy starts; updates may be lost");
+            let text = format!(
+                "{fault}, and nothing marks where its private copy starts; add -fplugin, or an initializer clause"
+            );
             module.report(GLOBAL_NOT_PRIVATISED, reduction.call, &text);
         }
     }

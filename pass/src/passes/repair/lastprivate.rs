@@ -10,7 +10,9 @@
 //! if (load %is_last) store (load %copy), ptr %original
 //! ```
 
-use llvm::{Function, FunctionExt, Op, Value};
+use crate::analysis::{Pointers, only};
+use crate::openmp::lifetime::{manages_storage, start_of_life};
+use llvm::{Dominators, Function, FunctionExt, Op, Value};
 
 use crate::gpu::homes::{Home, Lifetime};
 use crate::gpu::{Bitcode, Library, homes};
@@ -31,20 +33,37 @@ pub fn run(model: &Model) -> bool {
     let library = Library::open(module, Bitcode::Team);
     for (variable, size) in variables {
         let align = alignment_for(size).max(ALLOCATION_ALIGN);
-        let home = Home::choose(&library, variable.function().expect("a call in a function"), (size, align));
+        let lifetime = lifetime_before_reduction(variable);
+        let teams = variable.function().expect("a call in a function");
+        let may_wait = lifetime.is_none() && !Runtime::TeamsReduce.calls_in(teams).is_empty();
+        let home = Home::choose(&library, teams, (size, align), may_wait);
         homes::report_team_variables(module, variable, size, home);
         let address = match home {
             Some(Home::Static) => homes::in_shared_memory(&library, size, align),
             Some(Home::Arena(borrowed)) => {
                 let ends =
                     variable.users().into_iter().filter(|&user| Runtime::FreeShared.is_called_by(user)).collect();
-                homes::in_arena(&library, (size, align), borrowed, &Lifetime { start: variable, ends })
+                homes::in_arena(
+                    &library,
+                    (size, align),
+                    borrowed,
+                    &lifetime.unwrap_or(Lifetime { start: variable, ends }),
+                )
             }
             None => continue,
         };
         homes::share_team_variable(module, variable, address);
     }
     true
+}
+
+/// A team waits for others only as its reduction across teams begins and ends, and the variable is needed in between.
+fn lifetime_before_reduction(variable: Value) -> Option<Lifetime> {
+    let teams = variable.function()?;
+    let (reduction, dominators) = (only(Runtime::TeamsReduce.calls_in(teams))?, Dominators::new(teams));
+    let is_later = |user: Value| !manages_storage(user) && dominators.dominates(reduction, user);
+    let is_over = !Pointers::derived_from(variable).uses().any(|found| is_later(found.user));
+    is_over.then(|| Lifetime { start: start_of_life(&dominators, variable, reduction), ends: vec![reduction] })
 }
 
 /// Each variable with its size.

@@ -59,8 +59,9 @@ pub fn find<'c>(module: &Module<'c>) -> Vec<Stub<'c>> {
                 stubs.push(stub);
             }
             Err(reason) if ignores_value(function) => {
-                let text =
-                    format!("{NAME}<{ty}> ignores its value, so it gives no prefix sum; left as it is: {reason}");
+                let text = format!(
+                    "{NAME}<{ty}> ignores its value, so it gives no prefix sum, and none can be supplied: {reason}"
+                );
                 module.report(KOKKOS_SCAN_IGNORES_VALUE, function.into(), &text);
             }
             Err(reason) => {

@@ -9,7 +9,6 @@
 //! ```
 
 mod construction;
-mod fallback;
 mod helpers;
 mod kokkos;
 mod plan;
@@ -38,7 +37,7 @@ pub fn run(model: &Model) -> bool {
         stub.supply(&library);
     }
     // One at a time, because a scan's phases hold the buffers of the scans inside them, which must be gone by then.
-    let mut cut = IndexSet::new();
+    let (mut cut, mut refused) = (IndexSet::new(), IndexSet::new());
     for serial in &scans {
         match Plan::new(module, serial) {
             Ok(plan) => {
@@ -48,14 +47,15 @@ pub fn run(model: &Model) -> bool {
                 rewrite::apply(&library, &plan);
             }
             Err(reason) => {
-                let text = format!("scan left as clang made it, which may give a wrong result: {reason}");
+                let text = format!("cannot make this scan right: {reason}; change that, or scan in a simd loop");
                 module.report(SCAN_LEFT, serial.log2, &text);
-                fallback::apply(module, serial);
+                refused.extend(serial.log2.function());
             }
         }
     }
     for function in cut {
         rewrite::tidy(module, function);
     }
+    refused.into_iter().for_each(|function| rewrite::discard(module, function));
     true
 }

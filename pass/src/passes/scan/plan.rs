@@ -84,7 +84,7 @@ impl<'a, 'c> Plan<'a, 'c> {
             module.report(SCAN_NOT_BATCHED, loops.first.start, &format!("scan runs one iteration at a time: {reason}"));
         }
         if let Some(read) = loops.phases.premature_read() {
-            let text = "the input phase of a scan runs first, but reads a variable that only the scan phase sets";
+            let text = "the input phase of a scan runs first, but reads a variable that only the scan phase sets; use an inclusive scan";
             module.report(SCAN_READS_TOO_EARLY, read, text);
         }
     }

@@ -11,6 +11,7 @@ use super::plan::Plan;
 use super::tiles::TiledLoop;
 use crate::gpu::Library;
 use crate::marks::Mark;
+use crate::openmp::region::Region;
 use crate::openmp::scan::Variable;
 
 /// Goes from before `from` straight to `to`.
@@ -96,14 +97,23 @@ pub fn tidy<'c>(module: &Module<'c>, function: Function<'c>) {
     }
 }
 
+/// Empties the functions of a scan that is an error. Clang goes on to the back end, which would crash on them.
+pub fn discard<'c>(module: &Module<'c>, function: Function<'c>) {
+    let around = Region::around(module, function).and_then(|region| region.call.function());
+    for owner in around.into_iter().chain([function]) {
+        Emitter::open_before(module, owner.first_instruction().expect("a body")).unreachable();
+        owner.remove_unreachable_blocks();
+    }
+}
+
 /// Whether this is an alloca that is not part of the function's fixed frame.
-pub fn grows_stack(alloca: Value) -> bool {
+fn grows_stack(alloca: Value) -> bool {
     let in_entry = || alloca.block() == alloca.function().and_then(|function| function.get_first_basic_block());
     alloca.is(Op::Alloca) && !(in_entry() && alloca.operand(0).is_some_and(Value::is_constant))
 }
 
 /// Removes the calls that save and restore the stack pointer. The stack then shrinks when the function returns.
-pub fn forget_stack<'c>(module: &Module<'c>, function: Function<'c>) {
+fn forget_stack<'c>(module: &Module<'c>, function: Function<'c>) {
     for call in function.instructions().into_iter().filter(|call| is_stack_call(*call)) {
         if call.is_used() {
             call.replace_uses_with(module.null());

@@ -13,6 +13,7 @@ mod pointers;
 mod reduction;
 mod scan;
 mod schedule;
+mod sections;
 mod shared;
 mod variable;
 
@@ -25,10 +26,11 @@ use pointers::Pointers;
 use reduction::Reduction;
 use scan::Scan;
 use schedule::Schedule;
+use sections::Sections;
 use shared::Shared;
 
-pub const FAMILIES: [&str; 8] =
-    ["reduction", "scan", "hierarchy", "kernels", "schedule", "copies", "pointers", "shared"];
+pub const FAMILIES: [&str; 10] =
+    ["reduction", "scan", "hierarchy", "kernels", "schedule", "copies", "pointers", "shared", "sections", "tasks"];
 
 const UNOPTIMISED: [&str; 3] = ["-O0", "-O0", "-O0 -g"];
 const OPTIMISED: [&str; 8] = ["-O1", "-O2 -g", "-O3", "-O3", "-O3", "-O3 -foffload-lto", "-Os", "-Oz"];
@@ -62,6 +64,7 @@ enum Kind {
     Copies(Copies),
     Pointers(Pointers),
     Shared(Shared),
+    Sections(Sections),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -75,7 +78,9 @@ impl Program {
     pub fn new(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let kind = match rng.u32(0..100) {
-            0..36 => Kind::Reduction(Reduction::random(rng)),
+            0..24 => Kind::Reduction(Reduction::random(rng)),
+            24..32 => Kind::Sections(Sections::random(rng)),
+            32..36 => Kind::Sections(Sections::random_tasks(rng)),
             36..46 => Kind::Scan(Scan::random(rng)),
             46..52 => Kind::Hierarchy(Hierarchy::random(rng)),
             52..64 => Kind::Kernels(Kernels::random(rng)),
@@ -118,6 +123,8 @@ impl Program {
             Kind::Copies(_) => "copies",
             Kind::Pointers(_) => "pointers",
             Kind::Shared(_) => "shared",
+            Kind::Sections(ref sections) if sections.has_tasks() => "tasks",
+            Kind::Sections(_) => "sections",
         }
     }
 
@@ -142,6 +149,7 @@ impl Program {
             Kind::Copies(copies) => copies.simpler().into_iter().map(Kind::Copies).collect(),
             Kind::Pointers(pointers) => pointers.simpler().into_iter().map(Kind::Pointers).collect(),
             Kind::Shared(shared) => shared.simpler().into_iter().map(Kind::Shared).collect(),
+            Kind::Sections(sections) => sections.simpler().into_iter().map(Kind::Sections).collect(),
         };
         kinds.into_iter().map(|kind| Self { kind, ..*self }).collect()
     }
@@ -157,6 +165,7 @@ impl Program {
             Kind::Copies(copies) => copies.source(),
             Kind::Pointers(pointers) => pointers.source(),
             Kind::Shared(shared) => shared.source(),
+            Kind::Sections(sections) => sections.source(),
         };
         format!("namespace p{} {{\n{body}}}\n", self.seed)
     }
