@@ -8,6 +8,7 @@
 #include "scans.h"
 #include "sections.h"
 #include "serial_scans.h"
+#include "task_arrays.h"
 #include "teams_loop.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -119,13 +120,14 @@ private:
   // These do not compile otherwise, so it makes no difference where they are.
   void repairForHost(const Items &All) {
     for (const Item &Each : All)
-      combineUnderLock(Here, Each);
+      combineUnderLock(Here, Each), spellOutInitializer(Here, Each);
   }
 
   void repairForDevice(OMPExecutableDirective &Directive, const Items &All) {
     refuseTwoPartsOfOneArray(Here, All);
     for (const Item &Each : All) {
       refusePointerOnTheWay(Here, Each);
+      spellOutInitializer(Here, Each);
       keepOutOfPointer(Each);
       markCapturedInClause(Here, Directive, Each);
       if (AssertsTrivialCopy)

@@ -22,6 +22,9 @@ using ArraySectionExpr = OMPArraySectionExpr;
 #endif
 #if CLANG_VERSION_MAJOR < 18
 using ArraySizeModifier = ArrayType::ArraySizeModifier;
+constexpr auto DirectInitializer = OMPDeclareReductionDecl::DirectInit;
+#else
+constexpr auto DirectInitializer = OMPDeclareReductionInitKind::Direct;
 #endif
 
 // Up to here, clang's GPU reductions assert that a class has a trivial copy.

@@ -13,7 +13,7 @@ namespace warpfold {
 template <class Wanted> void markCaptured(ASTContext &Context, Stmt *Parent, Wanted wanted) {
   for (Stmt *&Child : Parent->children()) {
     auto *Reference = dyn_cast_or_null<DeclRefExpr>(Child);
-    if (Reference && !Reference->refersToEnclosingVariableOrCapture() && wanted(*Reference))
+    if (Reference && Reference->isNonOdrUse() != NOUR_Unevaluated && wanted(*Reference))
       Child = DeclRefExpr::Create(Context, {}, {}, Reference->getDecl(), true, Reference->getLocation(),
                                   Reference->getType(), Reference->getValueKind());
     else if (Child)
@@ -26,16 +26,15 @@ inline const VarDecl *asGlobal(const ValueDecl *Declaration) {
   return Variable && Variable->hasLinkage() ? Variable->getCanonicalDecl() : nullptr;
 }
 
-inline bool isCapturedBy(const OMPExecutableDirective &Directive, const VarDecl *Global) {
-  return Global && Directive.hasAssociatedStmt() && Directive.getInnermostCapturedStmt()->capturesVariable(Global);
-}
-
-// Gives the item's expression new references for the globals that the directive has captured.
+// Gives the item's expression new references where clang's would go round what the directive has captured. A reference
+// variable that is bound to a static one is replaced by that, like any constant.
 inline void markCapturedInClause(const Place &Here, const OMPExecutableDirective &Directive, const Item &Each) {
-  if (!isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
-    return;
   const auto isCaptured = [&](const DeclRefExpr &Reference) {
-    return isCapturedBy(Directive, asGlobal(Reference.getDecl()));
+    const auto *Variable = dyn_cast<VarDecl>(Reference.getDecl());
+    const bool IsFolded =
+        Variable && Variable->getType()->isReferenceType() && Reference.isNonOdrUse() == NOUR_Constant;
+    const bool IsUnmarked = asGlobal(Variable) && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind());
+    return (IsFolded || IsUnmarked) && Directive.getInnermostCapturedStmt()->capturesVariable(Variable);
   };
   Each.Original =
       new (Here.context()) ParenExpr(Each.Original->getBeginLoc(), Each.Original->getEndLoc(), Each.Original);
@@ -44,9 +43,11 @@ inline void markCapturedInClause(const Place &Here, const OMPExecutableDirective
 }
 
 // Whether the item is in a global variable that a device function's construct would go on using.
-inline bool isUncapturedArray(const Place &Here, const Item &Each) {
+// A `simd` loop runs in one thread, where that does no harm.
+inline bool isUncapturedArray(const Place &Here, const OMPExecutableDirective &Directive, const Item &Each) {
   const bool IsScalar = !Item::baseOf(Each.Original) && !Each.variable()->getType()->isArrayType();
-  return !Here.InTargetRegion && asGlobal(Each.whole()) && !IsScalar && !Each.IsForTasks && !Each.IsScanned;
+  return !Here.InTargetRegion && Directive.getDirectiveKind() != OMPD_simd && asGlobal(Each.whole()) && !IsScalar &&
+         !Each.IsForTasks && !Each.IsScanned;
 }
 
 // Marks a global variable in a construct's code. A function that is outlined from that code cannot find the copy.

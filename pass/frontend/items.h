@@ -28,8 +28,10 @@ struct Item {
   Expr *&Original;
   Expr *&Combiner;
   DeclRefExpr *Private;
-  // Tasks share the item, and clang makes no copy of its own for them.
+  // Only tasks reduce it, so clang makes no copy for a thread or a team.
   bool IsForTasks;
+  // The same, or its clause has the `task` modifier.
+  bool ServesTasks;
   bool IsScanned;
 
   VarDecl *variable() const { return cast<VarDecl>(Private->getDecl()); }
@@ -59,23 +61,25 @@ struct Item {
 };
 using Items = std::vector<Item>;
 
-template <class Clause> void addItems(Items &All, Clause &From, bool IsForTasks, bool IsScanned) {
+template <class Clause>
+void addItems(Items &All, Clause &From, bool IsForTasks,
+              OpenMPReductionClauseModifier Modifier = OMPC_REDUCTION_default) {
   for (unsigned At = 0; At < From.varlist_size(); At++)
     // After an error an entry can be null.
     if (auto *Private = dyn_cast_or_null<DeclRefExpr>(From.privates().begin()[At]))
-      All.push_back({From.varlist_begin()[At], From.reduction_ops().begin()[At], Private, IsForTasks, IsScanned});
+      All.push_back({From.varlist_begin()[At], From.reduction_ops().begin()[At], Private, IsForTasks,
+                     IsForTasks || Modifier == OMPC_REDUCTION_task, Modifier == OMPC_REDUCTION_inscan});
 }
 
 inline Items itemsOf(OMPExecutableDirective &Directive) {
   Items All;
   for (OMPClause *Clause : Directive.clauses()) {
     if (auto *Reduction = dyn_cast_or_null<OMPReductionClause>(Clause))
-      addItems(All, *Reduction, isOpenMPTaskLoopDirective(Directive.getDirectiveKind()),
-               Reduction->getModifier() == OMPC_REDUCTION_inscan);
+      addItems(All, *Reduction, isOpenMPTaskLoopDirective(Directive.getDirectiveKind()), Reduction->getModifier());
     else if (auto *Group = dyn_cast_or_null<OMPTaskReductionClause>(Clause))
-      addItems(All, *Group, true, false);
+      addItems(All, *Group, true);
     else if (auto *Member = dyn_cast_or_null<OMPInReductionClause>(Clause))
-      addItems(All, *Member, true, false);
+      addItems(All, *Member, true);
   }
   return All;
 }

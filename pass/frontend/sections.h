@@ -23,7 +23,7 @@ public:
     SmallVector<Expr *> Bounds;
     for (const Item &Each : All) {
       const QualType Type = Each.variable()->getType();
-      const bool IsGlobal = isUncapturedArray(Here, Each);
+      const bool IsGlobal = isUncapturedArray(Here, Directive, Each);
       if (!Type->isVariablyModifiedType() && !IsGlobal && (!Type->isArrayType() || Each.IsScanned || !isLarge(Type)))
         continue;
       if (Each.IsForTasks) {
@@ -51,11 +51,11 @@ public:
       auto *First = cast<ArraySubscriptExpr>(corner(Each.Original, false));
       if (&Each == Sections.data())
         First->setRHS(arithmetic(announce(Bounds), BO_Add, First->getRHS()));
-      if (isUncapturedArray(Here, Each)) {
-        // Clang crashes on an original whose address is a constant.
-        First->setRHS(arithmetic(First->getRHS(), BO_Add, announce({})));
+      // Clang crashes on an original whose address is a constant.
+      else if (asGlobal(Each.whole()))
+        First->setRHS(arithmetic(announce({}), BO_Add, First->getRHS()));
+      if (isUncapturedArray(Here, Directive, Each))
         Privatiser(Here, Each).run(Directive);
-      }
       Each.Original = First;
       Each.setType(arrayOf(Each, 1));
       Each.variable()->addAttr(AnnotateAttr::CreateImplicit(Context, "warpfold.section", nullptr, 0));

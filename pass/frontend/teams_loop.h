@@ -1,7 +1,8 @@
 // Lets a `loop` that is bound to the teams of a target region have a `reduction` clause.
 //
 // Clang makes such a loop a `distribute`, which cannot reduce, and refuses the clause. That error is turned off. Where
-// the teams region uses the variable nowhere else, the clause means the same on the `teams` directive, and moves there.
+// the loop ends the teams region, and the rest does not name the variable, the clause means the same on the `teams`
+// directive, and moves there.
 #pragma once
 
 #include "items.h"
@@ -14,33 +15,32 @@ public:
   static void moveClauses(const Place &Here, OMPExecutableDirective &Teams) {
     if (!isa<OMPTeamsDirective, OMPTargetTeamsDirective>(Teams) || !Here.InTargetRegion)
       return;
-    TeamsLoops Found;
-    Found.TraverseStmt(Teams.getRawStmt());
+    Stmt *Last = Teams.getRawStmt();
+    while (auto *Block = dyn_cast_or_null<CompoundStmt>(Last))
+      Last = Block->body_back();
+    auto *const Loop = dyn_cast_or_null<OMPExecutableDirective>(Last);
+    if (!Loop || !bindsToTeams(*Loop, true))
+      return;
+
+    TeamsLoops Rest;
+    Rest.Skipped = Loop;
+    Rest.TraverseStmt(Teams.getRawStmt());
+    for (OMPClause *Clause : Teams.clauses())
+      if (isa<OMPReductionClause, OMPFirstprivateClause>(Clause) && !Clause->isImplicit())
+        llvm::for_each(Clause->children(), [&](Stmt *Item) { Rest.TraverseStmt(Item); });
+    const auto canMove = [&](const Item &Each) {
+      // The bounds of a section might change within the region.
+      const auto *Variable = isa<DeclRefExpr>(Each.Original) ? dyn_cast<VarDecl>(Each.whole()) : nullptr;
+      return Variable && Teams.getInnermostCapturedStmt()->capturesVariable(Variable) && !Rest.Named.contains(Variable);
+    };
+    if (!llvm::all_of(itemsOf(*Loop), canMove))
+      return;
+
     SmallVector<OMPClause *> Clauses(Teams.clauses());
-    llvm::SmallPtrSet<const ValueDecl *, 4> Private;
-    for (const Item &Each : itemsOf(Teams))
-      Private.insert(Each.whole());
-    for (const auto *Clause : Teams.getClausesOfKind<OMPFirstprivateClause>())
-      for (const Stmt *Item : Clause->children())
-        if (const auto *Reference = dyn_cast<DeclRefExpr>(Item); Reference && !Clause->isImplicit())
-          Private.insert(Reference->getDecl());
-    for (OMPExecutableDirective *Loop : Found.Loops) {
-      const auto canMove = [&](const Item &Each) {
-        TeamsLoops Rest;
-        Rest.Skipped = Loop;
-        Rest.TraverseStmt(Teams.getRawStmt());
-        // The bounds of a section might change within the region.
-        const auto *Variable = isa<DeclRefExpr>(Each.Original) ? dyn_cast<VarDecl>(Each.whole()) : nullptr;
-        return Variable && Teams.getInnermostCapturedStmt()->capturesVariable(Variable) &&
-               !Rest.Named.contains(Variable) && !Private.contains(Variable);
-      };
-      if (!llvm::all_of(itemsOf(*Loop), canMove))
-        continue;
-      for (OMPClause *const &Clause : Loop->clauses())
-        if (isa<OMPReductionClause>(Clause))
-          Clauses.push_back(
-              std::exchange(const_cast<OMPClause *&>(Clause), OMPSharedClause::CreateEmpty(Here.context(), 0)));
-    }
+    for (OMPClause *const &Clause : Loop->clauses())
+      if (isa<OMPReductionClause>(Clause))
+        Clauses.push_back(
+            std::exchange(const_cast<OMPClause *&>(Clause), OMPSharedClause::CreateEmpty(Here.context(), 0)));
     struct Opened : OMPExecutableDirective {
       using OMPExecutableDirective::Data;
     };
@@ -53,22 +53,18 @@ public:
   static void check(DiagnosticsEngine &Diagnostics, OMPExecutableDirective &Loop, bool IsInTeams) {
     if (bindsToTeams(Loop, IsInTeams) && Loop.hasClausesOfKind<OMPReductionClause>())
       Diagnostics.Report(Loop.getBeginLoc(), Diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
-          << "a 'loop' that is bound to teams can only reduce whole variables that its target region's teams use "
-             "nowhere "
-             "else; write 'teams loop' as one directive [WF160]";
+          << "a 'loop' that is bound to teams can only reduce if it ends a target region's teams, and only whole "
+             "variables "
+             "that they use nowhere else; write 'teams loop' as one directive [WF160]";
   }
 
   bool dataTraverseStmtPre(Stmt *Statement) {
     if (auto *Reference = dyn_cast<DeclRefExpr>(Statement))
       Named.insert(Reference->getDecl());
-    auto *Directive = dyn_cast<OMPExecutableDirective>(Statement);
-    if (Directive && !Skipped && bindsToTeams(*Directive, true))
-      Loops.push_back(Directive);
-    return Skipped ? Statement != Skipped : !Directive;
+    return Statement != Skipped;
   }
 
 private:
-  SmallVector<OMPExecutableDirective *> Loops;
   llvm::SmallPtrSet<const ValueDecl *, 16> Named;
   const Stmt *Skipped = nullptr;
 

@@ -35,6 +35,13 @@ int main(int argc, char **) {
   CHECK(mapped[9], 300);
   CHECK(mapped[11], 200);
 
+  static int kept[30];
+  auto &alias = kept;
+#pragma omp target teams distribute parallel for reduction(+ : alias[0 : argc + 19]) num_teams(2)
+  for (int i = 0; i < 20; i++)
+    alias[i]++;
+  CHECK(kept[19], 1);
+
   double local[4] = {};
   int got[2];
 #pragma omp target map(local) map(from : got)

@@ -70,6 +70,13 @@ int main(int argc, char **) {
     large[9999] += i;
   CHECK(large[9999], total);
 
+  T objects[3];
+#pragma omp target map(objects)
+#pragma omp taskloop reduction(+ : objects[0 : length])
+  for (int i = 0; i < n; i++)
+    objects[i % length].value[0]++;
+  CHECK(objects[2].value[0], n / 3);
+
   long rows[40];
 #pragma omp target teams distribute parallel for map(from : rows) num_teams(2) thread_limit(20)
   for (int row = 0; row < 40; row++) {
