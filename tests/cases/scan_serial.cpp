@@ -58,10 +58,10 @@ template <class T> void run(bool offload, int n) {
 
   int tail[3] = {};
 #pragma omp target map(tail, out) if (offload)
-#pragma omp parallel for reduction(inscan, + : tail[1 :])
+#pragma omp parallel for reduction(inscan, + : tail[1 : ])
   for (int i = 0; i < n; i++) {
     tail[2] += 2;
-#pragma omp scan inclusive(tail[1 :])
+#pragma omp scan inclusive(tail[1 : ])
     out[i] = tail[2];
   }
   CHECK(tail[2], 2 * n);

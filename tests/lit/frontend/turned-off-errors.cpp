@@ -2,7 +2,8 @@
 // REQUIRES: llvm19+
 // RUN: not %omp_ir %wf %s 2>&1 | grep error: | sort -t: -k2n -u | FileCheck %s --implicit-check-not=error:
 
-template <class T> void scans(int n, int x, int y) {
+template <class T>
+void scans(int n, int x, int y) {
   // CHECK: :[[#@LINE+1]]:{{.*}} error: the inscan reduction list item must appear
 #pragma omp parallel for reduction(inscan, + : x)
   for (int i = 0; i < n; i++) {

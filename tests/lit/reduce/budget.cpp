@@ -23,7 +23,7 @@ static int assembly(int i) {
 }
 #pragma omp end declare target
 
-#define COUNT(WEIGHT)                                                                                                  \
+#define COUNT(WEIGHT) \
   _Pragma("omp target teams distribute parallel for reduction(+ : a)") for (int i = 0; i < n; i++) a[i % 6000] += WEIGHT
 
 void count(int n, int (&a)[6000], int (&b)[6000], int (*pointer)(int)) {
