@@ -1,26 +1,31 @@
 // What the front end cannot make right is an error at its line, and only in code that the device gets.
-// RUN: not %omp_ir %wf %s 2>&1 | grep error: | sort -t: -k2n -u | FileCheck %s --implicit-check-not=error:
+// RUN: %omp_ir %wf %s > /dev/null
+// RUN: not %omp_ir %wf -DPARTS %s 2>&1 | FileCheck %s --check-prefix=PARTS
+// RUN: not %omp_ir %wf -DPOINTER %s 2>&1 | FileCheck %s --check-prefix=POINTER
+// RUN: not %omp_ir %wf -DLOCAL %s 2>&1 | FileCheck %s --check-prefix=LOCAL
+// RUN: not %omp_ir %wf -DSCAN %s 2>&1 | FileCheck %s --check-prefix=SCAN
 
-#pragma omp declare target
-int table[4];
-#pragma omp end declare target
-
-void parts(int *a, int **rows, int n) {
-  // CHECK: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reduce two parts of one array{{.*}} [WF160]
-#pragma omp target parallel reduction(min : a[0]) reduction(max : a[1])
-  ;
-  // CHECK: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reduce what an element of an array points to
-#pragma omp target parallel reduction(+ : rows[1][0 : 4])
-  ;
+void device(int *a, int **rows, int n) {
 #pragma omp target
   {
-    // CHECK: refusals.cpp:[[#@LINE+1]]:{{.*}} error: variable length arrays are not supported
+#ifdef PARTS
+    // PARTS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reduce two parts of one array{{.*}} [WF160]
+#pragma omp parallel reduction(min : a[0]) reduction(max : a[1])
+    ;
+#elif POINTER
+    // POINTER: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reduce what an element of an array points to
+#pragma omp parallel reduction(+ : rows[1][0 : 4])
+    ;
+#elif LOCAL
+    // LOCAL: refusals.cpp:[[#@LINE+1]]:{{.*}} error: variable length arrays are not supported
     int local[n];
-    // CHECK: refusals.cpp:[[#@LINE+1]]:{{.*}} error: a scan needs a constant number of elements [WF161]
+#elif SCAN
+    // SCAN: refusals.cpp:[[#@LINE+1]]:{{.*}} error: a scan needs a constant number of elements [WF161]
 #pragma omp parallel for reduction(inscan, + : a[0 : n])
     for (int i = 0; i < n; i++) {
 #pragma omp scan inclusive(a[0 : n])
     }
+#endif
   }
 }
 

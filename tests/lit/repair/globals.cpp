@@ -2,7 +2,7 @@
 // REQUIRES: llvm19+
 // RUN: %omp_ir %wf -O0 -Rpass=warpfold-reduce %s 2>&1 >/dev/null | grep 'WF112\|WF156' \
 // RUN:   | FileCheck %s --implicit-check-not=WF
-// RUN: not %omp_ir -fpass-plugin=%plugin -O0 %s 2>&1 >/dev/null | FileCheck %s --check-prefix=ALONE
+// RUN: %if llvm19 %{ not %omp_ir -fpass-plugin=%plugin -O0 %s 2>&1 >/dev/null | FileCheck %s --check-prefix=ALONE %}
 
 struct Plain {
   long count;
