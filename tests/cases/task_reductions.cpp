@@ -40,7 +40,7 @@ int main(int argc, char **) {
 #pragma omp target map(sum, object)
 #pragma omp taskgroup task_reduction(+ : sum, object)
   {
-#pragma omp parallel for num_threads(64)
+#pragma omp parallel for num_threads(64) schedule(dynamic, 2)
     for (int i = 0; i < n; i++) {
 #pragma omp task in_reduction(+ : sum, object)
       {

@@ -11,6 +11,7 @@
 use llvm::{Emitter, FunctionExt, Op, Value};
 use remarks::TASKS_REDUCED;
 
+use crate::analysis::{CallGraph, Link};
 use crate::contract::TASK_LOCKS;
 use crate::diagnostics::Report;
 use crate::gpu::{Binding, Bitcode, Hook, Hooks, Library, erase_if_unused, storage};
@@ -33,12 +34,18 @@ pub fn run(model: &Model) -> bool {
         call.erase();
     }
 
+    // A region that only starts the tasks needs the other repairs as much, for its schedule and its barriers.
+    let tasks = model.holders(items);
+    for function in CallGraph::above(tasks.iter().copied(), Link::Callback, |_| true).functions() {
+        Mark::Reduces.set(function);
+    }
+
     let library = Library::open(module, Bitcode::Team);
     let locks = storage::arena(module, "task_locks_v1", 8 * TASK_LOCKS, true);
     let hooks = Hooks::from([(Hook::IsSpmd, library.is_spmd()), (Hook::TaskLocks, Binding::Constant(locks))]);
     let [lock, unlock] = ["lock_for_task", "unlock_for_task"].map(|entry| library.instantiate(entry, &hooks));
     let flag = module.int_type(8);
-    for task in model.holders(items) {
+    for task in tasks {
         let entry = Emitter::at_entry(module, task);
         let holds = entry.alloca(flag, 1);
         entry.store(flag.const_zero().into(), holds);
