@@ -24,7 +24,11 @@ static_assert(SCHEDULE_STATIC_CHUNKED == i64(OMPScheduleType::UnorderedStaticChu
 static_assert(SCHEDULE_STATIC == i64(OMPScheduleType::UnorderedStatic));
 static_assert(SCHEDULE_DYNAMIC == i64(OMPScheduleType::UnorderedDynamicChunked));
 static_assert(SCHEDULE_GUIDED == i64(OMPScheduleType::UnorderedGuidedChunked));
+static_assert(SCHEDULE_RUNTIME == i64(OMPScheduleType::UnorderedRuntime));
 static_assert(SCHEDULE_AUTO == i64(OMPScheduleType::UnorderedAuto));
+static_assert(SCHEDULE_SIMD_CHUNKED == i64(OMPScheduleType::UnorderedStaticBalancedChunked));
+static_assert(SCHEDULE_FIRST_ORDERED == i64(OMPScheduleType::OrderedStaticChunked));
+static_assert(SCHEDULE_LAST_ORDERED == i64(OMPScheduleType::OrderedAuto));
 static_assert(SCHEDULE_DISTRIBUTE_CHUNKED == i64(OMPScheduleType::OrderedDistributeChunked));
 static_assert(SCHEDULE_DISTRIBUTE == i64(OMPScheduleType::OrderedDistribute));
 static_assert(SCHEDULE_MODIFIERS == i64(OMPScheduleType::MonotonicityMask));

@@ -27,3 +27,12 @@ extern "C" void ENTRY(share_loop_32)(u32 *isLast, u32 *lower, u32 *upper, u32 *s
 extern "C" void ENTRY(share_loop_64)(u32 *isLast, u64 *lower, u64 *upper, u64 *stride, u64 chunk) {
   shareLoop(isLast, lower, upper, stride, chunk);
 }
+
+// Whether this thread gets the last of a loop's chunks. A `simd` modifier has the runtime enlarge them.
+extern "C" u32 ENTRY(thread_runs_last)(u64 length, u64 chunk, u32 simd) {
+  const u32 threads = HOOK(threads)();
+  if (simd)
+    chunk = ((length + threads - 1) / threads + chunk - 1) & ~(chunk - 1);
+  return threads == 1 || (length - 1) / chunk % threads == threadId();
+}
+extern "C" u32 ENTRY(team_runs_last)(u64 length, u64 chunk) { return (length - 1) / chunk % teamCount() == teamId(); }

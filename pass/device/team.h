@@ -225,25 +225,37 @@ extern "C" void ENTRY(release_home)(char *home) {
 }
 
 // Without LTO, clang links only the runtime functions that it calls itself, and does so before the plugin runs. These
-// two entry points answer from that runtime's state when the functions that would are missing.
+// entry points answer from that runtime's state when the functions that would are missing.
 extern "C" {
 CONSTANT u32 *HOOK(runtime_spmd_flag)();
-CONSTANT u32 *HOOK(runtime_team_level)();
+CONSTANT u32 *HOOK(runtime_team_variables)();
 CONSTANT u32 *HOOK(runtime_team_size)();
 CONSTANT u32 *HOOK(runtime_has_thread_states)();
-// Each thread's own control variables, if it has any. The level is the second word.
+// Each thread's own control variables, if it has any.
 u32 **HOOK(runtime_thread_states)();
 
 char ENTRY(is_spmd)() { return *HOOK(runtime_spmd_flag)() != 0; }
 
+// The words of the runtime's `ICVStateTy`.
+enum ControlVariable { Level = 1, ScheduleKind = __clang_major__ < 18 ? 4 : 5, ScheduleChunk };
+
 // The loads are volatile, or OpenMPOpt may conclude that the workers of a generic kernel never see the main thread's
-// stores, and fold the size to 1.
-u32 ENTRY(team_size)() {
-  u32 level = peek(HOOK(runtime_team_level)());
+// stores, and fold the team's size to 1.
+INLINE u32 controlVariable(ControlVariable which) {
+  u32 value = peek(HOOK(runtime_team_variables)() + which);
   if (peek(HOOK(runtime_has_thread_states)()))
     if (const u32 *own = HOOK(runtime_thread_states)()[threadId()])
-      level = own[1];
-  if (level != 1)
+      value = own[which];
+  return value;
+}
+
+void ENTRY(run_schedule)(u32 *kind, int *chunk) {
+  *kind = controlVariable(ScheduleKind);
+  *chunk = controlVariable(ScheduleChunk);
+}
+
+u32 ENTRY(team_size)() {
+  if (controlVariable(Level) != 1)
     return 1;
   if (const u32 size = peek(HOOK(runtime_team_size)()))
     return size;

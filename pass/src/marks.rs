@@ -48,7 +48,7 @@ pub enum Role {
     TeamBarrier,
     /// It is the barrier of a team that is only part of the block.
     PartialBarrier,
-    /// It starts a loop with a `dynamic`, `guided` or `auto` schedule.
+    /// It starts a loop that is `ordered`, or whose schedule is not static.
     Dispatch,
     /// It matters only if OpenMPOpt may have every thread run a generic kernel's sequential code.
     SequentialGuard,

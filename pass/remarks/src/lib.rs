@@ -144,6 +144,7 @@ remarks! {
         START_MADE_CONVERGENT c"WF511" Applied Right,
         ESCAPING_VARIABLE_SHARED c"WF512" Applied Right,
         REFERENCE_COPY_ENLARGED c"WF513" Applied AtRisk,
+        LAST_CHUNK_FOUND c"WF514" Applied AtRisk,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
     }

@@ -24,6 +24,7 @@ pub enum Hook {
     SyncPart,
     Handshake,
     ChunksTaken,
+    RunSchedule,
     SequentialOnly,
     TaskLocks,
     // The team's slots.
@@ -58,7 +59,7 @@ pub enum Hook {
     FetchAdd,
     // The state of a runtime that is linked in.
     RuntimeSpmdFlag,
-    RuntimeTeamLevel,
+    RuntimeTeamVariables,
     RuntimeTeamSize,
     RuntimeHasThreadStates,
     RuntimeThreadStates,

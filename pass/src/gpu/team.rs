@@ -1,6 +1,6 @@
 //! The size and mode of the running team, from the hardware or from the OpenMP device runtime.
 
-use llvm::Function;
+use llvm::{Function, FunctionExt, FunctionType};
 
 use super::library::symbol;
 use super::{Binding, Hook, Hooks, Library, block_size, define_helper, storage};
@@ -10,25 +10,36 @@ use crate::openmp::runtime_state::LinkedRuntime;
 use crate::openmp::{Runtime, runtime};
 
 impl<'c> Library<'_, 'c> {
-    /// The runtime's function for the team's size if the module can have it, else the entry point that stands in for it.
-    fn team_size(&self) -> Function<'c> {
-        use runtime::state::{HAS_THREAD_STATES, LEVEL, TEAM_SIZE};
-        let (module, name) = (self.module, Runtime::NumThreads.name());
-        if let Some(function) = module.function(name).or_else(|| module.function(&symbol("team_size"))) {
+    /// A routine of the runtime if the module can have it, else the entry point that stands in for it.
+    fn query(&self, routine: Runtime, ty: FunctionType<'c>, entry: &str) -> Function<'c> {
+        use runtime::state::{HAS_THREAD_STATES, TEAM_SIZE};
+        let (module, name) = (self.module, routine.name());
+        if let Some(function) = module.function(name).or_else(|| module.function(&symbol(entry))) {
             return function;
         }
         let Some(linked) = LinkedRuntime::find(module) else {
-            return module.add_function(name, module.int_type(32).fn_type(&[], false), None);
+            return module.add_function(name, ty, None);
         };
         let team_field = |offset: u64| Binding::Constant(module.constant_address(linked.team, offset));
         let hooks = Hooks::from([
             (Hook::RuntimeSpmdFlag, Binding::Constant(module.constant_address(linked.spmd_flag, 0))),
-            (Hook::RuntimeTeamLevel, team_field(LEVEL)),
+            (Hook::RuntimeTeamVariables, team_field(0)),
             (Hook::RuntimeTeamSize, team_field(TEAM_SIZE)),
             (Hook::RuntimeHasThreadStates, team_field(HAS_THREAD_STATES)),
             (Hook::RuntimeThreadStates, Binding::Load(module.constant_address(linked.thread_states, 0))),
         ]);
-        Role::TeamSize.assign(self.instantiate("team_size", &hooks))
+        self.instantiate(entry, &hooks)
+    }
+
+    fn team_size(&self) -> Function<'c> {
+        let function = self.query(Runtime::NumThreads, self.module.int_type(32).fn_type(&[], false), "team_size");
+        if Runtime::named(&function.name()).is_some() { function } else { Role::TeamSize.assign(function) }
+    }
+
+    /// `omp_get_schedule`.
+    pub fn run_schedule(&self) -> Function<'c> {
+        let pointer = self.module.null().basic().get_type().into();
+        self.query(Runtime::GetSchedule, self.module.context.void_type().fn_type(&[pointer; 2], false), "run_schedule")
     }
 
     /// Reads the runtime's flag. OpenMPOpt would fold a call of the runtime to "generic" before an LTO link, and may still

@@ -10,9 +10,13 @@ pub enum Schedule {
     /// `schedule(static)`: one run of iterations for each thread.
     Static,
     StaticChunked,
+    /// The same with the `simd` modifier.
+    SimdChunked,
     /// `dynamic` or `guided`, which the device runtime runs alike.
     Dynamic,
     Auto,
+    /// The one that `omp_set_schedule` has set.
+    AsSet,
     /// One chunk for each team.
     Distribute,
     DistributeChunked,
@@ -21,12 +25,18 @@ pub enum Schedule {
 
 impl Schedule {
     /// The device runtime ignores `monotonic` and `nonmonotonic`.
-    fn of(value: Value) -> Self {
-        match value.as_int().map(|number| number & !SCHEDULE_MODIFIERS) {
+    fn number(value: Value) -> Option<i64> {
+        value.as_int().map(|number| number & !SCHEDULE_MODIFIERS)
+    }
+
+    fn of(number: Option<i64>) -> Self {
+        match number {
             Some(SCHEDULE_STATIC) => Self::Static,
             Some(SCHEDULE_STATIC_CHUNKED) => Self::StaticChunked,
             Some(SCHEDULE_DYNAMIC | SCHEDULE_GUIDED) => Self::Dynamic,
+            Some(SCHEDULE_SIMD_CHUNKED) => Self::SimdChunked,
             Some(SCHEDULE_AUTO) => Self::Auto,
+            Some(SCHEDULE_RUNTIME) => Self::AsSet,
             Some(SCHEDULE_DISTRIBUTE) => Self::Distribute,
             Some(SCHEDULE_DISTRIBUTE_CHUNKED) => Self::DistributeChunked,
             _ => Self::Other,
@@ -59,7 +69,7 @@ impl<'c> StaticInit<'c> {
         let &[_, _, schedule, is_last, lower, upper, stride, increment, chunk] = &call.arguments()[..] else {
             return None;
         };
-        let (schedule, signed) = (Schedule::of(schedule), counts_signed(call));
+        let (schedule, signed) = (Schedule::of(Schedule::number(schedule)), counts_signed(call));
         Some(Self { call, schedule, is_last, lower, upper, stride, increment, chunk, signed })
     }
 
@@ -77,6 +87,7 @@ impl<'c> StaticInit<'c> {
 pub struct DispatchInit<'c> {
     pub call: Value<'c>,
     pub schedule: Schedule,
+    pub ordered: bool,
     pub lower: Value<'c>,
     pub upper: Value<'c>,
     pub step: Value<'c>,
@@ -89,7 +100,12 @@ impl<'c> DispatchInit<'c> {
         let &[_, _, schedule, lower, upper, step, chunk] = &arguments(Runtime::DispatchInit, call)?[..] else {
             return None;
         };
-        Some(Self { call, schedule: Schedule::of(schedule), lower, upper, step, chunk, signed: counts_signed(call) })
+        // The ordered schedules are numbered like the others.
+        let number = Schedule::number(schedule);
+        let ordered = number.is_some_and(|number| (SCHEDULE_FIRST_ORDERED..=SCHEDULE_LAST_ORDERED).contains(&number));
+        let offset = if ordered { SCHEDULE_FIRST_ORDERED - SCHEDULE_STATIC_CHUNKED } else { 0 };
+        let schedule = Schedule::of(number.map(|number| number - offset));
+        Some(Self { call, schedule, ordered, lower, upper, step, chunk, signed: counts_signed(call) })
     }
 }
 

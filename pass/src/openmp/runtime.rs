@@ -53,6 +53,7 @@ pub enum Runtime {
     NumThreads,
     TeamNum,
     NumTeams,
+    GetSchedule,
     /// The calls that say whether an enclosing region has more than one thread.
     ActiveQuery,
     /// The calls that begin or end a task reduction, and the one that gives a task its copy of an item.
@@ -138,6 +139,7 @@ const TABLE: &[Row] = {
         api("omp_get_num_threads", NumThreads),
         api("omp_get_team_num", TeamNum),
         api("omp_get_num_teams", NumTeams),
+        api("omp_get_schedule", GetSchedule),
         api("omp_in_parallel", ActiveQuery),
         api("omp_get_active_level", ActiveQuery),
         row("__tgt_target_kernel", TargetKernel, 6),
@@ -270,7 +272,6 @@ pub mod state {
 
     /// The size of [`TEAM`], and the offsets of its fields.
     pub const TEAM_BYTES: u64 = if MAJOR < 18 { 40 } else { 48 };
-    pub const LEVEL: u64 = 4;
     pub const TEAM_SIZE: u64 = if MAJOR < 18 { 24 } else { 28 };
     pub const HAS_THREAD_STATES: u64 = TEAM_SIZE + 4;
 

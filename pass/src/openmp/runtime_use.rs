@@ -100,7 +100,7 @@ pub fn describe_call(call: Value) -> String {
     let name = callee.name();
     let which = match Role::of(callee) {
         Some(Role::TeamBarrier) => return "it has a barrier".into(),
-        Some(Role::Dispatch) => return "it has a loop with a dynamic schedule".into(),
+        Some(Role::Dispatch) => return "it has a loop that is ordered or has a dynamic schedule".into(),
         _ if Runtime::Parallel.is_called_by(call) || name.contains("omp_outlined") => {
             return "it has a nested region that uses OpenMP".into();
         }

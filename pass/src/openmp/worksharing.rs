@@ -49,6 +49,11 @@ fn loads(variable: Value) -> impl Iterator<Item = Value> {
     variable.users().into_iter().filter(|user| user.is(Op::Load))
 }
 
+/// [`StaticLoop::needs_last_iteration`], also for a loop that is not recognised.
+pub fn asks_for_last_iteration(init: StaticInit) -> bool {
+    StaticLoop::recognise(init.call).map_or(loads(init.is_last).count() > 0, |found| found.needs_last_iteration())
+}
+
 fn has_fini(block: Block) -> bool {
     block.instructions().into_iter().any(is_fini)
 }

@@ -6,7 +6,6 @@
 // RUN: FileCheck %s --check-prefix=REMARK < %t.err
 // REMARK-DAG: loop gets its chunks without the runtime's racy dispatcher [WF108]
 // REMARK-DAG: barrier is replaced by one that works for a team of any size [WF504]
-// REMARK-DAG: loop keeps the runtime's dispatcher, which can crash: it is ordered{{.*}} [WF552]
 
 // RUN: %opt -passes=warpfold-repair -warpfold-repair-dispatch=false -S %t.ll \
 // RUN:   | FileCheck %s --check-prefixes=CHECK,BARRIER --implicit-check-not=__warpfold_dispatch
@@ -28,9 +27,9 @@ extern "C" void reduces(int &total) {
 }
 
 // CHECK-LABEL: define {{.*}}_ordered_l{{[0-9]+}}(
-// CHECK: call void @__kmpc_dispatch_init_4(
+// DISPATCH: call void @__warpfold_dispatch_start_as_set({{.*}}, i32 1)
 extern "C" void ordered(int &total) {
-#pragma omp target parallel for schedule(dynamic) ordered reduction(+ : total)
+#pragma omp target parallel for schedule(runtime) ordered reduction(+ : total)
   for (int i = 0; i < 99; i++)
     total += i;
 }

@@ -1,4 +1,4 @@
-//! Replaces the runtime's dispatcher in a loop with a `dynamic`, `guided` or `auto` schedule.
+//! Replaces the runtime's dispatcher in a loop that is `ordered`, or whose schedule is not static.
 //!
 //! From LLVM 19 on, that dispatcher keeps its state on the heap behind a racy first-use check, and most such loops crash
 //! on a GPU. Which ones survive depends on timing, which a new reduction changes.
@@ -63,8 +63,8 @@ impl<'c> DispatchedLoop<'c> {
     /// `later` are the function's further calls of the dispatcher.
     fn recognise(init: DispatchInit<'c>, later: &[Value<'c>]) -> Result<Self, Reason> {
         const OTHER_FORM: Reason = "its calls of the dispatcher are not the three that clang emits";
-        let is_handled = matches!(init.schedule, Schedule::Dynamic | Schedule::Auto);
-        require(is_handled, "it is ordered, or its schedule is not dynamic, guided or auto")?;
+        use Schedule::*;
+        require(matches!(init.schedule, Static | StaticChunked | Dynamic | Auto | AsSet), "its schedule is unknown")?;
         let &[next, deinit, ..] = later else { return Err(OTHER_FORM) };
         let next = DispatchNext::of(next).ok_or(OTHER_FORM)?;
         let ty = init.lower.ty();
@@ -95,9 +95,16 @@ impl<'c> DispatchedLoop<'c> {
         let bounds = entry.alloca(wide.array_type(2), 8);
         let widen =
             |value| if init.signed { emit.sign_extend(value, wide.into()) } else { emit.resize(value, wide.into()) };
-        let dynamic = module.i32((init.schedule == Schedule::Dynamic).into());
-        let arguments = [state, widen(init.lower), widen(init.upper), widen(init.chunk), dynamic];
-        emit.call(Role::Dispatch.assign(library.instantiate("dispatch_start", &hooks)), &arguments);
+        let (lower, upper, ordered) = (widen(init.lower), widen(init.upper), module.i32(init.ordered.into()));
+        let (start, arguments) = if init.schedule == Schedule::AsSet {
+            hooks.insert(Hook::RunSchedule, Binding::Function(library.run_schedule()));
+            ("dispatch_start_as_set", vec![state, lower, upper, ordered])
+        } else {
+            let chunk = if init.schedule == Schedule::Static { module.i64(0) } else { widen(init.chunk) };
+            let dynamic = module.i32((init.schedule == Schedule::Dynamic).into());
+            ("dispatch_start", vec![state, lower, upper, chunk, dynamic, ordered])
+        };
+        emit.call(Role::Dispatch.assign(library.instantiate(start, &hooks)), &arguments);
         for bound in [bounds, emit.offset(bounds, 8)] {
             emit.store(module.i64(0), bound);
         }

@@ -12,14 +12,14 @@
 
 use crate::analysis::{Pointers, only};
 use crate::openmp::lifetime::{manages_storage, start_of_life};
-use llvm::{Dominators, Function, FunctionExt, Op, Value};
+use llvm::{Dominators, Function, FunctionExt, Value};
 
 use crate::gpu::homes::{Home, Lifetime};
 use crate::gpu::{Bitcode, Library, homes};
 use crate::openmp::calls::StaticInit;
 use crate::openmp::private_copy::alignment_for;
 use crate::openmp::runtime::{ALLOCATION_ALIGN, allocated_size};
-use crate::openmp::worksharing::StaticLoop;
+use crate::openmp::worksharing::asks_for_last_iteration;
 use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
@@ -68,11 +68,7 @@ fn lifetime_before_reduction(variable: Value) -> Option<Lifetime> {
 
 /// Each variable with its size.
 fn lastprivates(teams: Function) -> Vec<(Value, u64)> {
-    let asks_for_last = |start: Value| match StaticLoop::recognise(start) {
-        Ok(found) => found.needs_last_iteration(),
-        Err(_) => StaticInit::of(start).is_some_and(|init| init.is_last.users().iter().any(|user| user.is(Op::Load))),
-    };
-    if !Runtime::DistributeInit.calls_in(teams).into_iter().any(asks_for_last) {
+    if !Runtime::DistributeInit.calls_in(teams).into_iter().filter_map(StaticInit::of).any(asks_for_last_iteration) {
         return Vec::new();
     }
     teams.instructions().into_iter().filter_map(|call| Some((call, allocated_size(call)?))).collect()

@@ -11,6 +11,7 @@ mod barriers;
 mod cancel;
 mod dispatch;
 mod globals;
+mod last_chunk;
 mod lastprivate;
 mod references;
 mod tasks;
@@ -34,6 +35,7 @@ const REPAIRS: &[(Switch, Repair)] = &[
     // The next repair moves each variable at the size that was asked for.
     (Switch::RepairReferences, references::run),
     (Switch::RepairTeamVariables, lastprivate::run),
+    (Switch::RepairLastChunk, last_chunk::run),
     (Switch::RepairDispatch, dispatch::run),
     (Switch::RepairBarriers, barriers::run),
 ];

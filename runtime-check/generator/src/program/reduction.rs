@@ -8,6 +8,8 @@ use super::{Code, Steps, clause, maybe, one_in, pick};
 
 pub const TEAMS: [u32; 5] = [1, 2, 3, 7, 33];
 pub const THREADS: [u32; 8] = [1, 7, 32, 33, 64, 100, 128, 256];
+const SCHEDULES: [&str; 9] =
+    ["static", "static, 1", "static, 5", "simd : static, 4", "dynamic", "dynamic, 3", "guided", "auto", "runtime"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Form {
@@ -74,13 +76,15 @@ enum Feature {
     SecondRegion,
     /// A method of one of two local objects gets the numbers of both loops' trips.
     VirtualCall,
+    /// An `ordered` region chains the trips' numbers.
+    Ordered,
 }
 
 /// Each feature with its odds.
-const FEATURES: [(Feature, u32); 18] = [
+const FEATURES: [(Feature, u32); 19] = [
     (Feature::Collapse, 2),
     (Feature::Firstprivate, 6),
-    (Feature::Lastprivate, 8),
+    (Feature::Lastprivate, 4),
     (Feature::Nowait, 10),
     (Feature::IfTrue, 10),
     (Feature::IfNoParallel, 16),
@@ -96,6 +100,7 @@ const FEATURES: [(Feature, u32); 18] = [
     (Feature::InFunction, 2),
     (Feature::SecondRegion, 3),
     (Feature::VirtualCall, 4),
+    (Feature::Ordered, 3),
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -116,7 +121,8 @@ pub struct Reduction {
 const ATOMIC: &str = "out[0]";
 const LAST: &str = "out[1]";
 const AUDIT: &str = "out[2]";
-const FIXED_RESULTS: u64 = 3;
+const CHAIN: &str = "out[3]";
+const FIXED_RESULTS: u64 = 4;
 
 impl Reduction {
     pub fn random(rng: &mut Rng) -> Self {
@@ -156,7 +162,7 @@ impl Reduction {
             teams: maybe(rng, 2, &TEAMS),
             thread_limit: maybe(rng, 2, &THREADS),
             threads: maybe(rng, 5, &THREADS),
-            schedule: maybe(rng, 4, &["static", "static, 1", "static, 5", "dynamic", "dynamic, 3", "guided", "auto"]),
+            schedule: maybe(rng, 3, &SCHEDULES),
             dist_schedule: maybe(rng, 5, &["static", "static, 1", "static, 50"]),
             features: FEATURES.iter().filter(|(_, odds)| one_in(rng, *odds)).map(|&(feature, _)| feature).collect(),
         }
@@ -212,6 +218,9 @@ impl Reduction {
                 Feature::AliasingStore => form != Form::Sections,
                 Feature::InFunction | Feature::SecondRegion => form.has_two_levels(),
                 Feature::VirtualCall => self.has(Feature::Collapse),
+                Feature::Ordered => {
+                    matches!(form, Form::ParallelFor | Form::For | Form::Parallel) && self.inner.is_none()
+                }
                 _ => true,
             }
     }
@@ -314,8 +323,9 @@ impl Reduction {
     /// The clauses of the `target` part.
     fn target_clauses(&self) -> String {
         let only = |wanted: bool, text: &str| if wanted { format!(" {text}") } else { String::new() };
-        let uses_out =
-            self.has_cells() || self.has(Feature::Atomic) || self.has(Feature::SecondRegion) || self.form == Form::Rows;
+        let uses_out = self.has_cells()
+            || [Feature::Atomic, Feature::SecondRegion, Feature::Ordered].into_iter().any(|it| self.has(it))
+            || self.form == Form::Rows;
         // A reduction clause on the target directive itself implies the map.
         let mapped = matches!(self.form, Form::For | Form::Sections)
             || (self.has(Feature::ExplicitMap) && self.form != Form::Rows);
@@ -339,6 +349,7 @@ impl Reduction {
         let collapse = clause("collapse", self.has(Feature::Collapse).then_some(2));
         let threads = clause("num_threads", self.threads.or(self.thread_limit.filter(|_| !self.form.has_teams())));
         let (schedule, spread) = (clause("schedule", self.schedule), clause("dist_schedule", self.dist_schedule));
+        let schedule = schedule + if self.has(Feature::Ordered) { " ordered" } else { "" };
         let shared = format!("{reduction}{spread}{schedule}{threads}{collapse}");
         let (first, second) = match self.form {
             Form::Combined | Form::Nested => (format!("teams distribute parallel for{shared}"), None),
@@ -438,6 +449,10 @@ impl Reduction {
         if self.has(Feature::Atomic) {
             code.pragma("atomic");
             code.line(format!("{ATOMIC} += h;"));
+        }
+        if self.has(Feature::Ordered) {
+            code.pragma("ordered");
+            code.line(format!("{CHAIN} = {CHAIN} * 3 + k;"));
         }
         self.each(code, Variable::update);
     }
