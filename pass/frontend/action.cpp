@@ -128,7 +128,7 @@ private:
     for (const Item &Each : All) {
       refusePointerOnTheWay(Here, Each);
       spellOutInitializer(Here, Each);
-      keepOutOfPointer(Each);
+      giveOwnStorage(Directive, Each);
       markCapturedInClause(Here, Directive, Each);
       if (AssertsTrivialCopy)
         satisfyCopyAssertion(Here, Each);

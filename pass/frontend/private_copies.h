@@ -20,10 +20,12 @@ inline void combineUnderLock(const Place &Here, const Item &Each) {
         new (Here.context()) ParenExpr(Each.Combiner->getBeginLoc(), Each.Combiner->getEndLoc(), Each.Combiner);
 }
 
-// Clang gives a copy the storage of the variable that it stands for, if that function has shared it with a region. That
-// is too small when the variable is a pointer to the item.
-inline void keepOutOfPointer(const Item &Each) {
-  if (Item::baseOf(Each.Original->IgnoreParens()))
+// Clang gives a copy the storage of the variable that it stands for, if that function has the runtime allocate it. That
+// is too small when the variable is a pointer to the item. In a construct that is not outlined, it is the original.
+inline void giveOwnStorage(const OMPExecutableDirective &Directive, const Item &Each) {
+  SmallVector<OpenMPDirectiveKind> Regions;
+  getOpenMPCaptureRegions(Regions, Directive.getDirectiveKind());
+  if (Regions.back() == OMPD_unknown || Item::baseOf(Each.Original->IgnoreParens()))
     Each.variable()->dropAttr<OMPReferencedVarAttr>();
 }
 
