@@ -9,6 +9,7 @@
 #include "sections.h"
 #include "serial_scans.h"
 #include "task_arrays.h"
+#include "task_members.h"
 #include "teams_loop.h"
 
 #include "llvm/Support/CommandLine.h"
@@ -56,6 +57,8 @@ public:
       if (Seen.insert(Directive).second)
         repair(*Directive);
     }
+    if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion))
+      declareMembersOfTaskLoops(Here.context(), *Statement);
     return true;
   }
 

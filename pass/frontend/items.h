@@ -84,4 +84,23 @@ inline Items itemsOf(OMPExecutableDirective &Directive) {
   return All;
 }
 
+// Moves the variables that a clause declares for itself to a new one, which does nothing else.
+inline OMPClause *takeDeclarations(ASTContext &Context, OMPReductionClause &From) {
+  struct Opened : OMPClauseWithPreInit {
+    using OMPClauseWithPreInit::setPreInitStmt;
+  };
+  const SourceLocation At = From.getBeginLoc();
+  OMPClause *Empty = OMPFirstprivateClause::Create(Context, At, At, At, {}, {}, {}, From.getPreInitStmt());
+  (From.*&Opened::setPreInitStmt)(nullptr, OMPD_unknown);
+  return Empty;
+}
+
+// The code of a new directive that is not outlined. It captures nothing, so any region's record will do.
+inline CapturedStmt *inlinedRegion(ASTContext &Context, Stmt *Code, DeclContext *Parent, const CapturedStmt &Any) {
+  auto *Declaration = CapturedDecl::Create(Context, Parent, 0);
+  Declaration->setBody(Code);
+  return CapturedStmt::Create(Context, Code, CR_OpenMP, {}, {}, Declaration,
+                              const_cast<RecordDecl *>(Any.getCapturedRecordDecl()));
+}
+
 } // namespace warpfold

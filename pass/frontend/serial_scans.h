@@ -118,17 +118,12 @@ private:
 
   // Takes the scan's clauses off the directive, which still declares what they capture.
   SmallVector<OMPClause *> takeClauses() const {
-    struct Opened : OMPClauseWithPreInit {
-      using OMPClauseWithPreInit::setPreInitStmt;
-    };
     SmallVector<OMPClause *> Taken;
     for (OMPClause *const &Clause : Loop.clauses()) {
       auto *Scan = dyn_cast<OMPReductionClause>(Clause);
       if (!Scan)
         continue;
-      const_cast<OMPClause *&>(Clause) =
-          OMPFirstprivateClause::Create(Context, At, At, At, {}, {}, {}, Scan->getPreInitStmt());
-      (Scan->*&Opened::setPreInitStmt)(nullptr, OMPD_unknown);
+      const_cast<OMPClause *&>(Clause) = takeDeclarations(Context, *Scan);
       // In a `simd` loop, the buffer is a single temporary.
       for (auto [Buffer, Private] : llvm::zip(Scan->copy_array_temps(), Scan->privates())) {
         auto *Variable = cast<VarDecl>(cast<DeclRefExpr>(Buffer)->getDecl());
@@ -164,11 +159,7 @@ private:
     Clauses.push_back(new (Context) OMPIfClause(OMPD_simd, number(0), nullptr, OMPD_unknown, At, At, At, At, At));
     CapturedStmt *Around = Loop.getInnermostCapturedStmt();
     auto *Inner = new (Context) ForStmt(Context, nullptr, nullptr, nullptr, nullptr, Body, At, At, At);
-    auto *Code = CapturedDecl::Create(Context, Around->getCapturedDecl(), 0);
-    Code->setBody(Inner);
-    auto *Captured = CapturedStmt::Create(Context, Inner, CR_OpenMP, {}, {}, Code,
-                                          const_cast<RecordDecl *>(Around->getCapturedRecordDecl()));
-    return createSimd(Context, At, Clauses, Captured, Parts);
+    return createSimd(Context, At, Clauses, inlinedRegion(Context, Inner, Around->getCapturedDecl(), *Around), Parts);
   }
 
   Expr *nextIteration() const {
