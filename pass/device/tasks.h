@@ -1,4 +1,4 @@
-// Keeps the tasks that take part in a reduction from updating its item at the same time.
+// Runs the tasks that take part in a reduction, and keeps them from updating its item at the same time.
 //
 // The device runtime runs a task at once, in the thread that creates it. So a task needs no private copy, as long as it
 // has the item to itself while it runs. All items of a team have one lock, which leaves no order of locks to get wrong.
@@ -6,7 +6,41 @@
 
 #include "team.h"
 
-extern "C" CONSTANT u64 *HOOK(task_locks)();
+// The start of clang's descriptor. Only that of a `taskloop` goes on after `priority`.
+struct Task {
+  void *shared;
+  // The runtime's pointer to the entry, which has served its purpose once the task runs.
+  u64 hasNextPart;
+  u32 part;
+  void *destructor;
+  u64 priority, lower, upper, stride;
+  u32 hasLastIteration;
+};
+static_assert(__builtin_offsetof(Task, destructor) == contract::TASK_DESTRUCTOR_OFFSET);
+
+extern "C" {
+CONSTANT u64 *HOOK(task_locks)();
+int HOOK(task_entry)(int thread, Task *task);
+int HOOK(task_destructor)(int thread, Task *task);
+CONSTANT char HOOK(task_is_loop)();
+}
+
+extern "C" void ENTRY(open_task)(Task *task, u64 bytes) { task->shared = reinterpret_cast<char *>(task) + bytes; }
+
+// One task runs a whole `taskloop`. An untied task has a part for each point at which it could have moved.
+extern "C" int ENTRY(run_task)(int thread, Task *task) {
+  if (HOOK(task_is_loop)())
+    task->hasLastIteration = 1;
+  task->part = 0;
+  do {
+    task->hasNextPart = 0;
+    HOOK(task_entry)(thread, task);
+  } while (task->hasNextPart);
+  HOOK(task_destructor)(thread, task);
+  return 0;
+}
+
+extern "C" void ENTRY(resume_task)(Task *task) { task->hasNextPart = 1; }
 
 INLINE u64 *taskLock() {
   return HOOK(task_locks)() + (teamId() + u32(__nvvm_read_ptx_sreg_gridid())) % contract::TASK_LOCKS;

@@ -232,7 +232,8 @@ CONSTANT u32 *HOOK(runtime_team_variables)();
 CONSTANT u32 *HOOK(runtime_team_size)();
 CONSTANT u32 *HOOK(runtime_has_thread_states)();
 // Each thread's own control variables, if it has any.
-u32 **HOOK(runtime_thread_states)();
+CONSTANT u32 ***HOOK(runtime_thread_states)();
+void free(void *);
 
 char ENTRY(is_spmd)() { return *HOOK(runtime_spmd_flag)() != 0; }
 
@@ -244,7 +245,7 @@ enum ControlVariable { Level = 1, ScheduleKind = __clang_major__ < 18 ? 4 : 5, S
 INLINE u32 controlVariable(ControlVariable which) {
   u32 value = peek(HOOK(runtime_team_variables)() + which);
   if (peek(HOOK(runtime_has_thread_states)()))
-    if (const u32 *own = HOOK(runtime_thread_states)()[threadId()])
+    if (const u32 *own = (*HOOK(runtime_thread_states)())[threadId()])
       value = own[which];
   return value;
 }
@@ -261,5 +262,23 @@ u32 ENTRY(team_size)() {
     return size;
   // In generic mode the last warp holds the main thread.
   return blockSize() - (*HOOK(runtime_spmd_flag)() ? 0 : WarpSize);
+}
+
+// The code around a region or a task calls the first before it, and passes the answer to the second after it.
+u32 ENTRY(has_thread_states)() { return peek(HOOK(runtime_has_thread_states)()); }
+
+void ENTRY(drop_thread_states)(u32 hadAny, u32 endsTogether) {
+  // Otherwise a state may still be in use.
+  if (hadAny || !endsTogether || peek(HOOK(runtime_team_variables)() + Level) != 0)
+    return;
+  const bool isSpmd = *HOOK(runtime_spmd_flag)();
+  if (!isSpmd || threadId() == 0) {
+    poke(HOOK(runtime_has_thread_states)(), 0u);
+    if (u32 **table = peek(HOOK(runtime_thread_states)()))
+      free(table);
+    poke<u32 **>(HOOK(runtime_thread_states)(), nullptr);
+  }
+  if (isSpmd)
+    __nvvm_bar_sync(0);
 }
 }

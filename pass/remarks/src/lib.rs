@@ -71,6 +71,7 @@ remarks! {
         REGION_CALLED c"WF113" Applied Right,
         SECTIONS_PLACED c"WF114" Applied AtRisk,
         TASKS_REDUCED c"WF115" Applied AtRisk,
+        TASK_CALLED c"WF116" Applied Right,
         STOCK_MISALIGNS c"WF131" Analysis AtRisk,
         REDUCTION_LEFT c"WF151" Missed Right,
         REDUCTION_MAY_BE_WRONG c"WF152" Error AtRisk,
@@ -145,6 +146,7 @@ remarks! {
         ESCAPING_VARIABLE_SHARED c"WF512" Applied Right,
         REFERENCE_COPY_ENLARGED c"WF513" Applied AtRisk,
         LAST_CHUNK_FOUND c"WF514" Applied AtRisk,
+        THREAD_STATES_DROPPED c"WF515" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
     }

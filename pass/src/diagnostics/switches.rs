@@ -30,6 +30,7 @@ switches! {
     RepairCaptures c"warpfold-repair-captures" c"Move the stack variables that a generic kernel's regions can reach",
     RepairRaces c"warpfold-repair-races" c"Keep a generic kernel's sequential code from racing after OpenMPOpt",
     RepairThreadLimit c"warpfold-repair-thread-limit" c"Give a generic kernel with a small thread_limit a second warp",
+    RepairThreadStates c"warpfold-repair-thread-states" c"Keep a task or a nested region from serialising later regions",
     RepairSharedHelpers c"warpfold-repair-shared-helpers" c"Give kernels their own copies of the functions that they call",
     RepairConvergence c"warpfold-repair-convergence" c"Mark the start of parallel regions convergent",
     Loops c"warpfold-loops" c"Reshape worksharing loops",

@@ -26,7 +26,11 @@ pub enum Hook {
     ChunksTaken,
     RunSchedule,
     SequentialOnly,
+    // Tasks.
     TaskLocks,
+    TaskEntry,
+    TaskDestructor,
+    TaskIsLoop,
     // The team's slots.
     SlotCount,
     SharedSlots,
@@ -57,7 +61,7 @@ pub enum Hook {
     ShuffleUp,
     ShuffleFrom,
     FetchAdd,
-    // The state of a runtime that is linked in.
+    // The state of the runtime.
     RuntimeSpmdFlag,
     RuntimeTeamVariables,
     RuntimeTeamSize,
@@ -72,8 +76,6 @@ pub enum Binding<'c> {
     Function(Function<'c>),
     /// A new stack object of this type and alignment for each call.
     Stack(Type<'c>, u64),
-    /// A load from this constant address.
-    Load(Value<'c>),
 }
 
 pub type Hooks<'c> = HashMap<Hook, Binding<'c>>;

@@ -96,7 +96,6 @@ impl<'m, 'c> Library<'m, 'c> {
                 emit.call(function, &call.arguments())
             }
             Binding::Stack(ty, align) => Emitter::at_entry(self.module, emit.function()).alloca(ty, align),
-            Binding::Load(address) => emit.load(call.basic().get_type(), address),
         };
         if call.is_used() {
             call.replace_uses_with(value);

@@ -1,34 +1,51 @@
 //! The size and mode of the running team, from the hardware or from the OpenMP device runtime.
 
-use llvm::{Function, FunctionExt, FunctionType};
+use llvm::{BasicType, Function, FunctionExt, FunctionType};
 
 use super::library::symbol;
 use super::{Binding, Hook, Hooks, Library, block_size, define_helper, storage};
 use crate::marks::Role;
 use crate::openmp::kernel::Kernel;
-use crate::openmp::runtime_state::LinkedRuntime;
+use crate::openmp::runtime_state::is_runtime_linked;
 use crate::openmp::{Runtime, runtime};
 
 impl<'c> Library<'_, 'c> {
     /// A routine of the runtime if the module can have it, else the entry point that stands in for it.
     fn query(&self, routine: Runtime, ty: FunctionType<'c>, entry: &str) -> Function<'c> {
-        use runtime::state::{HAS_THREAD_STATES, TEAM_SIZE};
         let (module, name) = (self.module, routine.name());
         if let Some(function) = module.function(name).or_else(|| module.function(&symbol(entry))) {
             return function;
         }
-        let Some(linked) = LinkedRuntime::find(module) else {
-            return module.add_function(name, ty, None);
-        };
-        let team_field = |offset: u64| Binding::Constant(module.constant_address(linked.team, offset));
-        let hooks = Hooks::from([
-            (Hook::RuntimeSpmdFlag, Binding::Constant(module.constant_address(linked.spmd_flag, 0))),
+        if is_runtime_linked(module) {
+            self.instantiate(entry, &self.state_hooks())
+        } else {
+            module.add_function(name, ty, None)
+        }
+    }
+
+    /// An address within one of the runtime's variables, which is declared if only LTO will link the runtime in.
+    fn state(&self, name: &str, ty: impl BasicType<'c>, offset: u64) -> Binding<'c> {
+        let declare = || self.module.add_global(ty, Some(storage::SHARED_SPACE.into()), name);
+        let variable = self.module.get_global(name).unwrap_or_else(declare);
+        Binding::Constant(self.module.constant_address(variable.into(), offset))
+    }
+
+    fn spmd_flag(&self) -> Binding<'c> {
+        self.state(runtime::state::SPMD_FLAG, self.module.int_type(32), 0)
+    }
+
+    /// The hooks of the entry points that use the runtime's own state.
+    pub fn state_hooks(&self) -> Hooks<'c> {
+        use runtime::state::{HAS_THREAD_STATES, TEAM, TEAM_BYTES, TEAM_SIZE, THREADS};
+        let word = self.module.int_type(64);
+        let team_field = |offset: u64| self.state(TEAM, word.array_type(TEAM_BYTES as u32 / 8), offset);
+        Hooks::from([
+            (Hook::RuntimeSpmdFlag, self.spmd_flag()),
             (Hook::RuntimeTeamVariables, team_field(0)),
             (Hook::RuntimeTeamSize, team_field(TEAM_SIZE)),
             (Hook::RuntimeHasThreadStates, team_field(HAS_THREAD_STATES)),
-            (Hook::RuntimeThreadStates, Binding::Load(module.constant_address(linked.thread_states, 0))),
-        ]);
-        self.instantiate(entry, &hooks)
+            (Hook::RuntimeThreadStates, self.state(THREADS, word, 0)),
+        ])
     }
 
     fn team_size(&self) -> Function<'c> {
@@ -45,12 +62,8 @@ impl<'c> Library<'_, 'c> {
     /// Reads the runtime's flag. OpenMPOpt would fold a call of the runtime to "generic" before an LTO link, and may still
     /// make the kernel an SPMD one during it.
     pub fn is_spmd(&self) -> Binding<'c> {
-        let (module, name) = (self.module, runtime::state::SPMD_FLAG);
-        Binding::Function(self.once("is_spmd", || {
-            let declare = || module.add_global(module.int_type(32), Some(storage::SHARED_SPACE.into()), name);
-            let flag = module.constant_address(module.get_global(name).unwrap_or_else(declare).into(), 0);
-            self.instantiate("is_spmd", &Hooks::from([(Hook::RuntimeSpmdFlag, Binding::Constant(flag))]))
-        }))
+        let hooks = || Hooks::from([(Hook::RuntimeSpmdFlag, self.spmd_flag())]);
+        Binding::Function(self.once("is_spmd", || self.instantiate("is_spmd", &hooks())))
     }
 
     /// The same for code that only this kernel runs.

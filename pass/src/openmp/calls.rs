@@ -126,6 +126,28 @@ impl<'c> DispatchNext<'c> {
     }
 }
 
+/// The allocation of a task's descriptor.
+#[derive(Clone, Copy)]
+pub struct TaskAlloc<'c> {
+    pub call: Value<'c>,
+    /// The bytes of the descriptor with its private copies, and of the addresses of its shared variables.
+    pub sizes: Option<(u64, u64)>,
+    pub entry: Function<'c>,
+}
+
+impl<'c> TaskAlloc<'c> {
+    pub fn of(call: Value<'c>) -> Option<Self> {
+        let &[_, _, _, own, shared, entry] = &arguments(Runtime::TaskAlloc, call)?[..] else { return None };
+        let sizes = own.as_int().zip(shared.as_int()).map(|(own, shared)| (own as u64, shared as u64));
+        Some(Self { call, sizes, entry: entry.as_function()? })
+    }
+}
+
+/// The descriptor that a call starts, begins or ends.
+pub fn task_descriptor(call: Value) -> Option<Value> {
+    call.arguments().get(2).copied()
+}
+
 /// The list item of which a task asks for its copy.
 pub fn task_item(call: Value) -> Option<Value> {
     arguments(Runtime::TaskReductionItem, call)?.get(2).copied()

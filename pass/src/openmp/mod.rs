@@ -22,6 +22,8 @@ pub mod runtime_use;
 pub mod scan;
 pub mod scope;
 pub mod sections;
+pub mod task;
+pub mod thread_states;
 pub mod worksharing;
 pub mod writes;
 

@@ -56,6 +56,16 @@ pub enum Runtime {
     GetSchedule,
     /// The calls that say whether an enclosing region has more than one thread.
     ActiveQuery,
+    /// The routines that set a control variable.
+    SetControl,
+    TaskAlloc,
+    TaskStart,
+    TaskLoop,
+    /// The calls around a task whose `if` clause is false.
+    TaskBegin,
+    TaskEnd,
+    /// Waits for the tasks that a `depend` clause names.
+    TaskWait,
     /// The calls that begin or end a task reduction, and the one that gives a task its copy of an item.
     TaskReduction,
     TaskReductionItem,
@@ -128,6 +138,14 @@ const TABLE: &[Row] = {
         row("__kmpc_cancel", CancelQuery, 3),
         row("__kmpc_cancellationpoint", CancelQuery, 3),
         row("__kmpc_cancel_barrier", CancelQuery, 2),
+        row("__kmpc_omp_task_alloc", TaskAlloc, 6),
+        row("__kmpc_omp_task", TaskStart, 3),
+        row("__kmpc_omp_task_with_deps", TaskStart, 7),
+        row("__kmpc_taskloop", TaskLoop, 11),
+        row("__kmpc_taskloop_5", TaskLoop, 12).when(MAJOR >= 20),
+        row("__kmpc_omp_task_begin_if0", TaskBegin, 3),
+        row("__kmpc_omp_task_complete_if0", TaskEnd, 3),
+        row("__kmpc_omp_taskwait_deps_51", TaskWait, 7),
         row("__kmpc_taskred_init", TaskReduction, 3),
         row("__kmpc_taskred_modifier_init", TaskReduction, 5),
         row("__kmpc_task_reduction_modifier_fini", TaskReduction, 3),
@@ -140,6 +158,9 @@ const TABLE: &[Row] = {
         api("omp_get_team_num", TeamNum),
         api("omp_get_num_teams", NumTeams),
         api("omp_get_schedule", GetSchedule),
+        api("omp_set_schedule", SetControl),
+        api("omp_set_num_threads", SetControl),
+        api("omp_set_max_active_levels", SetControl),
         api("omp_in_parallel", ActiveQuery),
         api("omp_get_active_level", ActiveQuery),
         row("__tgt_target_kernel", TargetKernel, 6),

@@ -5,31 +5,18 @@ use llvm::{Function, Module, Value};
 use super::{Runtime, runtime};
 use crate::diagnostics::{Reason, require};
 
-pub struct LinkedRuntime<'c> {
-    pub spmd_flag: Value<'c>,
-    pub team: Value<'c>,
-    pub thread_states: Value<'c>,
-}
-
-impl<'c> LinkedRuntime<'c> {
-    pub fn find(module: &Module<'c>) -> Option<Self> {
-        let global = |name: &str, size: u64| {
-            let global = Value::from(module.get_global(name)?);
-            (module.size_of(global.initializer()?.ty()?) == size).then_some(global)
-        };
-        Some(Self {
-            spmd_flag: global(runtime::state::SPMD_FLAG, 4)?,
-            team: global(runtime::state::TEAM, runtime::state::TEAM_BYTES)?,
-            thread_states: global(runtime::state::THREADS, 8)?,
-        })
-    }
+/// Whether the module defines the runtime's variables, with the sizes that they have in this release.
+pub fn is_runtime_linked(module: &Module) -> bool {
+    use runtime::state::{SPMD_FLAG, TEAM, TEAM_BYTES, THREADS};
+    let size = |name: &str| Some(module.size_of(Value::from(module.get_global(name)?).initializer()?.ty()?));
+    [SPMD_FLAG, TEAM, THREADS].map(size) == [4, TEAM_BYTES, 8].map(Some)
 }
 
 /// Whether the device library can find a team's size and a kernel's mode in this module.
 pub fn can_query_runtime(module: &Module) -> bool {
     let is_linked = module.get_global(runtime::state::SPMD_FLAG).is_some_and(|flag| !flag.is_declaration());
     let gives_int = |function: &Function| function.get_type() == module.int_type(32).fn_type(&[], false);
-    (!is_linked || LinkedRuntime::find(module).is_some()) && Runtime::NumThreads.functions(module).iter().all(gives_int)
+    (!is_linked || is_runtime_linked(module)) && Runtime::NumThreads.functions(module).iter().all(gives_int)
 }
 
 /// The same as a reason to decline.

@@ -5,13 +5,13 @@
 //! OpenMPOpt makes the kernel an SPMD one, in which each thread makes its own copy.
 
 use itertools::Itertools;
-use llvm::{BlockExt, Dominators, Function, FunctionExt, Module, Op, Value};
+use llvm::{BlockExt, Dominators, Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::{CAPTURE_NOT_SHARED, NOT_REPAIRED};
 
-use crate::analysis::{CallGraph, Link};
+use crate::analysis::{CallGraph, Link, as_store};
 use crate::diagnostics::{Reason, Report, Switch, require};
 use crate::gpu::homes::{Home, Lifetime};
-use crate::gpu::{Library, Purpose, homes};
+use crate::gpu::{Library, homes};
 use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::captures::{Exposed, exposed_variables};
@@ -52,18 +52,15 @@ fn move_to_home<'c>(
 ) -> Result<(), Reason> {
     require(Switch::RepairCaptures.is_on(), "-warpfold-repair-captures is off")?;
     let size = exposed.size.ok_or("its size is not a constant above 0")?;
-    let (layout, lifetime) = ((size, exposed.align), sequential_part(function, exposed.variable));
-    let home = match lifetime {
-        Some(_) => Home::choose(library, function, layout, may_wait)
-            .ok_or("it is too large for a kernel that reduces across teams")?,
-        None if library.grant_shared(function, Purpose::Variables, size) => Home::Static,
-        None => return Err("shared memory is full, and workers initialise it too"),
+    let layout = (size, exposed.align);
+    let variable = without_prologue(library.module, function, exposed.variable, layout)?;
+    let home = Home::choose(library, function, layout, may_wait)
+        .ok_or("it is too large for a kernel that reduces across teams")?;
+    let address = match home {
+        Home::Arena(borrowed) => homes::in_arena(library, layout, borrowed, &sequential_part(function)),
+        Home::Static => homes::in_shared_memory(library, size, exposed.align),
     };
-    let address = match (home, lifetime) {
-        (Home::Arena(borrowed), Some(lifetime)) => homes::in_arena(library, layout, borrowed, &lifetime),
-        _ => homes::in_shared_memory(library, size, exposed.align),
-    };
-    homes::move_capture(library.module, exposed, home, address);
+    homes::move_capture(library.module, Exposed { variable, ..exposed }, home, address);
     Ok(())
 }
 
@@ -88,19 +85,42 @@ fn report_left<'c>(module: &Module<'c>, function: Function<'c>, exposed: Exposed
     }
 }
 
-/// The part of the variable's function that only a main thread runs, if all uses lie within it.
-fn sequential_part<'c>(function: Function<'c>, variable: Value<'c>) -> Option<Lifetime<'c>> {
-    let lifetime = match Runtime::TargetInit.calls_in(function).first() {
-        Some(init) => Lifetime {
-            start: *init.block()?.successors().first()?.instructions().first()?,
-            ends: Runtime::TargetDeinit.calls_in(function),
-        },
-        None => Lifetime {
-            start: function.instructions().into_iter().find(|at| !at.is(Op::Alloca))?,
-            ends: function.instructions().into_iter().filter(|at| at.is(Op::Return)).collect(),
-        },
+/// Gives a variable that only a main thread uses, with the same value. Workers run a kernel's prologue too, and a late
+/// one would overwrite what the main thread has stored since.
+fn without_prologue<'c>(
+    module: &Module<'c>,
+    function: Function<'c>,
+    variable: Value<'c>,
+    (size, align): (u64, u64),
+) -> Result<Value<'c>, Reason> {
+    let Some(init) = Runtime::TargetInit.calls_in(function).first().copied() else { return Ok(variable) };
+    require(init.block().is_some_and(|block| block.successors().len() == 2), "its kernel was optimised already")?;
+    let (start, dominators) = (sequential_part(function).start, Dominators::new(function));
+    let is_within = |&user: &Value<'c>| user == start || dominators.dominates(start, user);
+    let (within, early): (Vec<_>, Vec<_>) = variable.users().into_iter().partition(is_within);
+    if early.is_empty() && variable.is(Op::Alloca) {
+        return Ok(variable);
+    }
+    let is_access = |user: Value<'c>| user.is(Op::Load) || as_store(user).is_some_and(|(value, _)| value != variable);
+    require(early.into_iter().all(is_access), "workers take its address too")?;
+    let copy = Emitter::at_entry(module, function).alloca(module.int_type(8).array_type(size as u32), align);
+    within.into_iter().for_each(|user| user.replace_operand(variable, copy));
+    Emitter::before(module, start).copy_bytes(copy, variable, size, align);
+    Ok(copy)
+}
+
+/// The part of a function that only a main thread runs.
+fn sequential_part(function: Function) -> Lifetime {
+    let code = function.instructions();
+    let (start, ends) = match Runtime::TargetInit.calls_in(function).first() {
+        Some(init) => (
+            init.block().and_then(|block| block.successors().first()?.instructions().first().copied()),
+            Runtime::TargetDeinit.calls_in(function),
+        ),
+        None => (
+            code.iter().copied().find(|at| !at.is(Op::Alloca)),
+            code.into_iter().filter(|at| at.is(Op::Return)).collect(),
+        ),
     };
-    let dominators = Dominators::new(function);
-    let is_within = |user: Value| user == lifetime.start || dominators.dominates(lifetime.start, user);
-    variable.users().into_iter().all(is_within).then_some(lifetime)
+    Lifetime { start: start.expect("a function with code"), ends }
 }

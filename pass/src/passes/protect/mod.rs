@@ -13,6 +13,7 @@ mod races;
 mod shared_helpers;
 mod spmd_only;
 mod thread_limit;
+mod thread_states;
 
 use llvm::FunctionExt;
 
@@ -40,6 +41,7 @@ pub fn run(model: &Model) -> bool {
     // In a generic kernel, too, thread 0 alone reduces across teams.
     let across_teams = module.get_functions().filter(|&function| Role::of(function).is_some_and(Role::is_across_teams));
     shared_helpers::isolate(module, &spmd.iter().map(|kernel| kernel.function).chain(across_teams).collect::<Vec<_>>());
+    thread_states::drop_after_use(&model.renewed());
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
         thread_limit::raise(module, kernel);

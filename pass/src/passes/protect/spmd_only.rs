@@ -19,7 +19,7 @@ use crate::openmp::Runtime;
 use crate::openmp::calls::ParallelCall;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::runtime::allocated_size;
-use crate::openmp::runtime_state::LinkedRuntime;
+use crate::openmp::runtime_state::is_runtime_linked;
 use crate::openmp::runtime_use::{ignores_regions, is_provided, user_callees};
 use crate::openmp::writes::WriteAnalysis;
 
@@ -32,7 +32,7 @@ pub fn mode_matters<'c>(module: &Module<'c>, kernel: Kernel<'c>) -> bool {
         start.threads.as_int().is_none_or(|threads| threads > 1 && !(threads as u64).is_multiple_of(WARP_SIZE))
     };
     // Clang links the runtime in at once unless LTO follows, and only LTO lets OpenMPOpt see other files.
-    let has_lto = LinkedRuntime::find(module).is_none();
+    let has_lto = !is_runtime_linked(module);
     let is_elsewhere = |callee: Function| {
         has_lto && !callee.has_final_body() && !is_provided(&callee.name()) && !ignores_regions(&callee.name())
     };

@@ -14,6 +14,7 @@ mod globals;
 mod last_chunk;
 mod lastprivate;
 mod references;
+mod task_runs;
 mod tasks;
 mod zeroing;
 

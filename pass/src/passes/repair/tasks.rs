@@ -11,6 +11,7 @@
 use llvm::{Emitter, FunctionExt, Op, Value};
 use remarks::TASKS_REDUCED;
 
+use super::task_runs;
 use crate::analysis::{CallGraph, Link};
 use crate::contract::TASK_LOCKS;
 use crate::diagnostics::Report;
@@ -36,15 +37,21 @@ pub fn run(model: &Model) -> bool {
 
     // A region that only starts the tasks needs the other repairs as much, for its schedule and its barriers.
     let tasks = model.holders(items);
-    for function in CallGraph::above(tasks.iter().copied(), Link::Callback, |_| true).functions() {
-        Mark::Reduces.set(function);
-    }
+    let leading = CallGraph::above(tasks.iter().copied(), Link::Callback, |_| true);
+    leading.functions().for_each(|function| Mark::Reduces.set(function));
 
     let library = Library::open(module, Bitcode::Team);
     let locks = storage::arena(module, "task_locks_v1", 8 * TASK_LOCKS, true);
     let hooks = Hooks::from([(Hook::IsSpmd, library.is_spmd()), (Hook::TaskLocks, Binding::Constant(locks))]);
     let [lock, unlock] = ["lock_for_task", "unlock_for_task"].map(|entry| library.instantiate(entry, &hooks));
     let flag = module.int_type(8);
+    // A task that waited for the lock inside the runtime would hold heap, as would every other thread's.
+    for task in task_runs::replace(&library, &leading).into_iter().filter(|task| tasks.contains(&task.code)) {
+        let holds = Emitter::before(module, task.alloc.call).call(lock, &[module.null(), flag.const_zero().into()]);
+        for end in task.ends() {
+            Emitter::before(module, end).call(unlock, &[holds]);
+        }
+    }
     for task in tasks {
         let entry = Emitter::at_entry(module, task);
         let holds = entry.alloca(flag, 1);
