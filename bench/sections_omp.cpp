@@ -38,7 +38,7 @@ int main() {
     std::vector<int> Many(ManyBins);
     int *Counts = Many.data(), Rounds = 0;
 #pragma omp target data map(Counts[0 : ManyBins])
-    report("section_1m", N, [&] { return count(Keys, N, Counts, ManyBins), ++Rounds; });
+    report("section_1m", N, [&] { return count(Keys, N, Counts, ManyBins), ++Rounds > 0; });
     checkRounds(Many, N, Rounds);
   }
 }

@@ -1,4 +1,4 @@
-// Task reductions from every thread of a full GPU, and in many launches, do not exhaust the device's heap.
+// Task reductions from every thread of a full GPU, and in many teams, do not exhaust the device's heap.
 // warpfold-check: needs-gpu "only many resident blocks fill the heap"
 // warpfold-check: source parts/task_helper.cpp
 #include "parts/check.h"
@@ -30,8 +30,8 @@ int main() {
   CHECK(sum, 4 * 2500 * 8);
 
   sum = 0;
-  for (int launch = 0; launch < 10000; launch++)
-#pragma omp target map(sum)
+#pragma omp target teams distribute reduction(+ : sum) num_teams(10000)
+  for (int team = 0; team < 10000; team++)
 #pragma omp taskloop reduction(+ : sum)
     for (int i = 0; i < 3; i++)
       sum += inOtherFile(i);

@@ -9,6 +9,7 @@
 //! opt -load-pass-plugin libwarpfold.so -passes=warpfold-nested,warpfold-regions -pass-remarks=warpfold device.ll
 //! ```
 
+mod fixed_pointers;
 mod nested;
 mod runtime_calls;
 mod specialiser;

@@ -11,8 +11,9 @@
 //! }
 //! ```
 
-use llvm::{Block, Emitter, Function, FunctionExt, IntPredicate, Value};
+use llvm::{Block, Emitter, Function, FunctionExt, IntPredicate, Module, Value};
 
+use super::fixed_pointers;
 use super::runtime_calls::Team;
 use super::specialiser::{Specialiser, call_region};
 use super::spmd_plan::SpmdPlan;
@@ -39,6 +40,7 @@ pub fn apply<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialiser<'_, 'c
         homes::move_capture(module, exposed, Home::Static, home);
     }
     inline_sequential_code(specialiser, plan);
+    let own_copies = copy_fixed_pointers(module, plan);
     drop_runtime_calls(library, specialiser, body);
 
     let regions: Vec<_> =
@@ -69,7 +71,7 @@ pub fn apply<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialiser<'_, 'c
         let run = Emitter::at_end(module, runs[runs.len() - 1]);
         run.locate_at(region.call);
         let pass = |(at, value): (usize, Value<'c>)| {
-            if value.is_constant() {
+            if value.is_constant() || own_copies.contains(&value) {
                 return value;
             }
             send.store(value, entry_of(at));
@@ -114,6 +116,18 @@ fn inline_sequential_code<'c>(specialiser: &mut Specialiser<'_, 'c>, plan: &Spmd
         specialiser.release(call);
         call.inline();
     }
+}
+
+/// Gives each thread its own copy of the [`fixed_pointers`].
+fn copy_fixed_pointers<'c>(module: &Module<'c>, plan: &SpmdPlan<'c>) -> Vec<Value<'c>> {
+    let body = plan.kernel.function;
+    let copy = |(variable, parameter)| {
+        let own = Emitter::at_entry(module, body).alloca(module.pointer_type(), ALLOCATION_ALIGN);
+        Emitter::before(module, plan.kernel.init).store(parameter, own);
+        homes::move_variable(variable, own);
+        own
+    };
+    fixed_pointers::find(module, body).into_iter().map(copy).collect()
 }
 
 /// Gives the sequential code's variables static places in shared memory, and removes what only the runtime needed.
