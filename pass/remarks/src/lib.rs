@@ -147,6 +147,7 @@ remarks! {
         REFERENCE_COPY_ENLARGED c"WF513" Applied AtRisk,
         LAST_CHUNK_FOUND c"WF514" Applied AtRisk,
         THREAD_STATES_DROPPED c"WF515" Applied Right,
+        MAY_RECURSE c"WF516" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
     }

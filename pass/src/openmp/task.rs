@@ -10,15 +10,16 @@ use llvm::{Function, FunctionExt, Module, Op, Value};
 
 use super::Runtime;
 use super::calls::{TaskAlloc, task_descriptor};
-use crate::analysis::{Access, Pointers, as_store, only, source};
+use crate::analysis::{Access, Pointers, as_store, source};
 use crate::contract::TASK_DESTRUCTOR_OFFSET;
 
-/// The parameter through which a task's code gets the function that finds its private copies.
+/// The parameters of a task's code, and the one that is the function which finds its private copies.
+const PARAMETERS: usize = 6;
 const FINDER: usize = 3;
 
 pub struct Task<'c> {
     pub alloc: TaskAlloc<'c>,
-    /// What the entry calls.
+    /// What the entry calls, or the entry itself once that has been inlined.
     pub code: Function<'c>,
     /// It destroys the private copies.
     pub destructor: Option<Function<'c>>,
@@ -33,16 +34,16 @@ impl<'c> Task<'c> {
 
     fn recognise(module: &Module<'c>, call: Value<'c>) -> Option<Self> {
         let alloc = TaskAlloc::of(call)?;
-        let is_code = |callee: Function| callee.has_final_body() && callee.is_local();
-        let forward = only(alloc.entry.instructions().into_iter().filter(|at| at.callee().is_some_and(is_code)))?;
-        let code = forward.callee()?;
+        let forward = alloc.entry.instructions().into_iter().find(|at| at.callee_name().contains("omp_outlined"));
+        let forward = forward.filter(|call| call.arguments().len() == PARAMETERS);
+        let code = forward.and_then(Value::callee).unwrap_or(alloc.entry);
         let is_finder = |callee: Value<'c>| source(callee).as_parameter() == Some((code, FINDER));
         let finds = code.instructions().into_iter().find(|at| at.called_value().is_some_and(is_finder));
         let destructor = Pointers::across_calls([call], |_| false).uses().find_map(|found| {
             let (value, to) = as_store(found.user)?;
             value.as_function().filter(|_| module.base_and_offset(to) == (call, TASK_DESTRUCTOR_OFFSET as _))
         });
-        let finder = finds.zip(forward.arguments().get(FINDER).and_then(|finder| finder.as_function()));
+        let finder = finds.zip(forward.and_then(|call| call.arguments()[FINDER].as_function()));
         Some(Self { alloc, code, destructor, finder })
     }
 

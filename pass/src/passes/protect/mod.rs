@@ -10,6 +10,7 @@
 mod captures;
 mod lent;
 mod races;
+mod recursion;
 mod shared_helpers;
 mod spmd_only;
 mod thread_limit;
@@ -41,6 +42,7 @@ pub fn run(model: &Model) -> bool {
     // In a generic kernel, too, thread 0 alone reduces across teams.
     let across_teams = module.get_functions().filter(|&function| Role::of(function).is_some_and(Role::is_across_teams));
     shared_helpers::isolate(module, &spmd.iter().map(|kernel| kernel.function).chain(across_teams).collect::<Vec<_>>());
+    recursion::allow(&model.renewed());
     thread_states::drop_after_use(&model.renewed());
     // Last, because it can move a kernel to a new function.
     for kernel in generic {

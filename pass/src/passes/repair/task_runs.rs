@@ -71,6 +71,8 @@ fn wrap_entry<'c>(library: &Library<'_, 'c>, task: &Task<'c>) -> Function<'c> {
         (Hook::TaskIsLoop, Binding::Constant(module.int_type(8).const_int(is_loop.into(), false).into())),
     ]);
     let run = library.instantiate("run_task", &hooks);
+    // Clang claims this even for a task whose function calls itself.
+    [entry, task.code].into_iter().for_each(|function| function.remove_flag("norecurse"));
     let calls = task.alloc.call.users().into_iter().filter(|user| user.callee() == Some(entry));
     calls.for_each(|call| call.set_callee(run));
     task.alloc.call.replace_operand(entry.into(), run.into());

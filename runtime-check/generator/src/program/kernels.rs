@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::episodes::Episode;
 use super::helpers::{self, Helper, Work, thread_number};
 use super::{Code, Steps, clause, maybe, one_in, pick};
 
@@ -29,11 +30,12 @@ enum Step {
     Orphan(Work),
     /// A function takes a lambda by value, and reduces its results in a region.
     ByValue,
+    Episode(Episode),
 }
 
 impl Step {
     fn is_region(self) -> bool {
-        matches!(self, Self::Region(..) | Self::Orphan(_) | Self::ByValue)
+        matches!(self, Self::Region(..) | Self::Orphan(_) | Self::ByValue | Self::Episode(_))
     }
 }
 
@@ -92,6 +94,9 @@ impl Kernel {
         steps.extend(one_in(rng, 3).then(|| call(rng)));
         steps.extend(one_in(rng, 8).then(|| region(rng)));
         steps.extend((work != [Work::Stores] && one_in(rng, 4)).then_some(Step::ByValue));
+        if work != [Work::Stores] && rng.bool() {
+            steps.insert(rng.usize(..=steps.len()), Step::Episode(Episode::random(rng)));
+        }
         Self {
             form,
             steps,
@@ -108,7 +113,7 @@ impl Kernel {
             |it| &mut it.steps,
             |step| match *step {
                 Step::Region(work, _) | Step::Orphan(work) => vec![Step::Region(work, None)],
-                Step::ToLocal(_) | Step::ToCell(_) | Step::ByValue => Vec::new(),
+                Step::ToLocal(_) | Step::ToCell(_) | Step::ByValue | Step::Episode(_) => Vec::new(),
             },
         );
         steps.add(|it| it.totals = false);
@@ -122,7 +127,7 @@ impl Kernel {
     fn reduces(&self) -> bool {
         let reduces = |step: &Step| match *step {
             Step::Region(work, _) | Step::Orphan(work) => work != Work::Stores,
-            other => other == Step::ByValue,
+            other => other.is_region(),
         };
         self.steps.iter().any(reduces) || self.totals && self.form != Form::Serial
     }
@@ -187,7 +192,7 @@ impl Kernels {
             Step::ToLocal(helper) | Step::ToCell(helper) => Some(helper),
             Step::Region(_, helper) => helper,
             Step::Orphan(_) => self.orphans_call,
-            Step::ByValue => None,
+            Step::ByValue | Step::Episode(_) => None,
         };
         let reached = helper.map_or(Vec::new(), |helper| helpers::reached(&self.helpers, helper % self.helpers.len()));
         let regions: Vec<_> = reached.iter().flat_map(|helper| helper.regions()).collect();
@@ -294,8 +299,9 @@ impl Kernels {
         let parallel_for = format!("parallel for {}", clauses.unwrap_or_default());
         code.line("{");
         code.line("u64 total = 1;");
+        code.line("const u64 values[] = {3, 14, 159, 2653}, *table = values;");
         code.pragma(format!(
-            "{} map(out[:count]){}",
+            "{} map(out[:count]) map(to : table[:4]){}",
             kernel.directive(),
             clause("map", kernel.totals.then_some("total"))
         ));
@@ -308,6 +314,7 @@ impl Kernels {
                 Step::ToCell(helper) => code.line(self.call(caller, helper, &format!("w + sum, {me}, &{last}"))),
                 Step::Region(work, helper) => self.share_columns(code, parallel_for.trim_end(), work, helper),
                 Step::ByValue => code.line("sum += byValue([w, &sum](int j) { return w * j + sum; });"),
+                Step::Episode(episode) => episode.write(code, parallel_for.trim_end(), self.columns),
                 Step::Orphan(work) => {
                     code.pragma("parallel");
                     code.line(format!("orphan{work:?}(w, cells, &sum);"));

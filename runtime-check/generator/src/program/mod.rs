@@ -4,6 +4,7 @@
 //! loop. So any field can be drawn or simplified without regard to the others.
 
 mod copies;
+mod episodes;
 mod helpers;
 mod hierarchy;
 mod kernels;

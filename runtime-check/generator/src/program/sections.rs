@@ -176,6 +176,9 @@ pub struct Sections {
     items: Vec<Item>,
     index: &'static str,
     schedule: Option<&'static str>,
+    task_clause: Option<&'static str>,
+    /// A task makes an indirect call, so the runtime has to start it.
+    hides_call: bool,
     in_template: bool,
     trips: u64,
     teams: Option<u32>,
@@ -198,6 +201,8 @@ impl Sections {
             items,
             index: pick(rng, &["int", "unsigned", "long", "u64"]),
             schedule: maybe(rng, 3, &["static", "static, 1", "static, 3", "dynamic, 2"]),
+            task_clause: None,
+            hides_call: false,
             in_template: one_in(rng, 3),
             trips: pick(rng, &[0, 1, 50, 400]),
             teams: maybe(rng, 2, &[1, 2, 9, 20]),
@@ -210,7 +215,8 @@ impl Sections {
             rng,
             &[Form::Taskloop, Form::Group { parallel: false }, Form::Group { parallel: true }, Form::Modifier],
         );
-        let mut program = Self { form, ..Self::random(rng) };
+        let task_clause = maybe(rng, 2, &["untied", "if(low0 > 1)", "untied if(0)", "final(low0 > 1)", "mergeable"]);
+        let mut program = Self { form, task_clause, hides_call: one_in(rng, 4), ..Self::random(rng) };
         if rng.bool() {
             program.items[0].shape = Shape::Scalar;
         }
@@ -225,6 +231,8 @@ impl Sections {
         let mut steps = Steps::of(self);
         steps.list(|it| &mut it.items, Item::simpler);
         steps.add(|it| it.schedule = None);
+        steps.add(|it| it.task_clause = None);
+        steps.add(|it| it.hides_call = false);
         steps.add(|it| it.in_template = false);
         steps.add(|it| it.trips = it.trips.min(1));
         steps.add(|it| it.teams = Some(1));
@@ -252,6 +260,10 @@ impl Sections {
         let (mut code, items) = (Code::default(), self.items());
         code.pragma("begin declare target");
         items.iter().enumerate().for_each(|(id, item)| item.define(&mut code, id));
+        if self.hides_call {
+            code.line("u64 plainMix(u64 k) { return mix(k); }");
+            code.line("u64 hiddenMix(u64 k) { u64 (*volatile f)(u64) = plainMix; return f(k); }");
+        }
         code.pragma("end declare target");
         let mut write = |name: &str, serial: bool| {
             code.serial = serial;
@@ -283,6 +295,7 @@ impl Sections {
         let maps = each(&|id, item| format!(" map({})", item.mapped(id)));
         let team = format!("{maps} thread_limit({})", self.threads);
         let grid = format!("{team}{}", clause("num_teams", self.teams));
+        let extra = self.task_clause.map_or(String::new(), |text| format!(" {text}"));
         let combined = "teams distribute parallel for";
 
         let (outer, inner) = match self.form {
@@ -301,7 +314,7 @@ impl Sections {
             ),
             Form::Simd => (format!("target {combined}{grid}{reduction}"), Some(format!("simd{reduction}"))),
             Form::Loop => (format!("target teams loop{grid}{reduction}"), None),
-            Form::Taskloop => (format!("target{maps}"), Some(format!("taskloop{reduction}"))),
+            Form::Taskloop => (format!("target{maps}"), Some(format!("taskloop{reduction}{extra}"))),
             Form::Group { .. } => {
                 (format!("target{maps}"), Some(format!("taskgroup{}", clauses("task_reduction", ""))))
             }
@@ -318,10 +331,11 @@ impl Sections {
         }
         code.line(format!("for (Index k = 0; k < {}; k++) {{", self.trips));
         if matches!(self.form, Form::Group { .. } | Form::Modifier) {
-            code.pragma(format!("task{}", clauses("in_reduction", "")));
+            code.pragma(format!("task{}{extra}", clauses("in_reduction", "")));
         }
         code.line("{");
-        code.line(format!("const u64 h = mix(k{});", if has_rows { " + 1000 * row" } else { "" }));
+        let mix = if self.hides_call { "hiddenMix" } else { "mix" };
+        code.line(format!("const u64 h = {mix}(k{});", if has_rows { " + 1000 * row" } else { "" }));
         items.iter().enumerate().for_each(|(id, item)| code.line(item.statement(id)));
         code.line("}");
         code.line("}");

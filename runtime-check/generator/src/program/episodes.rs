@@ -1,0 +1,81 @@
+//! Regions within a kernel's row that leave something behind for later code. Each adds to the row's `sum`.
+
+use fastrand::Rng;
+
+use super::{Code, pick};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Episode {
+    /// A region reads through a copy of the kernel's pointer `table`, which this code may have moved.
+    View(Mover),
+    /// These give a region's threads states of their own in the runtime.
+    Task,
+    NestedRegion,
+    ControlVariable,
+    /// A `simd` loop reduces a local whose address is taken, so that clang keeps it off the stack.
+    LentToSimd,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Mover {
+    Nobody,
+    SequentialCode,
+    Region,
+    CalleeOfRegion,
+}
+
+impl Episode {
+    pub fn random(rng: &mut Rng) -> Self {
+        let view = Self::View(pick(rng, &[Mover::Nobody, Mover::SequentialCode, Mover::Region, Mover::CalleeOfRegion]));
+        pick(rng, &[view, view, view, Self::Task, Self::NestedRegion, Self::ControlVariable, Self::LentToSimd])
+    }
+
+    pub fn write(self, code: &mut Code, parallel_for: &str, columns: u64) {
+        let region = |code: &mut Code, trips: u64, body: &dyn Fn(&mut Code)| {
+            code.pragma(format!("{parallel_for} reduction(+ : sum)"));
+            code.line(format!("for (int j = 0; j < {trips}; j++) {{"));
+            body(code);
+            code.line("}");
+        };
+        let through = |directive: &'static str, value: &'static str| {
+            move |code: &mut Code| {
+                code.line("u64 t = 0;");
+                code.pragma(format!("{directive} shared(t)"));
+                code.line(format!("t = {};", if code.serial { "w + j" } else { value }));
+                code.pragma("taskwait");
+                code.line("sum += t;");
+            }
+        };
+        code.line("{");
+        match self {
+            Self::View(mover) => {
+                code.line("const u64 *view = table;");
+                match mover {
+                    Mover::Nobody => {}
+                    Mover::SequentialCode => code.line("if (row % 2 == 0) view++;"),
+                    Mover::Region => region(code, 1, &|code| code.line("view++, sum++;")),
+                    Mover::CalleeOfRegion => {
+                        region(code, 1, &|code| code.line("[](const u64 *&it) { it++; }(view), sum++;"))
+                    }
+                }
+                region(code, columns, &|code| code.line("sum += view[j % 3];"));
+            }
+            Self::Task => region(code, columns, &through("task", "w + j")),
+            Self::NestedRegion => {
+                region(code, columns, &through("parallel num_threads(1)", "w + j + (omp_get_level() < 2)"))
+            }
+            Self::ControlVariable => region(code, columns, &|code| {
+                code.line(if code.serial { "sum += j;" } else { "omp_set_num_threads(2), sum += j;" })
+            }),
+            Self::LentToSimd => {
+                code.line("u64 part = w + 1;");
+                code.pragma("simd reduction(+ : part)");
+                code.line(format!(
+                    "for (int j = 0; j < {columns}; j++) [](u64 *to, int by) {{ *to += by; }}(&part, j);"
+                ));
+                region(code, 1, &|code| code.line("sum += part;"));
+            }
+        }
+        code.line("}");
+    }
+}
