@@ -11,6 +11,7 @@
 #include "task_arrays.h"
 #include "task_members.h"
 #include "teams_loop.h"
+#include "unimplemented.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -28,7 +29,7 @@ struct Settings {
   bool Zeroes = isOn("warpfold-repair") && isOn("warpfold-repair-zeroing");
   bool Scans = isOn("warpfold-scan");
   bool MatchesScans = Scans && CanIgnoreErrors;
-  bool MovesLoopReductions = Reduces && CanIgnoreErrors && RefusesLoopReduction;
+  bool MovesLoopReductions = Reduces && CanIgnoreErrors && ImplementsLoop;
 };
 
 class Visitor : public RecursiveASTVisitor<Visitor> {
@@ -112,6 +113,8 @@ private:
 
     // Clang's lowering of a fixed array's scan is invalid on the host too, and a device function is compiled for both.
     const auto isSerial = [&](const Item &Each) {
+      if (Each.IsScanned && hasLabel(Directive.getRawStmt()))
+        return true;
       const bool IsInvalid = Each.variable()->getType()->isConstantArrayType() && Each.element()->isScalarType();
       return Use.IsDevice ? needsSerialScan(Here, Each) : Each.IsScanned && (Here.InTargetRegion || IsInvalid);
     };
@@ -128,6 +131,8 @@ private:
 
   void repairForDevice(OMPExecutableDirective &Directive, const Items &All) {
     refuseTwoPartsOfOneArray(Here, All);
+    if (!All.empty())
+      refuseUnimplemented(Here, Directive, Around.size() > 1 ? Around.end()[-2].Kind : OMPD_unknown);
     for (const Item &Each : All) {
       refusePointerOnTheWay(Here, Each);
       spellOutInitializer(Here, Each);

@@ -58,8 +58,10 @@ inline Stmt *createSimd(ASTContext &Context, SourceLocation At, ArrayRef<OMPClau
 // A clang that was built with assertions lets no error be turned off.
 constexpr bool CanIgnoreErrors = !LLVM_ENABLE_ABI_BREAKING_CHECKS;
 
-// Older releases accept the clause, and run the whole loop in every team.
-constexpr bool RefusesLoopReduction = CLANG_VERSION_MAJOR >= 18;
+constexpr bool ImplementsMaskedTaskLoop = CLANG_VERSION_MAJOR >= 20;
+
+// Older releases ignore the directive. These refuse a reduction on one that is bound to teams.
+constexpr bool ImplementsLoop = CLANG_VERSION_MAJOR >= 18;
 inline void ignoreLoopReductionError([[maybe_unused]] DiagnosticsEngine &Diagnostics) {
 #if CLANG_VERSION_MAJOR >= 18
   Diagnostics.setSeverity(diag::err_omp_loop_reduction_clause, diag::Severity::Ignored, {});

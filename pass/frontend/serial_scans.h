@@ -24,6 +24,11 @@ inline bool needsSerialScan(const Place &Here, const Item &Each) {
                             (Construction && llvm::any_of(Construction->arguments(), isComputed)));
 }
 
+// Clang emits the body of a worksharing scan twice, and so would define a label twice.
+inline bool hasLabel(const Stmt *Code) {
+  return Code && !isa<Expr>(Code) && (isa<LabelStmt>(Code) || llvm::any_of(Code->children(), hasLabel));
+}
+
 class ScanSerialiser {
 public:
   ScanSerialiser(const Place &Here, OMPLoopDirective &Loop)

@@ -148,6 +148,7 @@ remarks! {
         LAST_CHUNK_FOUND c"WF514" Applied AtRisk,
         THREAD_STATES_DROPPED c"WF515" Applied Right,
         MAY_RECURSE c"WF516" Applied Right,
+        SERIAL_REGION_GUARDED c"WF517" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
     }

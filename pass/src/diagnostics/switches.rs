@@ -32,6 +32,7 @@ switches! {
     RepairThreadLimit c"warpfold-repair-thread-limit" c"Give a generic kernel with a small thread_limit a second warp",
     RepairThreadStates c"warpfold-repair-thread-states" c"Keep a task or a nested region from serialising later regions",
     RepairRecursion c"warpfold-repair-recursion" c"Take norecurse off a region or task that may start another",
+    RepairSerialRegions c"warpfold-repair-serial-regions" c"Have one thread run an SPMD kernel's region whose if clause is false",
     RepairSharedHelpers c"warpfold-repair-shared-helpers" c"Give kernels their own copies of the functions that they call",
     RepairConvergence c"warpfold-repair-convergence" c"Mark the start of parallel regions convergent",
     Loops c"warpfold-loops" c"Reshape worksharing loops",

@@ -41,14 +41,18 @@ pub fn emit_if<'c>(emit: &Emitter<'_, 'c>, condition: Value<'c>, body: impl FnOn
     emit.continue_in(after);
 }
 
-/// Has only thread 0 run an instruction. Gives the instruction with which all threads go on.
-pub fn run_in_thread_zero<'c>(module: &Module<'c>, instruction: Value<'c>) -> Value<'c> {
+/// Has an instruction run only if the condition holds. Gives the instruction with which all threads go on.
+pub fn run_if<'c>(module: &Module<'c>, condition: Value<'c>, instruction: Value<'c>) -> Value<'c> {
     let emit = Emitter::open_before(module, instruction);
     let next = instruction.next().expect("not a terminator");
     let after = next.split_block();
-    let is_first = emit.compare(IntPredicate::EQ, thread_id(&emit), module.i32(0));
-    emit.branch_if(is_first, instruction.block().expect("an instruction"), after);
+    emit.branch_if(condition, instruction.block().expect("an instruction"), after);
     next
+}
+
+pub fn run_in_thread_zero<'c>(module: &Module<'c>, instruction: Value<'c>) -> Value<'c> {
+    let emit = Emitter::before(module, instruction);
+    run_if(module, emit.compare(IntPredicate::EQ, thread_id(&emit), module.i32(0)), instruction)
 }
 
 /// Turns a region's `if` clause into a number of threads. In SPMD mode every thread would run a region whose `if` is

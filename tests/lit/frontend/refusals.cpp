@@ -4,6 +4,8 @@
 // RUN: not %omp_ir %wf -DPOINTER %s 2>&1 | FileCheck %s --check-prefix=POINTER
 // RUN: not %omp_ir %wf -DLOCAL %s 2>&1 | FileCheck %s --check-prefix=LOCAL
 // RUN: not %omp_ir %wf -DSCAN %s 2>&1 | FileCheck %s --check-prefix=SCAN
+// RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
+// RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}
 
 void device(int *a, int **rows, int n) {
 #pragma omp target
@@ -19,6 +21,17 @@ void device(int *a, int **rows, int n) {
 #elif LOCAL
     // LOCAL: refusals.cpp:[[#@LINE+1]]:{{.*}} error: variable length arrays are not supported
     int local[n];
+#elif MASKED
+    // MASKED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: this clang cannot compile 'masked taskloop'{{.*}} [WF160]
+#pragma omp masked taskloop reduction(+ : n)
+    for (int i = 0; i < 9; i++)
+      n++;
+#elif LOOP
+#pragma omp parallel
+    // LOOP: refusals.cpp:[[#@LINE+1]]:{{.*}} error: this clang would run the whole 'loop' in every{{.*}} [WF160]
+#pragma omp loop reduction(+ : n)
+    for (int i = 0; i < 9; i++)
+      n++;
 #elif SCAN
     // SCAN: refusals.cpp:[[#@LINE+1]]:{{.*}} error: a scan needs a constant number of elements [WF161]
 #pragma omp parallel for reduction(inscan, + : a[0 : n])

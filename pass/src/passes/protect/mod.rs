@@ -11,6 +11,7 @@ mod captures;
 mod lent;
 mod races;
 mod recursion;
+mod serial_regions;
 mod shared_helpers;
 mod spmd_only;
 mod thread_limit;
@@ -42,8 +43,13 @@ pub fn run(model: &Model) -> bool {
     // In a generic kernel, too, thread 0 alone reduces across teams.
     let across_teams = module.get_functions().filter(|&function| Role::of(function).is_some_and(Role::is_across_teams));
     shared_helpers::isolate(module, &spmd.iter().map(|kernel| kernel.function).chain(across_teams).collect::<Vec<_>>());
-    recursion::allow(&model.renewed());
-    thread_states::drop_after_use(&model.renewed());
+    let model = &model.renewed();
+    recursion::allow(model);
+    // First, so that every thread goes through what it puts around a region.
+    thread_states::drop_after_use(model);
+    for region in model.regions().iter().filter(|region| serial_regions::needs_guard(model, region)) {
+        serial_regions::guard(module, region);
+    }
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
         thread_limit::raise(module, kernel);

@@ -8,10 +8,12 @@ use std::cell::LazyCell;
 use llvm::{Emitter, Value};
 use remarks::THREAD_STATES_DROPPED;
 
+use super::serial_regions;
 use crate::diagnostics::{Report, Switch};
 use crate::gpu::homes::suit_either_mode;
 use crate::gpu::{Bitcode, Library};
 use crate::openmp::Model;
+use crate::openmp::region::Region;
 use crate::openmp::task::Task;
 use crate::openmp::thread_states::{leading_to, may_make_state};
 
@@ -27,10 +29,19 @@ fn spans<'c>(model: &Model<'_, 'c>) -> Vec<Span<'c>> {
     let module = model.module;
     let is_served = |call: Value<'c>| call.function().is_some_and(|function| model.serves(function));
     let stateful = LazyCell::new(|| leading_to(module, may_make_state));
-    let regions = model.regions().into_iter().filter(|it| is_served(it.call) && stateful.contains(it.outlined));
+    let of_region = |region: Region<'c>| {
+        let is_guarded = serial_regions::needs_guard(model, &region);
+        (is_guarded || (is_served(region.call) && stateful.contains(region.outlined))).then(|| Span {
+            start: region.call,
+            ends: Vec::from_iter(region.call.next()),
+            ends_together: if is_guarded { module.i32(1) } else { region.condition() },
+        })
+    };
     let tasks = Task::all(module).into_iter().filter(|task| is_served(task.alloc.call));
-    regions
-        .map(|it| Span { start: it.call, ends: Vec::from_iter(it.call.next()), ends_together: it.condition() })
+    model
+        .regions()
+        .into_iter()
+        .filter_map(of_region)
         .chain(tasks.map(|task| Span { start: task.alloc.call, ends: task.ends(), ends_together: module.i32(1) }))
         .collect()
 }

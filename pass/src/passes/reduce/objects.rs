@@ -8,16 +8,13 @@
 //!   finish(list)
 //! ```
 
-use llvm::{BlockExt, Emitter, Function, IntPredicate, Module, Value};
+use llvm::{BlockExt, Emitter, Function, Module, Value};
 
-use super::plan::{Capture, Plan, Reach};
+use super::plan::{Plan, Reach};
 use super::rewrite::Replacement;
 use crate::contract::PLACEMENT_WORDS;
 use crate::gpu::storage::{SlotRequest, Slots};
-use crate::gpu::{
-    Binding, Hook, Hooks, Library, Purpose, barrier, define_helper, emit_if, grid, homes, run_in_thread_zero, storage,
-    thread_id,
-};
+use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, barrier, grid, homes, run_in_thread_zero, storage};
 use crate::marks::Role;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::lifetime::{manages_storage, start_of_lives};
@@ -71,7 +68,6 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'_, 'c>) -> Replacement<
     if plan.team_shared {
         homes.into_iter().for_each(|home| construct_in_thread_zero(module, home));
     }
-    plan.conditional_captures.iter().for_each(|&capture| share_if_forked(module, capture));
     Replacement { result: holds_result, slots: entries.slots }
 }
 
@@ -80,23 +76,6 @@ fn construct_in_thread_zero<'c>(module: &Module<'c>, home: Value<'c>) {
     for write in writes_to(home) {
         barrier(&Emitter::before(module, run_in_thread_zero(module, write)));
     }
-}
-
-/// Has the region's threads all use thread 0's copy, which is in the team's slot. If the runtime serialises the region,
-/// every thread runs all of it, and needs its own.
-fn share_if_forked<'c>(module: &Module<'c>, capture: Capture<'c>) {
-    let (pointer, word) = (module.pointer_type().into(), storage::shared_word(module, "team_copy"));
-    let broadcast = define_helper(module, "from_thread_zero", Some(pointer), &[pointer], |emit, own| {
-        emit_if(emit, emit.compare(IntPredicate::EQ, thread_id(emit), module.i32(0)), || _ = emit.store(own[0], word));
-        barrier(emit);
-        let first = emit.load_pointer(word);
-        barrier(emit);
-        Some(first)
-    });
-    let (emit, own) = (Emitter::before(module, capture.start), capture.store.operand(0).expect("a stored value"));
-    let forks = emit.compare(IntPredicate::NE, capture.condition, module.i32(0));
-    capture.store.set_operand(0, emit.select(forks, emit.call(broadcast, &[own]), own));
-    capture.store.move_before(capture.start);
 }
 
 /// A site's three entry points, and the last two arguments of `place`.

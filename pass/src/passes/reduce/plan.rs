@@ -43,22 +43,12 @@ pub enum Reach<'c> {
     Grid(Kernel<'c>),
 }
 
-/// Gives a thread's own copy of a team's variable to a region that has an `if` clause.
-#[derive(Clone, Copy)]
-pub struct Capture<'c> {
-    pub store: Value<'c>,
-    pub start: Value<'c>,
-    pub condition: Value<'c>,
-}
-
 pub struct Plan<'a, 'c> {
     pub reduction: &'a Reduction<'c>,
     pub path: Path,
     pub reach: Reach<'c>,
     /// Whether a reduction across teams has a private copy that all the team's threads share.
     pub team_shared: bool,
-    /// Where the threads share such a copy only if their region is not serialised.
-    pub conditional_captures: Vec<Capture<'c>>,
     /// The positions of the variables that need no reducing, because they become shared histograms.
     pub dropped: Vec<usize>,
 }
@@ -77,8 +67,7 @@ impl<'a, 'c> Plan<'a, 'c> {
             }
         };
         let path = Path::of(reduction);
-        let plan =
-            Self { reduction, path, reach, team_shared: false, conditional_captures: Vec::new(), dropped: Vec::new() };
+        let plan = Self { reduction, path, reach, team_shared: false, dropped: Vec::new() };
         plan.check(path)?;
         Ok(plan)
     }

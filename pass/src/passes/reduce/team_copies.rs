@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use llvm::{Function, FunctionExt, Op, Value};
 
-use super::plan::{Capture, Plan};
+use super::plan::Plan;
 use crate::analysis::{Access, Pointers, Use, object_of, reachable};
 use crate::diagnostics::Switch;
 use crate::gpu::homes::Home;
@@ -39,31 +39,17 @@ pub fn plan<'a, 'c>(
     for plan in plans.iter_mut().filter(|plan| plan.kernel().is_some_and(|kernel| kernel.spmd)) {
         let teams = plan.reduction.function();
         let regions = Region::all_in(module, teams);
-        // If the runtime serialises a region, every thread runs all of it, and separate copies are what keeps that right.
-        let (forking, conditional): (Vec<_>, Vec<_>) =
-            regions.iter().flatten().partition(|region| region.is_unconditional());
-        let candidates = || {
-            let copies = plan.reduction.copies.iter();
-            copies.filter(|copy| {
-                copy.address.is(Op::Alloca) && !is_section(copy.address) && Switch::RepairTeamVariables.is_on()
-            })
-        };
-        let updated_by = |regions: &[&Region<'c>]| -> Vec<_> {
-            candidates().filter(|copy| regions.iter().any(|region| updates(region, &by_function, copy))).collect()
-        };
-        let updated = updated_by(&forking);
-        let captures: Vec<_> = conditional.iter().flat_map(|region| captures_of(region, candidates())).collect();
-        if !updated_by(&conditional).is_empty() {
-            plan.try_object_path("the team's threads share a copy unless their region's if clause is false");
-        }
+        let candidates = plan.reduction.copies.iter().filter(|copy| {
+            copy.address.is(Op::Alloca) && !is_section(copy.address) && Switch::RepairTeamVariables.is_on()
+        });
+        let updated: Vec<_> = candidates
+            .filter(|copy| regions.iter().flatten().any(|region| updates(region, &by_function, copy)))
+            .collect();
 
         let size = updated.iter().map(|copy| copy.size).sum();
         let fits = !plan.has_objects() && (size == 0 || library.grant_shared(teams, Purpose::Scratch, size));
         let has_slot = !fits && plan.try_object_path("the team's threads share more than shared memory has room for");
-        plan.team_shared = !updated.is_empty() || (has_slot && forking.len() == regions.len());
-        if plan.has_objects() && !plan.team_shared {
-            plan.conditional_captures = captures;
-        }
+        plan.team_shared = !updated.is_empty() || (has_slot && regions.iter().all(Option::is_some));
         if !has_slot && size > 0 {
             homes::report_team_variables(module, plan.reduction.call, size, fits.then_some(Home::Static));
         }
@@ -72,13 +58,6 @@ pub fn plan<'a, 'c>(
         }
     }
     moved
-}
-
-fn captures_of<'a, 'c: 'a>(region: &Region<'c>, copies: impl Iterator<Item = &'a PrivateCopy<'c>>) -> Vec<Capture<'c>> {
-    let addresses: Vec<_> = copies.map(|copy| copy.address).collect();
-    let stores =
-        region.stores.iter().zip(region.captures()).filter(|&(_, value)| addresses.contains(&object_of(value)));
-    stores.map(|(&store, _)| Capture { store, start: region.call, condition: region.condition() }).collect()
 }
 
 /// Whether the region may use the team's copy other than as the original of its own reductions, which thread 0 folds into.

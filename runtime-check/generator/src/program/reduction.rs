@@ -61,6 +61,8 @@ enum Feature {
     IfTrue,
     IfNoParallel,
     IfNoTarget,
+    /// `target` is a directive of its own.
+    TargetApart,
     /// The variables are on the device before the construct.
     Present,
     ExplicitMap,
@@ -81,13 +83,14 @@ enum Feature {
 }
 
 /// Each feature with its odds.
-const FEATURES: [(Feature, u32); 19] = [
+const FEATURES: [(Feature, u32); 20] = [
     (Feature::Collapse, 2),
     (Feature::Firstprivate, 6),
     (Feature::Lastprivate, 4),
     (Feature::Nowait, 10),
     (Feature::IfTrue, 10),
-    (Feature::IfNoParallel, 16),
+    (Feature::IfNoParallel, 8),
+    (Feature::TargetApart, 2),
     (Feature::IfNoTarget, 40),
     (Feature::Present, 10),
     (Feature::ExplicitMap, 3),
@@ -192,10 +195,6 @@ impl Reduction {
 
     pub fn avoid_stock_faults(&mut self) {
         self.variables.iter_mut().for_each(Variable::avoid_stock_faults);
-        // Every thread of the last team copies out its own value, though only one has the last.
-        if self.form.has_teams() {
-            self.features.retain(|&feature| feature != Feature::Lastprivate);
-        }
         // The host runtime hangs on `teams` in a deferred task.
         if self.form.has_teams() && self.has(Feature::Nowait) {
             self.features.retain(|&feature| feature != Feature::IfNoTarget);
@@ -211,7 +210,8 @@ impl Reduction {
                 Feature::Lastprivate => {
                     matches!(form, Form::Combined | Form::Simd | Form::ParallelFor) && self.trips() > 0
                 }
-                Feature::IfNoParallel => form.is_combined() || form == Form::ParallelFor,
+                Feature::IfNoParallel => form.is_combined() || form == Form::Split || !form.has_teams(),
+                Feature::TargetApart => !form.has_teams() && !self.has(Feature::Lastprivate),
                 Feature::IfNoTarget => !self.is_resident() && form != Form::Rows && !self.has(Feature::IfTrue),
                 Feature::ThreadNumber => !matches!(form, Form::TeamsLoop | Form::Simd | Form::TeamsDistribute),
                 Feature::Atomic => !matches!(form, Form::TeamsLoop),
@@ -328,6 +328,7 @@ impl Reduction {
             || self.form == Form::Rows;
         // A reduction clause on the target directive itself implies the map.
         let mapped = matches!(self.form, Form::For | Form::Sections)
+            || self.has(Feature::TargetApart)
             || (self.has(Feature::ExplicitMap) && self.form != Form::Rows);
         [
             only(uses_out, "map(out[:count])"),
@@ -336,7 +337,6 @@ impl Reduction {
             only(self.has(Feature::Firstprivate), "firstprivate(salt)"),
             only(self.has(Feature::IfTrue), "if(target : opaque(1))"),
             only(self.has(Feature::IfNoTarget), "if(target : opaque(0))"),
-            only(self.has(Feature::IfNoParallel), "if(parallel : i_first != i_first)"),
             only(self.has(Feature::Nowait), "nowait"),
             clause("num_teams", self.teams.filter(|_| self.form.has_teams())),
             clause("thread_limit", self.thread_limit.filter(|_| self.form.has_teams())),
@@ -350,6 +350,9 @@ impl Reduction {
         let threads = clause("num_threads", self.threads.or(self.thread_limit.filter(|_| !self.form.has_teams())));
         let (schedule, spread) = (clause("schedule", self.schedule), clause("dist_schedule", self.dist_schedule));
         let schedule = schedule + if self.has(Feature::Ordered) { " ordered" } else { "" };
+        let nested = format!("parallel for{reduction}{schedule}{threads}");
+        let threads =
+            threads + &clause("if", self.has(Feature::IfNoParallel).then_some("parallel : i_first != i_first"));
         let shared = format!("{reduction}{spread}{schedule}{threads}{collapse}");
         let (first, second) = match self.form {
             Form::Combined | Form::Nested => (format!("teams distribute parallel for{shared}"), None),
@@ -363,9 +366,13 @@ impl Reduction {
             Form::Parallel => (format!("parallel{reduction}{threads}"), Some(format!("for{schedule}{collapse}"))),
             Form::Sections => (format!("parallel{threads}"), Some(format!("sections{reduction}"))),
         };
-        code.pragma(format!("target {first}{target}"));
+        if self.has(Feature::TargetApart) {
+            code.pragma(format!("target{target}"));
+            code.pragma(first);
+        } else {
+            code.pragma(format!("target {first}{target}"));
+        }
         second.inspect(|directive| code.pragma(directive));
-        let nested = format!("parallel for{reduction}{schedule}{threads}");
         if self.form == Form::Sections {
             code.line("{");
             for _ in 0..2 {
