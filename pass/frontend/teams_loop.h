@@ -54,8 +54,7 @@ public:
     if (bindsToTeams(Loop, IsInTeams) && Loop.hasClausesOfKind<OMPReductionClause>())
       Diagnostics.Report(Loop.getBeginLoc(), Diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
           << "a 'loop' that is bound to teams can only reduce if it ends a target region's teams, and only whole "
-             "variables "
-             "that they use nowhere else; write 'teams loop' as one directive [WF160]";
+             "variables that they use nowhere else; write 'teams loop' as one directive [WF160]";
   }
 
   bool dataTraverseStmtPre(Stmt *Statement) {

@@ -42,6 +42,14 @@ void run(int forks) {
   }
   CHECK(sum, 3 * n);
 
+  double bins[3] = {};
+  const int length = 2 + forks;
+#pragma omp target teams map(bins) reduction(+ : bins[ : length]) num_teams(3) thread_limit(64)
+#pragma omp distribute parallel for if (forks) reduction(+ : bins[ : length])
+  for (int i = 0; i < n; i++)
+    bins[i % 2]++;
+  CHECK(bins[1], n / 2);
+
   int prefix[n], running = 1;
 #pragma omp target map(prefix, running)
 #pragma omp parallel for if (forks) reduction(inscan, + : running)

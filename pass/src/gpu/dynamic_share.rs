@@ -80,15 +80,20 @@ impl<'c> Library<'_, 'c> {
         if !Switch::DynamicShare.is_on() || function.has_attribute("optnone") {
             return None;
         }
-        let callers = CallGraph::above([function], Link::Reference, |_| true);
         let mut known = self.loans.can_lend.borrow_mut();
         let kernels = roots_of(function);
-        let all_lend = callers.functions().all(|caller| caller.is_local() || is_kernel(caller))
+        let all_lend = is_closed_to_other_files(function)
             && kernels.iter().all(|&kernel| {
                 *known.entry(kernel.name()).or_insert_with(|| is_kernel(kernel) && !may_touch(self.module, kernel))
             });
         all_lend.then_some(kernels)
     }
+}
+
+/// Whether only this file's kernels can come to run the function.
+pub fn is_closed_to_other_files(function: Function) -> bool {
+    let callers = CallGraph::above([function], Link::Reference, |_| true);
+    callers.functions().all(|caller| caller.is_local() || is_kernel(caller))
 }
 
 pub fn is_kernel(function: Function) -> bool {

@@ -2,8 +2,6 @@
 
 use llvm::{Emitter, IntPredicate, Module, Value, release};
 
-use crate::openmp::calls::ParallelCall;
-
 fn special_register<'c>(emit: &Emitter<'_, 'c>, name: &str) -> Value<'c> {
     emit.call_named(&format!("llvm.nvvm.read.ptx.sreg.{name}.x"), Some(emit.module.int_type(32).into()), &[])
 }
@@ -53,14 +51,4 @@ pub fn run_if<'c>(module: &Module<'c>, condition: Value<'c>, instruction: Value<
 pub fn run_in_thread_zero<'c>(module: &Module<'c>, instruction: Value<'c>) -> Value<'c> {
     let emit = Emitter::before(module, instruction);
     run_if(module, emit.compare(IntPredicate::EQ, thread_id(&emit), module.i32(0)), instruction)
-}
-
-/// Turns a region's `if` clause into a number of threads. In SPMD mode every thread would run a region whose `if` is
-/// false, but only thread 0 runs a team of one.
-pub fn serialise_by_size<'c>(module: &Module<'c>, call: Value<'c>) {
-    let Some(start) = ParallelCall::of(call).filter(|start| !start.is_unconditional()) else { return };
-    let emit = Emitter::before(module, call);
-    let forks = emit.compare(IntPredicate::NE, start.condition, module.i32(0));
-    call.set_operand(ParallelCall::THREADS, emit.select(forks, start.threads, module.i32(1)));
-    call.set_operand(ParallelCall::CONDITION, module.i32(1));
 }

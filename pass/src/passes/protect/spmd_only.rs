@@ -10,11 +10,11 @@
 //! ```
 
 use indexmap::IndexSet;
-use llvm::{Function, FunctionExt, Module, Value};
+use llvm::{Emitter, Function, FunctionExt, IntPredicate, Module, Value};
 
 use crate::analysis::CallGraph;
 use crate::contract::WARP_SIZE;
-use crate::gpu::{Library, Purpose, serialise_by_size};
+use crate::gpu::{Library, Purpose};
 use crate::openmp::Runtime;
 use crate::openmp::calls::ParallelCall;
 use crate::openmp::kernel::Kernel;
@@ -72,6 +72,16 @@ pub fn allow_spmd<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, lenders: &C
         next += 1;
     }
     own.into_iter().collect()
+}
+
+/// Turns a region's `if` clause into a number of threads. In SPMD mode every thread would run a region whose `if` is
+/// false, but only thread 0 runs a team of one.
+fn serialise_by_size<'c>(module: &Module<'c>, call: Value<'c>) {
+    let Some(start) = ParallelCall::of(call).filter(|start| !start.is_unconditional()) else { return };
+    let emit = Emitter::before(module, call);
+    let forks = emit.compare(IntPredicate::NE, start.condition, module.i32(0));
+    call.set_operand(ParallelCall::THREADS, emit.select(forks, start.threads, module.i32(1)));
+    call.set_operand(ParallelCall::CONDITION, module.i32(1));
 }
 
 /// OpenMPOpt gives each copy's variables shared memory of their own.

@@ -5,16 +5,17 @@ use std::collections::HashSet;
 use llvm::{FunctionExt, Value};
 
 use super::plan::{Plan, Reach};
-use crate::analysis::{CallGraph, Link, only};
+use crate::analysis::only;
 use crate::contract::{
     SECTIONS_ANY_TEAM, SECTIONS_BUILT_IN, SECTIONS_IN_THREADS, SECTIONS_IN_TURNS, SECTIONS_TEAMS_COUNTED,
 };
 use crate::diagnostics::{Reason, require};
-use crate::gpu::dynamic_share::is_kernel;
+use crate::gpu::dynamic_share::is_closed_to_other_files;
 use crate::marks::Mark;
 use crate::openmp::calls::StaticInit;
 use crate::openmp::private_copy::ArrayLoop;
 use crate::openmp::reduction::Reduction;
+use crate::openmp::region::Region;
 use crate::openmp::runtime_use::is_provided;
 use crate::openmp::sections::{Section, Site};
 use crate::openmp::{Model, Runtime};
@@ -65,7 +66,6 @@ impl<'a, 'c> SectionPlan<'a, 'c> {
         };
         let height = height.ok_or("its construct can lead to itself")?;
         require(site.sections.iter().all(|section| section.copy.align <= MAX_ALIGN), "it is aligned above 256 bytes")?;
-        let callers = CallGraph::above([site.function()], Link::Reference, |_| true);
         let mut found = Self {
             site,
             sections: site.sections.iter().collect(),
@@ -74,7 +74,7 @@ impl<'a, 'c> SectionPlan<'a, 'c> {
             end: site.sections[0].fold.guard,
             skipped: Vec::new(),
             arena: format!("sections_v1_{height}"),
-            shares_arena: callers.functions().all(|caller| caller.is_local() || is_kernel(caller)),
+            shares_arena: is_closed_to_other_files(site.function()),
         };
         let Some(plan) = plans.iter_mut().find(|plan| position_in(plan.reduction, &site.sections[0]).is_some()) else {
             require(site.reduce_call().is_none(), "the reduction around it is left as it is")?;
@@ -113,7 +113,7 @@ impl<'a, 'c> SectionPlan<'a, 'c> {
 
 /// The directive's `distribute` loop, if its chunks are left to the compiler and fusion has not chosen them.
 fn free_loop<'c>(model: &Model<'_, 'c>, site: &Site<'c>) -> Option<StaticInit<'c>> {
-    let regions = model.regions().into_iter().filter(|region| region.call.function() == Some(site.function()));
+    let regions = Region::all_in(model.module, site.function()).into_iter().flatten();
     let is_fused = regions.map(|region| region.code()).any(|code| Mark::Fused.is_on(code));
     let init = StaticInit::of(only(Runtime::DistributeInit.calls_in(site.function()))?)?;
     (site.has(SECTIONS_ANY_TEAM) && !is_fused && init.is_normalised()).then_some(init)

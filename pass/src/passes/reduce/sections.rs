@@ -6,14 +6,11 @@ use itertools::Itertools;
 use llvm::{BlockExt, Emitter, Function, FunctionExt, IntPredicate, Module, Op, Value};
 
 use super::section_plan::{Level, SectionPlan};
-use crate::analysis::is_lifetime_marker;
 use crate::contract::{SECTION_ARENA_BYTES, SECTION_ARENA_STATE_BYTES, SECTION_COPIES_WORDS, SECTION_WORDS};
 use crate::gpu::{
-    Binding, Hook, Hooks, Library, barrier, define_helper, emit_if, erase_if_unused, serialise_by_size, storage,
-    team_id, thread_id,
+    Binding, Hook, Hooks, Library, barrier, define_helper, emit_if, erase_if_unused, homes, storage, team_id, thread_id,
 };
 use crate::marks::Role;
-use crate::openmp::Runtime;
 use crate::openmp::calls::StaticInit;
 use crate::openmp::sections::{self, Section};
 use crate::record::fragments::replay;
@@ -64,24 +61,16 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &SectionPlan<'_, 'c>) {
     plan.skipped.iter().for_each(|found| found.skip(module));
     Emitter::before(module, plan.end).call(reduce, &[list, state]);
 
-    if let Level::Teams { spmd, distribute } = plan.level {
-        distribute.into_iter().for_each(|init| deal_one_chunk(module, init, teams));
-        // Every thread would run all of a region that the runtime serialises, and fold it into the team's one copy.
-        for start in Runtime::Parallel.calls_in(plan.site.function()).into_iter().filter(|_| spmd) {
-            serialise_by_size(module, start);
-        }
+    if let Level::Teams { distribute: Some(init), .. } = plan.level {
+        deal_one_chunk(module, init, teams);
     }
 }
 
 /// Has the code use `home` for the copy, and leave its folding and destruction to the library.
 fn take_over<'c>(module: &Module<'c>, section: &Section<'c>, home: Value<'c>) {
-    let copy = section.copy.address;
     section.fold.skip(module);
     section.copy.destructor.into_iter().for_each(Value::erase);
-    let is_about_storage = |&user: &Value| is_lifetime_marker(user) || Runtime::FreeShared.is_called_by(user);
-    copy.users().into_iter().filter(is_about_storage).for_each(Value::erase);
-    copy.replace_uses_with(home);
-    copy.erase();
+    homes::move_variable(section.copy.address, home);
 }
 
 fn entry_points<'c>(library: &Library<'_, 'c>, plan: &SectionPlan<'_, 'c>) -> [Function<'c>; 2] {

@@ -7,9 +7,8 @@ use llvm::{AtomicRMWBinOp, Emitter, IntPredicate, Module, Op, Value};
 use super::histogram::{Histogram, PrivateArray, atomic_op};
 use super::sections;
 use super::versions::{Choices, Movable};
-use crate::analysis::is_lifetime_marker;
 use crate::gpu::dynamic_share::Borrowed;
-use crate::gpu::homes::{Arena, Home};
+use crate::gpu::homes::{Arena, Home, move_variable};
 use crate::gpu::{Library, barrier, block_size, define_helper, emit_if, storage, thread_id};
 use crate::openmp::lifetime::start_of_lives;
 use crate::openmp::sections::Section;
@@ -144,10 +143,7 @@ fn update_unless<'c>(emit: &Emitter<'_, 'c>, op: AtomicRMWBinOp, at: Value<'c>, 
 /// Has the code use `with` in place of the private array, and skip clang's loops over it.
 fn replace<'c>(module: &Module<'c>, array: &PrivateArray<'_, 'c>, with: Value<'c>) {
     [array.init, array.fold, array.combine].into_iter().for_each(|skipped| skipped.skip(module));
-    let private = array.copy.address;
-    private.users().into_iter().filter(|&user| is_lifetime_marker(user)).for_each(Value::erase);
-    private.replace_uses_with(with);
-    private.erase();
+    move_variable(array.copy.address, with);
 }
 
 /// Before `at`, has the threads of the block share out the elements. `body` gets an index and the `pointers`.
