@@ -31,7 +31,12 @@ INLINE void startLoop(Dispatch &loop, long lower, long upper, u64 chunk, bool dy
     chunk = length;
   const u64 chunks = length == 0 ? 0 : chunk != 0 ? (length - 1) / chunk + 1 : length < threads ? length : threads;
   const bool isShared = threads > 1 && dynamic != ordered;
-  loop = {lower, length, chunk, chunks, threads > 1 ? threadId() : 0, isShared && dynamic ? 0 : threads,
+  loop = {lower,
+          length,
+          chunk,
+          chunks,
+          threads > 1 ? threadId() : 0,
+          isShared && dynamic ? 0 : threads,
           isShared && ordered};
   if (isShared) {
     syncTeam(threads);

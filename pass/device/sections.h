@@ -1,8 +1,8 @@
 // Reductions of array sections whose length is known only at run time.
 //
 // A record holds one copy of each of a site's sections, and lives in an arena. Where that has no room for a record for
-// each thread or team, they take turns, a round at a time. Clang's own loops construct the elements; after each round
-// they are folded into the originals and destroyed here, in an order that depends only on the sizes.
+// each thread or team, they take turns, a round at a time. Clang's own loops construct objects; after each round
+// elements are folded into the originals and destroyed here, in an order that depends only on the sizes.
 #pragma once
 
 #include "meeting.h"
@@ -27,6 +27,9 @@ CONSTANT SectionArena *HOOK(section_arena)();
 CONSTANT u32 HOOK(section_count)();
 void HOOK(combine_element)(u32 section, char *into, char *from);
 void HOOK(destroy_element)(u32 section, char *element);
+// Whether the elements are numbers of up to 8 bytes under a built-in operator, and the bits that those start with.
+CONSTANT char HOOK(has_numbers)();
+u64 HOOK(identity)(u32 section);
 // A shared word in which thread 0 passes a value to its team.
 CONSTANT u64 *HOOK(team_word)();
 int vprintf(const char *format, void *arguments);
@@ -105,20 +108,68 @@ struct Crew {
   u32 member, size;
 };
 
+INLINE u64 loadNumber(const char *at, u64 size) {
+  return size == 8 ? *(u64 *)at : size == 4 ? *(u32 *)at : size == 2 ? *(unsigned short *)at : *at;
+}
+
+INLINE void storeNumber(char *at, u64 size, u64 bits) {
+  size == 8 ? *(u64 *)at = bits : size == 4 ? *(u32 *)at = bits : size == 2 ? *(unsigned short *)at = bits : *at = bits;
+}
+
+// One thread would take far longer over its own copy.
+INLINE void fillNumbers(const Section *sections, char *records, u64 step, u32 count, Crew crew) {
+  for (u32 at = 0; HOOK(has_numbers)() && at < HOOK(section_count)(); records += bytesOf(sections[at++])) {
+    const u64 size = sections[at].elementSize, identity = HOOK(identity)(at);
+    const u32 length = sections[at].count;
+#pragma nounroll
+    for (u32 task = crew.member; task < count * length; task += crew.size)
+      storeNumber(records + task / length * step + task % length * size, size, identity);
+  }
+}
+
+// A thread folds a run of elements at a time. The loads of numbers then overlap.
+constexpr u32 NumbersInRun = 8;
+INLINE u32 runsIn(const Section &section) {
+  return HOOK(has_numbers)() ? (section.count + NumbersInRun - 1) / NumbersInRun : section.count;
+}
+
+// Leaves a number ready for the next round, and destroys an object. The elements of a run lie evenly apart.
+extern "C" void ENTRY(fold_run)(const Section *sections, u32 at, u32 run, char *into, char *from) {
+  const u64 size = sections[at].elementSize;
+  if (!HOOK(has_numbers)()) {
+    HOOK(combine_element)(at, into + run * size, from + run * size);
+    return HOOK(destroy_element)(at, from + run * size);
+  }
+  const u32 length = sections[at].count, runs = runsIn(sections[at]);
+  u64 left[NumbersInRun], right[NumbersInRun];
+#pragma unroll
+  for (u32 each = 0; each < NumbersInRun; each++) {
+    // Past the end, it reads its first element again.
+    const u64 offset = (run + each * runs < length ? run + each * runs : run) * size;
+    left[each] = loadNumber(into + offset, size), right[each] = loadNumber(from + offset, size);
+  }
+  const u64 identity = HOOK(identity)(at);
+#pragma unroll
+  for (u32 each = 0; each < NumbersInRun; each++)
+    if (const u32 index = run + each * runs; index < length) {
+      HOOK(combine_element)(at, (char *)&left[each], (char *)&right[each]);
+      storeNumber(into + index * size, size, left[each]), storeNumber(from + index * size, size, identity);
+    }
+}
+
+extern "C" void HOOK(fold_run)(const Section *sections, u32 at, u32 run, char *into, char *from);
+
 // Folds each group of `Arity` among `count` records, `step` bytes apart, into its first.
 INLINE void foldGroups(const Section *sections, char *records, u64 step, u32 count, Crew crew) {
   for (u32 at = 0; at < HOOK(section_count)(); records += bytesOf(sections[at++])) {
     // An arena holds fewer than 2^32 elements.
-    const u32 length = sections[at].count, groups = (count + Arity - 1) / Arity;
+    const u32 runs = runsIn(sections[at]), groups = (count + Arity - 1) / Arity;
 #pragma nounroll
-    for (u32 task = crew.member; task < groups * length; task += crew.size) {
-      const u32 first = task / length * Arity;
-      char *const into = records + first * step + task % length * sections[at].elementSize;
+    for (u32 task = crew.member; task < groups * runs; task += crew.size) {
+      const u32 first = task / runs * Arity;
 #pragma nounroll
-      for (u32 child = 1; child < min(Arity, count - first); child++) {
-        HOOK(combine_element)(at, into, into + child * step);
-        HOOK(destroy_element)(at, into + child * step);
-      }
+      for (u32 child = 1; child < min(Arity, count - first); child++)
+        HOOK(fold_run)(sections, at, task % runs, records + first * step, records + (first + child) * step);
     }
   }
 }
@@ -129,10 +180,8 @@ template <class Original> INLINE void foldIntoOriginals(const Section *sections,
     // No other thread can reach a stack.
     const Crew crew = __nvvm_isspacep_local(original) ? Crew{all.member == 0 ? 0 : ~0u, 1} : all;
 #pragma nounroll
-    for (u64 index = crew.member; index < u64(sections[at].count); index += crew.size) {
-      HOOK(combine_element)(at, original + index * sections[at].elementSize, record + index * sections[at].elementSize);
-      HOOK(destroy_element)(at, record + index * sections[at].elementSize);
-    }
+    for (u32 run = crew.member; run < runsIn(sections[at]); run += crew.size)
+      HOOK(fold_run)(sections, at, run, original, record);
   }
 }
 
@@ -188,7 +237,7 @@ extern "C" void ENTRY(fold_rounds)(Section *sections, Copies &copies, u32 round,
 
 extern "C" void HOOK(fold_rounds)(Section *sections, Copies &copies, u32 round, u32 end);
 
-// Every thread constructs its own copy afterwards.
+// Every thread constructs its own objects afterwards.
 extern "C" void ENTRY(place_sections)(Section *sections, Copies &copies, u32 flags) {
   const u32 threads = copies.members = HOOK(threads)();
   const Crew team = teamOf(copies);
@@ -209,6 +258,9 @@ extern "C" void ENTRY(place_sections)(Section *sections, Copies &copies, u32 fla
       header.originals[at] = sections[at].original;
   }
   copies.block = (char *)fromLeader(u64(block), team, [&]() INLINE_LAMBDA { syncTeam(threads); });
+  fillNumbers(sections, copies.block + teamHeaderBytes(), copies.recordBytes, copies.records, team);
+  if (HOOK(has_numbers)() && threads > 1)
+    syncTeam(threads);
   HOOK(fold_rounds)(sections, copies, 0, team.member / copies.records);
   pointAt(sections, copies.block + teamHeaderBytes() + team.member % copies.records * copies.recordBytes);
 }
@@ -267,6 +319,7 @@ extern "C" u32 ENTRY(place_team_sections)(Section *sections, Copies &copies, u32
     const u64 joined = block.member == 0 ? u64(joinLaunch(copies)) : 0;
     copies.block = (char *)fromLeader(joined, block, []() INLINE_LAMBDA { __syncthreads(); });
     pointAt(sections, copies.block + gridHeaderBytes() + teamId() % copies.records * copies.recordBytes);
+    fillNumbers(sections, sections[0].copy, 0, 1, block);
   } else {
     pointAt(sections, HOOK(section_arena)()->pages.bytes);
   }

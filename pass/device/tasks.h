@@ -9,8 +9,7 @@
 // The start of clang's descriptor. Only that of a `taskloop` goes on after `priority`.
 struct Task {
   void *shared;
-  // The runtime's pointer to the entry, which has served its purpose once the task runs.
-  u64 hasNextPart;
+  void *entry;
   u32 part;
   void *destructor;
   u64 priority, lower, upper, stride;
@@ -27,20 +26,15 @@ CONSTANT char HOOK(task_is_loop)();
 
 extern "C" void ENTRY(open_task)(Task *task, u64 bytes) { task->shared = reinterpret_cast<char *>(task) + bytes; }
 
-// One task runs a whole `taskloop`. An untied task has a part for each point at which it could have moved.
+// One task runs a whole `taskloop`.
 extern "C" int ENTRY(run_task)(int thread, Task *task) {
   if (HOOK(task_is_loop)())
     task->hasLastIteration = 1;
   task->part = 0;
-  do {
-    task->hasNextPart = 0;
-    HOOK(task_entry)(thread, task);
-  } while (task->hasNextPart);
+  HOOK(task_entry)(thread, task);
   HOOK(task_destructor)(thread, task);
   return 0;
 }
-
-extern "C" void ENTRY(resume_task)(Task *task) { task->hasNextPart = 1; }
 
 INLINE u64 *taskLock() {
   return HOOK(task_locks)() + (teamId() + u32(__nvvm_read_ptx_sreg_gridid())) % contract::TASK_LOCKS;

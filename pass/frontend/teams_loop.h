@@ -31,7 +31,9 @@ public:
     const auto canMove = [&](const Item &Each) {
       // The bounds of a section might change within the region.
       const auto *Variable = isa<DeclRefExpr>(Each.Original) ? dyn_cast<VarDecl>(Each.whole()) : nullptr;
-      return Variable && Teams.getInnermostCapturedStmt()->capturesVariable(Variable) && !Rest.Named.contains(Variable);
+      // The region would go on naming the original of a `declare target` variable.
+      return Variable && !Variable->hasAttr<OMPDeclareTargetDeclAttr>() &&
+             Teams.getInnermostCapturedStmt()->capturesVariable(Variable) && !Rest.Named.contains(Variable);
     };
     if (!llvm::all_of(itemsOf(*Loop), canMove))
       return;
@@ -54,7 +56,8 @@ public:
     if (bindsToTeams(Loop, IsInTeams) && Loop.hasClausesOfKind<OMPReductionClause>())
       Diagnostics.Report(Loop.getBeginLoc(), Diagnostics.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
           << "a 'loop' that is bound to teams can only reduce if it ends a target region's teams, and only whole "
-             "variables that they use nowhere else; write 'teams loop' as one directive [WF160]";
+             "variables that they use nowhere else and that are not 'declare target'; write 'teams loop' as one "
+             "directive [WF160]";
   }
 
   bool dataTraverseStmtPre(Stmt *Statement) {

@@ -35,7 +35,7 @@ void run(int forks) {
 #pragma omp parallel if (omp_get_team_num() == forks)
   {
 #pragma omp barrier
-#pragma omp for
+#pragma omp for schedule(dynamic, 7)
     for (int i = 0; i < n; i++)
 #pragma omp atomic
       sum++;

@@ -42,9 +42,12 @@ template <bool Visible> void run(int zero) {
   {
 #pragma omp task in_reduction(+ : sum) untied
     {
-      long kept = 10;
+      long kept = zero;
       sum += 1;
+      for (int step = 0; step < 10; step++) {
 #pragma omp taskyield
+        kept++;
+      }
       sum += through<Visible>(kept);
     }
 #pragma omp task in_reduction(+ : sum) if (zero) depend(in : zero) untied

@@ -57,3 +57,9 @@ pub fn loads_element(instruction: Value) -> bool {
 pub fn stores_element(instruction: Value) -> bool {
     as_store(instruction).is_some_and(|(_, address)| is_element(address))
 }
+
+/// Whether a call annotates a variable with this text, which ends in a zero.
+pub fn annotates(call: Value, text: &[u8]) -> bool {
+    let found = || call.arguments().get(1)?.strip_casts().initializer()?.as_bytes();
+    call.callee_name().starts_with("llvm.var.annotation") && found().as_deref() == Some(text)
+}

@@ -51,6 +51,9 @@ pub enum Hook {
     SectionCount,
     CombineElement,
     DestroyElement,
+    HasNumbers,
+    Identity,
+    FoldRun,
     FoldRounds,
     TeamWord,
     // Scans.

@@ -92,6 +92,7 @@ pub fn fold_after(block: Block) -> Option<Vec<Block>> {
 /// ```
 pub fn reduces_or_scans(call: Value) -> bool {
     Runtime::HostReduce.is_called_by(call)
+        || super::scan::marks_serialised(call)
         || (call.calls("llvm.ceil.f64") && call.operand(0).is_some_and(|log| log.calls("llvm.log2.f64")))
 }
 

@@ -13,6 +13,7 @@ use llvm::{Dominators, Function, FunctionExt, Module, Value};
 use super::kernel::Kernel;
 use super::reduction::{Level, Reduction, reduce_calls};
 use super::region::Region;
+use super::runtime::is_runtime;
 use super::runtime_use::{is_provided, user_callees};
 use super::scan::serial::SerialScan;
 use super::scope::Scope;
@@ -69,6 +70,13 @@ impl<'m, 'c> Model<'m, 'c> {
     /// The served ones among the [holders](Self::holders).
     pub fn served_holders(&self, instructions: Vec<Value<'c>>) -> Vec<Function<'c>> {
         self.holders(instructions).into_iter().filter(|&function| self.serves(function)).collect()
+    }
+
+    /// The same, with those that a served function runs. All regions of a kernel share its block.
+    pub fn holders_under_served(&self, instructions: Vec<Value<'c>>) -> Vec<Function<'c>> {
+        let served = self.module.get_functions().filter(|&function| self.serves(function));
+        let code = CallGraph::below(served, Link::Callback, |edge| !is_runtime(&edge.to.name()));
+        self.holders(instructions).into_iter().filter(|&function| code.contains(function)).collect()
     }
 
     /// The functions that hold any of these instructions, in the module's order.

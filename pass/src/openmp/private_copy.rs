@@ -90,6 +90,11 @@ impl<'c> ArrayLoop<'c> {
         self.guard.set_operand(0, module.context.bool_type().const_all_ones().into());
     }
 
+    /// The one value that the loop's first block stores.
+    pub fn stored(self) -> Option<Value<'c>> {
+        only(self.header().instructions().into_iter().filter_map(as_store)).map(|(value, _)| value)
+    }
+
     pub fn header(self) -> Block<'c> {
         self.element.block().expect("a phi")
     }

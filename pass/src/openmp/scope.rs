@@ -1,9 +1,10 @@
 //! Which code the plugin serves. The rest stays as clang made it.
 
-use llvm::{Function, Module, Value};
+use llvm::{Function, FunctionExt, Module, Value};
 
 use super::region::runs;
 use super::runtime_state::can_query_runtime;
+use super::scan::marks_serialised;
 use crate::analysis::{CallGraph, Link};
 use crate::diagnostics::Switch;
 use crate::marks::Mark;
@@ -47,10 +48,12 @@ impl<'c> Scope<'c> {
             let holders = calls.into_iter().filter_map(Value::function).chain(marked);
             CallGraph::above(holders.take_while(|_| wanted && is_usable), Link::Callback, runs)
         };
+        let annotators = module.get_functions().filter(|function| function.name().starts_with("llvm.var.annotation"));
+        let serialised = annotators.flat_map(FunctionExt::direct_calls).filter(|&call| marks_serialised(call));
         // A scan counts once it has been replaced. One that is left keeps the runtime's barriers and regions.
         Self {
             reducing: leading_to(constructs.has_reductions(), Mark::Reduces, reductions),
-            scanning: leading_to(constructs.has_scans(), Mark::Scans, Vec::new()),
+            scanning: leading_to(constructs.has_scans(), Mark::Scans, serialised.collect()),
         }
     }
 

@@ -14,7 +14,7 @@ use super::fragment::{Fragment, rest_of_block};
 use super::private_copy::{ArrayLoop, PrivateCopy};
 use super::reduction::Level;
 use super::runtime_use::is_provided;
-use crate::analysis::{CallGraph, Link, SECTIONS_MARKER, as_store, object_of};
+use crate::analysis::{CallGraph, Link, SECTIONS_MARKER, annotates, as_store, object_of};
 use crate::diagnostics::{Reason, require};
 
 const ANNOTATION: &[u8] = b"warpfold.section\0";
@@ -43,8 +43,7 @@ pub fn markers<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
 }
 
 pub fn is_annotation(call: Value) -> bool {
-    let text = || call.arguments().get(1)?.strip_casts().initializer()?.as_bytes();
-    call.callee_name().starts_with("llvm.var.annotation") && text().as_deref() == Some(ANNOTATION)
+    annotates(call, ANNOTATION)
 }
 
 /// Whether a private copy stands for a section.

@@ -6,7 +6,9 @@
 //! call i32 @__kmpc_omp_task(ptr @loc, i32 %id, ptr %task)   ; or with a false `if`: begin_if0, @entry, complete_if0
 //! ```
 
-use llvm::{Function, FunctionExt, Module, Op, Value};
+use std::iter::successors;
+
+use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
 
 use super::Runtime;
 use super::calls::{TaskAlloc, task_descriptor};
@@ -60,12 +62,22 @@ impl<'c> Task<'c> {
         kinds.into_iter().flat_map(|kind| self.calls(kind)).filter_map(Value::next).collect()
     }
 
-    /// The calls by which an untied task asks to be run again, for its next part.
-    pub fn resumptions(&self) -> Vec<Value<'c>> {
-        let is_own = |descriptor: Value| source(descriptor).as_parameter().is_some();
-        let mut starts = Runtime::TaskStart.calls_in(self.code);
-        starts.retain(|&start| task_descriptor(start).is_some_and(is_own));
-        starts
+    /// The calls by which an untied task asks to be run again, each with the block that its next part starts in.
+    ///
+    /// ```text
+    /// switch i32 %part, label %done [ i32 0, label %first  i32 1, label %second ... ]
+    /// store i32 1, ptr %part_address
+    /// call i32 @__kmpc_omp_task(ptr @loc, i32 %id, ptr %own_descriptor)
+    /// ```
+    pub fn resumptions(&self) -> Vec<(Value<'c>, Block<'c>)> {
+        let switch = self.code.instructions().into_iter().find(|at| at.is(Op::Switch));
+        let parts = switch.and_then(Value::block).map_or(Vec::new(), BlockExt::successors);
+        let resume = |start: Value<'c>| {
+            source(task_descriptor(start)?).as_parameter()?;
+            let (part, _) = successors(start.previous(), |at| at.previous()).find_map(as_store)?;
+            Some((start, *parts.get(usize::try_from(part.as_int()?).ok()? + 1)?))
+        };
+        Runtime::TaskStart.calls_in(self.code).into_iter().filter_map(resume).collect()
     }
 
     /// Whether the code may do more with a private copy than load and store it.

@@ -23,3 +23,15 @@ void loops(int n, int x, int *out) {
     *out = x;
   }
 }
+
+#pragma omp declare target
+int global;
+#pragma omp end declare target
+
+void loopOverGlobal(int n) {
+#pragma omp target teams
+  // CHECK: :[[#@LINE+1]]:{{.*}} error: a 'loop' that is bound to teams can only reduce {{.*}} [WF160]
+#pragma omp loop reduction(+ : global)
+  for (int i = 0; i < n; i++)
+    global++;
+}

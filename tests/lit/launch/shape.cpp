@@ -136,3 +136,18 @@ void indirect(int n, double *x, double &s, int (*ask)()) {
     x[400 + r] = t + row[r % 400];
   }
 }
+
+void scannedRows(int n, int *x) {
+  // The front end has made the host's version of the scan a plain loop.
+  // CHECK: remark: number of teams is chosen
+#pragma omp target teams distribute
+  for (int row = 0; row < n; row++) {
+    int sum = 0;
+#pragma omp parallel for reduction(inscan, + : sum)
+    for (int i = 0; i < 99; i++) {
+      sum += i;
+#pragma omp scan inclusive(sum)
+      x[99 * row + i] = sum;
+    }
+  }
+}

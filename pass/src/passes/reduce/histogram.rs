@@ -11,7 +11,7 @@
 use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
-use llvm::{AtomicRMWBinOp, BlockExt, Dominators, FunctionExt, Module, Op, Value};
+use llvm::{AtomicRMWBinOp, Dominators, FunctionExt, Module, Op, Value};
 
 use super::plan::Plan;
 use super::report;
@@ -147,8 +147,8 @@ impl<'a, 'c> PrivateArray<'a, 'c> {
     /// The operator that clang folds with, and the identity that it initialises with.
     fn operator(&self) -> Option<(Op, Value<'c>)> {
         let combined =
-            stored_in(self.fold).filter(|value| value.operands().iter().all(|operand| operand.is(Op::Load)))?;
-        combined.op().zip(stored_in(self.init).filter(|value| value.is_constant()))
+            self.fold.stored().filter(|value| value.operands().iter().all(|operand| operand.is(Op::Load)))?;
+        combined.op().zip(self.init.stored().filter(|value| value.is_constant()))
     }
 
     /// Whether the teams region does nothing with its copy but hand it to the region.
@@ -184,11 +184,6 @@ pub fn atomic_op(op: Op) -> Option<AtomicRMWBinOp> {
         Op::Xor => AtomicRMWBinOp::Xor,
         _ => return None,
     })
-}
-
-/// The value that a one-block array loop stores.
-fn stored_in(found: ArrayLoop) -> Option<Value> {
-    only(found.header().instructions().into_iter().filter_map(as_store)).map(|(value, _)| value)
 }
 
 /// Whether the address is in a stack variable of this function or, by way of its parameters, of a caller.

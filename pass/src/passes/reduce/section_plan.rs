@@ -43,6 +43,8 @@ pub struct SectionPlan<'a, 'c> {
     pub level: Level<'c>,
     /// What the device library may do, as flags of the contract.
     pub flags: u32,
+    /// If all sections hold small numbers under built-in operators, the value that each starts with.
+    pub identities: Option<Vec<Value<'c>>>,
     /// The instruction before which the copies are complete.
     pub end: Value<'c>,
     /// The loops over these sections in the combiner of the directive's other variables.
@@ -71,6 +73,7 @@ impl<'a, 'c> SectionPlan<'a, 'c> {
             sections: site.sections.iter().collect(),
             level: Level::Alone,
             flags: 0,
+            identities: None,
             end: site.sections[0].fold.guard,
             skipped: Vec::new(),
             arena: format!("sections_v1_{height}"),
@@ -78,7 +81,7 @@ impl<'a, 'c> SectionPlan<'a, 'c> {
         };
         let Some(plan) = plans.iter_mut().find(|plan| position_in(plan.reduction, &site.sections[0]).is_some()) else {
             require(site.reduce_call().is_none(), "the reduction around it is left as it is")?;
-            return Ok(Some(found));
+            return Ok(Some(found.with_identities()));
         };
 
         let reduction = plan.reduction;
@@ -107,7 +110,16 @@ impl<'a, 'c> SectionPlan<'a, 'c> {
                 }
             }
         }
-        Ok((!found.sections.is_empty()).then_some(found))
+        Ok((!found.sections.is_empty()).then(|| found.with_identities()))
+    }
+
+    fn with_identities(self) -> Self {
+        let identity = |section: &&Section<'c>| {
+            let is_number = self.site.has(SECTIONS_BUILT_IN) && matches!(section.copy.size, 1 | 2 | 4 | 8);
+            let is_whole = |value: &Value<'c>| value.ty() == Some(section.copy.element) && !value.is_pointer();
+            section.init.stored().filter(|value| is_number && value.is_constant() && is_whole(value))
+        };
+        Self { identities: self.sections.iter().map(identity).collect(), ..self }
     }
 }
 

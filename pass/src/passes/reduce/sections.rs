@@ -45,6 +45,9 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &SectionPlan<'_, 'c>) {
 
     for (at, (section, count)) in (0..).zip(plan.sections.iter().zip(counts)) {
         let mut constructs = emit.compare(IntPredicate::SGT, count, module.i64(0));
+        if plan.identities.is_some() {
+            constructs = module.int_type(1).const_zero().into();
+        }
         if let Level::Teams { spmd, .. } = plan.level {
             constructs = emit.binary(Op::And, constructs, emit.compare(IntPredicate::ULT, team_id(&emit), teams));
             if spmd {
@@ -86,7 +89,13 @@ fn entry_points<'c>(library: &Library<'_, 'c>, plan: &SectionPlan<'_, 'c>) -> [F
         (Hook::SequentialOnly, Binding::Function(guard)),
         (Hook::CombineElement, Binding::Function(define_combine(module, &plan.sections))),
         (Hook::DestroyElement, Binding::Function(define_destroy(module, &plan.sections))),
+        (
+            Hook::HasNumbers,
+            Binding::Constant(module.int_type(8).const_int(plan.identities.is_some().into(), false).into()),
+        ),
+        (Hook::Identity, Binding::Function(define_identity(module, plan.identities.as_deref().unwrap_or_default()))),
     ]);
+    hooks.insert(Hook::FoldRun, Binding::Function(library.instantiate("fold_run", &hooks)));
     match plan.level {
         Level::Teams { spmd, .. } => {
             hooks.insert(Hook::IsSpmd, Binding::Constant(module.int_type(8).const_int(spmd.into(), false).into()));
@@ -133,6 +142,17 @@ fn define_destroy<'c>(module: &Module<'c>, sections: &[&Section<'c>]) -> Functio
         if let Some(destructor) = section.copy.destructor {
             emit.replay(destructor).set_operand(0, elements[0]);
         }
+    })
+}
+
+fn define_identity<'c>(module: &Module<'c>, identities: &[Value<'c>]) -> Function<'c> {
+    let long = module.int_type(64).into();
+    define_helper(module, "identity", Some(long), &[module.int_type(32).into()], |emit, section| {
+        Some((0..).zip(identities).fold(module.i64(0), |others, (at, &identity)| {
+            let size = module.size_of(identity.basic().get_type());
+            let bits = emit.resize(emit.cast(Op::BitCast, identity, module.int_type(8 * size as u32)), long);
+            emit.select(emit.compare(IntPredicate::EQ, section[0], module.i32(at)), bits, others)
+        }))
     })
 }
 

@@ -12,7 +12,6 @@ use crate::diagnostics::{Reason, Report, require};
 use crate::gpu::{Binding, Hook, Hooks, Library, define_helper};
 use crate::marks::Role;
 use crate::openmp::Runtime;
-use crate::openmp::calls::task_descriptor;
 use crate::openmp::task::Task;
 use crate::openmp::thread_states::{leading_to, needs_state};
 
@@ -76,9 +75,9 @@ fn wrap_entry<'c>(library: &Library<'_, 'c>, task: &Task<'c>) -> Function<'c> {
     let calls = task.alloc.call.users().into_iter().filter(|user| user.callee() == Some(entry));
     calls.for_each(|call| call.set_callee(run));
     task.alloc.call.replace_operand(entry.into(), run.into());
-    for call in task.resumptions() {
-        let descriptor = task_descriptor(call).expect("a checked call");
-        Emitter::before(module, call).call(library.instantiate("resume_task", &Hooks::new()), &[descriptor]);
+    // On the device, clang keeps an untied task's variables on the stack. So it must not return between its parts.
+    for (call, next_part) in task.resumptions() {
+        Emitter::open_before(module, call).branch(next_part);
         call.erase();
     }
     run
