@@ -44,8 +44,7 @@ INLINE u64 *taskLock() {
 extern "C" char ENTRY(lock_for_task)(void *item, char holds) {
   const u64 self = 1ul << 63 | u64(__nvvm_read_ptx_sreg_gridid()) << 42 | u64(teamId()) << 10 | threadId();
   // A generic kernel's main thread runs alone, and its task may start a region whose tasks need the lock.
-  const bool isMain = !HOOK(is_spmd)() && threadId() == ((blockSize() - 1) & -WarpSize);
-  if (holds || isMain || __nvvm_isspacep_local(item) || peek(taskLock()) == self)
+  if (holds || isMainThread() || __nvvm_isspacep_local(item) || peek(taskLock()) == self)
     return holds;
   while (!replace(taskLock(), 0ul, self))
     ;

@@ -224,6 +224,27 @@ extern "C" void ENTRY(release_home)(char *home) {
     Slots{home, u32((home - HOOK(arena_slots)()) / HOOK(record_size)())}.unlock();
 }
 
+extern "C" void *malloc(u64 bytes);
+extern "C" void free(void *block);
+
+INLINE bool isMainThread() { return !HOOK(is_spmd)() && threadId() == ((blockSize() - 1) & -WarpSize); }
+
+// A place for a variable of a function that any thread may run. Only a main thread starts regions with other threads.
+extern "C" char *ENTRY(heap_home)(char *stack, u64 bytes, u64 align, void **block) {
+  // If OpenMPOpt had every thread run this, it would let only one of them fill its stack.
+  asm volatile("" ::: "memory");
+  *block = nullptr;
+  if (!isMainThread())
+    return stack;
+  *block = malloc(bytes + align);
+  return reinterpret_cast<char *>((u64(*block) + align - 1) & -align);
+}
+
+extern "C" void ENTRY(free_home)(void **block) {
+  if (*block)
+    free(*block);
+}
+
 // Without LTO, clang links only the runtime functions that it calls itself, and does so before the plugin runs. These
 // entry points answer from that runtime's state when the functions that would are missing.
 extern "C" {
@@ -233,7 +254,6 @@ CONSTANT u32 *HOOK(runtime_team_size)();
 CONSTANT u32 *HOOK(runtime_has_thread_states)();
 // Each thread's own control variables, if it has any.
 CONSTANT u32 ***HOOK(runtime_thread_states)();
-void free(void *);
 
 char ENTRY(is_spmd)() { return *HOOK(runtime_spmd_flag)() != 0; }
 

@@ -4,6 +4,7 @@
 // agree on. The library also loads into opt, which has none of clang's symbols, so build.rs makes the references to
 // them weak. The headers make one translation unit, because clang's take long to compile.
 
+#include "declare_target.h"
 #include "private_copies.h"
 #include "scans.h"
 #include "sections.h"
@@ -80,22 +81,24 @@ private:
   const Settings &Use;
   llvm::DenseSet<const void *> &Seen;
   struct Enclosing {
-    OpenMPDirectiveKind Kind;
+    const OMPExecutableDirective *Directive;
     bool WasInTargetRegion;
   };
   SmallVector<Enclosing> Around;
 
   void enter(const OMPExecutableDirective *Directive) {
-    Around.push_back({Directive->getDirectiveKind(), Here.InTargetRegion});
+    Around.push_back({Directive, Here.InTargetRegion});
     Here.InTargetRegion |= isOpenMPTargetExecutionDirective(Directive->getDirectiveKind());
+  }
+
+  OpenMPDirectiveKind parentKind() const {
+    return Around.size() > 1 ? Around.end()[-2].Directive->getDirectiveKind() : OMPD_unknown;
   }
 
   void repair(OMPExecutableDirective &Directive) {
     DiagnosticsEngine &Diagnostics = Here.Actions.getDiagnostics();
     if (Use.MovesLoopReductions) {
-      TeamsLoops::check(Diagnostics, Directive,
-                        Around.size() > 1 &&
-                            llvm::is_contained({OMPD_teams, OMPD_target_teams}, Around.end()[-2].Kind));
+      TeamsLoops::check(Diagnostics, Directive, llvm::is_contained({OMPD_teams, OMPD_target_teams}, parentKind()));
       TeamsLoops::moveClauses(Here, Directive);
     }
     const Items All = itemsOf(Directive);
@@ -106,6 +109,8 @@ private:
       return;
     if (Use.Zeroes && (Use.IsDevice || Here.InTargetRegion))
       llvm::for_each(All, zeroBeforeConstructing);
+    if (Use.Reduces && Here.InTargetRegion)
+      repairGlobals(Directive, All);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)
@@ -123,6 +128,17 @@ private:
         Seen.insert(Inner);
   }
 
+  void repairGlobals(OMPExecutableDirective &Directive, const Items &All) {
+    SmallVector<const OMPExecutableDirective *> FromTarget;
+    for (const Enclosing &Each : Around)
+      if (Each.WasInTargetRegion || isOpenMPTargetExecutionDirective(Each.Directive->getDirectiveKind()))
+        FromTarget.push_back(Each.Directive);
+    for (const Item &Each : All) {
+      refuseCopyOfGlobal(Here, FromTarget, Each);
+      NestedReferences::repair(Here, Directive, Each);
+    }
+  }
+
   // These do not compile otherwise, so it makes no difference where they are.
   void repairForHost(const Items &All) {
     for (const Item &Each : All)
@@ -132,7 +148,7 @@ private:
   void repairForDevice(OMPExecutableDirective &Directive, const Items &All) {
     refuseTwoPartsOfOneArray(Here, All);
     if (!All.empty())
-      refuseUnimplemented(Here, Directive, Around.size() > 1 ? Around.end()[-2].Kind : OMPD_unknown);
+      refuseUnimplemented(Here, Directive, parentKind());
     for (const Item &Each : All) {
       refusePointerOnTheWay(Here, Each);
       spellOutInitializer(Here, Each);

@@ -9,13 +9,17 @@
 
 namespace warpfold {
 
+inline Expr *asCaptured(ASTContext &Context, DeclRefExpr &Reference) {
+  return DeclRefExpr::Create(Context, {}, {}, Reference.getDecl(), true, Reference.getLocation(), Reference.getType(),
+                             Reference.getValueKind());
+}
+
 // Marks the references below a statement that `wanted` accepts.
 template <class Wanted> void markCaptured(ASTContext &Context, Stmt *Parent, Wanted wanted) {
   for (Stmt *&Child : Parent->children()) {
     auto *Reference = dyn_cast_or_null<DeclRefExpr>(Child);
     if (Reference && Reference->isNonOdrUse() != NOUR_Unevaluated && wanted(*Reference))
-      Child = DeclRefExpr::Create(Context, {}, {}, Reference->getDecl(), true, Reference->getLocation(),
-                                  Reference->getType(), Reference->getValueKind());
+      Child = asCaptured(Context, *Reference);
     else if (Child)
       markCaptured(Context, Child, wanted);
   }

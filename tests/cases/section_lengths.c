@@ -30,11 +30,13 @@ int main(int argc, char **argv) {
   CHECK(sums[n - 1], 500);
   CHECK(sums[n - 1400001], 500);
 
-  // Every team has work here, so they take turns.
+#ifdef __OPTIMIZE__
+  // Every team has work here, so they take turns. One thread folds for each, which takes a minute if unoptimised.
 #pragma omp target teams distribute map(sums[ : n]) reduction(max : sums[ : n]) dist_schedule(static, 1) num_teams(25)
   for (int i = 0; i < 25; i++)
     sums[i] = i + 1;
   CHECK(sums[0] + sums[24], 26);
+#endif
 
 #pragma omp target teams distribute parallel for map(fixed) reduction(+ : fixed) thread_limit(32)
   for (int i = 0; i < 3000; i++)

@@ -31,7 +31,7 @@ switches! {
     RepairRaces c"warpfold-repair-races" c"Keep a generic kernel's sequential code from racing after OpenMPOpt",
     RepairThreadLimit c"warpfold-repair-thread-limit" c"Give a generic kernel with a small thread_limit a second warp",
     RepairThreadStates c"warpfold-repair-thread-states" c"Keep a task or a nested region from serialising later regions",
-    RepairRecursion c"warpfold-repair-recursion" c"Take norecurse off a region or task that may start another",
+    RepairRecursion c"warpfold-repair-recursion" c"Keep OpenMPOpt from overlooking nested regions and recursive functions",
     RepairSerialRegions c"warpfold-repair-serial-regions" c"Have one thread run an SPMD kernel's region whose if clause is false",
     RepairSharedHelpers c"warpfold-repair-shared-helpers" c"Give kernels their own copies of the functions that they call",
     RepairConvergence c"warpfold-repair-convergence" c"Mark the start of parallel regions convergent",

@@ -4,8 +4,14 @@
 // RUN: not %omp_ir %wf -DPOINTER %s 2>&1 | FileCheck %s --check-prefix=POINTER
 // RUN: not %omp_ir %wf -DLOCAL %s 2>&1 | FileCheck %s --check-prefix=LOCAL
 // RUN: not %omp_ir %wf -DSCAN %s 2>&1 | FileCheck %s --check-prefix=SCAN
+// RUN: not %omp_ir %wf -DCOPY %s 2>&1 | FileCheck %s --check-prefix=COPY
+// RUN: not %omp_ir %wf -DNESTED %s 2>&1 | FileCheck %s --check-prefix=NESTED
 // RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
 // RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}
+
+#pragma omp declare target
+int global;
+#pragma omp end declare target
 
 void device(int *a, int **rows, int n) {
 #pragma omp target
@@ -21,6 +27,16 @@ void device(int *a, int **rows, int n) {
 #elif LOCAL
     // LOCAL: refusals.cpp:[[#@LINE+1]]:{{.*}} error: variable length arrays are not supported
     int local[n];
+#elif COPY
+    // COPY: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang would reduce into a copy of this{{.*}} [WF160]
+#pragma omp simd reduction(+ : global)
+    for (int i = 0; i < n; i++)
+      global++;
+#elif NESTED
+#pragma omp parallel reduction(+ : global)
+#pragma omp parallel
+    // NESTED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reach the private copy{{.*}} [WF160]
+    global++;
 #elif MASKED
     // MASKED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: this clang cannot compile 'masked taskloop'{{.*}} [WF160]
 #pragma omp masked taskloop reduction(+ : n)

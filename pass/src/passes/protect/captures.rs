@@ -11,20 +11,20 @@ use remarks::{CAPTURE_NOT_SHARED, NOT_REPAIRED};
 use crate::analysis::{CallGraph, Link, as_store};
 use crate::diagnostics::{Reason, Report, Switch, require};
 use crate::gpu::homes::{Home, Lifetime};
-use crate::gpu::{Library, homes};
+use crate::gpu::{Hook, Hooks, Library, homes};
 use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::captures::{Exposed, exposed_variables};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::runtime_use::user_callees;
+use crate::openmp::scope::could_call;
 
 /// Moves the variables of the kernel's functions that lead to a region, and of the `others`. Only this kernel's main thread
 /// may run any of them, so that a variable can have a single home. Gives whether no region can reach a stack any more.
 pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Iterator<Item = Function<'c>>) -> bool {
     let module = library.module;
     let code = user_callees([kernel.function]);
-    let starters = code.functions().filter(|&function| !Runtime::Parallel.calls_in(function).is_empty());
-    let forking = CallGraph::above(starters, Link::Call, |edge| code.contains(edge.from));
+    let forking = forking(&code);
     let recursive = code.recursive();
     let may_wait = code.functions().filter_map(Role::of).any(Role::is_across_teams);
 
@@ -42,6 +42,38 @@ pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Ite
         }
     }
     all_moved
+}
+
+/// The same for the functions that the `kernels` may reach by indirect calls, and those that they call. Any thread may run
+/// these, so a variable goes on the heap, and only when a main thread does.
+pub fn share_behind_pointers<'c>(library: &Library<'_, 'c>, kernels: &[Kernel<'c>], targets: &[Function<'c>]) {
+    let module = library.module;
+    let sequential = || user_callees(kernels.iter().map(|kernel| kernel.function));
+    let calls_one = |function: Function<'c>| function.instructions().into_iter().any(|call| could_call(call, targets));
+    if targets.is_empty() || !Switch::RepairCaptures.is_on() || !sequential().functions().any(calls_one) {
+        return;
+    }
+    let hooks = Hooks::from([(Hook::IsSpmd, library.is_spmd())]);
+    let entry = |name| library.out_of_line(name, || hooks.clone());
+    for function in forking(&user_callees(targets.iter().copied())).functions() {
+        for exposed in exposed_variables(module, function) {
+            let Some(size) = exposed.size else { continue };
+            let at_entry = Emitter::at_entry(module, function);
+            let stack = at_entry.alloca(module.int_type(8).array_type(size as u32), exposed.align);
+            let block = at_entry.alloca(module.pointer_type(), 8);
+            let lifetime = sequential_part(function);
+            let arguments = [stack, module.i64(size), module.i64(exposed.align), block];
+            let address = Emitter::before(module, lifetime.start).call(entry("heap_home"), &arguments);
+            lifetime.ends.iter().for_each(|&end| _ = Emitter::before(module, end).call(entry("free_home"), &[block]));
+            homes::move_capture(module, exposed, Home::Arena(None), address);
+        }
+    }
+}
+
+/// The functions of this code that lead to the start of a region.
+fn forking<'c>(code: &CallGraph<'c>) -> CallGraph<'c> {
+    let starters = code.functions().filter(|&function| !Runtime::Parallel.calls_in(function).is_empty());
+    CallGraph::above(starters, Link::Call, |edge| code.contains(edge.from))
 }
 
 fn move_to_home<'c>(

@@ -17,7 +17,7 @@ mod spmd_only;
 mod thread_limit;
 mod thread_states;
 
-use llvm::FunctionExt;
+use llvm::{Function, FunctionExt};
 
 use crate::diagnostics::Switch;
 use crate::gpu::{Bitcode, Library, convergence};
@@ -36,9 +36,13 @@ pub fn run(model: &Model) -> bool {
     convergence::mark_region_start(module);
     if !generic.is_empty() {
         let library = Library::open(module, Bitcode::Team);
+        let behind_pointers = model.scope().behind_pointers();
         for &kernel in &generic {
-            protect_generic(&library, model, kernel);
+            protect_generic(&library, model, kernel, &behind_pointers);
+            recursion::keep_allocations(module, kernel);
         }
+        // After the kernels have made their copies, whose variables have better homes.
+        captures::share_behind_pointers(&library, &generic, &behind_pointers);
     }
     // In a generic kernel, too, thread 0 alone reduces across teams.
     let across_teams = module.get_functions().filter(|&function| Role::of(function).is_some_and(Role::is_across_teams));
@@ -58,7 +62,12 @@ pub fn run(model: &Model) -> bool {
 }
 
 /// One kernel at a time, because giving it its own helpers changes which functions the next one has to itself.
-fn protect_generic<'c>(library: &Library<'_, 'c>, model: &Model<'_, 'c>, kernel: Kernel<'c>) {
+fn protect_generic<'c>(
+    library: &Library<'_, 'c>,
+    model: &Model<'_, 'c>,
+    kernel: Kernel<'c>,
+    behind_pointers: &[Function<'c>],
+) {
     let mut own = kernel.own_functions();
     shared_helpers::isolate(library.module, &[kernel.function]);
     let needs_spmd = !captures::share(library, kernel, own.iter().copied().filter(|&function| model.serves(function)));
@@ -69,5 +78,5 @@ fn protect_generic<'c>(library: &Library<'_, 'c>, model: &Model<'_, 'c>, kernel:
     if !kernel.function.has_attribute("optnone") && (needs_spmd || spmd_only::mode_matters(library.module, kernel)) {
         own = spmd_only::allow_spmd(library, kernel, &lenders);
     }
-    races::guard(library, &own, &lenders, needs_spmd);
+    races::guard(library, &own, &lenders, behind_pointers, needs_spmd);
 }

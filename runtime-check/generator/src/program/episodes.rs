@@ -14,6 +14,10 @@ pub enum Episode {
     ControlVariable,
     /// A `simd` loop reduces a local whose address is taken, so that clang keeps it off the stack.
     LentToSimd,
+    /// A function reduces, and then calls itself.
+    Recursion,
+    /// A function that reduces over a structure passed by value is called through a pointer.
+    BehindPointer,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,7 +31,24 @@ pub enum Mover {
 impl Episode {
     pub fn random(rng: &mut Rng) -> Self {
         let view = Self::View(pick(rng, &[Mover::Nobody, Mover::SequentialCode, Mover::Region, Mover::CalleeOfRegion]));
-        pick(rng, &[view, view, view, Self::Task, Self::NestedRegion, Self::ControlVariable, Self::LentToSimd])
+        let with_state = pick(rng, &[Self::Task, Self::NestedRegion, Self::ControlVariable]);
+        pick(rng, &[view, view, with_state, with_state, Self::LentToSimd, Self::Recursion, Self::BehindPointer])
+    }
+
+    /// Defines the function that it calls, if it has one.
+    pub fn define(self, code: &mut Code) {
+        let (head, term, rest) = match self {
+            Self::Recursion => ("u64 levels(u64 w, int depth) {", "w + j", "depth ? levels(w + 1, depth - 1) : 0"),
+            Self::BehindPointer => ("struct Pair { u64 of[2]; }; u64 pairs(Pair pair) {", "pair.of[j % 2]", "0"),
+            _ => return,
+        };
+        code.line(head);
+        code.line("u64 sum = 0;");
+        code.pragma("parallel for reduction(+ : sum)");
+        code.line(format!("for (int j = 0; j < 40; j++) sum += {term};"));
+        code.line(format!("const u64 rest = {rest};"));
+        code.line("return 3 * sum + rest;");
+        code.line("}");
     }
 
     pub fn write(self, code: &mut Code, parallel_for: &str, columns: u64) {
@@ -67,6 +88,8 @@ impl Episode {
             Self::ControlVariable => region(code, columns, &|code| {
                 code.line(if code.serial { "sum += j;" } else { "omp_set_num_threads(2), sum += j;" })
             }),
+            Self::Recursion => code.line("sum += levels(w, 1 + row % 2);"),
+            Self::BehindPointer => code.line("u64 (*volatile call)(Pair) = pairs; sum += call({{w, sum}});"),
             Self::LentToSimd => {
                 code.line("u64 part = w + 1;");
                 code.pragma("simd reduction(+ : part)");

@@ -273,6 +273,11 @@ impl Kernels {
             code.line("return sum;");
             code.line("}");
         }
+        for episode in [Episode::Recursion, Episode::BehindPointer] {
+            if self.kernels.iter().any(|kernel| kernel.steps.contains(&Step::Episode(episode))) {
+                episode.define(code);
+            }
+        }
         code.pragma("end declare target");
     }
 

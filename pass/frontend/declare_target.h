@@ -1,0 +1,94 @@
+// Repairs a target region's reduction of a `declare target` variable, which clang captures only by halves.
+#pragma once
+
+#include "globals.h"
+
+namespace warpfold {
+
+inline const VarDecl *asDeclareTarget(const ValueDecl *Declaration) {
+  const VarDecl *Variable = asGlobal(Declaration);
+  return Variable && OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(Variable) ? Variable : nullptr;
+}
+
+inline bool isOutlined(const OMPExecutableDirective &Directive) {
+  const OpenMPDirectiveKind Kind = Directive.getDirectiveKind();
+  return isOpenMPParallelDirective(Kind) || isOpenMPTaskingDirective(Kind) || isOpenMPTeamsDirective(Kind);
+}
+
+template <class Clause> bool lists(const OMPExecutableDirective &Directive, const VarDecl *Variable) {
+  return llvm::any_of(Directive.getClausesOfKind<Clause>(), [&](const Clause *Each) {
+    return !Each->isImplicit() && llvm::any_of(Each->children(), [&](const Stmt *Item) {
+      const auto *Reference = dyn_cast_or_null<DeclRefExpr>(Item);
+      return Reference && asGlobal(Reference->getDecl()) == Variable;
+    });
+  });
+}
+
+// Clang uses the private copy only in the construct's own statements. Within a further directive it names the original.
+class NestedReferences {
+public:
+  static void repair(const Place &Here, OMPExecutableDirective &Directive, const Item &Each) {
+    if (const VarDecl *Global = asDeclareTarget(Each.whole()); Global && !Each.IsForTasks)
+      NestedReferences{Here, Global}.visit(Directive.getRawStmt(), /*IsOutlined=*/false);
+  }
+
+  const Place &Here;
+  const VarDecl *const Global;
+
+private:
+  void visit(Stmt *Code, bool IsOutlined) const {
+    if (auto *Inner = dyn_cast<OMPExecutableDirective>(Code)) {
+      // An atomic update of the original gives the same result.
+      if (Inner->hasAssociatedStmt() && !privatises(*Inner) && !(IsOutlined && isa<OMPAtomicDirective>(Inner)))
+        visit(Inner->getRawStmt(), IsOutlined || isOutlined(*Inner));
+      return;
+    }
+    for (Stmt *&Child : Code->children()) {
+      auto *Reference = dyn_cast_or_null<DeclRefExpr>(Child);
+      if (!Reference) {
+        if (Child && !isa<LambdaExpr>(Child))
+          visit(Child, IsOutlined);
+      } else if (namesOriginal(*Reference) && IsOutlined) {
+        Here.refuse(Reference->getLocation(), "clang cannot reach the private copy of a 'declare target' variable from "
+                                              "a nested region or task; reduce it there too, or use a local [WF160]");
+      } else if (namesOriginal(*Reference)) {
+        Child = asCaptured(Here.context(), *Reference);
+      }
+    }
+  }
+
+  bool namesOriginal(const DeclRefExpr &Reference) const {
+    return asGlobal(Reference.getDecl()) == Global && !Reference.isNonOdrUse() &&
+           !Reference.refersToEnclosingVariableOrCapture();
+  }
+
+  bool privatises(OMPExecutableDirective &Inner) const {
+    return llvm::any_of(itemsOf(Inner), [&](const Item &Each) { return asGlobal(Each.whole()) == Global; }) ||
+           lists<OMPPrivateClause>(Inner, Global) || lists<OMPFirstprivateClause>(Inner, Global) ||
+           lists<OMPLastprivateClause>(Inner, Global);
+  }
+};
+
+// The kernel would get the host's value, and reduce into that. `Around` leads from the target directive to the item's.
+inline void refuseCopyOfGlobal(const Place &Here, ArrayRef<const OMPExecutableDirective *> Around, const Item &Each) {
+  const VarDecl *Global = asDeclareTarget(Each.whole());
+  const auto copies = [&](const CapturedStmt::Capture &Capture) {
+    return Capture.capturesVariableByCopy() && asGlobal(Capture.getCapturedVar()) == Global;
+  };
+  const auto passesOn = [&](const OMPExecutableDirective *Inner) {
+    const auto isCaptured = [&](const Expr *Value) {
+      const auto *Reference = dyn_cast_or_null<DeclRefExpr>(Value ? Value->IgnoreImpCasts() : nullptr);
+      return Reference && asGlobal(Reference->getDecl()) == Global && Reference->refersToEnclosingVariableOrCapture();
+    };
+    return !isOutlined(*Inner) ||
+           llvm::any_of(cast<CapturedStmt>(Inner->getAssociatedStmt())->capture_inits(), isCaptured);
+  };
+  // A section of a pointer is reached through a copy of it all the same.
+  if (Global && !Item::baseOf(Each.Original) && !lists<OMPFirstprivateClause>(*Around[0], Global) &&
+      llvm::any_of(Around[0]->getCapturedStmt(OMPD_target)->captures(), copies) &&
+      llvm::all_of(Around.drop_front(), passesOn))
+    Here.refuse(Each.Original->getExprLoc(), "clang would reduce into a copy of this 'declare target' variable; name "
+                                             "it in a 'map' clause of the target directive [WF160]");
+}
+
+} // namespace warpfold

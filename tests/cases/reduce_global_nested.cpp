@@ -1,0 +1,48 @@
+// A directive inside the one that reduces a declare target variable uses the private copy.
+#include "parts/check.h"
+
+#pragma omp declare target
+long total = 1;
+#pragma omp end declare target
+
+long taken() {
+#pragma omp target update from(total)
+  const long value = total;
+  total = 1;
+#pragma omp target update to(total)
+  return value;
+}
+
+int main() {
+#pragma omp target teams num_teams(3) reduction(+ : total)
+#pragma omp distribute
+  for (int i = 0; i < 400; i++)
+    total += i;
+  CHECK(taken(), 79801);
+
+#pragma omp target parallel num_threads(32) reduction(+ : total)
+#pragma omp for schedule(dynamic)
+  for (int i = 0; i < 400; i++)
+    total += i;
+  CHECK(taken(), 79801);
+
+#pragma omp target parallel num_threads(32) map(total)
+#pragma omp for reduction(+ : total)
+  for (int i = 0; i < 400; i++)
+    total += i;
+  CHECK(taken(), 79801);
+
+#pragma omp target teams num_teams(1)
+#pragma omp parallel for reduction(+ : total)
+  for (int i = 0; i < 400; i++)
+    total += i;
+  CHECK(taken(), 79801);
+
+#pragma omp target teams num_teams(2) thread_limit(32) reduction(+ : total)
+#pragma omp parallel for
+  for (int i = 0; i < 400; i++)
+#pragma omp atomic
+    total += i;
+  CHECK(taken(), 2 * 79800 + 1);
+  return verdict();
+}

@@ -1,0 +1,29 @@
+// Each call of a recursive function that reduces has a variable of its own.
+#include "parts/check.h"
+
+long levels(const int *values, int n) {
+  if (n == 0)
+    return 0;
+  long sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i < n; i++)
+    sum += values[i];
+  const long rest = levels(values, n / 2);
+  return sum + rest;
+}
+
+int main() {
+  int values[40];
+  for (int &value : values)
+    value = 1;
+  long alone, each[32];
+#pragma omp target map(from : alone)
+  alone = levels(values, 40);
+  CHECK(alone, 78);
+
+#pragma omp target parallel for num_threads(32)
+  for (int i = 0; i < 32; i++)
+    each[i] = levels(values, 40);
+  CHECK(each[31], 78);
+  return verdict();
+}
