@@ -1,7 +1,10 @@
 // Facts and moves of single instructions.
 
+#include "borrow.h"
+
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Operator.h"
+#include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace llvm;
 
@@ -16,6 +19,13 @@ bool warpfoldMayWrite(LLVMValueRef I) { return unwrap<Instruction>(I)->mayWriteT
 void warpfoldClearFastMath(LLVMValueRef I) {
   if (isa<FPMathOperator>(unwrap(I)))
     unwrap<Instruction>(I)->copyFastMathFlags(FastMathFlags());
+}
+
+void warpfoldLowerAtomic(LLVMValueRef I) {
+  if (auto *Update = dyn_cast<AtomicRMWInst>(unwrap(I)))
+    lowerAtomicRMWInst(warpfold::replaceByTwin(Update));
+  else
+    lowerAtomicCmpXchgInst(warpfold::replaceByTwin(unwrap<AtomicCmpXchgInst>(I)));
 }
 
 void warpfoldMoveBefore(LLVMValueRef I, LLVMValueRef Other) {

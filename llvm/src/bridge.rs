@@ -66,6 +66,7 @@ unsafe extern "C" {
     pub fn warpfoldSameOperation(a: LLVMValueRef, b: LLVMValueRef) -> bool;
     pub fn warpfoldMayWrite(instruction: LLVMValueRef) -> bool;
     pub fn warpfoldClearFastMath(instruction: LLVMValueRef);
+    pub fn warpfoldLowerAtomic(instruction: LLVMValueRef);
     pub fn warpfoldMoveBefore(instruction: LLVMValueRef, other: LLVMValueRef);
     pub fn warpfoldSplitBlock(at: LLVMValueRef) -> LLVMBasicBlockRef;
 

@@ -123,6 +123,13 @@ impl<'c> Value<'c> {
         }
     }
 
+    /// Erases an `atomicrmw` or `cmpxchg`, and puts a plain load and store in its place.
+    pub fn lower_atomic(self) {
+        assert!(self.block().is_some() && (self.is(Op::AtomicRMW) || self.is(Op::AtomicCmpXchg)));
+        // SAFETY: the kind is checked.
+        unsafe { bridge::warpfoldLowerAtomic(self.raw()) }
+    }
+
     pub fn move_before(self, other: Self) {
         assert!(self.block().is_some() && other.block().is_some() && self != other);
         // SAFETY: both are instructions in blocks.

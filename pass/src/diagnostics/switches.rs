@@ -33,6 +33,7 @@ switches! {
     RepairThreadStates c"warpfold-repair-thread-states" c"Keep a task or a nested region from serialising later regions",
     RepairRecursion c"warpfold-repair-recursion" c"Keep OpenMPOpt from overlooking nested regions and recursive functions",
     RepairSerialRegions c"warpfold-repair-serial-regions" c"Have one thread run an SPMD kernel's region whose if clause is false",
+    RepairStackAtomics c"warpfold-repair-stack-atomics" c"Make an atomic operation on a thread's own variable a plain update",
     RepairSharedHelpers c"warpfold-repair-shared-helpers" c"Give kernels their own copies of the functions that they call",
     RepairConvergence c"warpfold-repair-convergence" c"Mark the start of parallel regions convergent",
     Loops c"warpfold-loops" c"Reshape worksharing loops",

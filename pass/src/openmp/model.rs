@@ -74,9 +74,14 @@ impl<'m, 'c> Model<'m, 'c> {
 
     /// The same, with those that a served function runs. All regions of a kernel share its block.
     pub fn holders_under_served(&self, instructions: Vec<Value<'c>>) -> Vec<Function<'c>> {
-        let served = self.module.get_functions().filter(|&function| self.serves(function));
-        let code = CallGraph::below(served, Link::Callback, |edge| !is_runtime(&edge.to.name()));
+        let code = self.under_served();
         self.holders(instructions).into_iter().filter(|&function| code.contains(function)).collect()
+    }
+
+    /// The served functions, and all that they run apart from the runtime.
+    pub fn under_served(&self) -> CallGraph<'c> {
+        let served = self.module.get_functions().filter(|&function| self.serves(function));
+        CallGraph::below(served, Link::Callback, |edge| !is_runtime(&edge.to.name()))
     }
 
     /// The functions that hold any of these instructions, in the module's order.

@@ -14,6 +14,7 @@ mod recursion;
 mod serial_regions;
 mod shared_helpers;
 mod spmd_only;
+mod stack_atomics;
 mod thread_limit;
 mod thread_states;
 
@@ -54,6 +55,7 @@ pub fn run(model: &Model) -> bool {
     for region in model.regions().iter().filter(|region| serial_regions::needs_guard(model, region)) {
         serial_regions::guard(module, region);
     }
+    stack_atomics::find(model).into_iter().for_each(|atomic| stack_atomics::guard(module, atomic));
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
         thread_limit::raise(module, kernel);
