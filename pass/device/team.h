@@ -284,6 +284,9 @@ u32 ENTRY(team_size)() {
   return blockSize() - (*HOOK(runtime_spmd_flag)() ? 0 : WarpSize);
 }
 
+// A region's `if` clause, where the runtime may have been told that no region is nested.
+u32 ENTRY(unless_nested)(u32 condition) { return peek(HOOK(runtime_team_variables)() + Level) == 0 ? condition : 0; }
+
 // The code around a region or a task calls the first before it, and passes the answer to the second after it.
 u32 ENTRY(has_thread_states)() { return peek(HOOK(runtime_has_thread_states)()); }
 

@@ -109,6 +109,8 @@ private:
       return;
     if (Use.Zeroes && (Use.IsDevice || Here.InTargetRegion))
       llvm::for_each(All, zeroBeforeConstructing);
+    if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion))
+      llvm::for_each(All, [&](const Item &Each) { narrowIdentity(Here, Each); });
     if (Use.Reduces && Here.InTargetRegion)
       repairGlobals(Directive, All);
     if (Use.Reduces)
@@ -135,7 +137,8 @@ private:
         FromTarget.push_back(Each.Directive);
     for (const Item &Each : All) {
       refuseCopyOfGlobal(Here, FromTarget, Each);
-      NestedReferences::repair(Here, Directive, Each);
+      refusePrivateGlobal(Here, FromTarget, Each);
+      NestedReferences::repair(Here, FromTarget, Directive, Each);
     }
   }
 

@@ -10,11 +10,6 @@ inline const VarDecl *asDeclareTarget(const ValueDecl *Declaration) {
   return Variable && OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(Variable) ? Variable : nullptr;
 }
 
-inline bool isOutlined(const OMPExecutableDirective &Directive) {
-  const OpenMPDirectiveKind Kind = Directive.getDirectiveKind();
-  return isOpenMPParallelDirective(Kind) || isOpenMPTaskingDirective(Kind) || isOpenMPTeamsDirective(Kind);
-}
-
 template <class Clause> bool lists(const OMPExecutableDirective &Directive, const VarDecl *Variable) {
   return llvm::any_of(Directive.getClausesOfKind<Clause>(), [&](const Clause *Each) {
     return !Each->isImplicit() && llvm::any_of(Each->children(), [&](const Stmt *Item) {
@@ -27,8 +22,14 @@ template <class Clause> bool lists(const OMPExecutableDirective &Directive, cons
 // Clang uses the private copy only in the construct's own statements. Within a further directive it names the original.
 class NestedReferences {
 public:
-  static void repair(const Place &Here, OMPExecutableDirective &Directive, const Item &Each) {
-    if (const VarDecl *Global = asDeclareTarget(Each.whole()); Global && !Each.IsForTasks)
+  // `Around` leads from the target directive to this one.
+  static void repair(const Place &Here, ArrayRef<const OMPExecutableDirective *> Around,
+                     OMPExecutableDirective &Directive, const Item &Each) {
+    // A thread that is alone may as well update the original.
+    const bool IsAlone = llvm::all_of(Around, [](const OMPExecutableDirective *Outer) {
+      return llvm::is_contained({OMPD_target, OMPD_target_simd, OMPD_simd}, Outer->getDirectiveKind());
+    });
+    if (const VarDecl *Global = asDeclareTarget(Each.whole()); Global && !Each.IsForTasks && !IsAlone)
       NestedReferences{Here, Global}.visit(Directive.getRawStmt(), /*IsOutlined=*/false);
   }
 
@@ -50,7 +51,7 @@ private:
           visit(Child, IsOutlined);
       } else if (namesOriginal(*Reference) && IsOutlined) {
         Here.refuse(Reference->getLocation(), "clang cannot reach the private copy of a 'declare target' variable from "
-                                              "a nested region or task; reduce it there too, or use a local [WF160]");
+                                              "a nested region, a task or 'ordered simd'; reduce it there too, or use a local [WF160]");
       } else if (namesOriginal(*Reference)) {
         Child = asCaptured(Here.context(), *Reference);
       }
@@ -89,6 +90,17 @@ inline void refuseCopyOfGlobal(const Place &Here, ArrayRef<const OMPExecutableDi
       llvm::all_of(Around.drop_front(), passesOn))
     Here.refuse(Each.Original->getExprLoc(), "clang would reduce into a copy of this 'declare target' variable; name "
                                              "it in a 'map' clause of the target directive [WF160]");
+}
+
+// A reduction that is not outlined folds into the global variable, unless the region around it has captured that.
+inline void refusePrivateGlobal(const Place &Here, ArrayRef<const OMPExecutableDirective *> Around, const Item &Each) {
+  const VarDecl *Global = asGlobal(Each.whole());
+  const auto makesPrivate = [&](const OMPExecutableDirective *Outer) { return lists<OMPPrivateClause>(*Outer, Global); };
+  const auto Region = llvm::find_if(llvm::reverse(Around), [](const auto *Outer) { return isOutlined(*Outer); });
+  if (Global && !Item::baseOf(Each.Original) && *Region != Around.back() && llvm::any_of(Around, makesPrivate) &&
+      !(*Region)->getInnermostCapturedStmt()->capturesVariable(Global))
+    Here.refuse(Each.Original->getExprLoc(), "clang would reduce into this global variable and not into its private "
+                                             "copy; use a local variable [WF160]");
 }
 
 } // namespace warpfold

@@ -30,6 +30,12 @@ inline const VarDecl *asGlobal(const ValueDecl *Declaration) {
   return Variable && Variable->hasLinkage() ? Variable->getCanonicalDecl() : nullptr;
 }
 
+inline bool isOutlined(const OMPExecutableDirective &Directive) {
+  const OpenMPDirectiveKind Kind = Directive.getDirectiveKind();
+  return isOpenMPParallelDirective(Kind) || isOpenMPTaskingDirective(Kind) || isOpenMPTeamsDirective(Kind) ||
+         isOpenMPTargetExecutionDirective(Kind) || Directive.hasClausesOfKind<OMPSIMDClause>();
+}
+
 // Gives the item's expression new references where clang's would go round what the directive has captured. A reference
 // variable that is bound to a static one is replaced by that, like any constant.
 inline void markCapturedInClause(const Place &Here, const OMPExecutableDirective &Directive, const Item &Each) {
@@ -37,7 +43,7 @@ inline void markCapturedInClause(const Place &Here, const OMPExecutableDirective
     const auto *Variable = dyn_cast<VarDecl>(Reference.getDecl());
     const bool IsFolded =
         Variable && Variable->getType()->isReferenceType() && Reference.isNonOdrUse() == NOUR_Constant;
-    const bool IsUnmarked = asGlobal(Variable) && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind());
+    const bool IsUnmarked = asGlobal(Variable) && Here.InTargetRegion && isOutlined(Directive) && !Each.IsForTasks;
     return (IsFolded || IsUnmarked) && Directive.getInnermostCapturedStmt()->capturesVariable(Variable);
   };
   Each.Original =
@@ -54,6 +60,14 @@ inline bool isUncapturedArray(const Place &Here, const OMPExecutableDirective &D
          !Each.IsForTasks && !Each.IsScanned;
 }
 
+// Whether the item is part of a global array that its clause names directly. Clang crashes on that constant address.
+inline bool hasConstantAddress(const Item &Each) {
+  const Expr *Part = Each.Original->IgnoreParenImpCasts();
+  const DeclRefExpr *Whole = Each.reference();
+  return Item::baseOf(Part) && Whole && asGlobal(Whole->getDecl()) && Whole->getType()->isArrayType() &&
+         !Whole->refersToEnclosingVariableOrCapture() && !Each.IsForTasks && !Each.IsScanned;
+}
+
 // Marks a global variable in a construct's code. A function that is outlined from that code cannot find the copy.
 class Privatiser : public RecursiveASTVisitor<Privatiser> {
 public:
@@ -66,8 +80,7 @@ public:
   }
 
   bool VisitOMPExecutableDirective(OMPExecutableDirective *Inner) {
-    const OpenMPDirectiveKind Kind = Inner->getDirectiveKind();
-    if (isOpenMPParallelDirective(Kind) || isOpenMPTaskingDirective(Kind))
+    if (isOutlined(*Inner))
       return refuseUses(Inner);
     for (const Item &Each : itemsOf(*Inner))
       mark(Each.Original);

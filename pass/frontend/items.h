@@ -44,12 +44,13 @@ struct Item {
   }
 
   // The variable that the item is, or is a part of.
-  const ValueDecl *whole() const {
+  const ValueDecl *whole() const { return reference() ? reference()->getDecl() : nullptr; }
+
+  const DeclRefExpr *reference() const {
     const Expr *Part = Original->IgnoreParenImpCasts();
     while (const Expr *Base = baseOf(Part))
       Part = Base->IgnoreParenImpCasts();
-    const auto *Reference = dyn_cast<DeclRefExpr>(Part);
-    return Reference ? Reference->getDecl() : nullptr;
+    return dyn_cast<DeclRefExpr>(Part);
   }
 
   static const Expr *baseOf(const Expr *Part) {

@@ -12,6 +12,19 @@ inline void zeroBeforeConstructing(const Item &Each) {
     Construction->setRequiresZeroInitialization(true);
 }
 
+// Clang gives `min` and `max` the limits of a _BitInt's storage, whose upper bits are then cut off.
+inline void narrowIdentity(const Place &Here, const Item &Each) {
+  Expr *Initial = Each.variable()->getInit();
+  const auto *Limit = dyn_cast_or_null<IntegerLiteral>(Initial ? Initial->IgnoreImplicit() : nullptr);
+  if (!Limit || !Each.isBuiltIn() || !Each.element()->isBitIntType() || !Each.element()->isSignedIntegerType())
+    return;
+  const unsigned Bits = Here.context().getIntWidth(Each.element());
+  if (const llvm::APInt Wide = Limit->getValue(); Wide.isMinSignedValue() || Wide.isMaxSignedValue())
+    Each.variable()->setInit(IntegerLiteral::Create(
+        Here.context(), Wide.isNegative() ? llvm::APInt::getSignedMinValue(Bits) : llvm::APInt::getSignedMaxValue(Bits),
+        Each.element(), Limit->getLocation()));
+}
+
 // The host combines with an atomic operation if it sees an assignment, and for an array of bool that is invalid IR.
 inline void combineUnderLock(const Place &Here, const Item &Each) {
   if (Each.variable()->getType()->isArrayType() && Each.element()->isBooleanType() &&

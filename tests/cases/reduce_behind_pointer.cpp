@@ -47,5 +47,16 @@ int main(int argc, char **) {
     results[row] = measure({{3, row, 0}});
   }
   CHECK(results[2], 50);
+
+  // LLVM knows both callees.
+#pragma omp target parallel for num_threads(32)
+  for (int row = 0; row < 3; row++)
+    results[row] = (row < argc ? first : total)({{4, row, 0}});
+  CHECK(results[2], 60);
+
+#pragma omp target teams distribute parallel for num_teams(2) thread_limit(16)
+  for (int row = 0; row < 3; row++)
+    results[row] = total({{1, 0, 0}}) + (row < argc ? first : total)({{5, row, 0}});
+  CHECK(results[2], 80);
   return verdict();
 }

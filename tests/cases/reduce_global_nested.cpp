@@ -2,7 +2,7 @@
 #include "parts/check.h"
 
 #pragma omp declare target
-long total = 1;
+long total = 1, bins[8];
 #pragma omp end declare target
 
 long taken() {
@@ -44,5 +44,25 @@ int main() {
 #pragma omp atomic
     total += i;
   CHECK(taken(), 2 * 79800 + 1);
+
+#pragma omp target map(total)
+#pragma omp simd reduction(+ : total)
+  for (int i = 0; i < 400; i++)
+#pragma omp ordered simd
+    total += i;
+  CHECK(taken(), 79801);
+
+#pragma omp target
+#pragma omp parallel for num_threads(32) reduction(+ : bins[1 : 4])
+  for (int i = 0; i < 400; i++)
+    bins[1 + i % 4]++;
+#pragma omp target parallel num_threads(32)
+#pragma omp for reduction(+ : bins[2 : 4])
+  for (int i = 0; i < 400; i++)
+    bins[2 + i % 4] += 2;
+#pragma omp target update from(bins)
+  CHECK(bins[1], 100);
+  CHECK(bins[4], 300);
+  CHECK(bins[5], 200);
   return verdict();
 }

@@ -12,6 +12,20 @@ long levels(const int *values, int n) {
   return sum + rest;
 }
 
+struct Weights {
+  int of[3];
+};
+
+long weighted(Weights weights, int n) {
+  if (n == 0)
+    return 0;
+  long sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+  for (int i = 0; i < n; i++)
+    sum += weights.of[i % 3];
+  return weighted({{weights.of[1], weights.of[2], 7}}, n / 2) + sum + weights.of[0];
+}
+
 int main() {
   int values[40];
   for (int &value : values)
@@ -25,5 +39,10 @@ int main() {
   for (int i = 0; i < 32; i++)
     each[i] = levels(values, 40);
   CHECK(each[31], 78);
+
+#pragma omp target teams distribute num_teams(2)
+  for (int i = 0; i < 4; i++)
+    each[i] = weighted({{1, 2, i}}, 40);
+  CHECK(each[3], weighted({{1, 2, 3}}, 40));
   return verdict();
 }

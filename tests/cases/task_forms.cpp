@@ -112,5 +112,19 @@ int main(int argc, char **) {
   }
   CHECK(sum, 16);
   CHECK(after, before);
+
+  long outer = 0, inner = 0;
+#pragma omp target map(outer, inner)
+#pragma omp taskgroup task_reduction(+ : outer)
+  for (int i = 0; i < 10; i++)
+#pragma omp task in_reduction(+ : outer) shared(inner)
+  {
+    outer += i;
+#pragma omp task untied shared(inner)
+#pragma omp atomic
+    inner++;
+  }
+  CHECK(outer, 45);
+  CHECK(inner, 10);
   return verdict();
 }

@@ -151,6 +151,7 @@ remarks! {
         SERIAL_REGION_GUARDED c"WF517" Applied Right,
         ALLOCATED_FOR_EACH_CALL c"WF518" Applied Right,
         STACK_ATOMIC c"WF519" Applied Right,
+        CALLEES_HIDDEN c"WF520" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
     }

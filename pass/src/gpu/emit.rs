@@ -28,6 +28,14 @@ pub fn barrier(emit: &Emitter) {
     emit.call_named(name, None, &[emit.module.i32(0)][..usize::from(takes_id)]);
 }
 
+/// The same value, of which no pass can tell where it came from. `variable` holds it on the way.
+pub fn through_memory<'c>(emit: &Emitter<'_, 'c>, value: Value<'c>, variable: Value<'c>) -> Value<'c> {
+    emit.store(value, variable).make_volatile();
+    let loaded = emit.load(value.ty().expect("a value with a type"), variable);
+    loaded.make_volatile();
+    loaded
+}
+
 /// Emits `body` to run only if the condition holds. The emitter's block must be open.
 pub fn emit_if<'c>(emit: &Emitter<'_, 'c>, condition: Value<'c>, body: impl FnOnce()) {
     let after = emit.new_block();

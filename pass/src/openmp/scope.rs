@@ -47,7 +47,7 @@ pub fn could_call<'c>(call: Value<'c>, targets: &[Function<'c>]) -> bool {
 }
 
 /// Whether the program may call it through a pointer. Kernels are listed in tables, and the runtime starts outlined code.
-fn is_address_taken(function: Function) -> bool {
+pub fn is_address_taken(function: Function) -> bool {
     let name = function.name();
     let is_clangs = name.starts_with("__omp_offloading_") || name.contains("omp_outlined") || name.contains("omp_task");
     !is_clangs

@@ -6,6 +6,8 @@
 // RUN: not %omp_ir %wf -DSCAN %s 2>&1 | FileCheck %s --check-prefix=SCAN
 // RUN: not %omp_ir %wf -DCOPY %s 2>&1 | FileCheck %s --check-prefix=COPY
 // RUN: not %omp_ir %wf -DNESTED %s 2>&1 | FileCheck %s --check-prefix=NESTED
+// RUN: not %omp_ir %wf -DORDERED %s 2>&1 | FileCheck %s --check-prefix=ORDERED
+// RUN: not %omp_ir %wf -DPRIVATE %s 2>&1 | FileCheck %s --check-prefix=PRIVATE
 // RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
 // RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}
 
@@ -37,6 +39,19 @@ void device(int *a, int **rows, int n) {
 #pragma omp parallel
     // NESTED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reach the private copy{{.*}} [WF160]
     global++;
+#elif ORDERED
+#pragma omp parallel reduction(+ : global)
+#pragma omp simd
+    for (int i = 0; i < n; i++)
+#pragma omp ordered simd
+      // ORDERED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reach the private copy{{.*}} [WF160]
+      global++;
+#elif PRIVATE
+#pragma omp parallel private(global)
+    // PRIVATE: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang would reduce into this global variable{{.*}} [WF160]
+#pragma omp simd reduction(+ : global)
+    for (int i = 0; i < n; i++)
+      global++;
 #elif MASKED
     // MASKED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: this clang cannot compile 'masked taskloop'{{.*}} [WF160]
 #pragma omp masked taskloop reduction(+ : n)

@@ -6,14 +6,24 @@
 // MOVED: @__warpfold_team_variable = internal addrspace(3)
 // MOVED: call void @__warpfold_sequential_only()
 
-// With recursion it cannot move. The region then works only if every thread runs that code, so OpenMPOpt stays free.
+// With recursion each call needs a place, on the heap.
 // RUN: %omp_ir -O2 -Xclang -disable-llvm-passes -fopenmp-cuda-mode -DRECURSIVE %s | %opt -passes=warpfold-reduce -S \
+// RUN:   | FileCheck %s --check-prefix=HEAP
+// HEAP: call ptr @__warpfold_heap_home
+
+// Only SPMD mode gives a team of 33. Every thread then fills its own stack, so OpenMPOpt stays free.
+// RUN: %omp_ir -O2 -Xclang -disable-llvm-passes -fopenmp-cuda-mode -DRECURSIVE '-DCLAUSE=num_threads(33)' %s \
+// RUN:   | %opt -passes=warpfold-reduce -S \
 // RUN:   | FileCheck %s --check-prefix=STACK --implicit-check-not=__warpfold_sequential_only
 // STACK: _kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
 
+#ifndef CLAUSE
+#define CLAUSE
+#endif
+
 long triangle(int n) {
   long sum = 0;
-#pragma omp parallel for reduction(+ : sum)
+#pragma omp parallel for reduction(+ : sum) CLAUSE
   for (int i = 0; i < n; i++)
     sum += i;
 #ifdef RECURSIVE

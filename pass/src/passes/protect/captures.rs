@@ -21,7 +21,12 @@ use crate::openmp::scope::could_call;
 
 /// Moves the variables of the kernel's functions that lead to a region, and of the `others`. Only this kernel's main thread
 /// may run any of them, so that a variable can have a single home. Gives whether no region can reach a stack any more.
-pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Iterator<Item = Function<'c>>) -> bool {
+pub fn share<'c>(
+    library: &Library<'_, 'c>,
+    kernel: Kernel<'c>,
+    others: impl Iterator<Item = Function<'c>>,
+    mode_matters: bool,
+) -> bool {
     let module = library.module;
     let code = user_callees([kernel.function]);
     let forking = forking(&code);
@@ -31,8 +36,13 @@ pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Ite
     let mut all_moved = true;
     for function in others.chain(forking.functions()).unique() {
         for exposed in exposed_variables(module, function) {
-            let outcome = require(!recursive.contains(&function), "its function is recursive");
-            let outcome = outcome.and_then(|()| move_to_home(library, function, exposed, may_wait));
+            let outcome = match (recursive.contains(&function), forking.contains(function)) {
+                (false, _) => move_to_home(library, function, exposed, may_wait),
+                // The heap would keep the kernel generic.
+                (true, true) if mode_matters => Err("its function is recursive"),
+                (true, true) => move_to_heap(library, function, exposed),
+                (true, false) => continue,
+            };
             if let Err(reason) = outcome
                 && forking.contains(function)
             {
@@ -50,24 +60,36 @@ pub fn share_behind_pointers<'c>(library: &Library<'_, 'c>, kernels: &[Kernel<'c
     let module = library.module;
     let sequential = || user_callees(kernels.iter().map(|kernel| kernel.function));
     let calls_one = |function: Function<'c>| function.instructions().into_iter().any(|call| could_call(call, targets));
-    if targets.is_empty() || !Switch::RepairCaptures.is_on() || !sequential().functions().any(calls_one) {
+    if targets.is_empty() || !sequential().functions().any(calls_one) {
         return;
     }
-    let hooks = Hooks::from([(Hook::IsSpmd, library.is_spmd())]);
-    let entry = |name| library.out_of_line(name, || hooks.clone());
     for function in forking(&user_callees(targets.iter().copied())).functions() {
         for exposed in exposed_variables(module, function) {
-            let Some(size) = exposed.size else { continue };
-            let at_entry = Emitter::at_entry(module, function);
-            let stack = at_entry.alloca(module.int_type(8).array_type(size as u32), exposed.align);
-            let block = at_entry.alloca(module.pointer_type(), 8);
-            let lifetime = sequential_part(function);
-            let arguments = [stack, module.i64(size), module.i64(exposed.align), block];
-            let address = Emitter::before(module, lifetime.start).call(entry("heap_home"), &arguments);
-            lifetime.ends.iter().for_each(|&end| _ = Emitter::before(module, end).call(entry("free_home"), &[block]));
-            homes::move_capture(module, exposed, Home::Arena(None), address);
+            if let Err(reason) = move_to_heap(library, function, exposed) {
+                report_left(module, function, exposed, reason);
+            }
         }
     }
+}
+
+/// Gives a variable a place for each call that a main thread makes of its function.
+fn move_to_heap<'c>(library: &Library<'_, 'c>, function: Function<'c>, exposed: Exposed<'c>) -> Result<(), Reason> {
+    let (module, size) = (library.module, movable_size(exposed)?);
+    let entry = |name| library.out_of_line(name, || Hooks::from([(Hook::IsSpmd, library.is_spmd())]));
+    let at_entry = Emitter::at_entry(module, function);
+    let stack = at_entry.alloca(module.int_type(8).array_type(size as u32), exposed.align);
+    let block = at_entry.alloca(module.pointer_type(), 8);
+    let lifetime = sequential_part(function);
+    let arguments = [stack, module.i64(size), module.i64(exposed.align), block];
+    let address = Emitter::before(module, lifetime.start).call(entry("heap_home"), &arguments);
+    lifetime.ends.iter().for_each(|&end| _ = Emitter::before(module, end).call(entry("free_home"), &[block]));
+    homes::move_capture(module, exposed, Home::Arena(None), address);
+    Ok(())
+}
+
+fn movable_size(exposed: Exposed) -> Result<u64, Reason> {
+    require(Switch::RepairCaptures.is_on(), "-warpfold-repair-captures is off")?;
+    exposed.size.ok_or("its size is not a constant above 0")
 }
 
 /// The functions of this code that lead to the start of a region.
@@ -82,8 +104,7 @@ fn move_to_home<'c>(
     exposed: Exposed<'c>,
     may_wait: bool,
 ) -> Result<(), Reason> {
-    require(Switch::RepairCaptures.is_on(), "-warpfold-repair-captures is off")?;
-    let size = exposed.size.ok_or("its size is not a constant above 0")?;
+    let size = movable_size(exposed)?;
     let layout = (size, exposed.align);
     let variable = without_prologue(library.module, function, exposed.variable, layout)?;
     let home = Home::choose(library, function, layout, may_wait)

@@ -8,6 +8,7 @@
 //! ```
 
 mod captures;
+mod indirect_calls;
 mod lent;
 mod races;
 mod recursion;
@@ -55,6 +56,8 @@ pub fn run(model: &Model) -> bool {
     for region in model.regions().iter().filter(|region| serial_regions::needs_guard(model, region)) {
         serial_regions::guard(module, region);
     }
+    // The repairs above would take its test for an `if` clause.
+    indirect_calls::protect(model);
     stack_atomics::find(model).into_iter().for_each(|atomic| stack_atomics::guard(module, atomic));
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
@@ -72,12 +75,15 @@ fn protect_generic<'c>(
 ) {
     let mut own = kernel.own_functions();
     shared_helpers::isolate(library.module, &[kernel.function]);
-    let needs_spmd = !captures::share(library, kernel, own.iter().copied().filter(|&function| model.serves(function)));
+    let is_optimised = !kernel.function.has_attribute("optnone");
+    let mode_matters = is_optimised && spmd_only::mode_matters(library.module, kernel);
+    let served = own.iter().copied().filter(|&function| model.serves(function));
+    let needs_spmd = !captures::share(library, kernel, served, mode_matters);
     if !Switch::RepairRaces.is_on() {
         return;
     }
     let lenders = lent::lenders(kernel);
-    if !kernel.function.has_attribute("optnone") && (needs_spmd || spmd_only::mode_matters(library.module, kernel)) {
+    if mode_matters || (is_optimised && needs_spmd) {
         own = spmd_only::allow_spmd(library, kernel, &lenders);
     }
     races::guard(library, &own, &lenders, behind_pointers, needs_spmd);

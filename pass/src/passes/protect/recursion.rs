@@ -4,7 +4,7 @@ use llvm::{Function, FunctionExt, Module};
 use remarks::{ALLOCATED_FOR_EACH_CALL, MAY_RECURSE};
 
 use crate::diagnostics::{Report, Switch};
-use crate::gpu::define_helper;
+use crate::gpu::{define_helper, through_memory};
 use crate::openmp::Model;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::runtime::allocated_size;
@@ -45,11 +45,7 @@ pub fn keep_allocations<'c>(module: &Module<'c>, kernel: Kernel<'c>) {
 fn opaque<'c>(module: &Module<'c>, allocate: Function<'c>) -> Function<'c> {
     let (long, pointer) = (module.int_type(64), module.pointer_type().into());
     let helper = define_helper(module, "allocate", Some(pointer), &[long.into()], |emit, size| {
-        let kept = emit.alloca(long, 8);
-        emit.store(size[0], kept).make_volatile();
-        let size = emit.load(long, kept);
-        size.make_volatile();
-        Some(emit.call(allocate, &[size]))
+        Some(emit.call(allocate, &[through_memory(emit, size[0], emit.alloca(long, 8))]))
     });
     helper.add_flag("noinline");
     helper

@@ -4,6 +4,8 @@
 //! It also takes over a kilobyte of heap in every thread that starts a task, and crashes when that runs out. So a task
 //! does without the runtime unless it needs a thread state.
 
+use std::collections::HashSet;
+
 use llvm::{Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::{NOT_REPAIRED, TASK_CALLED};
 
@@ -28,19 +30,19 @@ fn stack_sizes<'c>(task: &Task<'c>, stateful: &CallGraph<'c>, atomic: &CallGraph
 }
 
 /// Runs the tasks that are `wanted`, and gives those among them that the runtime still starts.
-pub fn replace<'c>(library: &Library<'_, 'c>, wanted: &CallGraph<'c>) -> Vec<Task<'c>> {
+pub fn replace<'c>(library: &Library<'_, 'c>, wanted: &HashSet<Function<'c>>) -> Vec<Task<'c>> {
     let module = library.module;
     let mut tasks = Task::all(module);
     // Nothing then takes these for calls of unknown code.
     tasks.iter().filter_map(|task| task.finder).for_each(|(call, finder)| call.set_callee(finder));
-    tasks.retain(|task| wanted.contains(task.code));
+    tasks.retain(|task| wanted.contains(&task.code));
     let stateful = leading_to(module, needs_state);
     let atomic = leading_to(module, |at| at.is(Op::AtomicRMW) || at.is(Op::AtomicCmpXchg));
     let plans: Vec<_> = tasks.iter().map(|task| stack_sizes(task, &stateful, &atomic)).collect();
 
     // Every earlier task has finished, and the runtime lacks this function.
     let waits = Runtime::TaskWait.calls(module).into_iter();
-    waits.filter(|wait| wait.function().is_some_and(|function| wanted.contains(function))).for_each(Value::erase);
+    waits.filter(|wait| wait.function().is_some_and(|function| wanted.contains(&function))).for_each(Value::erase);
 
     let mut left = Vec::new();
     for (task, plan) in tasks.into_iter().zip(plans) {

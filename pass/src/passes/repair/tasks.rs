@@ -18,6 +18,7 @@ use crate::diagnostics::Report;
 use crate::gpu::{Binding, Bitcode, Hook, Hooks, Library, erase_if_unused, storage};
 use crate::marks::Mark;
 use crate::openmp::calls::task_item;
+use crate::openmp::runtime::is_runtime;
 use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
@@ -39,6 +40,9 @@ pub fn run(model: &Model) -> bool {
     let tasks = model.holders(items);
     let leading = CallGraph::above(tasks.iter().copied(), Link::Callback, |_| true);
     leading.functions().for_each(|function| Mark::Reduces.set(function));
+    // So does a task that one of them starts.
+    let below = CallGraph::below(tasks.iter().copied(), Link::Callback, |edge| !is_runtime(&edge.to.name()));
+    let wanted = leading.functions().chain(below.functions()).collect();
 
     let library = Library::open(module, Bitcode::Team);
     let locks = storage::arena(module, "task_locks_v1", 8 * TASK_LOCKS, true);
@@ -46,7 +50,7 @@ pub fn run(model: &Model) -> bool {
     let [lock, unlock] = ["lock_for_task", "unlock_for_task"].map(|entry| library.instantiate(entry, &hooks));
     let flag = module.int_type(8);
     // A task that waited for the lock inside the runtime would hold heap, as would every other thread's.
-    for task in task_runs::replace(&library, &leading).into_iter().filter(|task| tasks.contains(&task.code)) {
+    for task in task_runs::replace(&library, &wanted).into_iter().filter(|task| tasks.contains(&task.code)) {
         let holds = Emitter::before(module, task.alloc.call).call(lock, &[module.null(), flag.const_zero().into()]);
         for end in task.ends() {
             Emitter::before(module, end).call(unlock, &[holds]);

@@ -18,6 +18,10 @@ pub enum Episode {
     Recursion,
     /// A function that reduces over a structure passed by value is called through a pointer.
     BehindPointer,
+    /// A region's threads choose between that function and another.
+    ChosenInRegion,
+    /// A region updates its private copy atomically.
+    AtomicOnCopy,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,13 +36,19 @@ impl Episode {
     pub fn random(rng: &mut Rng) -> Self {
         let view = Self::View(pick(rng, &[Mover::Nobody, Mover::SequentialCode, Mover::Region, Mover::CalleeOfRegion]));
         let with_state = pick(rng, &[Self::Task, Self::NestedRegion, Self::ControlVariable]);
-        pick(rng, &[view, view, with_state, with_state, Self::LentToSimd, Self::Recursion, Self::BehindPointer])
+        let call = pick(rng, &[Self::Recursion, Self::BehindPointer, Self::ChosenInRegion]);
+        pick(rng, &[view, view, with_state, with_state, call, call, call, Self::LentToSimd, Self::AtomicOnCopy])
     }
 
     /// Defines the function that it calls, if it has one.
     pub fn define(self, code: &mut Code) {
         let (head, term, rest) = match self {
-            Self::Recursion => ("u64 levels(u64 w, int depth) {", "w + j", "depth ? levels(w + 1, depth - 1) : 0"),
+            Self::Recursion => (
+                "struct Level { u64 w, depth; }; u64 levels(Level at) {",
+                "at.w + j",
+                "at.depth ? levels({at.w + 1, at.depth - 1}) : 0",
+            ),
+            Self::ChosenInRegion => ("u64 unchanged(u64 w) { return w; } u64 chosen(u64 w) {", "w + j", "0"),
             Self::BehindPointer => ("struct Pair { u64 of[2]; }; u64 pairs(Pair pair) {", "pair.of[j % 2]", "0"),
             _ => return,
         };
@@ -88,7 +98,14 @@ impl Episode {
             Self::ControlVariable => region(code, columns, &|code| {
                 code.line(if code.serial { "sum += j;" } else { "omp_set_num_threads(2), sum += j;" })
             }),
-            Self::Recursion => code.line("sum += levels(w, 1 + row % 2);"),
+            Self::Recursion => code.line("sum += levels({w, u64(1 + row % 2)});"),
+            Self::ChosenInRegion => {
+                region(code, columns, &|code| code.line("sum += chosen(j) + (j % 3 ? chosen : unchanged)(w);"))
+            }
+            Self::AtomicOnCopy => region(code, columns, &|code| {
+                code.pragma("atomic");
+                code.line("sum += w + j;");
+            }),
             Self::BehindPointer => code.line("u64 (*volatile call)(Pair) = pairs; sum += call({{w, sum}});"),
             Self::LentToSimd => {
                 code.line("u64 part = w + 1;");

@@ -273,7 +273,7 @@ impl Kernels {
             code.line("return sum;");
             code.line("}");
         }
-        for episode in [Episode::Recursion, Episode::BehindPointer] {
+        for episode in [Episode::Recursion, Episode::BehindPointer, Episode::ChosenInRegion] {
             if self.kernels.iter().any(|kernel| kernel.steps.contains(&Step::Episode(episode))) {
                 episode.define(code);
             }
