@@ -41,8 +41,13 @@ int main() {
   CHECK(each[31], 78);
 
 #pragma omp target teams distribute num_teams(2)
-  for (int i = 0; i < 4; i++)
+  for (int i = 0; i < 4; i++) {
     each[i] = weighted({{1, 2, i}}, 40);
+    // A team of this size tempts the plugin to leave SPMD mode open.
+#pragma omp parallel num_threads(8)
+#pragma omp masked
+    each[4 + i] = i;
+  }
   CHECK(each[3], weighted({{1, 2, 3}}, 40));
   return verdict();
 }

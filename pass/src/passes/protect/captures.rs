@@ -16,6 +16,7 @@ use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::captures::{Exposed, exposed_variables};
 use crate::openmp::kernel::Kernel;
+use crate::openmp::runtime::allocated_size;
 use crate::openmp::runtime_use::user_callees;
 use crate::openmp::scope::could_call;
 
@@ -32,14 +33,16 @@ pub fn share<'c>(
     let forking = forking(&code);
     let recursive = code.recursive();
     let may_wait = code.functions().filter_map(Role::of).any(Role::is_across_teams);
+    // The heap keeps a kernel generic. So does a variable that the runtime allocates for each call.
+    let mut recursive_code = recursive.iter().flat_map(|function| function.instructions());
+    let prefers_spmd = mode_matters && recursive_code.all(|at| allocated_size(at).is_none());
 
     let mut all_moved = true;
     for function in others.chain(forking.functions()).unique() {
         for exposed in exposed_variables(module, function) {
             let outcome = match (recursive.contains(&function), forking.contains(function)) {
                 (false, _) => move_to_home(library, function, exposed, may_wait),
-                // The heap would keep the kernel generic.
-                (true, true) if mode_matters => Err("its function is recursive"),
+                (true, true) if prefers_spmd => Err("its function is recursive"),
                 (true, true) => move_to_heap(library, function, exposed),
                 (true, false) => continue,
             };
