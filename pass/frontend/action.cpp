@@ -8,6 +8,7 @@
 #include "private_copies.h"
 #include "scans.h"
 #include "sections.h"
+#include "separate_teams_loop.h"
 #include "serial_scans.h"
 #include "task_arrays.h"
 #include "task_members.h"
@@ -30,6 +31,7 @@ struct Settings {
   bool Zeroes = isOn("warpfold-repair") && isOn("warpfold-repair-zeroing");
   bool Scans = isOn("warpfold-scan");
   bool MatchesScans = Scans && CanIgnoreErrors;
+  bool RepairsTeamsLoops = IsDevice && Reduces && DistributesTeamsLoop;
   bool MovesLoopReductions = Reduces && CanIgnoreErrors && ImplementsLoop;
 };
 
@@ -107,6 +109,8 @@ private:
     // The tree may be incomplete then.
     if (Diagnostics.hasUncompilableErrorOccurred())
       return;
+    if (auto *Target = dyn_cast<OMPTargetDirective>(&Directive); Target && Use.RepairsTeamsLoops)
+      SeparateTeamsLoop::repair(Here.context(), *Target);
     if (Use.Zeroes && (Use.IsDevice || Here.InTargetRegion))
       llvm::for_each(All, zeroBeforeConstructing);
     if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion))

@@ -55,6 +55,17 @@ inline Stmt *createSimd(ASTContext &Context, SourceLocation At, ArrayRef<OMPClau
 #endif
 }
 
+// A directive's clauses, statement and helper expressions.
+inline OMPChildren *&partsOf(OMPExecutableDirective &Directive) {
+  struct Opened : OMPExecutableDirective {
+    using OMPExecutableDirective::Data;
+  };
+  return Directive.*&Opened::Data;
+}
+
+// From here on, `teams loop` is a `distribute` loop. Clang 18 shares it among threads, and older releases ignore it.
+constexpr bool DistributesTeamsLoop = CLANG_VERSION_MAJOR >= 19;
+
 // A clang that was built with assertions lets no error be turned off.
 constexpr bool CanIgnoreErrors = !LLVM_ENABLE_ABI_BREAKING_CHECKS;
 

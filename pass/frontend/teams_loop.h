@@ -43,12 +43,8 @@ public:
       if (isa<OMPReductionClause>(Clause))
         Clauses.push_back(
             std::exchange(const_cast<OMPClause *&>(Clause), OMPSharedClause::CreateEmpty(Here.context(), 0)));
-    struct Opened : OMPExecutableDirective {
-      using OMPExecutableDirective::Data;
-    };
     if (Clauses.size() > Teams.clauses().size())
-      Teams.*&Opened::Data =
-          OMPTeamsDirective::Create(Here.context(), {}, {}, Clauses, Teams.getAssociatedStmt())->*&Opened::Data;
+      partsOf(Teams) = partsOf(*OMPTeamsDirective::Create(Here.context(), {}, {}, Clauses, Teams.getAssociatedStmt()));
   }
 
   // Gives the error for a clause that has not moved.

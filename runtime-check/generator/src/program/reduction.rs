@@ -211,7 +211,7 @@ impl Reduction {
                     matches!(form, Form::Combined | Form::Simd | Form::ParallelFor) && self.trips() > 0
                 }
                 Feature::IfNoParallel => form.is_combined() || form == Form::Split || !form.has_teams(),
-                Feature::TargetApart => !form.has_teams() && !self.has(Feature::Lastprivate),
+                Feature::TargetApart => !self.has(Feature::Lastprivate),
                 Feature::IfNoTarget => !self.is_resident() && form != Form::Rows && !self.has(Feature::IfTrue),
                 Feature::ThreadNumber => !matches!(form, Form::TeamsLoop | Form::Simd | Form::TeamsDistribute),
                 Feature::Atomic => !matches!(form, Form::TeamsLoop),
@@ -328,8 +328,7 @@ impl Reduction {
             || self.form == Form::Rows;
         // A reduction clause on the target directive itself implies the map.
         let mapped = matches!(self.form, Form::For | Form::Sections)
-            || self.has(Feature::TargetApart)
-            || (self.has(Feature::ExplicitMap) && self.form != Form::Rows);
+            || ((self.has(Feature::TargetApart) || self.has(Feature::ExplicitMap)) && self.form != Form::Rows);
         [
             only(uses_out, "map(out[:count])"),
             only(mapped, &format!("map({})", self.names())),
@@ -338,8 +337,6 @@ impl Reduction {
             only(self.has(Feature::IfTrue), "if(target : opaque(1))"),
             only(self.has(Feature::IfNoTarget), "if(target : opaque(0))"),
             only(self.has(Feature::Nowait), "nowait"),
-            clause("num_teams", self.teams.filter(|_| self.form.has_teams())),
-            clause("thread_limit", self.thread_limit.filter(|_| self.form.has_teams())),
         ]
         .concat()
     }
@@ -366,6 +363,9 @@ impl Reduction {
             Form::Parallel => (format!("parallel{reduction}{threads}"), Some(format!("for{schedule}{collapse}"))),
             Form::Sections => (format!("parallel{threads}"), Some(format!("sections{reduction}"))),
         };
+        let first = first
+            + &clause("num_teams", self.teams.filter(|_| self.form.has_teams()))
+            + &clause("thread_limit", self.thread_limit.filter(|_| self.form.has_teams()));
         if self.has(Feature::TargetApart) {
             code.pragma(format!("target{target}"));
             code.pragma(first);
