@@ -50,8 +50,9 @@ private:
         if (Child && !isa<LambdaExpr>(Child))
           visit(Child, IsOutlined);
       } else if (namesOriginal(*Reference) && IsOutlined) {
-        Here.refuse(Reference->getLocation(), "clang cannot reach the private copy of a 'declare target' variable from "
-                                              "a nested region, a task or 'ordered simd'; reduce it there too, or use a local [WF160]");
+        Here.refuse(Reference->getLocation(),
+                    "clang cannot reach the private copy of a 'declare target' variable from "
+                    "a nested region, a task or 'ordered simd'; reduce it there too, or use a local [WF160]");
       } else if (namesOriginal(*Reference)) {
         Child = asCaptured(Here.context(), *Reference);
       }
@@ -95,7 +96,9 @@ inline void refuseCopyOfGlobal(const Place &Here, ArrayRef<const OMPExecutableDi
 // A reduction that is not outlined folds into the global variable, unless the region around it has captured that.
 inline void refusePrivateGlobal(const Place &Here, ArrayRef<const OMPExecutableDirective *> Around, const Item &Each) {
   const VarDecl *Global = asGlobal(Each.whole());
-  const auto makesPrivate = [&](const OMPExecutableDirective *Outer) { return lists<OMPPrivateClause>(*Outer, Global); };
+  const auto makesPrivate = [&](const OMPExecutableDirective *Outer) {
+    return lists<OMPPrivateClause>(*Outer, Global);
+  };
   const auto Region = llvm::find_if(llvm::reverse(Around), [](const auto *Outer) { return isOutlined(*Outer); });
   if (Global && !Item::baseOf(Each.Original) && *Region != Around.back() && llvm::any_of(Around, makesPrivate) &&
       !(*Region)->getInnermostCapturedStmt()->capturesVariable(Global))

@@ -23,7 +23,8 @@ public:
     SmallVector<Expr *> Bounds;
     for (const Item &Each : All) {
       const QualType Type = Each.variable()->getType();
-      const bool IsGlobal = isUncapturedArray(Here, Directive, Each) || (Here.InTargetRegion && hasConstantAddress(Each));
+      const bool IsGlobal =
+          isUncapturedArray(Here, Directive, Each) || (Here.InTargetRegion && hasConstantAddress(Each));
       if (!Type->isVariablyModifiedType() && !IsGlobal && (!Type->isArrayType() || Each.IsScanned || !isLarge(Type)))
         continue;
       if (Each.IsForTasks) {
