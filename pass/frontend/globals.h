@@ -39,11 +39,14 @@ inline bool isOutlined(const OMPExecutableDirective &Directive) {
 // Gives the item's expression new references where clang's would go round what the directive has captured. A reference
 // variable that is bound to a static one is replaced by that, like any constant.
 inline void markCapturedInClause(const Place &Here, const OMPExecutableDirective &Directive, const Item &Each) {
+  const bool IsPartInRegion = Here.InTargetRegion && isOutlined(Directive) && Item::baseOf(Each.Original) &&
+                              !Each.IsForTasks && !Each.IsScanned;
   const auto isCaptured = [&](const DeclRefExpr &Reference) {
     const auto *Variable = dyn_cast<VarDecl>(Reference.getDecl());
     const bool IsFolded =
         Variable && Variable->getType()->isReferenceType() && Reference.isNonOdrUse() == NOUR_Constant;
-    const bool IsUnmarked = asGlobal(Variable) && Here.InTargetRegion && isOutlined(Directive) && !Each.IsForTasks;
+    const bool IsUnmarked =
+        asGlobal(Variable) && (isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()) || IsPartInRegion);
     return (IsFolded || IsUnmarked) && Directive.getInnermostCapturedStmt()->capturesVariable(Variable);
   };
   Each.Original =

@@ -1,4 +1,5 @@
 // Each call of a recursive function that reduces has a variable of its own.
+// warpfold-check: env LIBOMPTARGET_STACK_SIZE=16384
 #include "parts/check.h"
 
 long levels(const int *values, int n) {
