@@ -32,7 +32,6 @@ CONSTANT char HOOK(has_numbers)();
 u64 HOOK(identity)(u32 section);
 // A shared word in which thread 0 passes a value to its team.
 CONSTANT u64 *HOOK(team_word)();
-int vprintf(const char *format, void *arguments);
 }
 
 // The plugin fills in the first three.

@@ -226,23 +226,36 @@ extern "C" void ENTRY(release_home)(char *home) {
 
 extern "C" void *malloc(u64 bytes);
 extern "C" void free(void *block);
+extern "C" int vprintf(const char *format, void *arguments);
 
 INLINE bool isMainThread() { return !HOOK(is_spmd)() && threadId() == ((blockSize() - 1) & -WarpSize); }
 
+extern "C" bool ENTRY(is_main_thread)() { return isMainThread(); }
+
 // A place for a variable of a function that any thread may run. Only a main thread starts regions with other threads.
-extern "C" char *ENTRY(heap_home)(char *stack, u64 bytes, u64 align, void **block) {
+// `blocks` lists those of one call of that function, through their first words.
+extern "C" char *ENTRY(heap_home)(char *stack, u64 bytes, u64 align, void **blocks) {
   // If OpenMPOpt had every thread run this, it would let only one of them fill its stack.
   asm volatile("" ::: "memory");
-  *block = nullptr;
   if (!isMainThread())
     return stack;
-  *block = malloc(bytes + align);
-  return reinterpret_cast<char *>((u64(*block) + align - 1) & -align);
+  void **block = static_cast<void **>(malloc(sizeof(void *) + bytes + align));
+  if (!block) {
+    vprintf("warpfold: the device heap has no room for a variable of %llu bytes that a parallel region can reach; "
+            "raise LIBOMPTARGET_HEAP_SIZE\n",
+            &bytes);
+    __builtin_trap();
+  }
+  *block = *blocks;
+  *blocks = block;
+  return reinterpret_cast<char *>((u64(block + 1) + align - 1) & -align);
 }
 
-extern "C" void ENTRY(free_home)(void **block) {
-  if (*block)
-    free(*block);
+extern "C" void ENTRY(free_homes)(void **blocks) {
+  while (void **block = static_cast<void **>(*blocks)) {
+    *blocks = *block;
+    free(block);
+  }
 }
 
 // Without LTO, clang links only the runtime functions that it calls itself, and does so before the plugin runs. These

@@ -4,7 +4,9 @@
 // agree on. The library also loads into opt, which has none of clang's symbols, so build.rs makes the references to
 // them weak. The headers make one translation unit, because clang's take long to compile.
 
+#include "data_sharing.h"
 #include "declare_target.h"
+#include "last_values.h"
 #include "private_copies.h"
 #include "scans.h"
 #include "sections.h"
@@ -85,11 +87,14 @@ private:
   struct Enclosing {
     const OMPExecutableDirective *Directive;
     bool WasInTargetRegion;
+    // Whether the passes will serve the function that it is in, as far as its text shows.
+    bool IsServed;
   };
   SmallVector<Enclosing> Around;
 
-  void enter(const OMPExecutableDirective *Directive) {
-    Around.push_back({Directive, Here.InTargetRegion});
+  void enter(OMPExecutableDirective *Directive) {
+    const bool IsServed = Here.InTargetRegion ? Around.back().IsServed : hasReduction(Directive);
+    Around.push_back({Directive, Here.InTargetRegion, IsServed});
     Here.InTargetRegion |= isOpenMPTargetExecutionDirective(Directive->getDirectiveKind());
   }
 
@@ -113,10 +118,14 @@ private:
       SeparateTeamsLoop::repair(Here.context(), *Target);
     if (Use.Zeroes && (Use.IsDevice || Here.InTargetRegion))
       llvm::for_each(All, zeroBeforeConstructing);
-    if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion))
+    if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion)) {
       llvm::for_each(All, [&](const Item &Each) { narrowIdentity(Here, Each); });
+      tieTask(Here.context(), Directive);
+    }
     if (Use.Reduces && Here.InTargetRegion)
       repairGlobals(Directive, All);
+    if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()) && Around.back().IsServed)
+      mapLastValues(Here, Directive);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)
@@ -156,6 +165,11 @@ private:
     refuseTwoPartsOfOneArray(Here, All);
     if (!All.empty())
       refuseUnimplemented(Here, Directive, parentKind());
+    unshareLargeReferences(Here.context(), Directive);
+    if (Around.back().IsServed) {
+      keepArrayPointers(Directive);
+      supplyLastCopies(Here, Directive);
+    }
     for (const Item &Each : All) {
       refusePointerOnTheWay(Here, Each);
       spellOutInitializer(Here, Each);

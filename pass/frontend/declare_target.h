@@ -10,15 +10,6 @@ inline const VarDecl *asDeclareTarget(const ValueDecl *Declaration) {
   return Variable && OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(Variable) ? Variable : nullptr;
 }
 
-template <class Clause> bool lists(const OMPExecutableDirective &Directive, const VarDecl *Variable) {
-  return llvm::any_of(Directive.getClausesOfKind<Clause>(), [&](const Clause *Each) {
-    return !Each->isImplicit() && llvm::any_of(Each->children(), [&](const Stmt *Item) {
-      const auto *Reference = dyn_cast_or_null<DeclRefExpr>(Item);
-      return Reference && asGlobal(Reference->getDecl()) == Variable;
-    });
-  });
-}
-
 // Clang uses the private copy only in the construct's own statements. Within a further directive it names the original.
 class NestedReferences {
 public:

@@ -36,11 +36,15 @@ inline bool isOutlined(const OMPExecutableDirective &Directive) {
          isOpenMPTargetExecutionDirective(Kind) || Directive.hasClausesOfKind<OMPSIMDClause>();
 }
 
+// Whether the item is an element or a section, of which each thread or team gets a copy to reduce.
+inline bool isPrivatePart(const Item &Each) {
+  return Item::baseOf(Each.Original->IgnoreParenImpCasts()) && !Each.IsForTasks && !Each.IsScanned;
+}
+
 // Gives the item's expression new references where clang's would go round what the directive has captured. A reference
 // variable that is bound to a static one is replaced by that, like any constant.
 inline void markCapturedInClause(const Place &Here, const OMPExecutableDirective &Directive, const Item &Each) {
-  const bool IsPartInRegion = Here.InTargetRegion && isOutlined(Directive) && Item::baseOf(Each.Original) &&
-                              !Each.IsForTasks && !Each.IsScanned;
+  const bool IsPartInRegion = Here.InTargetRegion && isOutlined(Directive) && isPrivatePart(Each);
   const auto isCaptured = [&](const DeclRefExpr &Reference) {
     const auto *Variable = dyn_cast<VarDecl>(Reference.getDecl());
     const bool IsFolded =
@@ -65,10 +69,9 @@ inline bool isUncapturedArray(const Place &Here, const OMPExecutableDirective &D
 
 // Whether the item is part of a global array that its clause names directly. Clang crashes on that constant address.
 inline bool hasConstantAddress(const Item &Each) {
-  const Expr *Part = Each.Original->IgnoreParenImpCasts();
   const DeclRefExpr *Whole = Each.reference();
-  return Item::baseOf(Part) && Whole && asGlobal(Whole->getDecl()) && Whole->getType()->isArrayType() &&
-         !Whole->refersToEnclosingVariableOrCapture() && !Each.IsForTasks && !Each.IsScanned;
+  return isPrivatePart(Each) && Whole && asGlobal(Whole->getDecl()) && Whole->getType()->isArrayType() &&
+         !Whole->refersToEnclosingVariableOrCapture();
 }
 
 // Marks a global variable in a construct's code. A function that is outlined from that code cannot find the copy.

@@ -23,6 +23,20 @@ struct Place {
   }
 };
 
+// The variable that a list item names.
+inline const ValueDecl *named(const Stmt *Item) {
+  const auto *Reference = dyn_cast_or_null<DeclRefExpr>(Item);
+  return Reference ? Reference->getDecl() : nullptr;
+}
+
+// Whether the program names the variable in a clause of this kind.
+template <class Clause> bool lists(const OMPExecutableDirective &Directive, const ValueDecl *Variable) {
+  return llvm::any_of(Directive.getClausesOfKind<Clause>(), [&](const Clause *Each) {
+    return !Each->isImplicit() &&
+           llvm::any_of(Each->children(), [&](const Stmt *Item) { return declaresSameEntity(named(Item), Variable); });
+  });
+}
+
 // The references lead into the clause.
 struct Item {
   Expr *&Original;

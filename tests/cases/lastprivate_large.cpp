@@ -26,5 +26,18 @@ int main() {
     rows[row] = own;
   }
   CHECK(rows[2], 7);
+
+  // The table outlives the reduction, in which a team may wait for another.
+  long all = 0;
+#pragma omp target teams distribute firstprivate(table) reduction(+ : all) num_teams(40) thread_limit(64)
+  for (int row = 0; row < 40; row++) {
+    table.cells[0] = row;
+    long own = 0;
+#pragma omp parallel for reduction(+ : own)
+    for (int i = 0; i < 2; i++)
+      own += table.cells[7999 * i];
+    all += own;
+  }
+  CHECK(all, 780 + 40 * 5);
   return verdict();
 }

@@ -1,4 +1,5 @@
 // Clang gives the team's private copy of a reference, or of a member, only the 8 bytes of a pointer.
+// warpfold-check: source parts/series.cpp
 #include "parts/check.h"
 
 constexpr int width = 100, n = 999;
@@ -75,6 +76,26 @@ static void addressTaken(Row &row) {
   CHECK(sum, 36 * width);
 }
 
+#pragma omp begin declare target
+long seriesIn(long *x, int count, long first);
+#pragma omp end declare target
+
+// No code of this file states the size.
+static void sizeElsewhere(Row &row, Row &other) {
+  long sum = 0;
+#pragma omp target map(sum)
+#pragma omp teams distribute reduction(+ : sum) private(row, other) num_teams(3)
+  for (int j = 0; j < 9; j++) {
+    seriesIn(reinterpret_cast<long *>(&row), width, j + 1);
+    seriesIn(reinterpret_cast<long *>(&other), width, -1000);
+    const long before = seriesIn(reinterpret_cast<long *>(&row), width, 0);
+#pragma omp parallel for reduction(+ : sum)
+    for (int k = 0; k < 1; k++)
+      sum += before;
+  }
+  CHECK(sum, 45 * width + 9 * width * (width - 1) / 2);
+}
+
 int main() {
   Holder holder{};
   lastStructure(holder.row);
@@ -82,5 +103,7 @@ int main() {
   holder.lastMember();
   sharedWithRegion(holder.row);
   addressTaken(holder.row);
+  Row other;
+  sizeElsewhere(holder.row, other);
   return verdict();
 }

@@ -1,9 +1,6 @@
 // An atomic operation may reach a private copy, although that is on the thread's stack.
 #include "parts/check.h"
-
-#pragma omp declare target
-long total = 1;
-#pragma omp end declare target
+#include "parts/device_total.h"
 
 void bump(long *counter, long by) {
 #pragma omp atomic
@@ -15,14 +12,6 @@ void addToTotal(int n) {
   for (int i = 0; i < n; i++)
 #pragma omp atomic
     total += i;
-}
-
-long taken() {
-#pragma omp target update from(total)
-  const long value = total;
-  total = 1;
-#pragma omp target update to(total)
-  return value;
 }
 
 int main() {

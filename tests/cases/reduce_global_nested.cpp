@@ -1,17 +1,10 @@
 // A directive inside the one that reduces a declare target variable uses the private copy.
 #include "parts/check.h"
+#include "parts/device_total.h"
 
 #pragma omp declare target
-long total = 1, bins[8];
+long bins[8];
 #pragma omp end declare target
-
-long taken() {
-#pragma omp target update from(total)
-  const long value = total;
-  total = 1;
-#pragma omp target update to(total)
-  return value;
-}
 
 int main() {
 #pragma omp target teams num_teams(3) reduction(+ : total)

@@ -152,6 +152,7 @@ remarks! {
         ALLOCATED_FOR_EACH_CALL c"WF518" Applied Right,
         STACK_ATOMIC c"WF519" Applied Right,
         CALLEES_HIDDEN c"WF520" Applied Right,
+        SMALL_BLOCK_USES_HEAP c"WF521" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
     }

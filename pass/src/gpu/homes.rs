@@ -1,6 +1,6 @@
 //! Gives a variable of a team's sequential code a place that all the team's threads can reach.
 
-use llvm::{AttributeLoc, Emitter, Function, FunctionExt, Module, Op, Value};
+use llvm::{AttributeLoc, BlockExt, Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::{CAPTURE_SHARED, ESCAPING_VARIABLE_SHARED, TEAM_VARIABLE_SHARED, TEAM_VARIABLE_TOO_LARGE};
 
 use super::dynamic_share::Borrowed;
@@ -13,8 +13,10 @@ use crate::openmp::private_copy::writes_to;
 
 /// More teams than any GPU runs at once. With a place for each, no team waits for one while it keeps others waiting.
 const RESIDENT_TEAMS: u64 = 5120;
-/// What a variable's places take at most. A variable of over 12 KiB gets fewer.
+/// What a variable's places take at most, if its teams can take turns. A variable of over 12 KiB then gets fewer.
 const ARENA_BYTES: u64 = 60 << 20;
+/// A thread's stack holds no more. Up to here, places for all teams take less memory than a copy on every stack does.
+const STACK_BYTES: u64 = 512 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Home<'c> {
@@ -43,19 +45,31 @@ impl<'c> Home<'c> {
         if library.grant_shared(function, Purpose::Scratch, bytes) {
             return Some(Self::Static);
         }
-        (places_for(bytes) >= if may_wait { RESIDENT_TEAMS } else { 1 })
+        (bytes <= if may_wait { STACK_BYTES } else { ARENA_BYTES })
             .then(|| Self::Arena(library.borrow(function, (bytes, align), None)))
     }
-}
-
-fn places_for(bytes: u64) -> u64 {
-    (ARENA_BYTES / bytes.max(1)).min(RESIDENT_TEAMS)
 }
 
 /// The instruction before which a variable's life begins, and those before which it ends.
 pub struct Lifetime<'c> {
     pub start: Value<'c>,
     pub ends: Vec<Value<'c>>,
+}
+
+/// The part of a function that only a main thread runs.
+pub fn sequential_part(function: Function) -> Lifetime {
+    let code = function.instructions();
+    let (start, ends) = match Runtime::TargetInit.calls_in(function).first() {
+        Some(init) => (
+            init.block().and_then(|block| block.successors().first()?.instructions().first().copied()),
+            Runtime::TargetDeinit.calls_in(function),
+        ),
+        None => (
+            code.iter().copied().find(|at| !at.is(Op::Alloca)),
+            code.into_iter().filter(|at| at.is(Op::Return)).collect(),
+        ),
+    };
+    Lifetime { start: start.expect("a function with code"), ends }
 }
 
 /// The budget must have granted the bytes.
@@ -68,8 +82,10 @@ pub fn in_arena<'c>(
     layout: (u64, u64),
     borrowed: Option<Borrowed<'c>>,
     lifetime: &Lifetime<'c>,
+    may_wait: bool,
 ) -> Value<'c> {
-    let (module, arena) = (library.module, Arena::new(library, places_for(layout.0), layout, borrowed));
+    let places = if may_wait { RESIDENT_TEAMS } else { (ARENA_BYTES / layout.0.max(1)).min(RESIDENT_TEAMS) };
+    let (module, arena) = (library.module, Arena::new(library, places, layout, borrowed));
     let home = Emitter::before(module, lifetime.start).call(arena.claim, &[]);
     for &end in &lifetime.ends {
         Emitter::before(module, end).call(arena.release, &[home]);
@@ -142,14 +158,14 @@ pub fn report_team_variables<'c>(module: &Module<'c>, at: Value<'c>, size: u64, 
 
 /// Moves a stack variable that a region could reach to the `address` of its home, and reports that.
 pub fn move_capture<'c>(module: &Module<'c>, exposed: Exposed<'c>, home: Home, address: Value<'c>) {
-    let size = exposed.size.expect("a variable of known size");
-    let text =
-        format!("stack variable of {size} bytes moved to {}, where a region's threads can read it", home.describe());
+    let size = exposed.size.map_or("run-time size".into(), |size| format!("{size} bytes"));
+    let text = format!("stack variable of {size} moved to {}, where a region's threads can read it", home.describe());
     let remark = if exposed.is_captured { CAPTURE_SHARED } else { ESCAPING_VARIABLE_SHARED };
     module.report(remark, first_use(exposed.variable), &text);
     let Some((function, _)) = exposed.variable.as_parameter() else { return move_variable(exposed.variable, address) };
     // The caller has put the value on the stack.
     let start = address.next().or(function.instructions().into_iter().find(|at| !at.is(Op::Alloca)));
+    let size = exposed.size.expect("a parameter of known size");
     exposed.variable.replace_uses_with(address);
     Emitter::before(module, start.expect("a terminator")).copy_bytes(address, exposed.variable, size, exposed.align);
 }

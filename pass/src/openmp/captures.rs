@@ -18,7 +18,7 @@ use crate::marks::Role;
 pub struct Exposed<'c> {
     /// An `alloca`, or a parameter that is passed by value.
     pub variable: Value<'c>,
-    /// `None` if it is not a constant, or is 0.
+    /// `None` for what a call of `alloca` gives.
     pub size: Option<u64>,
     pub align: u64,
     /// Whether a region captures it by name, and does not merely get a chance to reach it.
@@ -61,8 +61,8 @@ pub fn exposed_variables<'c>(module: &Module<'c>, function: Function<'c>) -> Vec
     };
     let examine = |(variable, size, align): (Value<'c>, Option<u64>, u64)| {
         let pointers = Pointers::across_calls([variable], |callee| !is_provided(&callee.name()));
-        let (size, is_captured) = (size.filter(|&size| size > 0), pointers.uses().any(is_capture));
-        pointers.uses().any(escapes).then_some(Exposed { variable, size, align, is_captured })
+        let is_captured = pointers.uses().any(is_capture);
+        (size != Some(0) && pointers.uses().any(escapes)).then_some(Exposed { variable, size, align, is_captured })
     };
     let parameters = function.parameters().into_iter().enumerate().filter_map(by_value);
     parameters.chain(function.instructions().into_iter().filter_map(local)).filter_map(examine).collect()

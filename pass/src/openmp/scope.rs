@@ -46,6 +46,11 @@ pub fn could_call<'c>(call: Value<'c>, targets: &[Function<'c>]) -> bool {
     call.callee().is_none() && targets.iter().any(|target| Some(target.get_type()) == call.called_type())
 }
 
+/// The test of whether a function has such a call.
+pub fn calls_any<'c>(targets: &[Function<'c>]) -> impl Fn(Function<'c>) -> bool {
+    |function| function.instructions().into_iter().any(|call| could_call(call, targets))
+}
+
 /// Whether the program may call it through a pointer. Kernels are listed in tables, and the runtime starts outlined code.
 pub fn is_address_taken(function: Function) -> bool {
     let name = function.name();
@@ -67,10 +72,7 @@ impl<'c> Scope<'c> {
             if targets.is_empty() {
                 return direct;
             }
-            let calls_one = |function: &Function<'c>| {
-                !is_provided(&function.name())
-                    && function.instructions().into_iter().any(|call| could_call(call, &targets))
-            };
+            let calls_one = |&function: &Function<'c>| !is_provided(&function.name()) && calls_any(&targets)(function);
             CallGraph::above(direct.functions().chain(module.get_functions().filter(calls_one)), Link::Callback, runs)
         };
         let annotators = module.get_functions().filter(|function| function.name().starts_with("llvm.var.annotation"));

@@ -14,8 +14,13 @@
 // RUN:   | FileCheck %s --check-prefix=LARGE
 // LARGE: stack variable of 16000 bytes moved to global memory{{.*}} [WF507]
 
-// RUN: not %omp_ir %wf -O0 -DSIZE=4000 -DTEAMS='teams reduction(+ : total)' %s 2>&1 | FileCheck %s --check-prefix=WAITS
-// WAITS: error: {{.*}}too large for a kernel that reduces across teams; map it {{.*}} [WF551]
+// A team that may wait for another must not wait for a place as well, so there is one for each.
+// RUN: %omp_ir -O0 -DSIZE=4000 -DTEAMS='teams reduction(+ : total)' %s | %opt -passes=warpfold-reduce -S \
+// RUN:   | FileCheck %s --check-prefix=WAITS
+// WAITS: @__warpfold_{{.*}} [10240000 x i64]
+
+// RUN: not %omp_ir %wf -O2 -DSIZE=140000 -DTEAMS='teams reduction(+ : total)' %s 2>&1 | FileCheck %s --check-prefix=HUGE
+// HUGE: error: {{.*}}560000 bytes, which is more than a stack holds; map it [WF551]
 
 #ifndef TEAMS
 #define TEAMS map(total)

@@ -11,11 +11,13 @@
 // RUN:   | FileCheck %s --check-prefix=HEAP
 // HEAP: call ptr @__warpfold_heap_home
 
-// Only SPMD mode gives a team of 33. Every thread then fills its own stack, so OpenMPOpt stays free.
+// Only SPMD mode gives a team of 33. Every thread then fills its own stack, so only a main thread takes the heap.
 // RUN: %omp_ir -O2 -Xclang -disable-llvm-passes -fopenmp-cuda-mode -DRECURSIVE '-DCLAUSE=num_threads(33)' %s \
 // RUN:   | %opt -passes=warpfold-reduce -S \
 // RUN:   | FileCheck %s --check-prefix=STACK --implicit-check-not=__warpfold_sequential_only
 // STACK: _kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
+// STACK: call {{.*}}i1 @__warpfold_is_main_thread()
+// STACK: call ptr @__warpfold_heap_home
 
 #ifndef CLAUSE
 #define CLAUSE

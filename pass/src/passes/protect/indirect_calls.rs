@@ -6,6 +6,7 @@
 use llvm::{Emitter, FunctionExt, Module, Value};
 use remarks::CALLEES_HIDDEN;
 
+use crate::analysis::CallGraph;
 use crate::diagnostics::{Report, Switch};
 use crate::gpu::homes::suit_either_mode;
 use crate::gpu::{Bitcode, Library, through_memory};
@@ -15,15 +16,15 @@ use crate::openmp::scope::{could_call, is_address_taken};
 use crate::openmp::thread_states::leading_to;
 use crate::openmp::{Model, Runtime};
 
-pub fn protect(model: &Model) {
+pub fn protect<'c>(model: &Model<'_, 'c>, under_served: &CallGraph<'c>) {
     let module = model.module;
     let forking = leading_to(module, |call| Runtime::Parallel.is_called_by(call));
     let targets: Vec<_> = forking.functions().filter(|&function| is_address_taken(function)).collect();
     if targets.is_empty() || !Switch::RepairRecursion.is_on() {
         return;
     }
-    let code = model.under_served().functions().flat_map(FunctionExt::instructions).collect::<Vec<_>>();
-    let calls: Vec<_> = code.into_iter().filter(|&call| could_call(call, &targets)).collect();
+    let code = under_served.functions().flat_map(FunctionExt::instructions);
+    let calls: Vec<_> = code.filter(|&call| could_call(call, &targets)).collect();
     let wanted =
         targets.into_iter().filter(|&it| model.serves(it) || calls.iter().any(|&call| could_call(call, &[it])));
     let starts: Vec<_> = user_callees(wanted).functions().flat_map(|it| Runtime::Parallel.calls_in(it)).collect();

@@ -8,12 +8,14 @@
 //! ```
 
 mod captures;
+mod heap_homes;
 mod indirect_calls;
 mod lent;
 mod races;
 mod recursion;
 mod serial_regions;
 mod shared_helpers;
+mod small_blocks;
 mod spmd_only;
 mod stack_atomics;
 mod thread_limit;
@@ -57,8 +59,10 @@ pub fn run(model: &Model) -> bool {
         serial_regions::guard(module, region);
     }
     // The repairs above would take its test for an `if` clause.
-    indirect_calls::protect(model);
-    stack_atomics::find(model).into_iter().for_each(|atomic| stack_atomics::guard(module, atomic));
+    let under_served = model.under_served();
+    indirect_calls::protect(model, &under_served);
+    stack_atomics::find(&under_served).into_iter().for_each(|atomic| stack_atomics::guard(module, atomic));
+    small_blocks::protect(module, &under_served);
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
         thread_limit::raise(module, kernel);
@@ -78,13 +82,14 @@ fn protect_generic<'c>(
     let is_optimised = !kernel.function.has_attribute("optnone");
     let mode_matters = is_optimised && spmd_only::mode_matters(library.module, kernel);
     let served = own.iter().copied().filter(|&function| model.serves(function));
-    let needs_spmd = !captures::share(library, kernel, served, mode_matters);
-    if !Switch::RepairRaces.is_on() {
-        return;
+    let needs_spmd = !captures::share(library, kernel, served);
+    if Switch::RepairRaces.is_on() {
+        let lenders = lent::lenders(kernel);
+        if mode_matters || (is_optimised && needs_spmd) {
+            own = spmd_only::allow_spmd(library, kernel, &lenders);
+        }
+        races::guard(library, &own, &lenders, behind_pointers, needs_spmd);
     }
-    let lenders = lent::lenders(kernel);
-    if mode_matters || (is_optimised && needs_spmd) {
-        own = spmd_only::allow_spmd(library, kernel, &lenders);
-    }
-    races::guard(library, &own, &lenders, behind_pointers, needs_spmd);
+    // Last, because only a generic kernel's main thread takes the heap, and so cannot race.
+    captures::share_recursive(library, kernel, mode_matters);
 }

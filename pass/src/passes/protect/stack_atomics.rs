@@ -5,9 +5,8 @@
 use llvm::{Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::STACK_ATOMIC;
 
-use crate::analysis::{Access, Pointers, is_plain_variable, loaded_from};
+use crate::analysis::{Access, CallGraph, Pointers, is_plain_variable, loaded_from};
 use crate::diagnostics::{Report, Switch};
-use crate::openmp::Model;
 use crate::openmp::runtime::allocated_size;
 use crate::openmp::runtime_use::is_provided;
 
@@ -19,9 +18,8 @@ fn may_be_on_stack(value: Value) -> bool {
 }
 
 /// The program's own atomic operations, in served code, that may get an address on the stack.
-pub fn find<'c>(model: &Model<'_, 'c>) -> Vec<Value<'c>> {
+pub fn find<'c>(under_served: &CallGraph<'c>) -> Vec<Value<'c>> {
     let is_users = |function: Function| !is_provided(&function.name());
-    let under_served = model.under_served();
     let code = || under_served.functions().filter(|&function| is_users(function)).flat_map(FunctionExt::instructions);
     if !Switch::RepairStackAtomics.is_on() || !code().any(|at| at.is(Op::AtomicRMW) || at.is(Op::AtomicCmpXchg)) {
         return Vec::new();

@@ -10,14 +10,16 @@
 //! if (load %is_last) store (load %copy), ptr %original
 //! ```
 
-use crate::analysis::{Pointers, only};
-use crate::openmp::lifetime::{manages_storage, start_of_life};
-use llvm::{Dominators, Function, FunctionExt, Value};
+use itertools::Itertools;
+use llvm::{Block, BlockExt, Dominators, Function, FunctionExt, Module, Op, Value};
 
+use crate::analysis::{Pointers, branch_condition, loaded_from, only};
 use crate::gpu::homes::{Home, Lifetime};
 use crate::gpu::{Bitcode, Library, homes};
 use crate::openmp::calls::StaticInit;
+use crate::openmp::lifetime::{manages_storage, start_of_life};
 use crate::openmp::private_copy::alignment_for;
+use crate::openmp::region::Region;
 use crate::openmp::runtime::{ALLOCATION_ALIGN, allocated_size};
 use crate::openmp::worksharing::asks_for_last_iteration;
 use crate::openmp::{Model, Runtime};
@@ -26,7 +28,7 @@ pub fn run(model: &Model) -> bool {
     let module = model.module;
     let mut regions = model.served_holders(Runtime::DistributeInit.calls(module));
     regions.retain(|&teams| model.kernel_of(teams).is_some_and(|kernel| kernel.spmd));
-    let variables: Vec<_> = regions.into_iter().flat_map(lastprivates).collect();
+    let variables: Vec<_> = regions.into_iter().flat_map(|teams| lastprivates(module, teams)).collect();
     if variables.is_empty() {
         return false;
     }
@@ -41,20 +43,22 @@ pub fn run(model: &Model) -> bool {
         let address = match home {
             Some(Home::Static) => homes::in_shared_memory(&library, size, align),
             Some(Home::Arena(borrowed)) => {
-                let ends =
-                    variable.users().into_iter().filter(|&user| Runtime::FreeShared.is_called_by(user)).collect();
-                homes::in_arena(
-                    &library,
-                    (size, align),
-                    borrowed,
-                    &lifetime.unwrap_or(Lifetime { start: variable, ends }),
-                )
+                let lifetime = lifetime.unwrap_or_else(|| whole_lifetime(teams, variable));
+                homes::in_arena(&library, (size, align), borrowed, &lifetime, may_wait)
             }
             None => continue,
         };
         homes::share_team_variable(module, variable, address);
     }
     true
+}
+
+fn whole_lifetime<'c>(teams: Function<'c>, variable: Value<'c>) -> Lifetime<'c> {
+    if variable.is(Op::Alloca) {
+        return homes::sequential_part(teams);
+    }
+    let ends = variable.users().into_iter().filter(|&user| Runtime::FreeShared.is_called_by(user)).collect();
+    Lifetime { start: variable, ends }
 }
 
 /// A team waits for others only as its reduction across teams begins and ends, and the variable is needed in between.
@@ -67,9 +71,28 @@ fn lifetime_before_reduction(variable: Value) -> Option<Lifetime> {
 }
 
 /// Each variable with its size.
-fn lastprivates(teams: Function) -> Vec<(Value, u64)> {
-    if !Runtime::DistributeInit.calls_in(teams).into_iter().filter_map(StaticInit::of).any(asks_for_last_iteration) {
+fn lastprivates<'c>(module: &Module<'c>, teams: Function<'c>) -> Vec<(Value<'c>, u64)> {
+    let loops = Runtime::DistributeInit.calls_in(teams).into_iter().filter_map(StaticInit::of);
+    let flags: Vec<_> = loops.filter(|&init| asks_for_last_iteration(init)).map(|init| init.is_last).collect();
+    if flags.is_empty() {
         return Vec::new();
     }
-    teams.instructions().into_iter().filter_map(|call| Some((call, allocated_size(call)?))).collect()
+    let allocated = teams.instructions().into_iter().filter_map(|call| Some((call, allocated_size(call)?)));
+    let sized = |variable: Value<'c>| Some((variable, module.size_of(variable.allocated_type()?)));
+    allocated.chain(copied_out(module, teams, &flags).into_iter().filter_map(sized)).collect()
+}
+
+/// What a region captures, and is used again where one of the `flags` is set. With `-fopenmp-cuda-mode` it is on the stack.
+fn copied_out<'c>(module: &Module<'c>, teams: Function<'c>, flags: &[Value<'c>]) -> Vec<Value<'c>> {
+    let tests_flag = |block: &Block<'c>| {
+        let tested = branch_condition(*block).and_then(|test| loaded_from(test.when(Op::ICmp)?.operand(0)?));
+        tested.is_some_and(|flag| flags.contains(&flag))
+    };
+    let guarded =
+        teams.get_basic_blocks().into_iter().filter(tests_flag).map(|block| block.successors()[0].instructions()[0]);
+    let (guarded, dominators): (Vec<_>, _) = (guarded.collect(), Dominators::new(teams));
+    let is_guarded = |user| guarded.iter().any(|&first| first == user || dominators.dominates(first, user));
+    let captures = Region::all_in(module, teams).into_iter().flatten().flat_map(|region| region.captures());
+    let variables = captures.filter(|captured| captured.is(Op::Alloca)).unique();
+    variables.filter(|&variable| Pointers::derived_from(variable).uses().any(|found| is_guarded(found.user))).collect()
 }

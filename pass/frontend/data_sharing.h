@@ -1,0 +1,66 @@
+// Repairs the variables that a construct captures or makes private, other than those that it reduces.
+#pragma once
+
+#include "items.h"
+
+namespace warpfold {
+
+// Whether a directive in this code reduces, so that the passes serve its kernel.
+inline bool hasReduction(Stmt *Code) {
+  auto *Directive = dyn_cast_or_null<OMPExecutableDirective>(Code);
+  if (!Directive)
+    return Code && llvm::any_of(Code->children(), hasReduction);
+  return !itemsOf(*Directive).empty() || (Directive->hasAssociatedStmt() && hasReduction(Directive->getRawStmt()));
+}
+
+// For a pointer to a variable-length array that a region has by value, clang has the runtime allocate a place and never
+// fills it. It does so only if it knows the clause. The pointer now stays on the stack, from where the passes move it.
+inline void keepArrayPointers(const OMPExecutableDirective &Directive) {
+  const Stmt *Code = Directive.hasAssociatedStmt() ? Directive.getAssociatedStmt() : nullptr;
+  for (; const auto *Region = dyn_cast_or_null<CapturedStmt>(Code); Code = Region->getCapturedStmt())
+    for (FieldDecl *Capture : Region->getCapturedRecordDecl()->fields())
+      if (Capture->getType()->isPointerType() && Capture->getType()->isVariablyModifiedType())
+        Capture->dropAttr<OMPCaptureKindAttr>();
+}
+
+// The private copy of a reference would get the reference's storage. Unlike the clauses that copy, `private` need not
+// show the passes how large the object is.
+inline void unshareLargeReferences(const ASTContext &Context, const OMPExecutableDirective &Directive) {
+  constexpr CharUnits::QuantityType LeastAllocation = 16;
+  for (const OMPPrivateClause *Clause : Directive.getClausesOfKind<OMPPrivateClause>())
+    for (const Expr *Private : Clause->private_copies()) {
+      ValueDecl *Copy = const_cast<ValueDecl *>(cast<DeclRefExpr>(Private)->getDecl());
+      const auto *Original = Copy->getAttr<OMPReferencedVarAttr>();
+      if (Original && cast<DeclRefExpr>(Original->getRef())->getDecl()->getType()->isReferenceType() &&
+          Context.getTypeSizeInChars(Copy->getType()).getQuantity() > LeastAllocation)
+        Copy->dropAttr<OMPReferencedVarAttr>();
+    }
+}
+
+// With -fopenmp-cuda-mode, clang forgets the copies of a target directive's `lastprivate`, and all threads use the original.
+inline void supplyLastCopies(const Place &Here, OMPExecutableDirective &Directive) {
+  for (OMPClause *Clause : Directive.clauses())
+    if (auto *Last = dyn_cast_or_null<OMPLastprivateClause>(Clause))
+      for (auto [Item, Private] : llvm::zip(Last->children(), Last->private_copies()))
+        if (const ValueDecl *Original = named(Item); !Private && Original && !lists<OMPFirstprivateClause>(Directive, Original)) {
+          const SourceLocation At = Item->getBeginLoc();
+          const QualType Type = Original->getType().getNonReferenceType().getUnqualifiedType();
+          auto *Copy = VarDecl::Create(Here.context(), const_cast<DeclContext *>(Original->getDeclContext()), At, At,
+                                       Original->getIdentifier(), Type, nullptr, SC_None);
+          Copy->setImplicit();
+          Here.Actions.ActOnUninitializedDecl(Copy);
+          Private = DeclRefExpr::Create(Here.context(), {}, {}, Copy, false, At, Type, VK_LValue);
+        }
+}
+
+// The device runtime frees an untied task after each of its parts, and clang destroys its copies once too often. Any
+// task may stay with one thread, and clang ignores the clause that takes this one's place.
+inline void tieTask(ASTContext &Context, OMPExecutableDirective &Directive) {
+  if (!Directive.hasClausesOfKind<OMPUntiedClause>())
+    return;
+  for (OMPClause *&Clause : partsOf(Directive)->getClauses())
+    if (isa_and_nonnull<OMPUntiedClause>(Clause))
+      Clause = new (Context) OMPMergeableClause(Clause->getBeginLoc(), Clause->getEndLoc());
+}
+
+} // namespace warpfold
