@@ -85,7 +85,7 @@ private:
   const Settings &Use;
   llvm::DenseSet<const void *> &Seen;
   struct Enclosing {
-    const OMPExecutableDirective *Directive;
+    OMPExecutableDirective *Directive;
     bool WasInTargetRegion;
     // Whether the passes will serve the function that it is in, as far as its text shows.
     bool IsServed;
@@ -123,7 +123,7 @@ private:
       tieTask(Here.context(), Directive);
     }
     if (Use.Reduces && Here.InTargetRegion)
-      repairGlobals(Directive, All);
+      repairGlobals(All);
     if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()) && Around.back().IsServed)
       mapLastValues(Here, Directive);
     if (Use.Reduces)
@@ -143,15 +143,15 @@ private:
         Seen.insert(Inner);
   }
 
-  void repairGlobals(OMPExecutableDirective &Directive, const Items &All) {
-    SmallVector<const OMPExecutableDirective *> FromTarget;
+  void repairGlobals(const Items &All) {
+    SmallVector<OMPExecutableDirective *> FromTarget;
     for (const Enclosing &Each : Around)
       if (Each.WasInTargetRegion || isOpenMPTargetExecutionDirective(Each.Directive->getDirectiveKind()))
         FromTarget.push_back(Each.Directive);
     for (const Item &Each : All) {
-      refuseCopyOfGlobal(Here, FromTarget, Each);
+      passOriginal(Here, FromTarget, Each);
       refusePrivateGlobal(Here, FromTarget, Each);
-      NestedReferences::repair(Here, FromTarget, Directive, Each);
+      privatiseThroughout(Here, FromTarget, Each);
     }
   }
 

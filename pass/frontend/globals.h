@@ -5,14 +5,9 @@
 // device function. It then crashes, or has every thread update the original.
 #pragma once
 
-#include "items.h"
+#include "captures.h"
 
 namespace warpfold {
-
-inline Expr *asCaptured(ASTContext &Context, DeclRefExpr &Reference) {
-  return DeclRefExpr::Create(Context, {}, {}, Reference.getDecl(), true, Reference.getLocation(), Reference.getType(),
-                             Reference.getValueKind());
-}
 
 // Marks the references below a statement that `wanted` accepts.
 template <class Wanted> void markCaptured(ASTContext &Context, Stmt *Parent, Wanted wanted) {
@@ -74,54 +69,62 @@ inline bool hasConstantAddress(const Item &Each) {
          !Whole->refersToEnclosingVariableOrCapture();
 }
 
-// Marks a global variable in a construct's code. A function that is outlined from that code cannot find the copy.
-class Privatiser : public RecursiveASTVisitor<Privatiser> {
+// Has a construct's code use its private copy of a global variable, also within further directives.
+class Privatiser {
 public:
-  Privatiser(const Place &Here, const Item &Each) : Here(Here), Global(asGlobal(Each.whole())) {}
-
-  void run(OMPExecutableDirective &Directive) {
-    CapturedDecl *Code = Directive.getInnermostCapturedStmt()->getCapturedDecl();
-    mark(Code->getBody());
-    TraverseDecl(Code);
+  static void run(const Place &Here, OMPExecutableDirective &Directive, const Item &Each) {
+    Privatiser{Here, asGlobal(Each.whole())}.markBelow(Directive.getRawStmt());
   }
 
-  bool VisitOMPExecutableDirective(OMPExecutableDirective *Inner) {
-    if (isOutlined(*Inner))
-      return refuseUses(Inner);
-    for (const Item &Each : itemsOf(*Inner))
-      mark(Each.Original);
-    if (Inner->hasAssociatedStmt())
-      mark(Inner->getRawStmt());
-    return true;
-  }
-
-  bool VisitLambdaExpr(LambdaExpr *Lambda) { return refuseUses(Lambda); }
-
-  bool VisitDeclRefExpr(DeclRefExpr *Reference) {
-    if (IsOutlined && !Reference->isNonOdrUse() && asGlobal(Reference->getDecl()) == Global)
-      Here.refuse(Reference->getLocation(),
-                  "clang cannot reach the private copy of a global array from a lambda, a task "
-                  "or a nested region; reduce through a local pointer to it [WF160]");
-    return true;
-  }
-
-private:
   const Place &Here;
   const VarDecl *const Global;
-  bool IsOutlined = false;
 
-  void mark(Stmt *Code) {
-    markCaptured(Here.context(), Code,
-                 [&](const DeclRefExpr &Reference) { return asGlobal(Reference.getDecl()) == Global; });
+private:
+  // These give a reference to the variable, if they found one.
+  DeclRefExpr *markBelow(Stmt *Code) const {
+    if (auto *Inner = dyn_cast<OMPExecutableDirective>(Code))
+      return markIn(*Inner);
+    if (auto *Lambda = dyn_cast<LambdaExpr>(Code))
+      refuseUses(Lambda->getBody());
+    return isa<LambdaExpr>(Code) ? nullptr : mark(Code->children());
   }
 
-  bool refuseUses(Stmt *Outlined) {
-    if (!IsOutlined) {
-      IsOutlined = true;
-      TraverseStmt(Outlined);
-      IsOutlined = false;
-    }
-    return true;
+  DeclRefExpr *mark(Stmt::child_range Children) const {
+    DeclRefExpr *Found = nullptr;
+    for (Stmt *&Child : Children)
+      if (DeclRefExpr *Reference = asUse(Child))
+        Child = Found = asCaptured(Here.context(), *Reference);
+      else if (DeclRefExpr *Below = Child ? markBelow(Child) : nullptr)
+        Found = Below;
+    return Found;
+  }
+
+  DeclRefExpr *markIn(OMPExecutableDirective &Inner) const {
+    // A kernel's captures must stay those that the host passes.
+    if (!Inner.hasAssociatedStmt() || isOpenMPTargetExecutionDirective(Inner.getDirectiveKind()))
+      return nullptr;
+    DeclRefExpr *Found = markBelow(Inner.getRawStmt());
+    for (OMPClause *Clause : Inner.clauses())
+      if (DeclRefExpr *InClause = isa<OMPReductionClause>(Clause) ? mark(Clause->children()) : nullptr)
+        Found = InClause;
+    if (Found && isOutlined(Inner))
+      partsOf(Inner)->setAssociatedStmt(withCapture(Here.context(), Inner.getAssociatedStmt(), *Found));
+    return Found;
+  }
+
+  DeclRefExpr *asUse(Stmt *Code) const {
+    auto *Reference = dyn_cast_or_null<DeclRefExpr>(Code);
+    return Reference && !Reference->isNonOdrUse() && asGlobal(Reference->getDecl()) == Global ? Reference : nullptr;
+  }
+
+  // An atomic update of the original gives the same result.
+  void refuseUses(Stmt *Code) const {
+    if (const DeclRefExpr *Reference = asUse(Code); Reference && !Reference->refersToEnclosingVariableOrCapture())
+      Here.refuse(Reference->getLocation(), "clang cannot reach the private copy of a global variable from a lambda; "
+                                            "pass it as an argument [WF160]");
+    if (Code && !isa<OMPAtomicDirective>(Code))
+      for (Stmt *Child : Code->children())
+        refuseUses(Child);
   }
 };
 

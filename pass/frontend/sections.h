@@ -56,7 +56,7 @@ public:
       else if (asGlobal(Each.whole()))
         First->setRHS(arithmetic(announce({}), BO_Add, First->getRHS()));
       if (isUncapturedArray(Here, Directive, Each))
-        Privatiser(Here, Each).run(Directive);
+        Privatiser::run(Here, Directive, Each);
       Each.Original = First;
       Each.setType(arrayOf(Each, 1));
       Each.variable()->addAttr(AnnotateAttr::CreateImplicit(Context, "warpfold.section", nullptr, 0));

@@ -4,9 +4,8 @@
 // RUN: not %omp_ir %wf -DPOINTER %s 2>&1 | FileCheck %s --check-prefix=POINTER
 // RUN: not %omp_ir %wf -DLOCAL %s 2>&1 | FileCheck %s --check-prefix=LOCAL
 // RUN: not %omp_ir %wf -DSCAN %s 2>&1 | FileCheck %s --check-prefix=SCAN
-// RUN: not %omp_ir %wf -DCOPY %s 2>&1 | FileCheck %s --check-prefix=COPY
-// RUN: not %omp_ir %wf -DNESTED %s 2>&1 | FileCheck %s --check-prefix=NESTED
-// RUN: not %omp_ir %wf -DORDERED %s 2>&1 | FileCheck %s --check-prefix=ORDERED
+// RUN: not %omp_ir %wf -DLAMBDA %s 2>&1 | FileCheck %s --check-prefix=LAMBDA
+// RUN: not %omp_ir %wf -DLAST %s 2>&1 | FileCheck %s --check-prefix=LAST
 // RUN: not %omp_ir %wf -DPRIVATE %s 2>&1 | FileCheck %s --check-prefix=PRIVATE
 // RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
 // RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}
@@ -29,23 +28,6 @@ void device(int *a, int **rows, int n) {
 #elif LOCAL
     // LOCAL: refusals.cpp:[[#@LINE+1]]:{{.*}} error: variable length arrays are not supported
     int local[n];
-#elif COPY
-    // COPY: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang would reduce into a copy of this{{.*}} [WF160]
-#pragma omp simd reduction(+ : global)
-    for (int i = 0; i < n; i++)
-      global++;
-#elif NESTED
-#pragma omp parallel reduction(+ : global)
-#pragma omp parallel
-    // NESTED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reach the private copy{{.*}} [WF160]
-    global++;
-#elif ORDERED
-#pragma omp parallel reduction(+ : global)
-#pragma omp simd
-    for (int i = 0; i < n; i++)
-#pragma omp ordered simd
-      // ORDERED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reach the private copy{{.*}} [WF160]
-      global++;
 #elif PRIVATE
 #pragma omp parallel private(global)
     // PRIVATE: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang would reduce into this global variable{{.*}} [WF160]
@@ -72,6 +54,24 @@ void device(int *a, int **rows, int n) {
 #endif
   }
 }
+
+#ifdef LAMBDA
+#pragma omp begin declare target
+int bins[4];
+void count() {
+#pragma omp parallel reduction(+ : bins)
+  // LAMBDA: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot reach the private copy{{.*}} from a lambda{{.*}} [WF160]
+  [] { bins[1]++; }();
+}
+#pragma omp end declare target
+#elif LAST
+void last(int sum, int both) {
+  // LAST: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang loses the last value{{.*}} 'map' clause [WF160]
+#pragma omp target parallel for reduction(+ : sum) firstprivate(both) lastprivate(both)
+  for (int i = 0; i < 9; i++)
+    sum += both++;
+}
+#endif
 
 void hostOnly(int *a, int n) {
   int local[n];

@@ -1,0 +1,67 @@
+// Changes what the regions of a directive capture. A combined directive has several, one inside the other.
+#pragma once
+
+#include "items.h"
+
+namespace warpfold {
+
+inline DeclRefExpr *asCaptured(ASTContext &Context, DeclRefExpr &Reference) {
+  return DeclRefExpr::Create(Context, {}, {}, Reference.getDecl(), true, Reference.getLocation(), Reference.getType(),
+                             Reference.getValueKind());
+}
+
+// Gives the statement to use in place of this one, whose regions capture the variable if they did not yet.
+inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference) {
+  auto *Region = dyn_cast<CapturedStmt>(Code);
+  auto *Variable = cast<VarDecl>(Reference.getDecl());
+  if (!Region || Region->capturesVariable(Variable))
+    return Code;
+  const SourceLocation At = Reference.getLocation();
+  auto *Record = const_cast<RecordDecl *>(Region->getCapturedRecordDecl());
+  auto *Field = FieldDecl::Create(Context, Record, At, At, nullptr, Context.getLValueReferenceType(Reference.getType()),
+                                  nullptr, nullptr, /*Mutable=*/false, ICIS_NoInit);
+  Field->setImplicit();
+  Field->setAccess(AS_private);
+  Record->addDecl(Field);
+
+  SmallVector<CapturedStmt::Capture> Captures(Region->captures());
+  SmallVector<Expr *> Values(Region->capture_inits());
+  Captures.emplace_back(At, CapturedStmt::VCK_ByRef, Variable);
+  Values.push_back(asCaptured(Context, Reference));
+  Stmt *Inner = withCapture(Context, Region->getCapturedStmt(), Reference);
+  Region->getCapturedDecl()->setBody(Inner);
+  return CapturedStmt::Create(Context, Inner, Region->getCapturedRegionKind(), Captures, Values,
+                              Region->getCapturedDecl(), Record);
+}
+
+// Code generation maps what a target region captures by reference.
+inline void captureByReference(ASTContext &Context, OMPExecutableDirective &Directive, const ValueDecl *Variable) {
+  bool Changed = false;
+  Stmt *Code = Directive.getAssociatedStmt();
+  for (; auto *Region = dyn_cast<CapturedStmt>(Code); Code = Region->getCapturedStmt())
+    for (auto [Capture, Field, Value] :
+         llvm::zip(Region->captures(), Region->getCapturedRecordDecl()->fields(), Region->capture_inits()))
+      if (Capture.capturesVariableByCopy() && declaresSameEntity(Capture.getCapturedVar(), Variable)) {
+        Capture = {Capture.getLocation(), CapturedStmt::VCK_ByRef, Capture.getCapturedVar()};
+        Field->setType(Context.getLValueReferenceType(Field->getType()));
+        Value = Value->IgnoreImpCasts();
+        Changed = true;
+      }
+  // A kernel is named after its line. A file that was built without the plugin must not launch this one as its own.
+  if (Changed && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
+    Directive.setLocStart(Directive.getRawStmt()->getBeginLoc());
+}
+
+// Takes a variable out of the `firstprivate` clause that clang adds for the scalars that a target region names.
+inline void dropImplicitCopy(ASTContext &Context, OMPExecutableDirective &Target, const ValueDecl *Variable) {
+  for (OMPClause *&Clause : partsOf(Target)->getClauses())
+    if (auto *First = dyn_cast_or_null<OMPFirstprivateClause>(Clause); First && First->isImplicit()) {
+      SmallVector<Expr *> Names, Copies, Values;
+      for (auto [Name, Copy, Value] : llvm::zip(First->children(), First->private_copies(), First->inits()))
+        if (!declaresSameEntity(named(Name), Variable))
+          Names.push_back(cast<Expr>(Name)), Copies.push_back(Copy), Values.push_back(Value);
+      Clause = OMPFirstprivateClause::Create(Context, {}, {}, {}, Names, Copies, Values, First->getPreInitStmt());
+    }
+}
+
+} // namespace warpfold
