@@ -15,7 +15,8 @@ ROOT = HERE.parent
 LLVM = 19
 PLUGIN = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "release/libwarpfold.so"
 FLAGS = {"stock": [], "lto": ["-foffload-lto"], "plugin": [f"-fpass-plugin={PLUGIN}", f"-fplugin={PLUGIN}"]}
-TRAVELLING = ["run.py", "common.py", "measure.py", "plot.py", "table.py", "kernel_times.cpp", "untuned.h", "sections.h"]
+TRAVELLING = ["run.py", "common.py", "measure.py", "plot.py", "table.py", "kernel_times.cpp"]
+HEADERS = ["untuned.h", "sections.h", "plain.h"]
 # These must be the GPU host's own.
 SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 
@@ -75,7 +76,7 @@ def build(folder: Path, builds: list[str], arch: str | None, bundle: bool) -> No
                 [*cuda, *FLAGS[name], HERE / "virtual_calls.cu", *libraries, "-o", folder / f"virtual_{name}"]
             )
     run_all(commands)
-    for name in [*TRAVELLING, *(f"{suite}_cub.cu" for suite in SUITES)]:
+    for name in [*TRAVELLING, *HEADERS, *(f"{suite}_cub.cu" for suite in SUITES)]:
         shutil.copyfile(HERE / name, folder / name)
     if bundle and programs:
         bundle_libraries(next(iter(programs)), folder / "lib")

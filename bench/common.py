@@ -12,7 +12,7 @@ FORMAT = "warpfold-bench 1"
 BUILDS = ["stock", "lto", "plugin", "cub"]
 TITLES = {"stock": "stock", "lto": "stock LTO", "plugin": "plugin", "cub": "CUB"}
 # Each suite is SUITE_omp.cpp and SUITE_cub.cu.
-SUITES = ["workloads", "untuned", "sections"]
+SUITES = ["workloads", "untuned", "sections", "plain"]
 
 Results = dict[str, Any]
 

@@ -87,14 +87,11 @@ private:
   struct Enclosing {
     OMPExecutableDirective *Directive;
     bool WasInTargetRegion;
-    // Whether the passes will serve the function that it is in, as far as its text shows.
-    bool IsServed;
   };
   SmallVector<Enclosing> Around;
 
   void enter(OMPExecutableDirective *Directive) {
-    const bool IsServed = Here.InTargetRegion ? Around.back().IsServed : hasReduction(Directive);
-    Around.push_back({Directive, Here.InTargetRegion, IsServed});
+    Around.push_back({Directive, Here.InTargetRegion});
     Here.InTargetRegion |= isOpenMPTargetExecutionDirective(Directive->getDirectiveKind());
   }
 
@@ -124,7 +121,7 @@ private:
     }
     if (Use.Reduces && Here.InTargetRegion)
       repairGlobals(All);
-    if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()) && Around.back().IsServed)
+    if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
       mapLastValues(Here, Directive);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
@@ -166,10 +163,8 @@ private:
     if (!All.empty())
       refuseUnimplemented(Here, Directive, parentKind());
     unshareLargeReferences(Here.context(), Directive);
-    if (Around.back().IsServed) {
-      keepArrayPointers(Directive);
-      supplyLastCopies(Here, Directive);
-    }
+    keepArrayPointers(Directive);
+    supplyLastCopies(Here, Directive);
     for (const Item &Each : All) {
       refusePointerOnTheWay(Here, Each);
       spellOutInitializer(Here, Each);

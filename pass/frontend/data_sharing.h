@@ -5,14 +5,6 @@
 
 namespace warpfold {
 
-// Whether a directive in this code reduces, so that the passes serve its kernel.
-inline bool hasReduction(Stmt *Code) {
-  auto *Directive = dyn_cast_or_null<OMPExecutableDirective>(Code);
-  if (!Directive)
-    return Code && llvm::any_of(Code->children(), hasReduction);
-  return !itemsOf(*Directive).empty() || (Directive->hasAssociatedStmt() && hasReduction(Directive->getRawStmt()));
-}
-
 // For a pointer to a variable-length array that a region has by value, clang has the runtime allocate a place and never
 // fills it. It does so only if it knows the clause. The pointer now stays on the stack, from where the passes move it.
 inline void keepArrayPointers(const OMPExecutableDirective &Directive) {

@@ -146,8 +146,6 @@ private:
     OMPLoopBasedDirective::HelperExprs Parts;
     Parts.clear(1);
     DeclRefExpr *const Counter = unusedVariable();
-    // The passes would not see a scan here otherwise.
-    Counter->getDecl()->addAttr(AnnotateAttr::CreateImplicit(Context, "warpfold.scan", nullptr, 0));
     Parts.IterationVarRef = Counter;
     Parts.LastIteration = Parts.CalcLastIteration = Parts.Inits[0] = Parts.Finals[0] = number(0);
     Parts.PreCond = number(1);

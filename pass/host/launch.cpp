@@ -1,4 +1,4 @@
-// The host runtime: adjusts the arguments of __tgt_target_kernel at constructs that reduce.
+// The host runtime: adjusts the arguments of __tgt_target_kernel.
 //
 // The call itself stays at the construct, because profilers know a construct by that call's address. Only what is
 // handed to libomptarget changes, so this works with any kernel, built with the plugin or not. On a device that is not
@@ -80,14 +80,16 @@ INLINE Device *findDevice(i64 Number) {
   return Seen == Usable ? &D : nullptr;
 }
 
-// A reduction variable, mapped `tofrom`, which the kernel touches only to fold the result into it.
+// A mapped variable that the kernel seldom touches.
 // src/passes/launch/staging.rs encodes it.
 struct Variable {
   // A bit for each offset at which a member starts. With none, this ends a list.
   u64 Members[2];
   // The position in the construct's map list.
-  u32 Entry;
-  u32 IsOnStack;
+  u16 Entry;
+  u16 IsOnStack;
+  // 0 for a reduction variable, which is staged for a loop of any length.
+  u32 MostTrips;
 };
 static_assert(sizeof(Variable) == contract::STAGED_VARIABLE_WORDS * sizeof(u64));
 
@@ -96,10 +98,11 @@ struct Launch {
   Device *D;
   // The bit of the slot of pinned memory that it holds, if any.
   u64 Slot;
-  // A bit for each entry of the map list that is in the slot.
+  // A bit for each entry of the map list that is to be copied back from the slot.
   u64 Staged;
   // An object that is entered once the launch has run.
   u64 Entering;
+  char **OwnBases;
 
   // Copies of two of the construct's lists follow.
   INLINE char **bases() { return reinterpret_cast<char **>(this + 1); }
@@ -154,7 +157,9 @@ INLINE bool mayBePresent(Launch &L, const Variable &V, const char *Begin, int Nu
 // Whether another entry of the construct points into entry I, or may do so through a mapper. Such an entry must find
 // the variable in the device data environment.
 INLINE bool isReferredTo(const KernelArguments &A, u32 I) {
-  const u64 Begin = u64(A.Begins[I]), Size = A.Sizes[I];
+  // A pointer between a section's base and its start leads to it too.
+  const u64 Base = u64(A.Bases[I]), Begin = Base < u64(A.Begins[I]) ? Base : u64(A.Begins[I]);
+  const u64 Size = u64(A.Begins[I]) + A.Sizes[I] - Begin;
   for (u32 J = 0; J < A.Count; J++) {
     if (A.Mappers && A.Mappers[J])
       return true;
@@ -169,28 +174,35 @@ INLINE bool isReferredTo(const KernelArguments &A, u32 I) {
 }
 
 INLINE void stage(Launch &L, KernelArguments &A, const Variable *Variables, int Number) {
-  if (!(L.Slot = takeSlot(*L.D)))
-    return;
   char **Bases = L.bases();
   i64 *Types = L.types(A.Count);
-  __builtin_memcpy(Bases, A.Bases, A.Count * sizeof *Bases);
-  __builtin_memcpy(Types, A.Types, A.Count * sizeof *Types);
   u64 Used = 0;
   for (const Variable *V = Variables; V->Members[0]; V++) {
     const u32 I = V->Entry;
     // A type's alignment divides its size.
     const u64 Bytes = A.Sizes[I], Alignment = Bytes & -Bytes, Start = (Used + Alignment - 1) & -Alignment;
-    if (!Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || A.Bases[I] != A.Begins[I] || isReferredTo(A, I) ||
+    const bool Suits = V->MostTrips ? A.TripCount <= V->MostTrips && !getenv("WF_NOSTAGE") : A.Bases[I] == A.Begins[I];
+    if (!Suits || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] || isReferredTo(A, I) ||
         mayBePresent(L, *V, A.Begins[I], Number))
       continue;
+    if (!L.Slot) {
+      if (!(L.Slot = takeSlot(*L.D)))
+        return;
+      __builtin_memcpy(Bases, A.Bases, A.Count * sizeof *Bases);
+      __builtin_memcpy(Types, A.Types, A.Count * sizeof *Types);
+    }
     Used = Start + Bytes;
-    Bases[I] = L.D->Pinned + __builtin_ctzll(L.Slot) * SlotBytes + Start;
+    char *Copy = L.D->Pinned + __builtin_ctzll(L.Slot) * SlotBytes + Start;
+    __builtin_memcpy(Copy, A.Begins[I], Bytes);
+    Bases[I] = Copy - (A.Begins[I] - A.Bases[I]);
     Types[I] = contract::MAP_PARAMETER | contract::MAP_LITERAL;
-    __builtin_memcpy(Bases[I], A.Begins[I], Bytes);
-    L.Staged |= u64(1) << I;
+    L.Staged |= u64((A.Types[I] & contract::MAP_FROM) != 0) << I;
   }
-  A.Bases = Bases;
-  A.Types = Types;
+  if (L.Slot) {
+    L.OwnBases = A.Bases;
+    A.Bases = Bases;
+    A.Types = Types;
+  }
 }
 
 } // namespace
@@ -203,7 +215,7 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
     Number = omp_get_default_device();
   Device *D = findDevice(Number);
   if (L)
-    *L = {D, 0, 0, 0};
+    *L = {D, 0, 0, 0, nullptr};
   if (!D)
     return;
   if (Kind != Loop::Other && A->TripCount && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
@@ -218,7 +230,7 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
 extern "C" [[gnu::noinline]] void __warpfold_finish_v2(const KernelArguments *A, Launch *L, int Failed) {
   for (u64 Left = Failed ? 0 : L->Staged; Left; Left &= Left - 1) {
     const u32 I = __builtin_ctzll(Left);
-    __builtin_memcpy(A->Begins[I], L->bases()[I], A->Sizes[I]);
+    __builtin_memcpy(A->Begins[I], L->bases()[I] + (A->Begins[I] - L->OwnBases[I]), A->Sizes[I]);
   }
   if (L->Entering && !Failed)
     __atomic_store_n(recordOf(*L->D, L->Entering), L->Entering, __ATOMIC_RELEASE);

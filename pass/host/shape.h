@@ -8,6 +8,7 @@
 enum class Loop : u32 {
   Other = contract::LOOP_OTHER,
   Flat = contract::LOOP_FLAT,
+  Plain = contract::LOOP_PLAIN,
   Rows = contract::LOOP_ROWS,
   SimpleRows = contract::LOOP_SIMPLE_ROWS,
 };
@@ -29,6 +30,14 @@ INLINE u64 teamsFor(u64 Trips, u32 Work, u32 Share, u32 MostIterations) {
 // loop gets either a count that light kernels run in one wave, or so many waves that a partial last one costs little.
 INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
   constexpr u32 OneWave = 8, ManyWaves = 48;
+  if (Kind == Loop::Plain) {
+    const char *E = getenv("WF_K");
+    const u64 K = E ? (E[0] - '0') * 10 + E[1] - '0' : 4;
+    if (!K || Trips < Multiprocessors * TeamSize / 4)
+      return 0;
+    const u64 One = (Trips - 1) / TeamSize + 1, Wanted = (One - 1) / K + 1, Full = 16 * Multiprocessors;
+    return One <= Full ? One : Wanted < Full ? Full : Wanted;
+  }
   if (Kind != Loop::Flat) {
     if (Trips <= 2 * OneWave * Multiprocessors)
       return Trips;

@@ -1,6 +1,6 @@
 //! The function attributes through which passes tell one another what they have found or done.
 
-use llvm::{AttributeLoc, Function, FunctionExt, Value};
+use llvm::{AttributeLoc, Function, FunctionExt, Module, Value};
 use strum::{EnumIter, IntoStaticStr};
 
 /// The names of all that the plugin adds to a module start with this.
@@ -10,12 +10,8 @@ pub const PREFIX: &str = "__warpfold_";
 #[derive(Clone, Copy, EnumIter, IntoStaticStr)]
 #[strum(prefix = "warpfold-", serialize_all = "kebab-case")]
 pub enum Mark {
-    /// It has or leads to a reduction, although that may no longer show.
-    Reduces,
-    /// The same for a scan.
+    /// It has a scan, although that no longer shows.
     Scans,
-    /// It is a kernel that does neither, but shares code with one that does.
-    Neighbour,
     /// It is the parallel region of a combined construct, and each team starts it once.
     Fused,
     /// It is a fused region that every thread of the block runs.
@@ -82,6 +78,17 @@ impl Role {
         set_attribute(function, ROLE, self.into());
         function
     }
+}
+
+const FINISHED: &str = "warpfold.finished";
+
+/// Whether every pass has run on the module. A repair does not recognise its own work, and would add to it.
+pub fn is_finished(module: &Module) -> bool {
+    module.get_global_metadata_size(FINISHED) > 0
+}
+
+pub fn finish(module: &Module) {
+    module.add_global_metadata(FINISHED, &module.context.metadata_node(&[])).expect("a node");
 }
 
 fn set_attribute(function: Function, name: &str, value: &str) {

@@ -126,6 +126,7 @@ remarks! {
         SHAPE_CHOSEN c"WF402" Applied Right,
         WAIT_POLLS c"WF403" Applied Right,
         SCRATCH_REQUESTED c"WF404" Applied Right,
+        SMALL_MAP_STAGED c"WF405" Applied Right,
         VARIABLE_MAPPED c"WF451" Missed Right,
         SHAPE_KEPT c"WF452" Missed Right,
         LAUNCH_UNCHANGED c"WF453" Missed Right,
@@ -153,6 +154,7 @@ remarks! {
         STACK_ATOMIC c"WF519" Applied Right,
         CALLEES_HIDDEN c"WF520" Applied Right,
         SMALL_BLOCK_USES_HEAP c"WF521" Applied Right,
+        STATE_SHARED c"WF522" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
     }

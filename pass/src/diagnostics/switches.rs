@@ -31,6 +31,7 @@ switches! {
     RepairRaces c"warpfold-repair-races" c"Keep a generic kernel's sequential code from racing after OpenMPOpt",
     RepairThreadLimit c"warpfold-repair-thread-limit" c"Give a generic kernel with a small thread_limit a second warp",
     RepairSmallBlocks c"warpfold-repair-small-blocks" c"Keep a block of 1 or 2 threads off the runtime's stack, which overflows",
+    RepairOtherFiles c"warpfold-repair-other-files" c"Share the OpenMP runtime's state between files that call one another",
     RepairThreadStates c"warpfold-repair-thread-states" c"Keep a task or a nested region from serialising later regions",
     RepairRecursion c"warpfold-repair-recursion" c"Keep OpenMPOpt from overlooking nested regions and recursive functions",
     RepairSerialRegions c"warpfold-repair-serial-regions" c"Have one thread run an SPMD kernel's region whose if clause is false",

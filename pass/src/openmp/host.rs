@@ -84,18 +84,6 @@ pub fn fold_after(block: Block) -> Option<Vec<Block>> {
     Some(reachable(cases, |block| block == done))
 }
 
-/// Whether a call is part of a reduction or a scan. A scan shows only by the count of its steps:
-///
-/// ```text
-/// %log   = call double @llvm.log2.f64(double %iterations)
-/// %steps = call double @llvm.ceil.f64(double %log)
-/// ```
-pub fn reduces_or_scans(call: Value) -> bool {
-    Runtime::HostReduce.is_called_by(call)
-        || super::scan::marks_serialised(call)
-        || (call.calls("llvm.ceil.f64") && call.operand(0).is_some_and(|log| log.calls("llvm.log2.f64")))
-}
-
 /// Whether a call may ask for or set the number or count of a team or a thread.
 pub fn concerns_shape(call: Value) -> bool {
     let name = call.callee_name();

@@ -9,6 +9,8 @@
 //! call void @NAME(...)                         ; the host fallback, if it failed
 //! ```
 
+use std::collections::HashMap;
+
 use llvm::{Function, FunctionExt, Module, Op, Value};
 
 use super::Runtime;
@@ -53,8 +55,8 @@ pub struct Launch<'c> {
     pub arguments: Value<'c>,
     /// The map type of each entry; empty if they are not constants.
     pub map_types: Vec<i64>,
-    /// The entries that are certainly on the stack of the function that launches.
-    pub on_stack: Vec<usize>,
+    /// The entries that are certainly on the stack of the function that launches, each with its variable.
+    pub on_stack: HashMap<usize, Value<'c>>,
     /// Whether the construct sets the number of teams or threads.
     pub has_shape_clause: bool,
     pub has_trip_count: bool,
@@ -67,6 +69,11 @@ impl<'c> Launch<'c> {
         RepeatedField { position: 2, offset: KERNEL_ARGS_TEAMS as u64 },
         RepeatedField { position: 3, offset: KERNEL_ARGS_THREADS as u64 },
     ];
+
+    /// The entries of the map list that become the kernel's parameters, in order.
+    pub fn parameter_entries(&self) -> Vec<usize> {
+        (0..self.map_types.len()).filter(|&at| self.map_types[at] & MAP_PARAMETER != 0).collect()
+    }
 
     /// Takes a call of [`Runtime::TargetKernel`].
     pub fn read(module: &Module<'c>, call: Value<'c>) -> Result<Self, Unreadable> {
@@ -101,11 +108,12 @@ impl<'c> Launch<'c> {
 }
 
 /// `begins` points to the array of the entries' addresses, and `reader` stores it in the launch's arguments.
-fn entries_on_stack<'c>(module: &Module<'c>, begins: Value<'c>, reader: Value<'c>) -> Vec<usize> {
+fn entries_on_stack<'c>(module: &Module<'c>, begins: Value<'c>, reader: Value<'c>) -> HashMap<usize, Value<'c>> {
     let stack_object = |pointer| module.base_and_offset(pointer).0.when(Op::Alloca);
     let stores = stack_object(begins).and_then(|array| field_stores(module, array, reader)).unwrap_or_default();
-    let on_stack = stores.into_iter().filter(|(_, store)| store.operand(0).and_then(stack_object).is_some());
-    on_stack.map(|(offset, _)| (offset / POINTER_BYTES) as usize).collect()
+    let entry =
+        |(offset, store): (i64, Value<'c>)| Some(((offset / POINTER_BYTES) as usize, stack_object(store.operand(0)?)?));
+    stores.into_iter().filter_map(entry).collect()
 }
 
 /// Whether the file has `requires unified_shared_memory`. LLVM 16 says so in a call, 19 in an offload entry.

@@ -11,6 +11,7 @@ pub mod launch;
 pub mod lifetime;
 pub mod model;
 pub mod offload_binary;
+pub mod outside_calls;
 pub mod print;
 pub mod private_copy;
 pub mod reduction;

@@ -14,19 +14,16 @@ use super::kernel::Kernel;
 use super::reduction::{Level, Reduction, reduce_calls};
 use super::region::Region;
 use super::runtime::is_runtime;
-use super::runtime_use::{is_provided, user_callees};
+use super::runtime_use::is_provided;
 use super::scan::serial::SerialScan;
-use super::scope::Scope;
-use super::writes::WriteAnalysis;
-use super::{Constructs, Runtime};
+use super::{Constructs, Runtime, scope};
 use crate::analysis::{CallGraph, Link};
 use crate::diagnostics::Reason;
-use crate::marks::{Mark, Role};
+use crate::marks::Role;
 
 pub struct Model<'m, 'c> {
     pub module: &'m Module<'c>,
     pub constructs: Constructs,
-    scope: OnceCell<Scope<'c>>,
     kernels: OnceCell<Vec<Kernel<'c>>>,
     owners: OnceCell<HashMap<Function<'c>, Kernel<'c>>>,
     reductions: OnceCell<IndexMap<Value<'c>, Result<Reduction<'c>, Reason>>>,
@@ -43,14 +40,7 @@ pub struct Loop<'c> {
 
 impl<'m, 'c> Model<'m, 'c> {
     pub fn new(module: &'m Module<'c>, constructs: Constructs) -> Self {
-        Self {
-            module,
-            constructs,
-            scope: OnceCell::new(),
-            kernels: OnceCell::new(),
-            owners: OnceCell::new(),
-            reductions: OnceCell::new(),
-        }
+        Self { module, constructs, kernels: OnceCell::new(), owners: OnceCell::new(), reductions: OnceCell::new() }
     }
 
     /// A model of the module as it is now.
@@ -58,60 +48,25 @@ impl<'m, 'c> Model<'m, 'c> {
         Self::new(self.module, self.constructs)
     }
 
-    pub fn scope(&self) -> &Scope<'c> {
-        let calls = || self.reductions().map(|reduction| reduction.call).collect();
-        self.scope.get_or_init(|| Scope::new(self.module, self.constructs, calls()))
+    pub fn is_served(&self) -> bool {
+        scope::is_served(self.module)
     }
 
-    pub fn serves(&self, function: Function<'c>) -> bool {
-        self.module.is_nvptx() && self.scope().serves(function)
+    /// The program's functions, and those of the plugin's library that they run.
+    pub fn user_code(&self) -> CallGraph<'c> {
+        let own = self.module.get_functions().filter(|&function| is_users(function));
+        CallGraph::below(own, Link::Callback, |edge| !is_runtime(&edge.to.name()))
     }
 
-    /// The served ones among the [holders](Self::holders).
-    pub fn served_holders(&self, instructions: Vec<Value<'c>>) -> Vec<Function<'c>> {
-        self.holders(instructions).into_iter().filter(|&function| self.serves(function)).collect()
-    }
-
-    /// The same, with those that a served function runs. All regions of a kernel share its block.
-    pub fn holders_under_served(&self, instructions: Vec<Value<'c>>) -> Vec<Function<'c>> {
-        let code = self.under_served();
-        self.holders(instructions).into_iter().filter(|&function| code.contains(function)).collect()
-    }
-
-    /// The served functions, and all that they run apart from the runtime.
-    pub fn under_served(&self) -> CallGraph<'c> {
-        let served = self.module.get_functions().filter(|&function| self.serves(function));
-        CallGraph::below(served, Link::Callback, |edge| !is_runtime(&edge.to.name()))
-    }
-
-    /// The functions that hold any of these instructions, in the module's order.
+    /// The functions that hold any of these instructions, in the module's order. The runtime's own are left out.
     pub fn holders(&self, instructions: Vec<Value<'c>>) -> Vec<Function<'c>> {
         let holders: HashSet<_> = instructions.into_iter().filter_map(Value::function).collect();
-        self.module.get_functions().filter(|function| holders.contains(function)).collect()
+        self.module.get_functions().filter(|it| holders.contains(it) && !is_runtime(&it.name())).collect()
     }
 
     pub fn kernels(&self) -> &[Kernel<'c>] {
         let inits = || Runtime::TargetInit.calls(self.module).into_iter();
         self.kernels.get_or_init(|| inits().filter_map(Kernel::initialised_by).collect())
-    }
-
-    pub fn served_kernels(&self) -> impl Iterator<Item = Kernel<'c>> {
-        self.kernels().iter().copied().filter(|kernel| self.serves(kernel.function))
-    }
-
-    /// The generic kernels that are not served, but whose sequential code calls a function that writes memory and that a
-    /// served kernel uses too. What OpenMPOpt makes of them depends on that function's other callers.
-    pub fn neighbours(&self) -> Vec<Kernel<'c>> {
-        let served = self.served_kernels().map(|kernel| kernel.function);
-        let used = CallGraph::below(served, Link::Callback, |edge| !is_provided(&edge.to.name()));
-        let mut analysis = WriteAnalysis::default();
-        let mut shares_writer = |kernel: &Kernel<'c>| {
-            let callees = user_callees([kernel.function]);
-            let mut shared = callees.functions().filter(|&callee| used.contains(callee));
-            shared.any(|callee| analysis.of_function(callee).leave_function())
-        };
-        let others = self.kernels().iter().copied().filter(|kernel| !kernel.spmd && !self.serves(kernel.function));
-        others.filter(|kernel| Mark::Neighbour.is_on(kernel.function) || shares_writer(kernel)).collect()
     }
 
     /// The kernel that has this among its [own functions](Kernel::own_functions).
@@ -172,6 +127,11 @@ impl<'m, 'c> Model<'m, 'c> {
         let functions: Vec<_> = self.module.get_functions().collect();
         functions.into_iter().rev().filter_map(|function| by_function.remove(&Some(function))).flatten().collect()
     }
+}
+
+fn is_users(function: Function) -> bool {
+    let name = function.name();
+    function.get_first_basic_block().is_some() && !is_provided(&name) && !name.starts_with("__nv_")
 }
 
 fn starts_for_loop(call: Value) -> bool {

@@ -1,7 +1,7 @@
 //! The text of `print<warpfold-kernels>`.
 //!
 //! ```text
-//! kernel __omp_offloading_..._l2: SPMD, served
+//! kernel __omp_offloading_..._l2: SPMD
 //!   calls __omp_offloading_..._l2_omp_outlined
 //!     distribute loop: static in chunks
 //!     parallel region __omp_offloading_..._l2_omp_outlined_omp_outlined: all threads
@@ -49,7 +49,6 @@ pub fn describe(model: &Model) -> String {
     let constructs = starts.into_iter().flat_map(|start| start.calls(module)).chain(reduce_calls(module));
     let holders = constructs.chain(scans.keys().copied()).filter_map(Value::function);
     let relevant = CallGraph::above(holders, Link::Callback, runs);
-    let scanning = CallGraph::above(scans.keys().filter_map(|call| call.function()), Link::Callback, runs);
     let called: HashSet<_> = relevant.edges().map(|edge| edge.to).collect();
     let kernels: HashMap<_, _> = model.kernels().iter().map(|kernel| (kernel.function, kernel)).collect();
     // With debug info, a kernel's body is called by a wrapper.
@@ -59,13 +58,12 @@ pub fn describe(model: &Model) -> String {
 
     let mut printer = Printer { model, scans, relevant, text: String::new() };
     for function in module.get_functions().filter(|function| !is_provided(&function.name())) {
-        let served = if model.serves(function) || scanning.contains(function) { "served" } else { "not served" };
         let text = match kernels.get(&function) {
             Some(kernel) => {
-                format!("kernel {}: {}, {served}", function.name(), if kernel.spmd { "SPMD" } else { "generic" })
+                format!("kernel {}: {}", function.name(), if kernel.spmd { "SPMD" } else { "generic" })
             }
             None if printer.relevant.contains(function) && !called.contains(&function) && !is_wrapper(function) => {
-                format!("function {}: {served}", function.name())
+                format!("function {}", function.name())
             }
             None => continue,
         };

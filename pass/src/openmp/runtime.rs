@@ -291,6 +291,10 @@ pub mod state {
     pub const TEAM: &str = "_ZN4ompx5state9TeamStateE";
     pub const THREADS: &str = "_ZN4ompx5state12ThreadStatesE";
 
+    /// All that a kernel sets up for its team, apart from the stack for allocated variables.
+    pub const PER_TEAM: [&str; 6] =
+        [SPMD_FLAG, TEAM, THREADS, "_ZL20KernelEnvironmentPtr", "_ZL26KernelLaunchEnvironmentPtr", "_ZL9ThreadDST"];
+
     /// The size of [`TEAM`], and the offsets of its fields.
     pub const TEAM_BYTES: u64 = if MAJOR < 18 { 40 } else { 48 };
     pub const TEAM_SIZE: u64 = if MAJOR < 18 { 24 } else { 28 };

@@ -56,11 +56,6 @@ impl<'c> WriteAnalysis<'c> {
         self.apply_summaries(code)
     }
 
-    pub fn of_function(&mut self, function: Function<'c>) -> &Writes<'c> {
-        self.summarise([function]);
-        &self.functions[&function]
-    }
-
     fn summarise(&mut self, roots: impl IntoIterator<Item = Function<'c>>) {
         let is_new = |function: &Function<'c>| !self.functions.contains_key(function);
         let follows = |edge: &Edge<'c>| is_read(edge.to) && is_new(&edge.to);

@@ -1,12 +1,15 @@
-//! `warpfold-unmark`: removes the marks that the passes left for one another, so that a second run finds nothing to do.
+//! `warpfold-unmark`: removes the marks that the passes left for one another, and keeps a second run from repairing again.
 
 use strum::IntoEnumIterator;
 
-use crate::marks::Mark;
+use crate::marks::{self, Mark};
 use crate::openmp::Model;
 
 pub fn run(model: &Model) -> bool {
-    let mut changed = false;
+    let mut changed = model.is_served() && model.constructs.has_reductions() && model.constructs.has_scans();
+    if changed {
+        marks::finish(model.module);
+    }
     for function in model.module.get_functions().take_while(|_| model.module.is_nvptx()) {
         for mark in Mark::iter().filter(|mark| mark.is_on(function)) {
             mark.clear(function);

@@ -7,7 +7,6 @@ use remarks::COPY_ZEROED;
 use crate::analysis::{Pointers, is_filler};
 use crate::diagnostics::Report;
 use crate::gpu::erase_if_unused;
-use crate::marks::Mark;
 use crate::openmp::Runtime;
 use crate::openmp::private_copy::PrivateCopy;
 
@@ -39,7 +38,6 @@ pub fn privatise<'c>(module: &Module<'c>, code: &[Value<'c>], original: Value<'c
 
 /// Removes a call of the runtime's reductions, and what only it used. `result` is 1 in the thread that must fold.
 pub fn remove_reduce_call<'c>(call: Value<'c>, result: Value<'c>) {
-    Mark::Reduces.set(call.function().expect("a call in a function"));
     let operands = call.operands();
     call.replace_uses_with(result);
     call.erase();

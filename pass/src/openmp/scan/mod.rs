@@ -21,9 +21,7 @@ use self::buffer::Buffer;
 use self::phases::Phases;
 use self::serial::{Combiners, SerialScan};
 use super::fragment::{Fragment, rest_of_block};
-use crate::analysis::{
-    annotates, as_store, branch_condition, is_plain_variable, object_of, only, reachable, stored_values,
-};
+use crate::analysis::{as_store, branch_condition, is_plain_variable, object_of, only, reachable, stored_values};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::Runtime;
 use crate::openmp::calls::{DispatchNext, StaticInit};
@@ -68,11 +66,6 @@ pub struct Worksharing<'c> {
     /// The stack variable that tells a thread whether it ran the last iteration.
     pub is_last: Value<'c>,
     pub signed: bool,
-}
-
-/// Whether a call marks a scan that the front-end part has made a loop for one thread.
-pub fn marks_serialised(call: Value) -> bool {
-    annotates(call, b"warpfold.scan\0")
 }
 
 fn starts_loop(call: &Value) -> bool {

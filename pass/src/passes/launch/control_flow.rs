@@ -42,6 +42,14 @@ impl<'c> ControlFlow<'c> {
         later.find(|blocks| !blocks.contains(&start)).map(Vec::as_slice)
     }
 
+    /// The product of the bounds of the loops around an instruction, apart from those with these headers.
+    pub fn most_runs(&self, instruction: Value<'c>, excepted: &[Block<'c>]) -> Option<u32> {
+        let block = instruction.block()?;
+        let mut around =
+            self.loops.iter().filter(|(header, blocks)| !excepted.contains(header) && blocks.contains(&block));
+        around.try_fold(1u32, |runs, (&header, _)| runs.checked_mul(constant_bound(header)?))
+    }
+
     /// An estimate of how often each block runs when the first runs once. They are a whole function, or a loop.
     pub fn frequencies(&self, blocks: &[Block<'c>]) -> HashMap<Block<'c>, u32> {
         let mut frequencies: HashMap<_, _> = blocks.iter().map(|&block| (block, 1u32)).collect();

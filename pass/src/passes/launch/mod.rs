@@ -1,6 +1,6 @@
-//! `warpfold-launch`: cuts the host's cost of a target construct that reduces or scans.
+//! `warpfold-launch`: cuts the host's cost of a target construct.
 //!
-//! The runtime in `host/launch.cpp` adjusts the arguments of each such launch, with what this pass learnt from the
+//! The runtime in `host/launch.cpp` adjusts the arguments of each launch, with what this pass learnt from the
 //! construct's host fallback. The kernel is not involved, so it may come from a build without the plugin.
 //!
 //! - [`plan`] decides for each launch, from a [`summary`] of its region, on its [`shape`] and on [`staging`].
@@ -16,6 +16,7 @@ mod polling;
 mod request;
 mod rewrite;
 mod shape;
+mod small_maps;
 mod staging;
 mod summary;
 

@@ -2,18 +2,20 @@
 
 use llvm::{Function, Module, Value};
 use remarks::{
-    LAUNCH_UNCHANGED, Remark, SHAPE_CHOSEN, SHAPE_KEPT, UNKNOWN_LAUNCH, VARIABLE_MAPPED, VARIABLE_STAGED, WAIT_POLLS,
+    LAUNCH_UNCHANGED, Remark, SHAPE_CHOSEN, SHAPE_KEPT, SMALL_MAP_STAGED, UNKNOWN_LAUNCH, VARIABLE_MAPPED,
+    VARIABLE_STAGED, WAIT_POLLS,
 };
 
 use super::rewrite::{self, LaunchPlan};
 use super::shape::{self, DistributedLoop};
+use super::small_maps;
 use super::staging::{self, StagedVariable};
 use super::summary::Summaries;
 use crate::contract::{NEWEST_KERNEL_ARGS, OLDEST_KERNEL_ARGS};
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::launch::{self, Launch, Unreadable};
 use crate::openmp::runtime::ALLOCATES_PINNED_MEMORY;
-use crate::openmp::{Runtime, offload_binary, scope};
+use crate::openmp::{Runtime, offload_binary};
 
 /// The target that the code in `host/` was compiled for.
 const RUNTIME_TRIPLE: &str = env!("WARPFOLD_HOST_TRIPLE");
@@ -36,9 +38,6 @@ pub fn module<'c>(module: &Module<'c>) -> ModulePlan<'c> {
     let capabilities = offload_binary::capabilities(module);
     let mut polls = false;
     for construct in constructs {
-        if !scope::serves(summaries.of(construct.fallback).reduces_or_scans) {
-            continue;
-        }
         let Some(launch) = construct.read_launch() else { continue };
         let staged = construct.plan_staging(&launch, &summaries, shares_memory);
         let distributed = construct.plan_shape(&launch, &summaries);
@@ -124,6 +123,18 @@ impl<'c> Construct<'_, 'c> {
                 Err(reason) => self.report(VARIABLE_MAPPED, &format!("reduction variable stays mapped: {reason}")),
             }
         }
+        let mut small =
+            if shares_memory { Vec::new() } else { small_maps::find(self.module, launch, self.fallback, summaries) };
+        small.retain(|variable| staged.iter().all(|other| other.entry != variable.entry));
+        for variable in &small {
+            let message = format!(
+                "mapped variable passes through pinned memory if it is small and not present, \
+                 and the loop has at most {} iterations",
+                variable.most_trips
+            );
+            self.report(SMALL_MAP_STAGED, &message);
+        }
+        staged.extend(small);
         staged
     }
 

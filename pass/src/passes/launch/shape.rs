@@ -1,10 +1,10 @@
 //! Decides whether the runtime may choose a launch's numbers of teams and threads, and describes the loop for it.
 
-use llvm::{BlockExt, Function, FunctionExt, Module, Op, Value};
+use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
 
 use super::summary::Summaries;
 use crate::analysis::{loaded_from, loads_element, stores_element};
-use crate::contract::{LOOP_FLAT, LOOP_ROWS, LOOP_SIMPLE_ROWS};
+use crate::contract::{LOOP_FLAT, LOOP_PLAIN, LOOP_ROWS, LOOP_SIMPLE_ROWS};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::Runtime;
 use crate::openmp::calls::{Schedule, StaticInit};
@@ -20,6 +20,8 @@ const TEAM_STACK_BYTES: u64 = 512;
 pub enum DistributedLoop {
     /// `teams distribute parallel for`: iterations are spread over all threads. Each has about this many operations.
     Flat { work: u32 },
+    /// The same with no reduction, and so no final step that each team lengthens.
+    Plain { work: u32 },
     /// `teams distribute` around a parallel region: an iteration takes a team.
     Rows,
     /// Rows whose only OpenMP construct is one parallel region, and whose teams have few variables.
@@ -31,13 +33,14 @@ impl DistributedLoop {
     pub fn kind(self) -> u32 {
         match self {
             Self::Flat { .. } => LOOP_FLAT,
+            Self::Plain { .. } => LOOP_PLAIN,
             Self::Rows => LOOP_ROWS,
             Self::SimpleRows => LOOP_SIMPLE_ROWS,
         }
     }
 
     pub fn work(self) -> u32 {
-        if let Self::Flat { work } = self { work } else { 0 }
+        if let Self::Flat { work } | Self::Plain { work } = self { work } else { 0 }
     }
 }
 
@@ -62,10 +65,35 @@ pub fn reshapable_loop<'c>(
     Ok(distributed)
 }
 
+/// The headers of the loops whose iterations the launch counts. `None` if there are teams whose work it does not count.
+pub fn shared_loops<'c>(
+    launch: &Launch<'c>,
+    fallback: Function<'c>,
+    summaries: &Summaries<'c>,
+) -> Option<Vec<Block<'c>>> {
+    if teams_region(fallback).is_none() {
+        return Some(Vec::new());
+    }
+    let distribute = distribute_loop(fallback).filter(|_| launch.has_trip_count)?;
+    let starts = [Some(distribute.call), combined_region(&distribute).and_then(first_loop).map(|init| init.call)];
+    let header = |start: Value<'c>| Some(summaries.control_flow(start.function()?).loop_after(start)?[0]);
+    Some(starts.into_iter().flatten().filter_map(header).collect())
+}
+
+fn teams_region(fallback: Function) -> Option<Function> {
+    let starts_teams = |&call: &Value| Fork::of(call).is_some_and(|fork| fork.is_teams);
+    host::function_run_by(host::outlined_code(fallback).into_iter().find(starts_teams)?)
+}
+
+/// The parallel region of a combined construct.
+fn combined_region<'c>(distribute: &StaticInit<'c>) -> Option<Function<'c>> {
+    let code = host::outlined_code(distribute.call.function()?);
+    host::function_run_by(code.into_iter().find(|&call| forks_on_chunk(call, distribute))?)
+}
+
 /// The first loop of the fallback's `teams` region.
 fn distribute_loop(fallback: Function) -> Option<StaticInit> {
-    let starts_teams = |&call: &Value| Fork::of(call).is_some_and(|fork| fork.is_teams);
-    first_loop(host::function_run_by(host::outlined_code(fallback).into_iter().find(starts_teams)?)?)
+    first_loop(teams_region(fallback)?)
 }
 
 fn first_loop(outlined: Function) -> Option<StaticInit> {
@@ -80,10 +108,10 @@ fn classify<'c>(
 ) -> Option<DistributedLoop> {
     let teams = distribute.call.function()?;
     let code = host::outlined_code(teams);
-    if let Some(parallel) =
-        code.iter().find(|&&call| forks_on_chunk(call, distribute)).and_then(|&call| host::function_run_by(call))
-    {
-        return Some(DistributedLoop::Flat { work: iteration_work(parallel, summaries).unwrap_or(u32::MAX) });
+    if let Some(parallel) = combined_region(distribute) {
+        let reduces = summaries.of(teams).reduces;
+        let work = iteration_work(parallel, summaries, reduces).unwrap_or(u32::MAX);
+        return Some(if reduces { DistributedLoop::Flat { work } } else { DistributedLoop::Plain { work } });
     }
     let teams_reduce = code.iter().any(|&call| Runtime::HostReduce.is_called_by(call));
     match summaries.of(teams).parallel_regions {
@@ -111,12 +139,12 @@ fn forks_on_chunk<'c>(call: Value<'c>, distribute: &StaticInit<'c>) -> bool {
 }
 
 /// The work of one trip of the region's worksharing loop.
-fn iteration_work<'c>(parallel: Function<'c>, summaries: &Summaries<'c>) -> Option<u32> {
+fn iteration_work<'c>(parallel: Function<'c>, summaries: &Summaries<'c>, reduces: bool) -> Option<u32> {
     let init = first_loop(parallel)?.call;
     let function = init.function()?;
     let body = summaries.control_flow(function).loop_after(init)?;
     let code = || body.iter().flat_map(|block| block.instructions());
-    let wait = if code().any(loads_element) && code().any(stores_element) { MEMORY_LATENCY } else { 0 };
+    let wait = if reduces && code().any(loads_element) && code().any(stores_element) { MEMORY_LATENCY } else { 0 };
     Some(summaries.work(function, body).max(wait))
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A mapping copies a variable's bytes to another address and back, and so does staging, so any type allows it. But
 //! every access from the kernel then crosses the bus. Staging therefore suits only a small variable that the kernel
-//! touches once, to fold the result into it.
+//! touches once, to fold the result into it, or [a few times](super::small_maps).
 
 use indexmap::IndexSet;
 use llvm::{Function, FunctionExt, Module, Type, Value};
@@ -15,24 +15,28 @@ use crate::openmp::host::{self, Fork};
 use crate::openmp::launch::Launch;
 
 /// A bit for each of its bytes fits [`StagedVariable::members`].
-const LARGEST_VARIABLE: u64 = u128::BITS as u64;
+pub const LARGEST_VARIABLE: u64 = u128::BITS as u64;
 /// The runtime keeps a bit for each entry of the map list in one word.
-const MOST_ENTRIES: usize = u64::BITS as usize;
+pub const MOST_ENTRIES: usize = u64::BITS as usize;
 
 pub struct StagedVariable {
     /// The position in the construct's map list.
-    entry: usize,
+    pub entry: usize,
+    /// 0 if only the launch knows.
     pub bytes: u64,
     /// A bit for each offset at which a member starts. A program may have mapped any member alone.
-    members: u128,
+    pub members: u128,
     /// Then it cannot be a `declare target` variable.
-    is_on_stack: bool,
+    pub is_on_stack: bool,
+    /// The longest loop for which staging pays, or 0 for any.
+    pub most_trips: u32,
 }
 
 impl StagedVariable {
     /// The `Variable` of host/launch.cpp.
     pub fn encode(&self) -> [u64; STAGED_VARIABLE_WORDS as usize] {
-        [self.members as u64, (self.members >> 64) as u64, self.entry as u64 | u64::from(self.is_on_stack) << 32]
+        let rest = self.entry as u64 | u64::from(self.is_on_stack) << 16 | u64::from(self.most_trips) << 32;
+        [self.members as u64, (self.members >> 64) as u64, rest]
     }
 }
 
@@ -45,7 +49,7 @@ pub fn reduction_variables<'c>(
     shares_memory: bool,
 ) -> Vec<Result<StagedVariable, Reason>> {
     let parameters = fallback.parameters();
-    let entries: Vec<_> = (0..launch.map_types.len()).filter(|&at| launch.map_types[at] & MAP_PARAMETER != 0).collect();
+    let entries = launch.parameter_entries();
     let mut slot_bytes = 0;
     let mut stage = |position: usize, uses: &Uses, folder| {
         require(entries.len() == parameters.len(), "the construct's map list does not match the region's parameters")?;
@@ -63,8 +67,8 @@ pub fn reduction_variables<'c>(
         let end = end_in_slot(slot_bytes, bytes);
         require(end <= STAGING_SLOT_BYTES && entry < MOST_ENTRIES, "the construct has too many variables")?;
         slot_bytes = end;
-        let is_on_stack = launch.on_stack.contains(&entry);
-        Ok(StagedVariable { entry, bytes, members: members(module, folder, bytes), is_on_stack })
+        let is_on_stack = launch.on_stack.contains_key(&entry);
+        Ok(StagedVariable { entry, bytes, members: members(module, folder, bytes), is_on_stack, most_trips: 0 })
     };
 
     let mut variables = Vec::new();
@@ -94,7 +98,7 @@ fn members<'c>(module: &Module<'c>, folder: Function<'c>, bytes: u64) -> u128 {
     candidates.reduce(|all, one| all | one).unwrap_or(u128::MAX >> (LARGEST_VARIABLE - bytes)) | 1
 }
 
-fn member_starts<'c>(module: &Module<'c>, ty: Type<'c>) -> u128 {
+pub fn member_starts<'c>(module: &Module<'c>, ty: Type<'c>) -> u128 {
     let (parts, is_packed) = match ty {
         _ if module.size_of(ty) == 0 => return 0,
         Type::StructType(it) => (it.get_field_types(), it.is_packed()),

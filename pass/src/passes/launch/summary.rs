@@ -15,7 +15,7 @@ const DIVISION: u32 = 16;
 /// Facts about a function and all that it calls.
 #[derive(Clone, Copy, Default)]
 pub struct Summary {
-    pub reduces_or_scans: bool,
+    pub reduces: bool,
     /// The calls that start a parallel region.
     pub parallel_regions: u32,
     pub nests_regions: bool,
@@ -30,7 +30,7 @@ pub struct Summary {
 impl Summary {
     /// Stands for a callee that leads back to its caller.
     const RECURSIVE: Self = Self {
-        reduces_or_scans: false,
+        reduces: false,
         parallel_regions: 0,
         nests_regions: false,
         may_use_heap: true,
@@ -42,7 +42,7 @@ impl Summary {
     fn add_call(&mut self, call: Value, callee: Option<Self>) {
         let inner = callee.unwrap_or_else(|| Self { may_use_heap: !externals::is_harmless(call), ..Self::default() });
         let starts_region = Runtime::ForkCall.is_called_by(call);
-        self.reduces_or_scans |= inner.reduces_or_scans || host::reduces_or_scans(call);
+        self.reduces |= inner.reduces || Runtime::HostReduce.is_called_by(call);
         self.parallel_regions =
             self.parallel_regions.saturating_add(inner.parallel_regions).saturating_add(starts_region.into());
         self.nests_regions |= inner.nests_regions || (starts_region && inner.parallel_regions > 0);
@@ -143,6 +143,6 @@ mod tests {
              define void @f0() { call void @f1()  ret void }
              define void @f1() { call void @f0()  call i32 @__kmpc_reduce()  ret void }",
         );
-        assert!(summary.reduces_or_scans && summary.may_use_heap);
+        assert!(summary.reduces && summary.may_use_heap);
     }
 }

@@ -30,9 +30,29 @@ pub fn divisions<'c>(body: &[Block<'c>], counter: Value<'c>) -> Vec<Value<'c>> {
     body[0].instructions().into_iter().filter(divides_rest).collect()
 }
 
-/// Multiplies by the reciprocal instead, which LLVM computes once before the loop. The counter must fit a signed number
-/// of this many bits, which are 32 or 64.
+/// The counter must fit a signed number of this many bits, which are 32 or 64.
 pub fn replace<'c>(module: &Module<'c>, division: Value<'c>, bits: u32) {
+    division.replace_uses_with(multiplied(module, division, bits));
+    division.erase();
+}
+
+/// Keeps the division for a loop whose counter needs more than 32 bits. A thread may have only a few iterations, and
+/// those would not repay a long reciprocal.
+pub fn replace_if_short<'c>(module: &Module<'c>, division: Value<'c>, is_short: Value<'c>) {
+    let short = multiplied(module, division, 32);
+    let emit = Emitter::open_before(module, division);
+    let (before, slow, after) = (emit.block(), emit.new_block(), division.block().expect("an instruction"));
+    emit.branch_if(is_short, after, slow);
+    emit.continue_in(slow);
+    let long = emit.replay(division);
+    emit.branch(after);
+    let ty = division.ty().expect("a quotient");
+    division.replace_uses_with(Emitter::before(module, division).phi(ty, &[(short, before), (long, slow)]));
+    division.erase();
+}
+
+/// Multiplies by the reciprocal instead, which LLVM computes once before the loop.
+fn multiplied<'c>(module: &Module<'c>, division: Value<'c>, bits: u32) -> Value<'c> {
     let &[rest, count] = &division.operands()[..] else { unreachable!("a division") };
     let emit = Emitter::before(module, division);
     let [long, single] = [64, bits].map(|bits| module.int_type(bits).into());
@@ -52,6 +72,5 @@ pub fn replace<'c>(module: &Module<'c>, division: Value<'c>, bits: u32) {
     // The reciprocal is at most 1 below 2^bits / count, so the estimate is short by at most 1.
     let remainder = emit.binary(Op::Sub, rest, emit.binary(Op::Mul, estimate, count));
     let is_short = emit.resize(emit.compare(IntPredicate::UGE, remainder, count), single);
-    division.replace_uses_with(emit.resize(emit.binary(Op::Add, estimate, is_short), long));
-    division.erase();
+    emit.resize(emit.binary(Op::Add, estimate, is_short), long)
 }

@@ -1,6 +1,6 @@
 //! `warpfold-loops`: gives worksharing loops the shape of a hand-written CUDA loop.
 //!
-//! Clang starts the parallel region of a combined construct, and reduces, once for every chunk. This pass fuses the two
+//! Clang starts the parallel region of a combined construct, and runs any reduction, once for every chunk. This pass fuses the two
 //! loops so that each team starts the region once, runs several iterations at a time, and finds the indices of a
 //! `collapse` nest without dividing. It marks the regions that it has fused, for `warpfold-reduce` and `warpfold-regions`.
 //!
@@ -17,16 +17,19 @@ mod report;
 mod rewrite;
 
 use self::plan::{LoopPlan, Planner};
-use crate::openmp::{Model, Runtime, scope};
+use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
+    if !model.is_served() {
+        return false;
+    }
     let module = model.module;
     let starts = [Runtime::ForInit, Runtime::DispatchInit, Runtime::ParallelReduce].map(|start| start.calls(module));
     let mut planner = Planner::new(model);
     let mut plans = Vec::new();
-    for found in model.served_holders(starts.concat()).into_iter().flat_map(|function| model.loops_in(function)) {
+    for found in model.holders(starts.concat()).into_iter().flat_map(|function| model.loops_in(function)) {
         let reduction = found.reduction.and_then(|call| model.reduce_calls().get(&call)?.as_ref().ok());
-        if Runtime::DistributeInit.is_called_by(found.start) || !scope::serves(reduction.is_some()) {
+        if Runtime::DistributeInit.is_called_by(found.start) || reduction.is_some() != found.reduction.is_some() {
             continue;
         }
         let at = found.reduction.unwrap_or(found.start);

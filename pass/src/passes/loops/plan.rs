@@ -63,7 +63,7 @@ impl<'c> LoopPlan<'c> {
     }
 
     pub fn changes_loop(&self) -> bool {
-        self.fused().is_some() || self.batches() || self.interleave
+        self.fused().is_some() || self.batches() || self.interleave || self.reciprocals
     }
 }
 
@@ -112,10 +112,11 @@ impl<'a, 'c> Planner<'a, 'c> {
             }));
         };
 
-        let batch = decide(Switch::Batch.is_on(), || batching::check_pays(&work));
+        // A loop with no reduction is there for its stores, and no load can pass those.
+        let batch = decide(reduction.is_some() && Switch::Batch.is_on(), || batching::check_pays(&work));
         let can_tile = batch == Ok(true) && (distribution == Distribution::GridStride || any_thread_will_do.is_err());
         let tile = decide(can_tile && Switch::Tile.is_on(), || any_thread_will_do);
-        let reciprocals = batch == Ok(true)
+        let reciprocals = !function.has_attribute("optnone")
             && Switch::Reciprocals.is_on()
             && !collapse::divisions(&work.body, work.counter).is_empty();
         Ok(LoopPlan { work, fusion, distribution, ignores_threads, interleave, batch, tile, reciprocals })

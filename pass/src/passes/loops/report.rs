@@ -6,7 +6,6 @@ use remarks::{
     REGION_THROUGH_RUNTIME,
 };
 
-use super::collapse;
 use super::fusion::Fusion;
 use super::plan::{Distribution, LoopPlan};
 use super::rewrite::BATCH;
@@ -14,7 +13,11 @@ use crate::diagnostics::Report;
 
 pub fn refusal<'c>(module: &Module<'c>, at: Value<'c>, combined: bool, reason: impl std::fmt::Display) {
     if combined {
-        module.report(LOOPS_NOT_FUSED, at, &format!("combined construct still reduces once for every chunk: {reason}"));
+        module.report(
+            LOOPS_NOT_FUSED,
+            at,
+            &format!("combined construct still starts its region once for every chunk: {reason}"),
+        );
     } else {
         module.report(LOOP_NOT_TUNED, at, &format!("loop left as it is: {reason}"));
     }
@@ -40,9 +43,7 @@ pub fn plan<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>) {
         module.report(LOOP_BATCHED, at, &text);
     }
     if let Err(reason) = &plan.batch {
-        let divides = !collapse::divisions(&plan.work.body, plan.work.counter).is_empty();
-        let also = if divides { ", and divides to find its collapsed indices" } else { "" };
-        module.report(LOOP_NOT_TUNED, at, &format!("loop runs one iteration at a time{also}: {reason}"));
+        module.report(LOOP_NOT_TUNED, at, &format!("loop runs one iteration at a time: {reason}"));
     }
     if let Err(reason) = &plan.tile {
         module.report(

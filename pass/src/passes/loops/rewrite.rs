@@ -73,7 +73,7 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
     let emit = open_after(module, work.init.call);
     let range = thread_range(&emit, plan);
     let next = Emitter::at_entry(module, emit.function()).alloca(count_type(module, work), 8);
-    emit.store(to_count(&emit, work, range.first), next);
+    let start = emit.store(to_count(&emit, work, range.first), next);
     let multiply = |body: &[Block<'c>], bits: u32| {
         for division in collapse::divisions(body, work.counter).into_iter().filter(|_| plan.reciprocals) {
             collapse::replace(module, division, bits);
@@ -91,10 +91,15 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
             emit_loop(&emit, work, &body, &range, next, &batch).keep_loop_rolled();
         }
     }
-    multiply(&work.body, 64);
     let latch = emit_loop(&emit, work, &work.body, &range, next, &range.strided(&emit, 1));
     if plan.batches() {
+        multiply(&work.body, 64);
         latch.keep_loop_rolled();
+    } else if plan.reciprocals {
+        let is_short = Emitter::before(module, start).compare(IntPredicate::ULE, range.end, module.i64(INT_RANGE));
+        for division in collapse::divisions(&work.body, work.counter) {
+            collapse::replace_if_short(module, division, is_short);
+        }
     }
     emit.branch(work.fini.block().expect("a call in a block"));
     emit.function().remove_unreachable_blocks();

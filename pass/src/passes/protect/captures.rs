@@ -17,8 +17,8 @@ use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::captures::{Exposed, exposed_variables};
 use crate::openmp::kernel::Kernel;
+use crate::openmp::outside_calls::calls_any;
 use crate::openmp::runtime_use::user_callees;
-use crate::openmp::scope::calls_any;
 
 /// Moves the variables of the kernel's functions that lead to a region, and of the `others`. Only this kernel's main thread
 /// may run any of them, so that a variable can have a single home. Gives whether none is left on the stack, apart from those
@@ -59,11 +59,10 @@ pub fn share_recursive<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, mode_m
     let code = user_callees([kernel.function]);
     let forking = forking(&code);
     for function in code.recursive().into_iter().filter(|&it| Switch::RepairCaptures.is_on() && forking.contains(it)) {
-        let variables = exposed_variables(library.module, function);
-        if mode_matters && !variables.is_empty() && !function.get_type().is_var_arg() {
+        if mode_matters {
             heap_homes::give_in_copy(library, function);
         } else {
-            heap_homes::give(library, function, variables);
+            heap_homes::give(library, function, exposed_variables(library.module, function));
         }
     }
 }
@@ -77,6 +76,14 @@ pub fn share_behind_pointers<'c>(library: &Library<'_, 'c>, kernels: &[Kernel<'c
     }
     for function in forking(&user_callees(targets.iter().copied())).functions() {
         heap_homes::give(library, function, exposed_variables(library.module, function));
+    }
+}
+
+/// The same for these functions, which kernels of other files may call, and those that they call.
+pub fn share_exported<'c>(library: &Library<'_, 'c>, exported: Vec<Function<'c>>) {
+    let forking = forking(&user_callees(exported));
+    for function in forking.functions().filter(|_| Switch::RepairCaptures.is_on()) {
+        heap_homes::give_in_copy(library, function);
     }
 }
 

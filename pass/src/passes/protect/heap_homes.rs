@@ -48,7 +48,11 @@ pub fn give<'c>(library: &Library<'_, 'c>, function: Function<'c>, variables: Ve
 /// The same for all the function's variables, but leaves SPMD mode open. A main thread goes on in a copy of the function,
 /// which has the places and which OpenMPOpt is told to pass over.
 pub fn give_in_copy<'c>(library: &Library<'_, 'c>, function: Function<'c>) {
-    let (module, copy) = (library.module, function.duplicate());
+    let (module, variables) = (library.module, exposed_variables(library.module, function));
+    if variables.is_empty() || function.get_type().is_var_arg() {
+        return give(library, function, variables);
+    }
+    let copy = function.duplicate();
     Value::from(copy).make_internal();
     suit_either_mode(copy);
     give(library, copy, exposed_variables(module, copy));

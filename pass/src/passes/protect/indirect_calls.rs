@@ -3,31 +3,33 @@
 //! Of several known callees it heeds only the last. It also tells the runtime that no region is nested in another once
 //! the outer one has been inlined. The inner one then shares out its work among threads that never run it.
 
-use llvm::{Emitter, FunctionExt, Module, Value};
+use llvm::{Emitter, Function, FunctionExt, Module, Value};
 use remarks::CALLEES_HIDDEN;
 
 use crate::analysis::CallGraph;
 use crate::diagnostics::{Report, Switch};
 use crate::gpu::homes::suit_either_mode;
 use crate::gpu::{Bitcode, Library, through_memory};
+use crate::openmp::Runtime;
 use crate::openmp::calls::ParallelCall;
+use crate::openmp::outside_calls::{could_call, is_address_taken};
 use crate::openmp::runtime_use::user_callees;
-use crate::openmp::scope::{could_call, is_address_taken};
 use crate::openmp::thread_states::leading_to;
-use crate::openmp::{Model, Runtime};
 
-pub fn protect<'c>(model: &Model<'_, 'c>, under_served: &CallGraph<'c>) {
-    let module = model.module;
+/// The functions that lead to a region, and that the program may call through a pointer.
+pub fn forking_targets<'c>(module: &Module<'c>) -> Vec<Function<'c>> {
     let forking = leading_to(module, |call| Runtime::Parallel.is_called_by(call));
-    let targets: Vec<_> = forking.functions().filter(|&function| is_address_taken(function)).collect();
+    forking.functions().filter(|&function| is_address_taken(function)).collect()
+}
+
+pub fn protect<'c>(module: &Module<'c>, user_code: &CallGraph<'c>) {
+    let targets = forking_targets(module);
     if targets.is_empty() || !Switch::RepairRecursion.is_on() {
         return;
     }
-    let code = under_served.functions().flat_map(FunctionExt::instructions);
+    let code = user_code.functions().flat_map(FunctionExt::instructions);
     let calls: Vec<_> = code.filter(|&call| could_call(call, &targets)).collect();
-    let wanted =
-        targets.into_iter().filter(|&it| model.serves(it) || calls.iter().any(|&call| could_call(call, &[it])));
-    let starts: Vec<_> = user_callees(wanted).functions().flat_map(|it| Runtime::Parallel.calls_in(it)).collect();
+    let starts: Vec<_> = user_callees(targets).functions().flat_map(|it| Runtime::Parallel.calls_in(it)).collect();
 
     calls.into_iter().for_each(|call| hide_callee(module, call));
     let library = Library::open(module, Bitcode::Team);

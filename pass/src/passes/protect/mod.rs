@@ -11,6 +11,7 @@ mod captures;
 mod heap_homes;
 mod indirect_calls;
 mod lent;
+mod other_files;
 mod races;
 mod recursion;
 mod serial_regions;
@@ -21,32 +22,38 @@ mod stack_atomics;
 mod thread_limit;
 mod thread_states;
 
-use llvm::{Function, FunctionExt};
+use llvm::{Function, FunctionExt, Value};
 
 use crate::diagnostics::Switch;
 use crate::gpu::{Bitcode, Library, convergence};
 use crate::marks::Role;
-use crate::openmp::Model;
 use crate::openmp::kernel::Kernel;
+use crate::openmp::outside_calls::{could_call, is_in_other_file};
+use crate::openmp::runtime_use::user_callees;
+use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
-    if !module.is_nvptx() || !module.get_functions().any(|function| model.serves(function)) {
-        return false;
+    let shares_state = module.is_nvptx() && other_files::share_state(module);
+    if !model.is_served() {
+        return shares_state;
     }
-    let (spmd, mut generic): (Vec<_>, Vec<_>) = model.served_kernels().partition(|kernel| kernel.spmd);
-    generic.extend(model.neighbours());
+    let (spmd, generic): (Vec<Kernel>, Vec<_>) = model.kernels().iter().partition(|kernel| kernel.spmd);
 
     convergence::mark_region_start(module);
-    if !generic.is_empty() {
+    let exported = other_files::forking_exports(module);
+    if !generic.is_empty() || !exported.is_empty() {
         let library = Library::open(module, Bitcode::Team);
-        let behind_pointers = model.scope().behind_pointers();
+        let behind_pointers = indirect_calls::forking_targets(module);
         for &kernel in &generic {
-            protect_generic(&library, model, kernel, &behind_pointers);
+            if needs_team(kernel, &behind_pointers) {
+                protect_generic(&library, kernel, &behind_pointers);
+            }
             recursion::keep_allocations(module, kernel);
         }
         // After the kernels have made their copies, whose variables have better homes.
         captures::share_behind_pointers(&library, &generic, &behind_pointers);
+        captures::share_exported(&library, exported);
     }
     // In a generic kernel, too, thread 0 alone reduces across teams.
     let across_teams = module.get_functions().filter(|&function| Role::of(function).is_some_and(Role::is_across_teams));
@@ -59,10 +66,10 @@ pub fn run(model: &Model) -> bool {
         serial_regions::guard(module, region);
     }
     // The repairs above would take its test for an `if` clause.
-    let under_served = model.under_served();
-    indirect_calls::protect(model, &under_served);
-    stack_atomics::find(&under_served).into_iter().for_each(|atomic| stack_atomics::guard(module, atomic));
-    small_blocks::protect(module, &under_served);
+    let user_code = model.user_code();
+    indirect_calls::protect(module, &user_code);
+    stack_atomics::find(&user_code).into_iter().for_each(|atomic| stack_atomics::guard(module, atomic));
+    small_blocks::protect(module, &user_code);
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
         thread_limit::raise(module, kernel);
@@ -70,19 +77,24 @@ pub fn run(model: &Model) -> bool {
     true
 }
 
+/// Whether other threads may come to run beside the main one. Otherwise OpenMPOpt has one thread run all of the kernel.
+fn needs_team<'c>(kernel: Kernel<'c>, behind_pointers: &[Function<'c>]) -> bool {
+    let needs = |call: Value<'c>| {
+        Runtime::Parallel.is_called_by(call)
+            || Role::of_callee(call).is_some()
+            || could_call(call, behind_pointers)
+            || call.callee().is_some_and(is_in_other_file)
+    };
+    user_callees([kernel.function]).functions().flat_map(FunctionExt::instructions).any(needs)
+}
+
 /// One kernel at a time, because giving it its own helpers changes which functions the next one has to itself.
-fn protect_generic<'c>(
-    library: &Library<'_, 'c>,
-    model: &Model<'_, 'c>,
-    kernel: Kernel<'c>,
-    behind_pointers: &[Function<'c>],
-) {
+fn protect_generic<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, behind_pointers: &[Function<'c>]) {
     let mut own = kernel.own_functions();
     shared_helpers::isolate(library.module, &[kernel.function]);
     let is_optimised = !kernel.function.has_attribute("optnone");
     let mode_matters = is_optimised && spmd_only::mode_matters(library.module, kernel);
-    let served = own.iter().copied().filter(|&function| model.serves(function));
-    let needs_spmd = !captures::share(library, kernel, served);
+    let needs_spmd = !captures::share(library, kernel, own.iter().copied());
     if Switch::RepairRaces.is_on() {
         let lenders = lent::lenders(kernel);
         if mode_matters || (is_optimised && needs_spmd) {

@@ -20,8 +20,8 @@ use crate::diagnostics::Report;
 use crate::gpu::{Hook, Hooks, Library};
 use crate::marks::Role;
 use crate::openmp::calls::ParallelCall;
+use crate::openmp::outside_calls::could_call;
 use crate::openmp::runtime_use::is_provided;
-use crate::openmp::scope::could_call;
 use crate::openmp::writes::WriteAnalysis;
 
 /// The instructions that need a barrier before them.

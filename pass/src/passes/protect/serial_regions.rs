@@ -14,9 +14,7 @@ use crate::openmp::region::Region;
 /// Whether every thread of the block starts the region, and its `if` clause may be false.
 pub fn needs_guard<'c>(model: &Model<'_, 'c>, region: &Region<'c>) -> bool {
     let kernel = || model.kernel_of(region.call.function()?);
-    Switch::RepairSerialRegions.is_on()
-        && !region.is_unconditional()
-        && kernel().is_some_and(|kernel| kernel.spmd && model.serves(kernel.function))
+    Switch::RepairSerialRegions.is_on() && !region.is_unconditional() && kernel().is_some_and(|kernel| kernel.spmd)
 }
 
 pub fn guard<'c>(module: &Module<'c>, region: &Region<'c>) {

@@ -17,10 +17,10 @@ fn may_be_on_stack(value: Value) -> bool {
         || (value.is_pointer() && loaded_from(value).is_some_and(|from| !is_plain_variable(from)))
 }
 
-/// The program's own atomic operations, in served code, that may get an address on the stack.
-pub fn find<'c>(under_served: &CallGraph<'c>) -> Vec<Value<'c>> {
+/// The program's own atomic operations that may get an address on the stack.
+pub fn find<'c>(user_code: &CallGraph<'c>) -> Vec<Value<'c>> {
     let is_users = |function: Function| !is_provided(&function.name());
-    let code = || under_served.functions().filter(|&function| is_users(function)).flat_map(FunctionExt::instructions);
+    let code = || user_code.functions().filter(|&function| is_users(function)).flat_map(FunctionExt::instructions);
     if !Switch::RepairStackAtomics.is_on() || !code().any(|at| at.is(Op::AtomicRMW) || at.is(Op::AtomicCmpXchg)) {
         return Vec::new();
     }

@@ -27,17 +27,16 @@ struct Span<'c> {
 
 fn spans<'c>(model: &Model<'_, 'c>) -> Vec<Span<'c>> {
     let module = model.module;
-    let is_served = |call: Value<'c>| call.function().is_some_and(|function| model.serves(function));
     let stateful = LazyCell::new(|| leading_to(module, may_make_state));
     let of_region = |region: Region<'c>| {
         let is_guarded = serial_regions::needs_guard(model, &region);
-        (is_guarded || (is_served(region.call) && stateful.contains(region.outlined))).then(|| Span {
+        (is_guarded || stateful.contains(region.outlined)).then(|| Span {
             start: region.call,
             ends: Vec::from_iter(region.call.next()),
             ends_together: if is_guarded { module.i32(1) } else { region.condition() },
         })
     };
-    let tasks = Task::all(module).into_iter().filter(|task| is_served(task.alloc.call));
+    let tasks = Task::all(module).into_iter();
     model
         .regions()
         .into_iter()

@@ -23,14 +23,16 @@ use remarks::{REGION_CALLED, REGION_THROUGH_RUNTIME, SCAN_STARTED_DIRECTLY, TEAM
 use self::runtime_calls::CallAnalysis;
 use self::specialiser::{Specialiser, call_region};
 use self::spmd_plan::SpmdPlan;
+use crate::analysis::{CallGraph, Link};
 use crate::diagnostics::{Report, Switch};
 use crate::gpu::{Bitcode, Library, Purpose};
 use crate::marks::Mark;
 use crate::openmp::kernel::Kernel;
+use crate::openmp::region::runs;
 use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
-    if !model.module.is_nvptx() {
+    if !model.is_served() {
         return false;
     }
     let fused = Switch::Direct.is_on() && call_fused_regions(model);
@@ -60,11 +62,8 @@ fn convert_kernels(model: &Model) -> bool {
     let mut calls = CallAnalysis::new(module, false);
 
     let mut plans = Vec::new();
-    for kernel in model
-        .served_kernels()
-        .filter(|kernel| !kernel.spmd && calls.leads_to_region(kernel.function))
-        .collect::<Vec<_>>()
-    {
+    let generic = model.kernels().iter().filter(|kernel| !kernel.spmd && calls.leads_to_region(kernel.function));
+    for kernel in generic.copied().collect::<Vec<_>>() {
         match SpmdPlan::new(model, &mut calls, kernel) {
             Ok(plan) => plans.push(plan),
             Err(reason) => report_generic(module, kernel, &reason),
@@ -73,7 +72,7 @@ fn convert_kernels(model: &Model) -> bool {
     if plans.is_empty() {
         return false;
     }
-    record_scope(model);
+    let scanning = CallGraph::above(module.get_functions().filter(|&it| Mark::Scans.is_on(it)), Link::Callback, runs);
     let library = Library::open(module, Bitcode::Team);
     let mut specialiser = Specialiser::new(&calls, Some(&library));
     for plan in &plans {
@@ -84,7 +83,7 @@ fn convert_kernels(model: &Model) -> bool {
             report_generic(module, plan.kernel, "the variables that its regions share do not fit in shared memory");
             continue;
         }
-        let remark = if model.scope().reduces(plan.kernel.function) { TEAMS_DIRECT } else { SCAN_STARTED_DIRECTLY };
+        let remark = if scanning.contains(plan.kernel.function) { SCAN_STARTED_DIRECTLY } else { TEAMS_DIRECT };
         for &start in &plan.starts {
             module.report(remark, start, "teams region starts this parallel region without the OpenMP runtime");
         }
@@ -97,19 +96,4 @@ fn convert_kernels(model: &Model) -> bool {
 fn report_generic<'c>(module: &Module<'c>, kernel: Kernel<'c>, reason: &str) {
     let text = format!("kernel stays generic, and the OpenMP runtime starts its regions: {reason}");
     module.report(REGION_THROUGH_RUNTIME, kernel.init, &text);
-}
-
-/// Inlining and copying are about to hide what the kernels lead to, and which code they share.
-fn record_scope(model: &Model) {
-    for kernel in model.neighbours() {
-        Mark::Neighbour.set(kernel.function);
-    }
-    for kernel in model.served_kernels() {
-        if model.scope().reduces(kernel.function) {
-            Mark::Reduces.set(kernel.function);
-        }
-        if model.scope().scans(kernel.function) {
-            Mark::Scans.set(kernel.function);
-        }
-    }
 }

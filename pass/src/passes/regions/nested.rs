@@ -18,12 +18,12 @@ use crate::record::{Record, heap, min_max, storage_edits};
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
-    if !module.is_nvptx() {
+    if !model.is_served() {
         return false;
     }
     let mut calls = CallAnalysis::new(module, model.constructs.has_reductions());
     let mut outer: Vec<_> = model.regions().into_iter().map(|region| region.outlined).unique().collect();
-    outer.retain(|&outlined| model.serves(outlined) && calls.leads_to_region(outlined));
+    outer.retain(|&outlined| calls.leads_to_region(outlined));
     outer.retain(|&outlined| calls.analyse(outlined, Team::Unknown).is_ok_and(|found| !found.is_empty()));
     for (start, blocker) in calls.refused_regions() {
         let text =

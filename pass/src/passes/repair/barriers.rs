@@ -13,8 +13,8 @@ use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
-    let mut functions = model.holders_under_served(Runtime::Barrier.calls(module));
-    // Outside every region, a barrier in a function that only leads to a reduction waits for no other thread.
+    let mut functions = model.holders(Runtime::Barrier.calls(module));
+    // Outside every region, a barrier waits for no other thread.
     functions.retain(|&function| model.kernel_of(function).is_none() || combines_itself(function));
     if functions.is_empty() {
         return false;

@@ -29,7 +29,7 @@ struct DispatchedLoop<'c> {
 pub fn run(model: &Model) -> bool {
     let module = model.module;
     let mut loops = Vec::new();
-    for function in model.holders_under_served(Runtime::DispatchDeinit.calls(module)) {
+    for function in model.holders(Runtime::DispatchDeinit.calls(module)) {
         let mut calls = function.instructions();
         calls.retain(|&call| {
             matches!(Runtime::of(call), Some(Runtime::DispatchInit | Runtime::DispatchNext | Runtime::DispatchDeinit))

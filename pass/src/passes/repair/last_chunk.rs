@@ -24,8 +24,7 @@ use crate::openmp::{Model, Runtime};
 pub fn run(model: &Model) -> bool {
     let module = model.module;
     let starts = [Runtime::ForInit, Runtime::DistributeInit].into_iter().flat_map(|start| start.calls(module));
-    let served = starts.filter(|start| start.function().is_some_and(|function| model.serves(function)));
-    let mut loops: Vec<_> = served.filter_map(StaticInit::of).collect();
+    let mut loops: Vec<_> = starts.filter_map(StaticInit::of).collect();
     loops.retain(|&init| can_be_misjudged(init) && asks_for_last_iteration(init));
     if loops.is_empty() {
         return false;

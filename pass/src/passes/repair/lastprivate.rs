@@ -26,7 +26,7 @@ use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
-    let mut regions = model.served_holders(Runtime::DistributeInit.calls(module));
+    let mut regions = model.holders(Runtime::DistributeInit.calls(module));
     regions.retain(|&teams| model.kernel_of(teams).is_some_and(|kernel| kernel.spmd));
     let variables: Vec<_> = regions.into_iter().flat_map(|teams| lastprivates(module, teams)).collect();
     if variables.is_empty() {

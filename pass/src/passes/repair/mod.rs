@@ -25,7 +25,6 @@ use crate::openmp::Model;
 type Repair = fn(&Model) -> bool;
 
 const REPAIRS: &[(Switch, Repair)] = &[
-    // The other repairs then serve its kernels too.
     (Switch::RepairTasks, tasks::run),
     // A reduction is not always recognised while a path of `cancel` goes round it.
     (Switch::RepairCancel, cancel::run),
@@ -45,7 +44,7 @@ pub fn run(model: &Model) -> bool {
     let mut current = model.renewed();
     let mut changed = false;
     for (switch, repair) in REPAIRS {
-        if model.module.is_nvptx() && switch.is_on() && repair(&current) {
+        if model.is_served() && switch.is_on() && repair(&current) {
             current = model.renewed();
             changed = true;
         }

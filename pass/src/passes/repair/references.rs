@@ -26,7 +26,7 @@ const REFERENCE_BYTES: u64 = 8;
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
-    let holders = model.served_holders(Runtime::AllocShared.calls(module));
+    let holders = model.holders(Runtime::AllocShared.calls(module));
     let copies = holders.into_iter().flat_map(|function| Runtime::AllocShared.calls_in(function));
     let short: Vec<_> = copies
         .filter(|&copy| has_reference(copy))

@@ -1,10 +1,8 @@
-//! Runs the tasks of a reduction, which the device runtime does only in part. All releases need this.
+//! Runs tasks, which the device runtime does only in part. All releases need this.
 //!
 //! The runtime runs no destructor, tells no `taskloop` that it has the last iteration, and frees an untied task twice.
 //! It also takes over a kilobyte of heap in every thread that starts a task, and crashes when that runs out. So a task
 //! does without the runtime unless it needs a thread state.
-
-use std::collections::HashSet;
 
 use llvm::{Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::{NOT_REPAIRED, TASK_CALLED};
@@ -29,20 +27,18 @@ fn stack_sizes<'c>(task: &Task<'c>, stateful: &CallGraph<'c>, atomic: &CallGraph
     sizes.filter(|sizes| sizes[1] <= MAX_STACK_BYTES).ok_or("its private copies take over 4 KiB")
 }
 
-/// Runs the tasks that are `wanted`, and gives those among them that the runtime still starts.
-pub fn replace<'c>(library: &Library<'_, 'c>, wanted: &HashSet<Function<'c>>) -> Vec<Task<'c>> {
+/// Gives those that the runtime still starts.
+pub fn replace<'c>(library: &Library<'_, 'c>) -> Vec<Task<'c>> {
     let module = library.module;
-    let mut tasks = Task::all(module);
+    let tasks = Task::all(module);
     // Nothing then takes these for calls of unknown code.
     tasks.iter().filter_map(|task| task.finder).for_each(|(call, finder)| call.set_callee(finder));
-    tasks.retain(|task| wanted.contains(&task.code));
     let stateful = leading_to(module, needs_state);
     let atomic = leading_to(module, |at| at.is(Op::AtomicRMW) || at.is(Op::AtomicCmpXchg));
     let plans: Vec<_> = tasks.iter().map(|task| stack_sizes(task, &stateful, &atomic)).collect();
 
     // Every earlier task has finished, and the runtime lacks this function.
-    let waits = Runtime::TaskWait.calls(module).into_iter();
-    waits.filter(|wait| wait.function().is_some_and(|function| wanted.contains(&function))).for_each(Value::erase);
+    Runtime::TaskWait.calls(module).into_iter().for_each(Value::erase);
 
     let mut left = Vec::new();
     for (task, plan) in tasks.into_iter().zip(plans) {

@@ -8,55 +8,58 @@
 //! %copy = call ptr @__kmpc_task_reduction_get_th_data(i32 %id, ptr %group, ptr %item)
 //! ```
 
-use llvm::{Emitter, FunctionExt, Op, Value};
+use llvm::{Emitter, Function, FunctionExt, Op, Value};
 use remarks::TASKS_REDUCED;
 
 use super::task_runs;
-use crate::analysis::{CallGraph, Link};
 use crate::contract::TASK_LOCKS;
 use crate::diagnostics::Report;
 use crate::gpu::{Binding, Bitcode, Hook, Hooks, Library, erase_if_unused, storage};
-use crate::marks::Mark;
 use crate::openmp::calls::task_item;
-use crate::openmp::runtime::is_runtime;
+use crate::openmp::task::Task;
 use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
     let (groups, items) = (Runtime::TaskReduction.calls(module), Runtime::TaskReductionItem.calls(module));
-    if !model.constructs.has_reductions() || (groups.is_empty() && items.is_empty()) {
+    let has_any =
+        !groups.is_empty() || [Runtime::TaskAlloc, Runtime::TaskWait].iter().any(|it| !it.calls(module).is_empty());
+    if !model.constructs.has_reductions() || !has_any {
         return false;
     }
     let callees: Vec<_> = groups.iter().chain(&items).filter_map(|call| call.callee()).collect();
     for call in groups {
-        Mark::Reduces.set(call.function().expect("a call in a function"));
         if call.is_used() {
             call.replace_uses_with(module.null());
         }
         call.erase();
     }
 
-    // A region that only starts the tasks needs the other repairs as much, for its schedule and its barriers.
     let tasks = model.holders(items);
-    let leading = CallGraph::above(tasks.iter().copied(), Link::Callback, |_| true);
-    leading.functions().for_each(|function| Mark::Reduces.set(function));
-    // So does a task that one of them starts.
-    let below = CallGraph::below(tasks.iter().copied(), Link::Callback, |edge| !is_runtime(&edge.to.name()));
-    let wanted = leading.functions().chain(below.functions()).collect();
-
     let library = Library::open(module, Bitcode::Team);
+    let left = task_runs::replace(&library);
+    if !tasks.is_empty() {
+        lock_items(&library, &tasks, &left);
+    }
+    callees.into_iter().filter(|&callee| !Value::from(callee).is_erased()).for_each(erase_if_unused);
+    true
+}
+
+/// `tasks` update an item, and those that are `left` are started by the runtime.
+fn lock_items<'c>(library: &Library<'_, 'c>, tasks: &[Function<'c>], left: &[Task<'c>]) {
+    let module = library.module;
     let locks = storage::arena(module, "task_locks_v1", 8 * TASK_LOCKS, true);
     let hooks = Hooks::from([(Hook::IsSpmd, library.is_spmd()), (Hook::TaskLocks, Binding::Constant(locks))]);
     let [lock, unlock] = ["lock_for_task", "unlock_for_task"].map(|entry| library.instantiate(entry, &hooks));
     let flag = module.int_type(8);
     // A task that waited for the lock inside the runtime would hold heap, as would every other thread's.
-    for task in task_runs::replace(&library, &wanted).into_iter().filter(|task| tasks.contains(&task.code)) {
+    for task in left.iter().filter(|task| tasks.contains(&task.code)) {
         let holds = Emitter::before(module, task.alloc.call).call(lock, &[module.null(), flag.const_zero().into()]);
         for end in task.ends() {
             Emitter::before(module, end).call(unlock, &[holds]);
         }
     }
-    for task in tasks {
+    for &task in tasks {
         let entry = Emitter::at_entry(module, task);
         let holds = entry.alloca(flag, 1);
         entry.store(flag.const_zero().into(), holds);
@@ -72,6 +75,4 @@ pub fn run(model: &Model) -> bool {
             emit.call(unlock, &[emit.load(flag, holds)]);
         }
     }
-    callees.into_iter().filter(|&callee| !Value::from(callee).is_erased()).for_each(erase_if_unused);
-    true
 }

@@ -1,0 +1,100 @@
+//! Finds the mapped scalars and arrays that a short launch touches so seldom that they can be [staged](super::staging).
+//!
+//! The runtime decides at each launch, from the variable's size and the loop's length.
+
+use std::collections::HashMap;
+
+use llvm::{Block, Function, FunctionExt, Module, Value};
+
+use super::shape::shared_loops;
+use super::staging::{LARGEST_VARIABLE, MOST_ENTRIES, StagedVariable, member_starts};
+use super::summary::Summaries;
+use crate::analysis::{Access, Pointers, Use, object_of};
+use crate::contract::{MAP_ALWAYS, MAP_FROM, MAP_IMPLICIT, MAP_PARAMETER, MAP_TO, STAGING_SLOT_BYTES};
+use crate::openmp::host;
+use crate::openmp::launch::Launch;
+
+/// With more loads and stores than this in all, the bus costs more than the transfers do.
+const MOST_ACCESSES: u32 = 1 << 20;
+/// The same for one thread, which waits for each.
+const MOST_IN_SEQUENCE: u32 = 64;
+const MOST_CALLS_DEEP: usize = 16;
+
+pub fn find<'c>(
+    module: &Module<'c>,
+    launch: &Launch<'c>,
+    fallback: Function<'c>,
+    summaries: &Summaries<'c>,
+) -> Vec<StagedVariable> {
+    let (entries, parameters) = (launch.parameter_entries(), fallback.parameters());
+    let Some(shared) = shared_loops(launch, fallback, summaries) else { return Vec::new() };
+    if launch.is_nowait || entries.len() != parameters.len() {
+        return Vec::new();
+    }
+    let mut counter = Counter { summaries, shared, known: HashMap::new() };
+    let mut stage = |position: usize, entry: usize| {
+        let (map_type, local) = (launch.map_types[entry], launch.on_stack.get(&entry).copied());
+        let bytes = Value::from(fallback).dereferenceable_bytes(position).unwrap_or(0);
+        let is_plain = map_type & !(MAP_ALWAYS | MAP_IMPLICIT | MAP_TO | MAP_FROM) == MAP_PARAMETER;
+        let is_moved = map_type & (MAP_TO | MAP_FROM) != 0;
+        // A construct in another thread could share the mapping, and what this one wrote would then be lost.
+        let is_safe = map_type & MAP_FROM == 0 || local.is_some_and(is_kept_by_thread);
+        (is_plain && is_moved && is_safe && bytes <= STAGING_SLOT_BYTES && entry < MOST_ENTRIES).then_some(())?;
+        // Only an implicit map may find a part of its variable present.
+        let members = if map_type & MAP_IMPLICIT == 0 {
+            1
+        } else {
+            let ty = local?.allocated_type().filter(|&ty| module.size_of(ty) == bytes && bytes <= LARGEST_VARIABLE)?;
+            member_starts(module, ty) | 1
+        };
+        let accesses = counter.accesses(parameters[position], 0).filter(|&most| most <= MOST_IN_SEQUENCE)?;
+        let most_trips = MOST_ACCESSES / accesses.max(MOST_IN_SEQUENCE / 4);
+        Some(StagedVariable { entry, bytes, members, is_on_stack: local.is_some(), most_trips })
+    };
+    entries.into_iter().enumerate().filter_map(|(position, entry)| stage(position, entry)).collect()
+}
+
+/// Whether a stack variable's address goes only to map lists and to the host versions of regions. A `nowait` construct
+/// would put it in a structure.
+fn is_kept_by_thread(variable: Value) -> bool {
+    Pointers::derived_from(variable).uses().all(|found| match found.access {
+        Access::StoredAt(to) => object_of(to).allocated_type().is_some_and(|ty| ty.is_array_type()),
+        Access::Argument(_) => ["__omp_offloading_", "llvm."].iter().any(|it| found.user.callee_name().starts_with(it)),
+        Access::Return | Access::Other => false,
+        _ => true,
+    })
+}
+
+struct Counter<'a, 'c> {
+    summaries: &'a Summaries<'c>,
+    /// The headers of the loops whose trips the launch counts.
+    shared: Vec<Block<'c>>,
+    known: HashMap<Value<'c>, Option<u32>>,
+}
+
+impl<'c> Counter<'_, 'c> {
+    /// How often one iteration may load or store through a parameter, if that is all it does and has a bound.
+    fn accesses(&mut self, parameter: Value<'c>, depth: usize) -> Option<u32> {
+        if let Some(&known) = self.known.get(&parameter) {
+            return known;
+        }
+        // That is what a recursive call finds.
+        self.known.insert(parameter, None);
+        let pointers = Pointers::derived_from(parameter);
+        let total = pointers.uses().try_fold(0u32, |total, found| total.checked_add(self.of_use(found, depth)?));
+        self.known.insert(parameter, total);
+        total
+    }
+
+    fn of_use(&mut self, found: Use<'c>, depth: usize) -> Option<u32> {
+        let each = match found.access {
+            Access::Compare | Access::Marker => return Some(0),
+            Access::Load | Access::Store(_) if found.user.is_simple_access() => 1,
+            Access::Argument(position) if depth < MOST_CALLS_DEEP => {
+                self.accesses(host::parameter_receiving(found.user, position)?, depth + 1)?
+            }
+            _ => return None,
+        };
+        each.checked_mul(self.summaries.control_flow(found.user.function()?).most_runs(found.user, &self.shared)?)
+    }
+}

@@ -1,0 +1,49 @@
+//! Lets a function use the OpenMP runtime when a kernel of another file calls it. Builds without LTO need this.
+//!
+//! Clang then gives each file its own copy of the runtime, and a kernel sets up only the state of its own file's. The
+//! variables become weak, so that the linker keeps one of each.
+
+use llvm::{Function, FunctionExt, Linkage, Module, Value};
+use remarks::STATE_SHARED;
+
+use crate::analysis::{CallGraph, Link, referenced_globals};
+use crate::diagnostics::{Report, Switch};
+use crate::openmp::Runtime;
+use crate::openmp::outside_calls::{is_exported, is_in_other_file};
+use crate::openmp::runtime::state;
+use crate::openmp::runtime_use::ignores_regions;
+use crate::openmp::thread_states::leading_to;
+
+/// Gives whether the module changed. LLVM can no longer fold the state then, so files that keep to themselves are spared.
+pub fn share_state(module: &Module) -> bool {
+    let variables = state::PER_TEAM.iter().filter_map(|name| module.get_global(name));
+    let variables: Vec<_> = variables.filter(|variable| variable.get_linkage() == Linkage::Internal).collect();
+    if variables.is_empty() || !Switch::RepairOtherFiles.is_on() {
+        return false;
+    }
+    let calls_out = || module.get_functions().filter(|&it| is_in_other_file(it)).find_map(|it| it.direct_calls().pop());
+    let Some(at) = calls_out().or_else(|| export_with_state(module).map(Value::from)) else { return false };
+    module.report(
+        STATE_SHARED,
+        at,
+        "the OpenMP runtime's state is shared with other files, for the calls between them",
+    );
+    variables.into_iter().for_each(|variable| variable.set_linkage(Linkage::WeakAny));
+    true
+}
+
+fn export_with_state<'c>(module: &Module<'c>) -> Option<Function<'c>> {
+    let exported = module.get_functions().filter(|&function| is_exported(function));
+    let code = CallGraph::below(exported, Link::Callback, |edge| !ignores_regions(&edge.to.name()));
+    let has_state = |&function: &Function<'c>| {
+        referenced_globals([function]).into_iter().any(|global| state::PER_TEAM.contains(&global.name().as_str()))
+    };
+    let users = CallGraph::above(code.functions().filter(has_state), Link::Callback, |edge| code.contains(edge.from));
+    users.functions().find(|&function| is_exported(function))
+}
+
+/// The functions that lead to a region, and that other files may call.
+pub fn forking_exports<'c>(module: &Module<'c>) -> Vec<Function<'c>> {
+    let forking = leading_to(module, |call| Runtime::Parallel.is_called_by(call));
+    forking.functions().filter(|&function| is_exported(function)).collect()
+}
