@@ -20,6 +20,9 @@ STOPS void __warpfold_stop(const char *what, const char *detail) {
 }
 }
 
+#include "abi_openmp.h"
+#include "abi_wide.h"
+
 namespace {
 
 // A line of text that is cut short when it is full.

@@ -36,3 +36,23 @@ extern "C" u32 ENTRY(thread_runs_last)(u64 length, u64 chunk, u32 simd) {
   return threads == 1 || (length - 1) / chunk % threads == threadId();
 }
 extern "C" u32 ENTRY(team_runs_last)(u64 length, u64 chunk) { return (length - 1) / chunk % teamCount() == teamId(); }
+
+// Gives the team's largest key, and every thread the value of the one that has it, unless that key is 0.
+extern "C" u64 ENTRY(latest_in_team)(u64 key, u64 *value) {
+  const u32 threads = HOOK(threads)();
+  if (threads == 1)
+    return key;
+  const auto pass = [&](bool speaks, u64 word) INLINE_LAMBDA {
+    syncTeam(threads);
+    if (speaks)
+      poke(HOOK(team_word)(), word);
+    syncTeam(threads);
+  };
+  pass(threadId() == 0, 0);
+  __nvvm_atom_max_gen_ul(HOOK(team_word)(), key);
+  syncTeam(threads);
+  const u64 latest = peek(HOOK(team_word)());
+  pass(key != 0 && key == latest, *value);
+  *value = peek(HOOK(team_word)());
+  return latest;
+}

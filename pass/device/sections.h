@@ -30,8 +30,6 @@ void HOOK(destroy_element)(u32 section, char *element);
 // Whether the elements are numbers of up to 8 bytes under a built-in operator, and the bits that those start with.
 CONSTANT char HOOK(has_numbers)();
 u64 HOOK(identity)(u32 section);
-// A shared word in which thread 0 passes a value to its team.
-CONSTANT u64 *HOOK(team_word)();
 }
 
 // The plugin fills in the first three.

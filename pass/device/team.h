@@ -34,6 +34,8 @@ u32 HOOK(threads)();
 char HOOK(is_spmd)();
 void HOOK(sync_part)(u32 threads);
 CONSTANT u64 *HOOK(handshake)();
+// A shared word in which one thread passes a value to its team.
+CONSTANT u64 *HOOK(team_word)();
 
 // Records that a whole team can reach: in shared memory, or if `arena_entries` is not 0, in that many global entries.
 // A launch with at least `shared_end` bytes of dynamic shared memory has no need of those.

@@ -4,6 +4,7 @@
 // agree on. The library also loads into opt, which has none of clang's symbols, so build.rs makes the references to
 // them weak. The headers make one translation unit, because clang's take long to compile.
 
+#include "conditional.h"
 #include "data_sharing.h"
 #include "declare_target.h"
 #include "last_values.h"
@@ -118,6 +119,7 @@ private:
     if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion)) {
       llvm::for_each(All, [&](const Item &Each) { narrowIdentity(Here, Each); });
       tieTask(Here.context(), Directive);
+      repairConditional(Here, Directive);
     }
     if (Use.Reduces && Here.InTargetRegion)
       repairGlobals(All);

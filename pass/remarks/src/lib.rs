@@ -109,6 +109,10 @@ remarks! {
         PASSED_BY_ADDRESS c"WF260" Applied AtRisk,
         PASSED_AS_BYTES c"WF261" Missed AtRisk,
         STATIC_NOT_LOCKED c"WF262" Missed AtRisk,
+        ORDERING_LOWERED c"WF263" Applied AtRisk,
+        ALLOCA_LOWERED c"WF264" Applied AtRisk,
+        CONVERSION_LOWERED c"WF265" Applied AtRisk,
+        UNSUPPORTED_TYPE c"WF266" Error AtRisk,
     }
     Scan {
         SCAN_IN_REGISTERS c"WF301" Applied AtRisk,
@@ -155,8 +159,10 @@ remarks! {
         CALLEES_HIDDEN c"WF520" Applied Right,
         SMALL_BLOCK_USES_HEAP c"WF521" Applied Right,
         STATE_SHARED c"WF522" Applied Right,
+        CONDITIONAL_KEPT_BY_THREAD c"WF523" Applied AtRisk,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
+        CONDITIONAL_REFUSED c"WF553" Error AtRisk,
     }
     Plugin {
         INTERNAL_ERROR c"WF901" Error Right,

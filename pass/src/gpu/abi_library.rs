@@ -13,7 +13,7 @@ use remarks::{NOT_SUPPLIED, SUPPLIED};
 use crate::analysis::instruction_using;
 use crate::cxx::names;
 use crate::diagnostics::Report;
-use crate::openmp::runtime::is_runtime;
+use crate::openmp::Runtime;
 
 const BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/abi.bc"));
 
@@ -57,12 +57,12 @@ fn symbols<'c>(module: &OwnedModule<'c>) -> impl Iterator<Item = GlobalValue<'c>
     module.get_functions().map(Function::as_global_value).chain(module.get_globals())
 }
 
-/// Leaves out intrinsics and the OpenMP runtime, so that most modules need not read the library at all.
+/// Leaves out intrinsics and what the OpenMP runtime has, so that most modules need not read the library at all.
 fn missing_symbols(module: &Module) -> HashSet<String> {
     // A weak reference asks whether a definition exists, and the answer stays no.
     let declared = symbols(module).filter(|it| it.is_declaration() && it.get_linkage() == Linkage::External);
     let used = declared.map(Value::from).filter(|symbol| symbol.is_used()).map(Value::name);
-    used.filter(|name| !name.starts_with("llvm.") && !is_runtime(name)).collect()
+    used.filter(|name| !name.starts_with("llvm.") && Runtime::named(name).is_none()).collect()
 }
 
 struct Supplied<'c> {

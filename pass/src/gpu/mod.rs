@@ -1,6 +1,7 @@
 //! The device library: templates in bitcode, and the storage and runtime queries that their hooks are bound to.
 
 pub mod abi_library;
+pub mod architecture;
 mod budget;
 pub mod configuration;
 pub mod convergence;

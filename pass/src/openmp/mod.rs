@@ -4,6 +4,7 @@
 
 pub mod calls;
 pub mod captures;
+pub mod conditional;
 pub mod fragment;
 pub mod host;
 pub mod kernel;

@@ -3,6 +3,7 @@
 
 pub mod abi;
 pub mod launch;
+pub mod legalize;
 pub mod loops;
 pub mod protect;
 pub mod reduce;

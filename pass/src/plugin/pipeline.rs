@@ -7,7 +7,9 @@ use llvm::Module;
 use crate::contract::MAX_PASSES;
 use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::{Constructs, Model, print};
-use crate::passes::{abi, launch, loops, protect, reduce, regions, repair, requests, scan, unmark, virtual_calls};
+use crate::passes::{
+    abi, launch, legalize, loops, protect, reduce, regions, repair, requests, scan, unmark, virtual_calls,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
@@ -67,6 +69,8 @@ pub const PASSES: &[Pass] = &[
     late(c"warpfold-abi-late", Some(Switch::Abi), Work::Module(abi::run_after_inlining)),
     // LLVM has resolved the calls that it can, and loops have their final shape.
     late(c"warpfold-virtual-late", Some(Switch::Virtual), Work::Module(virtual_calls::run_after_inlining)),
+    // The inliner has added what it will, and LLVM has folded what it can.
+    late(c"warpfold-legalize", Some(Switch::Legalize), Work::Module(legalize::run)),
     // LLVM has removed the runtime's indirect calls where it can, and has placed the team's variables.
     late(c"warpfold-requests", Some(Switch::DynamicShare), Work::Module(requests::run)),
     Pass { name: c"print<warpfold-kernels>", switch: None, stage: Stage::Never, work: Work::Kernels(print_kernels) },

@@ -5,6 +5,7 @@
 //! - [`symbol_names`] renames local symbols that would stop ptxas.
 //! - [`statics`] makes function-local statics compile, and safe when threads race.
 //! - [`by_value`] passes objects of non-trivial classes by address.
+//! - [`critical`] gives OpenMP's critical sections a lock.
 //! - [`dynamic_cast`] and [`typeid`] deal with the two operators that need type information, which the device lacks.
 //!
 //! [`abi_library`] then supplies the run-time functions that the module lacks.
@@ -12,6 +13,7 @@
 //! Try it with `opt -load-pass-plugin libwarpfold.so -passes=warpfold-abi -pass-remarks=warpfold`.
 
 mod by_value;
+mod critical;
 mod dynamic_cast;
 mod statics;
 mod symbol_names;
@@ -34,6 +36,7 @@ pub fn run(module: &Module) -> bool {
     changed |= Switch::ByAddress.is_on() && by_value::repair(module);
     changed |= dynamic_cast::record_functions(module);
     changed |= Switch::RepairTypeid.is_on() && typeid::replace_with_placeholders(module);
+    changed |= Switch::RepairLibrary.is_on() && critical::redirect(module);
     changed |= Switch::RepairLibrary.is_on() && abi_library::supply(module, |_| true);
     changed
 }

@@ -6,19 +6,17 @@
 //!   constructor. The lock is added.
 
 use indexmap::IndexSet;
-use llvm::release::HAS_ACQUIRE_LOADS;
-use llvm::{AtomicOrdering, AttributeLoc, BlockExt, Emitter, Function, IntPredicate, Linkage, Module, Value};
+use llvm::{AtomicOrdering, AttributeLoc, BlockExt, Emitter, IntPredicate, Linkage, Module, Value};
 use remarks::{STATIC_GUARDED, STATIC_MAY_DEADLOCK, STATIC_MAY_DEADLOCK_IF_KEPT, STATIC_NOT_LOCKED};
 
 use crate::cxx::names::{self, GUARD_ACQUIRE, GUARD_RELEASE};
 use crate::cxx::statics::{self, UnlockedCheck};
 use crate::diagnostics::{Reason, Report, Switch, require};
+use crate::gpu::architecture::{can_select_orderings, is_old_device};
 use crate::gpu::{abi_library, linking};
 
-/// The first architecture on which a thread can wait for another of its warp.
-const INDEPENDENT_THREADS: u32 = 70;
 const FENCE: &str = "llvm.nvvm.membar.gl";
-/// Before that architecture, the fence of a check has this attribute, which holds the static's name.
+/// Before sm_70, the fence of a check has this attribute, which holds the static's name.
 const MAY_DEADLOCK: &str = "warpfold-may-deadlock";
 
 enum Repair<'c> {
@@ -43,7 +41,7 @@ pub fn repair(module: &Module) -> bool {
             }
             Repair::LowerLoad(load) => *load,
         };
-        if !can_select_acquire(load) {
+        if !can_select_orderings(load) {
             lower_acquire(module, load, name);
         }
         module.report(
@@ -72,7 +70,7 @@ fn plan<'c>(module: &Module<'c>, guard: Value<'c>) -> Vec<GuardRepair<'c>> {
         }
     }
     if Switch::RepairStaticLoads.is_on() {
-        let loads = statics::acquire_loads(guard).into_iter().filter(|&load| !can_select_acquire(load));
+        let loads = statics::acquire_loads(guard).into_iter().filter(|&load| !can_select_orderings(load));
         repairs.extend(loads.map(Repair::LowerLoad));
     }
     repairs.into_iter().map(|repair| GuardRepair { guard, name: name.clone(), repair }).collect()
@@ -82,20 +80,6 @@ fn lockable_check(guard: Value) -> Result<UnlockedCheck, Reason> {
     let check = UnlockedCheck::of(guard).ok_or("its check has been copied or optimised")?;
     require(!is_old_device(check.load), "before sm_70, a thread cannot wait for another of its warp")?;
     Ok(check)
-}
-
-/// 90 for `sm_90a`.
-fn architecture(function: Function) -> Option<u32> {
-    let cpu = function.get_string_attribute(AttributeLoc::Function, "target-cpu")?;
-    cpu.get_string_value().to_str().ok()?.strip_prefix("sm_")?.trim_end_matches(char::is_alphabetic).parse().ok()
-}
-
-fn is_old_device(at: Value) -> bool {
-    at.function().and_then(architecture).is_some_and(|number| number < INDEPENDENT_THREADS)
-}
-
-fn can_select_acquire(load: Value) -> bool {
-    HAS_ACQUIRE_LOADS && !is_old_device(load)
 }
 
 /// Leaves the check as an acquire load.

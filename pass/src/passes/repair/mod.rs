@@ -9,6 +9,7 @@
 mod alignment;
 mod barriers;
 mod cancel;
+mod conditional;
 mod dispatch;
 mod globals;
 mod last_chunk;
@@ -35,6 +36,8 @@ const REPAIRS: &[(Switch, Repair)] = &[
     // The next repair moves each variable at the size that was asked for.
     (Switch::RepairReferences, references::run),
     (Switch::RepairTeamVariables, lastprivate::run),
+    // It looks for the runtime's barriers and loops.
+    (Switch::RepairConditional, conditional::run),
     (Switch::RepairLastChunk, last_chunk::run),
     (Switch::RepairDispatch, dispatch::run),
     (Switch::RepairBarriers, barriers::run),

@@ -1,7 +1,7 @@
 //! Translates straight-line inline PTX, which CUDA's headers and libdevice use for what has no intrinsic.
 
 use super::emit::{Emitter, type_of};
-use super::{intrinsics, maths};
+use super::{frames, intrinsics, maths};
 use crate::machine::math::{Function, Number};
 use crate::machine::raw;
 use llvm::{InlineAssembly, IntPredicate, Op, Type, TypeExt, Value};
@@ -153,6 +153,10 @@ impl<'c> State<'_, 'c> {
                 nvvm(&["barrier"], &operands)?;
             }
             (["bar" | "barrier", "arrive", ..], _) => _ = nvvm(&["barrier", "arrive"], &operands)?,
+            (["stacksave", "u64"], [to]) => self.write(to, emit.load_state(emit.word, frames::stack_pointer(emit))),
+            (["stackrestore", "u64"], [from]) => {
+                _ = emit.store_state(self.read(from, 64)?, frames::stack_pointer(emit))
+            }
             (["activemask", "b32"], [to]) => self.write(to, nvvm(&["activemask"], &[])?),
             (["prmt", "b32"], [to, rest @ ..]) => self.write(to, nvvm(&["prmt"], rest)?),
             (["shfl", "sync", _, "b32"], &[to, value, b, c, mask]) if !to.contains('|') => {
