@@ -14,10 +14,12 @@
 #include "separate_teams_loop.h"
 #include "serial_scans.h"
 #include "task_arrays.h"
+#include "task_items.h"
 #include "task_members.h"
 #include "teams_loop.h"
 #include "unimplemented.h"
 
+#include "clang/AST/ASTLambda.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -65,7 +67,7 @@ public:
         repair(*Directive);
     }
     if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion))
-      declareMembersOfTaskLoops(Here.context(), *Statement);
+      declareMembersOfTaskLoops(Here.context(), *Statement, isLambdaCallOperator(Here.Function));
     return true;
   }
 
@@ -120,6 +122,7 @@ private:
       llvm::for_each(All, [&](const Item &Each) { narrowIdentity(Here, Each); });
       tieTask(Here.context(), Directive);
       repairConditional(Here, Directive);
+      captureBounds(Here.context(), Directive);
     }
     if (Use.Reduces && Here.InTargetRegion)
       repairGlobals(All);
@@ -176,6 +179,7 @@ private:
         satisfyCopyAssertion(Here, Each);
     }
     SectionRewriter(Here).rewrite(Directive, All);
+    makeTaskCopies(Here.context(), Directive);
   }
 };
 

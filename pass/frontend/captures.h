@@ -10,7 +10,8 @@ inline DeclRefExpr *asCaptured(ASTContext &Context, DeclRefExpr &Reference) {
                              Reference.getValueKind());
 }
 
-// Gives the statement to use in place of this one, whose regions capture the variable if they did not yet.
+// Gives the statement to use in place of this one, whose regions capture the variable if they did not yet. The reference
+// must be valid just outside them.
 inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference) {
   auto *Region = dyn_cast<CapturedStmt>(Code);
   auto *Variable = cast<VarDecl>(Reference.getDecl());
@@ -27,7 +28,7 @@ inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference
   SmallVector<CapturedStmt::Capture> Captures(Region->captures());
   SmallVector<Expr *> Values(Region->capture_inits());
   Captures.emplace_back(At, CapturedStmt::VCK_ByRef, Variable);
-  Values.push_back(asCaptured(Context, Reference));
+  Values.push_back(&Reference);
   Stmt *Inner = withCapture(Context, Region->getCapturedStmt(), Reference);
   Region->getCapturedDecl()->setBody(Inner);
   return CapturedStmt::Create(Context, Inner, Region->getCapturedRegionKind(), Captures, Values,

@@ -99,6 +99,21 @@ inline Items itemsOf(OMPExecutableDirective &Directive) {
   return All;
 }
 
+// A region keeps its code after the values that it captures, and not among its children.
+inline void setCode(CapturedStmt &Region, Stmt *Code) {
+  *reinterpret_cast<Stmt **>(Region.capture_init_end()) = Code;
+  Region.getCapturedDecl()->setBody(Code);
+}
+
+// Calls `visit` with the place of each reference to a local variable below a statement.
+template <class Visit> void forLocals(Stmt *Parent, Visit visit) {
+  for (Stmt *&Child : Parent->children())
+    if (const auto *Variable = dyn_cast_or_null<VarDecl>(named(Child)))
+      Variable->hasLocalStorage() && !cast<DeclRefExpr>(Child)->isNonOdrUse() ? visit(Child) : void();
+    else if (Child)
+      forLocals(Child, visit);
+}
+
 // Moves the variables that a clause declares for itself to a new one, which does nothing else.
 inline OMPClause *takeDeclarations(ASTContext &Context, OMPReductionClause &From) {
   struct Opened : OMPClauseWithPreInit {
@@ -110,11 +125,16 @@ inline OMPClause *takeDeclarations(ASTContext &Context, OMPReductionClause &From
   return Empty;
 }
 
-// The code of a new directive that is not outlined. It captures nothing, so any region's record will do.
-inline CapturedStmt *inlinedRegion(ASTContext &Context, Stmt *Code, DeclContext *Parent, const CapturedStmt &Any) {
+// The code of a new directive that is not outlined. Nothing is passed to it, so any region's record will do. Code
+// generation finds the addresses of the `Named` variables before it enters the directive.
+inline CapturedStmt *inlinedRegion(ASTContext &Context, Stmt *Code, DeclContext *Parent, const CapturedStmt &Any,
+                                   ArrayRef<DeclRefExpr *> Named = {}) {
+  SmallVector<CapturedStmt::Capture> Captures;
+  for (DeclRefExpr *Each : Named)
+    Captures.emplace_back(Each->getLocation(), CapturedStmt::VCK_ByRef, cast<VarDecl>(Each->getDecl()));
   auto *Declaration = CapturedDecl::Create(Context, Parent, 0);
   Declaration->setBody(Code);
-  return CapturedStmt::Create(Context, Code, CR_OpenMP, {}, {}, Declaration,
+  return CapturedStmt::Create(Context, Code, CR_OpenMP, Captures, SmallVector<Expr *>(Named), Declaration,
                               const_cast<RecordDecl *>(Any.getCapturedRecordDecl()));
 }
 

@@ -28,8 +28,8 @@ public:
       if (!Type->isVariablyModifiedType() && !IsGlobal && (!Type->isArrayType() || Each.IsScanned || !isLarge(Type)))
         continue;
       if (Each.IsForTasks) {
-        // No task makes a copy, so its size does not matter.
-        if (Type->isVariablyModifiedType())
+        // No task makes a copy, so its size does not matter. With a declared reduction, an inner directive sets it.
+        if (Type->isVariablyModifiedType() && !isa<CallExpr>(Each.Combiner))
           Each.setType(arrayOf(Each, 1));
         continue;
       }

@@ -12,15 +12,14 @@ class SeparateTeamsLoop {
 public:
   static void repair(ASTContext &Context, OMPTargetDirective &Target) {
     CapturedStmt *const Region = Target.getInnermostCapturedStmt();
-    // The region keeps its statement after the values that it captures.
-    Stmt **const Body = reinterpret_cast<Stmt **>(Region->capture_init_end());
-    MutableArrayRef<Stmt *> Statements(*Body);
+    Stmt *Body = Region->getCapturedStmt();
+    MutableArrayRef<Stmt *> Statements(Body);
     while (Statements.size() == 1 && isa<CompoundStmt>(Statements[0]))
       Statements = {cast<CompoundStmt>(Statements[0])->body_begin(), cast<CompoundStmt>(Statements[0])->body_end()};
     for (Stmt *&Statement : Statements)
       if (auto *Loop = dyn_cast<OMPTeamsGenericLoopDirective>(Statement))
         Statement = mayStartThreads(Loop->getRawStmt()) ? inGenericKernel(Context, *Loop) : inThreads(Context, *Loop);
-    Region->getCapturedDecl()->setBody(*Body);
+    setCode(*Region, Body);
   }
 
 private:

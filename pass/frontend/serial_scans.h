@@ -11,7 +11,7 @@
 //       for (each iteration) BODY
 #pragma once
 
-#include "items.h"
+#include "inner_simd.h"
 
 namespace warpfold {
 
@@ -49,7 +49,7 @@ public:
     if (Counted) {
       Counted->setBody(Guarded);
     } else {
-      Range->setLoopVarStmt(new (Context) DeclStmt(DeclGroupRef(unusedVariable()->getDecl()), At, At));
+      Range->setLoopVarStmt(new (Context) DeclStmt(DeclGroupRef(simd().variable()->getDecl()), At, At));
       Range->setBody(Guarded);
     }
     return Inner;
@@ -62,7 +62,7 @@ private:
   const SourceLocation At;
 
   Stmt *block(ArrayRef<Stmt *> Statements) const { return CompoundStmt::Create(Context, Statements, {}, At, At); }
-  Expr *number(unsigned Value) const { return IntegerLiteral::Create(Context, {32, Value}, Context.IntTy, At); }
+  InnerSimd simd() const { return {Context, Loop}; }
 
   Expr *onCounter(BinaryOperatorKind Operator, Expr *Operand) const {
     Expr *Counter = Loop.getIterationVariable()->IgnoreImpCasts();
@@ -72,15 +72,6 @@ private:
       return BinaryOperator::Create(Context, Counter, Operand, Operator, Type, VK_PRValue, OK_Ordinary, At, {});
     return BinaryOperator::Create(Context, Actions.DefaultLvalueConversion(Counter).get(), Operand, Operator,
                                   Context.getLogicalOperationType(), VK_PRValue, OK_Ordinary, At, {});
-  }
-
-  // The inner directive must declare a counter, but works on the outer one's.
-  DeclRefExpr *unusedVariable() const {
-    auto *Variable = VarDecl::Create(Context, Loop.getInnermostCapturedStmt()->getCapturedDecl(), At, At, nullptr,
-                                     Context.IntTy, nullptr, SC_None);
-    Variable->setImplicit();
-    Variable->addAttr(NoDebugAttr::CreateImplicit(Context));
-    return DeclRefExpr::Create(Context, {}, {}, Variable, false, At, Context.IntTy, VK_LValue);
   }
 
   // Nothing will allocate the buffers that the region has captured, with their lengths.
@@ -143,34 +134,22 @@ private:
   }
 
   Stmt *simdLoop(Stmt *Body) const {
-    OMPLoopBasedDirective::HelperExprs Parts;
-    Parts.clear(1);
-    DeclRefExpr *const Counter = unusedVariable();
-    Parts.IterationVarRef = Counter;
-    Parts.LastIteration = Parts.CalcLastIteration = Parts.Inits[0] = Parts.Finals[0] = number(0);
-    Parts.PreCond = number(1);
-    Parts.Init = onCounter(BO_Assign, number(0));
+    // The inner directive must declare a counter, but works on the outer one's.
+    OMPLoopBasedDirective::HelperExprs Parts = simd().once();
+    Parts.Init = onCounter(BO_Assign, simd().number(0));
     Parts.Cond = onCounter(BO_LE, Loop.getLastIteration());
     Parts.Inc = onCounter(BO_Assign, nextIteration());
-    Parts.Counters[0] = unusedVariable();
-    Parts.PrivateCounters[0] = unusedVariable();
     Parts.Updates[0] = Loop.updates()[0];
     for (const auto *Linear : Loop.getClausesOfKind<OMPLinearClause>())
       for (const Expr *Update : Linear->updates())
         Parts.Updates[0] = BinaryOperator::Create(Context, Parts.Updates[0], const_cast<Expr *>(Update), BO_Comma,
                                                   Update->getType(), Update->getValueKind(), OK_Ordinary, At, {});
-
-    SmallVector<OMPClause *> Clauses = takeClauses();
-    // Otherwise LLVM warns that it cannot vectorise the loop.
-    Clauses.push_back(new (Context) OMPIfClause(OMPD_simd, number(0), nullptr, OMPD_unknown, At, At, At, At, At));
-    CapturedStmt *Around = Loop.getInnermostCapturedStmt();
-    auto *Inner = new (Context) ForStmt(Context, nullptr, nullptr, nullptr, nullptr, Body, At, At, At);
-    return createSimd(Context, At, Clauses, inlinedRegion(Context, Inner, Around->getCapturedDecl(), *Around), Parts);
+    return simd().create(takeClauses(), Body, Parts);
   }
 
   Expr *nextIteration() const {
     Expr *Counter = Actions.DefaultLvalueConversion(Loop.getIterationVariable()).get();
-    Expr *One = Actions.ImpCastExprToType(number(1), Counter->getType(), CK_IntegralCast).get();
+    Expr *One = Actions.ImpCastExprToType(simd().number(1), Counter->getType(), CK_IntegralCast).get();
     return BinaryOperator::Create(Context, Counter, One, BO_Add, Counter->getType(), VK_PRValue, OK_Ordinary, At, {});
   }
 };

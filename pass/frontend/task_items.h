@@ -1,0 +1,53 @@
+// Repairs how a task reaches the items of its reductions.
+#pragma once
+
+#include "captures.h"
+#include "inner_simd.h"
+
+namespace warpfold {
+
+// A task works out its section's bounds itself. Outside every other region, clang has it look in the creator's variables.
+inline void captureBounds(ASTContext &Context, OMPExecutableDirective &Task) {
+  if (!isa<OMPTaskDirective, OMPTaskLoopDirective, OMPTaskLoopSimdDirective>(Task))
+    return;
+  for (OMPClause *Clause : Task.clauses())
+    if (isa<OMPInReductionClause>(Clause))
+      for (Stmt *Item : Clause->children())
+        forLocals(Item, [&](Stmt *&Place) {
+          auto &Reference = *cast<DeclRefExpr>(Place);
+          partsOf(Task)->setAssociatedStmt(withCapture(Context, Task.getAssociatedStmt(), Reference));
+          Place = asCaptured(Context, Reference);
+        });
+}
+
+// The pass has a task update its item in place. A declared reduction may rely on what its initializer gives a copy, and
+// on what its combiner ignores. So the task's code, or each iteration's, goes into a `simd` reduction that runs once.
+inline void makeTaskCopies(ASTContext &Context, OMPExecutableDirective &Task) {
+  const bool IsLoop = isOpenMPTaskLoopDirective(Task.getDirectiveKind());
+  SmallVector<OMPClause *> Clauses;
+  const auto copy = [&](auto *Clause) {
+    if (Clause && llvm::any_of(Clause->reduction_ops(), [](const Expr *Step) { return isa_and_nonnull<CallExpr>(Step); }))
+      Clauses.push_back(createReduction(Context, *Clause));
+  };
+  for (OMPClause *Clause : IsLoop || isa<OMPTaskDirective>(Task) ? Task.clauses() : ArrayRef<OMPClause *>()) {
+    copy(dyn_cast<OMPInReductionClause>(Clause));
+    copy(dyn_cast<OMPReductionClause>(Clause));
+  }
+  if (Clauses.empty())
+    return;
+
+  const InnerSimd Simd(Context, Task);
+  const auto wrap = [&](Stmt *Code) { return Simd.create(Clauses, Code, Simd.once()); };
+  if (!IsLoop)
+    return setCode(*Task.getInnermostCapturedStmt(), wrap(Task.getRawStmt()));
+  const unsigned Depth = cast<OMPLoopDirective>(Task).getLoopsNumber();
+  OMPLoopBasedDirective::doForAllLoops(Task.getRawStmt(), true, Depth, [&](unsigned Level, Stmt *Loop) {
+    if (auto *Counted = dyn_cast<ForStmt>(Loop); Counted && Level + 1 == Depth)
+      Counted->setBody(wrap(Counted->getBody()));
+    else if (auto *Range = dyn_cast<CXXForRangeStmt>(Loop); Range && Level + 1 == Depth)
+      Range->setBody(wrap(Range->getBody()));
+    return false;
+  });
+}
+
+} // namespace warpfold
