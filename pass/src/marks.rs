@@ -80,15 +80,15 @@ impl Role {
     }
 }
 
-const FINISHED: &str = "warpfold.finished";
+const FINISHED: &str = "warpfold.finished.";
 
-/// Whether every pass has run on the module. A repair does not recognise its own work, and would add to it.
-pub fn is_finished(module: &Module) -> bool {
-    module.get_global_metadata_size(FINISHED) > 0
+/// Whether all that a subject needs has run on the module. A repair does not know its own work, and would add to it.
+pub fn is_finished(module: &Module, subject: &str) -> bool {
+    module.get_global_metadata_size(&format!("{FINISHED}{subject}")) > 0
 }
 
-pub fn finish(module: &Module) {
-    module.add_global_metadata(FINISHED, &module.context.metadata_node(&[])).expect("a node");
+pub fn finish(module: &Module, subject: &str) {
+    module.add_global_metadata(&format!("{FINISHED}{subject}"), &module.context.metadata_node(&[])).expect("a node");
 }
 
 fn set_attribute(function: Function, name: &str, value: &str) {

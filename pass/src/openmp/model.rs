@@ -49,7 +49,7 @@ impl<'m, 'c> Model<'m, 'c> {
     }
 
     pub fn is_served(&self) -> bool {
-        scope::is_served(self.module)
+        scope::is_served(self.module, self.constructs)
     }
 
     /// The program's functions, and those of the plugin's library that they run.

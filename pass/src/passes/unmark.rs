@@ -6,9 +6,9 @@ use crate::marks::{self, Mark};
 use crate::openmp::Model;
 
 pub fn run(model: &Model) -> bool {
-    let mut changed = model.is_served() && model.constructs.has_reductions() && model.constructs.has_scans();
-    if changed {
-        marks::finish(model.module);
+    let mut changed = model.is_served();
+    for subject in model.constructs.subjects().filter(|_| changed) {
+        marks::finish(model.module, subject);
     }
     for function in model.module.get_functions().take_while(|_| model.module.is_nvptx()) {
         for mark in Mark::iter().filter(|mark| mark.is_on(function)) {

@@ -1,5 +1,5 @@
 // A copy constructor alone shows that a class is not trivial, wherever the class is declared.
-// RUN: %omp_ir %wf -O0 -Rpass=warpfold -Rpass-missed=warpfold %s 2>&1 >/dev/null | FileCheck %s --implicit-check-not=remark:
+// RUN: %omp_ir %wf -O0 -Rpass=warpfold-abi -Rpass-missed=warpfold %s 2>&1 >/dev/null | FileCheck %s --implicit-check-not=remark:
 
 #pragma omp begin declare target
 namespace {

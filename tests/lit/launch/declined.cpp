@@ -16,7 +16,7 @@
 // REARRANGED: remark: {{.*}}its arguments were optimised or instrumented before the plugin ran [WF453]
 
 // RUN: %{host} -fopenmp-offload-mandatory -o - | %{pass} -pass-remarks-missed=warpfold 2>&1 | %{check} --check-prefix=MANDATORY
-// MANDATORY-COUNT-2: remark: {{.*}}the region has no host version to analyse, as with -fopenmp-offload-mandatory [WF453]
+// MANDATORY: remark: {{.*}}the region has no host version to analyse, as with -fopenmp-offload-mandatory [WF453]
 
 // A second run has nothing to say about the first one's work.
 // RUN: %opt -passes=warpfold-launch,warpfold-launch -pass-remarks-missed=warpfold -disable-output %t.ll 2>&1 | count 0
@@ -26,8 +26,5 @@ int sum(int n) {
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (int i = 0; i < n; i++)
     s += i;
-  // The pass does not serve this one, whatever its form.
-#pragma omp target map(tofrom : s)
-  s++;
   return s;
 }

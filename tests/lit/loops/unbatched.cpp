@@ -15,7 +15,7 @@ double twoStores(int n, int m, double *a, double *b, const double *c) {
   return sum;
 }
 
-// CHECK: loop runs one iteration at a time, and divides {{.*}}: it stores to an array and loads 6 elements
+// CHECK: loop runs one iteration at a time: it stores to an array and loads 6 elements
 double stencil(int n, int m, double *out, const double *in) {
   double sum = 0;
   OVER_THE_GRID {

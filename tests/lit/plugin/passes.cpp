@@ -37,6 +37,7 @@
 // ORDER-NEXT: warpfold<launch>
 // ORDER-NEXT: warpfold<abi-late>
 // ORDER-NEXT: warpfold<virtual-late>
+// ORDER-NEXT: warpfold<legalize>
 // ORDER-NEXT: warpfold<requests>
 
 // RUN: %omp_ir %wf -O2 -mllvm -print-after=warpfold-loops %s 2>&1 >/dev/null | FileCheck %s --check-prefix=AFTER

@@ -8,7 +8,7 @@ struct Range {
 };
 #pragma omp declare reduction(+ : Range : omp_out.low += omp_in.low) initializer(omp_priv = {})
 
-//      CHECK:kernel {{.*}}_combined_{{.*}}: SPMD, served
+//      CHECK:kernel {{.*}}_combined_{{.*}}: SPMD
 // CHECK-NEXT:  calls {{.*}}
 // CHECK-NEXT:    distribute loop: static in chunks{{.*}}
 // CHECK-NEXT:    parallel region {{.*}}: all threads
@@ -21,7 +21,7 @@ extern "C" void combined(double &total, Range &range) {
     total += i;
 }
 
-// CHECK-NEXT:kernel {{.*}}_plain_{{.*}}: SPMD, not served
+// CHECK-NEXT:kernel {{.*}}_plain_{{.*}}: SPMD
 // CHECK-NEXT:  parallel region {{.*}}: has an if or num_threads clause
 // CHECK-NEXT:    for loop: dispatched
 extern "C" void plain(int *x) {
@@ -40,7 +40,7 @@ extern "C" void prefix(int *x) {
   }
 }
 
-// CHECK-NEXT:kernel {{.*}}_calling_{{.*}}: generic, served
+// CHECK-NEXT:kernel {{.*}}_calling_{{.*}}: generic
 // CHECK-NEXT:  calls prefix
 // CHECK-NEXT:    parallel region {{.*}}: all threads
 //      CHECK:      scan: exclusive, 1 variable(s)

@@ -20,7 +20,7 @@
 // WAITS: @__warpfold_{{.*}} [10240000 x i64]
 
 // RUN: not %omp_ir %wf -O2 -DSIZE=140000 -DTEAMS='teams reduction(+ : total)' %s 2>&1 | FileCheck %s --check-prefix=HUGE
-// HUGE: error: {{.*}}560000 bytes, which is more than a stack holds; map it [WF551]
+// HUGE: error: {{.*}}560000 bytes, which is more than a stack holds; map it {{.*}} [WF551]
 
 #ifndef TEAMS
 #define TEAMS map(total)

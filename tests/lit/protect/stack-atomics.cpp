@@ -8,7 +8,7 @@ void count(int &sum, int *mapped) {
 #pragma omp target parallel reduction(+ : sum) map(mapped[0 : 1])
   {
 #pragma omp atomic
-    // CHECK: stack-atomics.cpp:[[@LINE+1]]:{{.*}} plain update if its address is on the stack [WF519]
+    // CHECK-DAG: stack-atomics.cpp:[[@LINE+1]]:{{.*}} plain update if its address is on the stack [WF519]
     sum++;
 #pragma omp atomic
     mapped[0]++;
@@ -18,6 +18,7 @@ void count(int &sum, int *mapped) {
   {
     int own = 0;
 #pragma omp atomic
+    // CHECK-DAG: stack-atomics.cpp:[[@LINE+1]]:{{.*}} [WF519]
     own++;
   }
 }

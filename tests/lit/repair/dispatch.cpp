@@ -1,4 +1,4 @@
-// A dynamic schedule and the barrier after it do without the runtime, in a kernel that reduces and in no other.
+// A dynamic schedule and the barrier after it do without the runtime, whether or not the kernel reduces.
 // REQUIRES: llvm19+
 // RUN: %omp_ir -O0 %s > %t.ll
 // RUN: %opt -passes=warpfold-repair -pass-remarks=warpfold -pass-remarks-missed=warpfold -S %t.ll 2>%t.err \
@@ -35,8 +35,8 @@ extern "C" void ordered(int &total) {
 }
 
 // CHECK-LABEL: define {{.*}}_plain_l{{[0-9]+}}(
-// CHECK: call void @__kmpc_dispatch_init_4(
-// CHECK: call void @__kmpc_barrier(
+// DISPATCH: call void @__warpfold_dispatch_start(
+// BARRIER: call void @__warpfold_team_barrier()
 extern "C" void plain(int *x) {
 #pragma omp target parallel is_device_ptr(x)
 #pragma omp for schedule(dynamic)

@@ -1,4 +1,4 @@
-// A task of a reduction does without the runtime only if it needs nothing from it.
+// A task does without the runtime only if it needs nothing from it.
 // RUN: %omp_ir -O1 -Xclang -disable-llvm-passes -gline-tables-only %s > %t.ll
 // RUN: %opt -passes=warpfold-repair -pass-remarks=warpfold -pass-remarks-missed=warpfold -disable-output %t.ll 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=WF116 --implicit-check-not=WF552
@@ -37,6 +37,7 @@ void tasks(int &sum, int &count, int own) {
 #pragma omp task in_reduction(+ : sum) firstprivate(table)
     sum += table[own];
 
+// CHECK-DAG: tasks.cpp:[[@LINE+1]]:{{.*}} task is called directly{{.*}} [WF116]
 #pragma omp task
     count++;
   }

@@ -34,7 +34,8 @@ use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
-    let shares_state = module.is_nvptx() && other_files::share_state(module);
+    let shares_state =
+        module.is_nvptx() && model.constructs.subjects().next().is_some() && other_files::share_state(module);
     if !model.is_served() {
         return shares_state;
     }

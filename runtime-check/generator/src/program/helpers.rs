@@ -75,14 +75,6 @@ impl Helper {
         self.actions.iter().filter_map(|action| if let Action::Region(work) = action { Some(*work) } else { None })
     }
 
-    pub fn lends_local(&self) -> bool {
-        self.actions.iter().any(|action| matches!(action, Action::Local(_) | Action::Element(_)))
-    }
-
-    pub fn branches(&self) -> bool {
-        self.store.starts_with("if")
-    }
-
     pub fn define(&self, code: &mut Code, id: usize) {
         let (prefix, target) = match self.linkage {
             Linkage::Inline => ("inline ", "u64"),
@@ -140,17 +132,6 @@ impl Work {
         }
         code.line("}");
     }
-}
-
-/// Helper `id` and all that a call of it runs.
-pub fn reached(helpers: &[Helper], id: usize) -> Vec<&Helper> {
-    let of_action = |action: &Action| match *action {
-        Action::Forward(callee) | Action::Local(callee) | Action::Element(callee) if id > 0 => {
-            reached(helpers, callee % id)
-        }
-        _ => Vec::new(),
-    };
-    helpers[id].actions.iter().flat_map(of_action).chain([&helpers[id]]).collect()
 }
 
 pub fn thread_number(code: &Code) -> &'static str {

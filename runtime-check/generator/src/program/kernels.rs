@@ -51,24 +51,12 @@ struct Kernel {
     region_clauses: Option<&'static str>,
 }
 
-/// Where a helper is called from.
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Caller {
-    Region,
-    /// The sequential code of a kernel that neither reduces nor scans.
-    PlainKernel,
-    ReducingKernel,
-}
-
 #[derive(Debug, Clone, PartialEq)]
 pub struct Kernels {
     helpers: Vec<Helper>,
     kernels: Vec<Kernel>,
     /// The helper that the orphaned loops call.
     orphans_call: Option<usize>,
-    /// These callers can be given twins of the helpers.
-    apart: Caller,
-    avoids_stock_faults: bool,
     rows: u64,
     columns: u64,
 }
@@ -123,22 +111,9 @@ impl Kernel {
         steps.found
     }
 
-    /// Whether the kernel's own code reduces or scans.
-    fn reduces(&self) -> bool {
-        let reduces = |step: &Step| match *step {
-            Step::Region(work, _) | Step::Orphan(work) => work != Work::Stores,
-            other => other.is_region(),
-        };
-        self.steps.iter().any(reduces) || self.totals && self.form != Form::Serial
-    }
-
-    /// What the code of a row counts as, outside any further region.
-    fn caller(&self) -> Caller {
-        match self.form {
-            Form::Combined | Form::ParallelFor => Caller::Region,
-            _ if self.reduces() => Caller::ReducingKernel,
-            _ => Caller::PlainKernel,
-        }
+    /// Whether the code of a row is in a region.
+    fn is_parallel(&self) -> bool {
+        matches!(self.form, Form::Combined | Form::ParallelFor)
     }
 
     fn directive(&self) -> String {
@@ -164,8 +139,6 @@ impl Kernels {
             helpers: (0..pick(rng, &[1, 2, 2, 3])).map(|_| Helper::random(rng)).collect(),
             kernels,
             orphans_call: maybe(rng, 2, &CHOICES),
-            apart: pick(rng, &[Caller::Region, Caller::Region, Caller::PlainKernel]),
-            avoids_stock_faults: false,
             rows: pick(rng, &[1, 3, 5]),
             columns: pick(rng, &[3, 33, 100, 140]),
         }
@@ -181,47 +154,9 @@ impl Kernels {
         steps.found
     }
 
-    /// The choice is kept, so that shrinking does not lead back to such a fault.
-    pub fn avoid_stock_faults(&mut self) {
-        self.avoids_stock_faults = true;
-    }
-
-    /// In a kernel that neither reduces nor scans, stock clang's faults remain; see docs/clang-faults.md.
-    fn is_left_out(&self, kernel: &Kernel, step: Step) -> bool {
-        let helper = match step {
-            Step::ToLocal(helper) | Step::ToCell(helper) => Some(helper),
-            Step::Region(_, helper) => helper,
-            Step::Orphan(_) => self.orphans_call,
-            Step::ByValue | Step::Episode(_) => None,
-        };
-        let reached = helper.map_or(Vec::new(), |helper| helpers::reached(&self.helpers, helper % self.helpers.len()));
-        let regions: Vec<_> = reached.iter().flat_map(|helper| helper.regions()).collect();
-        let only_stores = !regions.is_empty() && regions.iter().all(|&work| work == Work::Stores);
-        // Every thread gets a copy of the local, only one stores to it, and they then part ways around a barrier.
-        let diverges = kernel.caller() == Caller::PlainKernel
-            && !step.is_region()
-            && reached.iter().any(|helper| helper.lends_local())
-            && reached.iter().any(|helper| helper.branches());
-        let nests = kernel.caller() == Caller::Region && step.is_region();
-        self.avoids_stock_faults && !kernel.reduces() && (only_stores || diverges || nests)
-    }
-
-    /// LLVM makes every thread run a plain kernel's sequential code, and can leave a helper's stores unguarded if a
-    /// region calls that helper too.
-    fn has_twins(&self) -> bool {
-        let calls_from_region = |kernel: &Kernel| {
-            let calls = |step: &Step| matches!(step, Step::Region(_, Some(_)) | Step::Orphan(_));
-            kernel.caller() == Caller::Region || kernel.steps.iter().any(calls)
-        };
-        self.avoids_stock_faults
-            && self.kernels.iter().any(|kernel| kernel.caller() == Caller::PlainKernel)
-            && self.kernels.iter().any(calls_from_region)
-    }
-
     /// Nested regions are what LLVM's OpenMP optimiser is slowest at.
     pub fn weight(&self) -> u16 {
-        let nests =
-            |kernel: &Kernel| kernel.caller() == Caller::Region && kernel.steps.iter().any(|step| step.is_region());
+        let nests = |kernel: &Kernel| kernel.is_parallel() && kernel.steps.iter().any(|step| step.is_region());
         if self.helpers.iter().any(|helper| helper.regions().next().is_some()) || self.kernels.iter().any(nests) {
             5
         } else {
@@ -250,15 +185,7 @@ impl Kernels {
 
     fn define(&self, code: &mut Code) {
         code.pragma("begin declare target");
-        let define_helpers = |code: &mut Code| {
-            self.helpers.iter().enumerate().for_each(|(id, helper)| helper.define(code, id));
-        };
-        define_helpers(code);
-        if self.has_twins() {
-            code.line("namespace twin {");
-            define_helpers(code);
-            code.line("}");
-        }
+        self.helpers.iter().enumerate().for_each(|(id, helper)| helper.define(code, id));
         for work in [Work::Stores, Work::Reduces] {
             if self.kernels.iter().any(|kernel| kernel.steps.contains(&Step::Orphan(work))) {
                 code.line(format!("void orphan{work:?}(u64 w, u64 *cells, u64 *sum) {{"));
@@ -281,26 +208,21 @@ impl Kernels {
         code.pragma("end declare target");
     }
 
-    fn call(&self, caller: Caller, choice: usize, arguments: &str) -> String {
-        let space = if self.has_twins() && caller == self.apart { "twin::" } else { "" };
-        format!("{space}f{}({arguments});", choice % self.helpers.len())
+    fn call(&self, choice: usize, arguments: &str) -> String {
+        format!("f{}({arguments});", choice % self.helpers.len())
     }
 
     fn share_columns(&self, code: &mut Code, directive: &str, work: Work, helper: Option<usize>) {
         work.write(code, directive, self.columns, "cells[j]", |code| {
             code.line("u64 t = w * (j + 1);");
-            helper.inspect(|&helper| {
-                code.line(self.call(Caller::Region, helper, &format!("t, {}, &t", thread_number(code))))
-            });
+            helper.inspect(|&helper| code.line(self.call(helper, &format!("t, {}, &t", thread_number(code)))));
         });
     }
 
     fn launch(&self, code: &mut Code, kernel: &Kernel, first: u64) {
-        let caller = kernel.caller();
-        let me = if caller == Caller::Region { thread_number(code) } else { "0" };
+        let me = if kernel.is_parallel() { thread_number(code) } else { "0" };
         let last = format!("cells[{}]", self.columns);
-        // Stock clang has every thread of a plain kernel run a region whose `if` is false.
-        let clauses = kernel.region_clauses.filter(|_| caller == Caller::ReducingKernel);
+        let clauses = kernel.region_clauses.filter(|_| !kernel.is_parallel());
         let parallel_for = format!("parallel for {}", clauses.unwrap_or_default());
         code.line("{");
         code.line("u64 total = 1;");
@@ -313,10 +235,10 @@ impl Kernels {
         code.line(format!("for (int row = 0; row < {}; row++) {{", self.rows));
         code.line(format!("u64 *cells = out + {} + row * {};", first + 1, self.columns + 1));
         code.line(format!("u64 w = row + {first}, sum = 0;"));
-        for &step in kernel.steps.iter().filter(|&&step| !self.is_left_out(kernel, step)) {
+        for &step in &kernel.steps {
             match step {
-                Step::ToLocal(helper) => code.line(self.call(caller, helper, &format!("w + sum, {me}, &w"))),
-                Step::ToCell(helper) => code.line(self.call(caller, helper, &format!("w + sum, {me}, &{last}"))),
+                Step::ToLocal(helper) => code.line(self.call(helper, &format!("w + sum, {me}, &w"))),
+                Step::ToCell(helper) => code.line(self.call(helper, &format!("w + sum, {me}, &{last}"))),
                 Step::Region(work, helper) => self.share_columns(code, parallel_for.trim_end(), work, helper),
                 Step::ByValue => code.line("sum += byValue([w, &sum](int j) { return w * j + sum; });"),
                 Step::Episode(episode) => episode.write(code, parallel_for.trim_end(), self.columns),

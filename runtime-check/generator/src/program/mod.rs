@@ -10,6 +10,7 @@ mod hierarchy;
 mod kernels;
 mod loops;
 mod object;
+mod plain;
 mod pointers;
 mod reduction;
 mod scan;
@@ -23,6 +24,7 @@ use fastrand::Rng;
 use copies::Copies;
 use hierarchy::Hierarchy;
 use kernels::Kernels;
+use plain::Plain;
 use pointers::Pointers;
 use reduction::Reduction;
 use scan::Scan;
@@ -30,8 +32,19 @@ use schedule::Schedule;
 use sections::Sections;
 use shared::Shared;
 
-pub const FAMILIES: [&str; 10] =
-    ["reduction", "scan", "hierarchy", "kernels", "schedule", "copies", "pointers", "shared", "sections", "tasks"];
+pub const FAMILIES: [&str; 11] = [
+    "reduction",
+    "scan",
+    "hierarchy",
+    "kernels",
+    "schedule",
+    "copies",
+    "pointers",
+    "shared",
+    "sections",
+    "tasks",
+    "plain",
+];
 
 const UNOPTIMISED: [&str; 3] = ["-O0", "-O0", "-O0 -g"];
 const OPTIMISED: [&str; 8] = ["-O1", "-O2 -g", "-O3", "-O3", "-O3", "-O3 -foffload-lto", "-Os", "-Oz"];
@@ -66,6 +79,7 @@ enum Kind {
     Pointers(Pointers),
     Shared(Shared),
     Sections(Sections),
+    Plain(Plain),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -79,21 +93,22 @@ impl Program {
     pub fn new(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let kind = match rng.u32(0..100) {
-            0..24 => Kind::Reduction(Reduction::random(rng)),
-            24..32 => Kind::Sections(Sections::random(rng)),
-            32..36 => Kind::Sections(Sections::random_tasks(rng)),
-            36..46 => Kind::Scan(Scan::random(rng)),
-            46..52 => Kind::Hierarchy(Hierarchy::random(rng)),
-            52..64 => Kind::Kernels(Kernels::random(rng)),
-            64..76 => Kind::Schedule(Schedule::random(rng)),
-            76..88 => Kind::Copies(Copies::random(rng)),
+            0..12 => Kind::Plain(Plain::random(rng)),
+            12..28 => Kind::Reduction(Reduction::random(rng)),
+            28..36 => Kind::Sections(Sections::random(rng)),
+            36..40 => Kind::Sections(Sections::random_tasks(rng)),
+            40..48 => Kind::Scan(Scan::random(rng)),
+            48..54 => Kind::Hierarchy(Hierarchy::random(rng)),
+            54..66 => Kind::Kernels(Kernels::random(rng)),
+            66..78 => Kind::Schedule(Schedule::random(rng)),
+            78..88 => Kind::Copies(Copies::random(rng)),
             88..94 => Kind::Pointers(Pointers::random(rng)),
             _ => Kind::Shared(Shared::random(rng)),
         };
         let cuda = matches!(kind, Kind::Hierarchy(_)) && rng.bool();
         // Unoptimised builds cost a third as much, and the passes run before the optimiser. But only in optimised code
         // do they batch loops and start regions themselves.
-        let odds = if matches!(kind, Kind::Kernels(_) | Kind::Schedule(_)) { 6 } else { 2 };
+        let odds = if matches!(kind, Kind::Kernels(_) | Kind::Schedule(_) | Kind::Plain(_)) { 6 } else { 2 };
         let levels: &[_] = match (cuda, one_in(rng, odds)) {
             (true, _) => &CUDA_LEVELS,
             (false, true) => &UNOPTIMISED,
@@ -108,7 +123,6 @@ impl Program {
         match &mut self.kind {
             Kind::Reduction(reduction) => reduction.avoid_stock_faults(),
             Kind::Scan(scan) => scan.avoid_stock_faults(),
-            Kind::Kernels(kernels) => kernels.avoid_stock_faults(),
             _ => {}
         }
         self
@@ -126,12 +140,17 @@ impl Program {
             Kind::Shared(_) => "shared",
             Kind::Sections(ref sections) if sections.has_tasks() => "tasks",
             Kind::Sections(_) => "sections",
+            Kind::Plain(_) => "plain",
         }
     }
 
-    /// How many plain programs this one counts as, when a file is filled.
+    /// How many simple programs this one counts as, when a file is filled.
     pub fn weight(&self) -> u16 {
-        if let Kind::Kernels(kernels) = &self.kind { kernels.weight() } else { 1 }
+        match &self.kind {
+            Kind::Kernels(kernels) => kernels.weight(),
+            Kind::Plain(plain) => plain.weight(),
+            _ => 1,
+        }
     }
 
     /// Where an indirect call survives, the linker charges a kernel for the shared memory of the file's other regions.
@@ -151,6 +170,7 @@ impl Program {
             Kind::Pointers(pointers) => pointers.simpler().into_iter().map(Kind::Pointers).collect(),
             Kind::Shared(shared) => shared.simpler().into_iter().map(Kind::Shared).collect(),
             Kind::Sections(sections) => sections.simpler().into_iter().map(Kind::Sections).collect(),
+            Kind::Plain(plain) => plain.simpler().into_iter().map(Kind::Plain).collect(),
         };
         kinds.into_iter().map(|kind| Self { kind, ..*self }).collect()
     }
@@ -167,6 +187,7 @@ impl Program {
             Kind::Pointers(pointers) => pointers.source(),
             Kind::Shared(shared) => shared.source(),
             Kind::Sections(sections) => sections.source(),
+            Kind::Plain(plain) => plain.source(),
         };
         format!("namespace p{} {{\n{body}}}\n", self.seed)
     }

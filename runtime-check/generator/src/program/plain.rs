@@ -1,0 +1,302 @@
+//! Whole programs of loops with no reduction. Each kernel works on what the one before it has left on the device.
+
+use fastrand::Rng;
+
+use super::{Code, Steps, clause, maybe, one_in, pick};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Construct {
+    Combined,
+    CombinedSimd,
+    TeamsLoop,
+    TargetApart,
+    /// `teams distribute` around a `parallel for`.
+    Rows,
+    Distribute,
+    OneTeam,
+    Serial,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Extra {
+    Last {
+        is_mapped: bool,
+    },
+    Conditional,
+    FirstTable(u32),
+    /// A mapped section that starts at this element. If present, the device holds other values than the host.
+    SmallTable {
+        start: u32,
+        is_present: bool,
+    },
+    Flag,
+    Critical,
+    Atomic,
+    Lambda,
+    Nested,
+    Task,
+    Alloca,
+    Allocator,
+    Wide,
+}
+
+const CELLS: u64 = 2400;
+/// The results of each kernel that are not cells.
+const SCALARS: u64 = 4;
+const EXTENTS: [&[u64]; 8] = [&[1], &[37], &[700], &[2400], &[9, 31], &[60, 40], &[3, 1, 50], &[7, 11, 13]];
+const SCHEDULES: [&str; 5] = ["static", "static, 1", "static, 3", "dynamic", "guided"];
+
+#[derive(Debug, Clone, PartialEq)]
+struct Kernel {
+    construct: Construct,
+    extents: &'static [u64],
+    counter: &'static str,
+    /// The first value and the step of each counter.
+    start: u64,
+    step: u64,
+    has_constant_bounds: bool,
+    schedule: Option<&'static str>,
+    teams: Option<u32>,
+    threads: Option<u32>,
+    extras: Vec<Extra>,
+}
+
+impl Kernel {
+    fn random(rng: &mut Rng) -> Self {
+        use {Construct::*, Extra::*};
+        let table = SmallTable { start: pick(rng, &[0, 5]), is_present: one_in(rng, 3) };
+        let (last, first) = (Last { is_mapped: rng.bool() }, FirstTable(pick(rng, &[3, 2000])));
+        let all =
+            [last, Conditional, first, table, Flag, Critical, Atomic, Lambda, Nested, Task, Alloca, Allocator, Wide];
+        let constructs = [
+            Combined,
+            Combined,
+            Combined,
+            CombinedSimd,
+            TeamsLoop,
+            TargetApart,
+            Rows,
+            Rows,
+            Distribute,
+            OneTeam,
+            OneTeam,
+            Serial,
+        ];
+        Self {
+            construct: pick(rng, &constructs),
+            extents: pick(rng, &EXTENTS),
+            counter: pick(rng, &["int", "int", "long", "unsigned", "u64"]),
+            start: pick(rng, &[0, 0, 1, 1000]),
+            step: pick(rng, &[1, 1, 3]),
+            has_constant_bounds: one_in(rng, 4),
+            schedule: maybe(rng, 3, &SCHEDULES),
+            teams: maybe(rng, 3, &[1, 2, 5]),
+            threads: maybe(rng, 3, &[1, 2, 20, 33, 64]),
+            extras: all.into_iter().filter(|_| one_in(rng, 5)).collect(),
+        }
+    }
+
+    fn simpler(&self) -> Vec<Self> {
+        let mut steps = Steps::of(self);
+        steps.add(|it| it.extras.clear());
+        steps.list(|it| &mut it.extras, |_| Vec::new());
+        steps.add(|it| it.construct = Construct::Combined);
+        steps.add(|it| it.extents = EXTENTS[1]);
+        steps.add(|it| (it.counter, it.start, it.step) = ("int", 0, 1));
+        steps.add(|it| it.schedule = None);
+        steps.add(|it| it.teams = None);
+        steps.add(|it| it.threads = None);
+        steps.found
+    }
+
+    /// Those that OpenMP allows in the construct.
+    fn extras(&self) -> impl Iterator<Item = Extra> {
+        use {Construct::*, Extra::*};
+        self.extras.iter().copied().filter(|extra| match (extra, self.construct) {
+            (Conditional, construct) => construct == OneTeam,
+            // A critical section excludes only the threads of one team.
+            (Critical, construct) => matches!(construct, OneTeam | Serial),
+            (Last { .. }, construct) => !matches!(construct, TeamsLoop | Rows | Serial | TargetApart),
+            (Atomic | Task | Allocator, TeamsLoop) | (Nested | Task, CombinedSimd) => false,
+            _ => true,
+        })
+    }
+
+    fn write(&self, code: &mut Code, results: u64) {
+        code.line("{");
+        code.line("u64 last = 1, found = 2, flag = 3, total = 4;");
+        let mut clauses = String::new();
+        for extra in self.extras() {
+            clauses += &extra.declare(code);
+        }
+        for (level, extent) in self.extents.iter().enumerate() {
+            let end = format!("{}", self.start + self.step * extent);
+            let end = if self.has_constant_bounds { end } else { format!("opaque({end})") };
+            code.line(format!("const {} end{level} = {end};", self.counter));
+        }
+        self.write_loops(code, &clauses);
+        self.extras().for_each(|extra| extra.finish(code));
+        for (at, name) in (results..).zip(["last", "found", "flag", "total"]) {
+            code.line(format!("out[{at}] = {name};"));
+        }
+        code.line("}");
+    }
+
+    fn write_loops(&self, code: &mut Code, clauses: &str) {
+        use Construct::*;
+        let shape = clause("num_teams", self.teams) + &clause("thread_limit", self.threads);
+        let schedule = clause("schedule", self.schedule);
+        let collapse = |depth: usize| clause("collapse", Some(depth).filter(|&depth| depth > 1));
+        let all = collapse(self.extents.len());
+        match self.construct {
+            Combined => code.pragma(format!("target teams distribute parallel for{shape}{schedule}{all}{clauses}")),
+            CombinedSimd => {
+                code.pragma(format!("target teams distribute parallel for simd{shape}{schedule}{all}{clauses}"))
+            }
+            TeamsLoop => code.pragma(format!("target teams loop{shape}{all}{clauses}")),
+            Distribute => code.pragma(format!("target teams distribute{shape}{all}{clauses}")),
+            Rows => code.pragma(format!("target teams distribute{shape}{clauses}")),
+            OneTeam => {
+                code.pragma(format!(
+                    "target parallel for{}{schedule}{all}{clauses}",
+                    clause("num_threads", self.threads)
+                ));
+            }
+            Serial => code.pragma(format!("target{clauses}")),
+            TargetApart => {
+                code.pragma(format!("target{clauses}"));
+                code.pragma(format!("teams distribute parallel for{shape}{schedule}{all}"));
+            }
+        }
+        let mut cell = "0".to_owned();
+        for (level, extent) in self.extents.iter().enumerate() {
+            let Self { counter, start, step, .. } = self;
+            if level == 1 && self.construct == Rows {
+                code.pragma(format!("parallel for{schedule}{}", collapse(self.extents.len() - 1)));
+            }
+            code.line(format!("for ({counter} i{level} = {start}; i{level} < end{level}; i{level} += {step}) {{"));
+            cell = format!("({cell}) * {extent} + (i{level} - {start}) / {step}");
+        }
+        code.line(format!("const long cell = {cell};"));
+        code.line("u64 h = mix(cells[cell] + cell);");
+        self.extras().for_each(|extra| extra.write(code));
+        code.line("cells[cell] = h;");
+        self.extents.iter().for_each(|_| code.line("}"));
+    }
+}
+
+impl Extra {
+    /// Gives its clauses.
+    fn declare(self, code: &mut Code) -> String {
+        match self {
+            Self::Last { is_mapped } => format!(" lastprivate(last){}", if is_mapped { " map(last)" } else { "" }),
+            Self::Conditional => " lastprivate(conditional : found)".into(),
+            Self::FirstTable(length) => {
+                code.line(format!("struct {{ int at[{length}]; }} first;"));
+                code.line(format!("for (int k = 0; k < {length}; k++) first.at[k] = 3 * k;"));
+                " firstprivate(first)".into()
+            }
+            Self::SmallTable { start, is_present } => {
+                code.line("u64 entries[16], *table = entries;");
+                code.line("for (int k = 0; k < 16; k++) table[k] = mix(k);");
+                if is_present && !code.serial {
+                    code.pragma("target enter data map(to : table[0 : 16])");
+                    code.line("for (int k = 0; k < 16; k++) table[k] = 0;");
+                }
+                format!(" map(to : table[{start} : 8])")
+            }
+            Self::Flag => " map(flag)".into(),
+            Self::Atomic => " map(total)".into(),
+            _ => String::new(),
+        }
+    }
+
+    fn finish(self, code: &mut Code) {
+        if let Self::SmallTable { is_present: true, .. } = self {
+            code.pragma("target exit data map(release : table[0 : 16])");
+        }
+    }
+
+    fn write(self, code: &mut Code) {
+        match self {
+            Self::Last { .. } => code.line("last = h;"),
+            Self::Conditional => code.line("if (h % 64 == 0) found = h;"),
+            Self::FirstTable(length) => code.line(format!("h += first.at[cell % {length}];")),
+            Self::SmallTable { start, .. } => {
+                code.line(format!("for (int k = 0; k < 2; k++) h += table[{start} + (cell + k) % 8];"))
+            }
+            Self::Flag => code.line("if (cell == 30) flag += h;"),
+            Self::Critical => {
+                code.pragma("critical(merge)");
+                code.line(format!("cells[{CELLS}] += h;"));
+            }
+            Self::Atomic => {
+                code.pragma("atomic");
+                code.line("total += h;");
+            }
+            Self::Lambda => code.line("[&](u64 more) { h = mix_out_of_line(h + more); }(cell);"),
+            Self::Nested => {
+                code.line("u64 parts[3];");
+                code.pragma("parallel for");
+                code.line("for (int k = 0; k < 3; k++) parts[k] = mix(h + k);");
+                code.line("h = parts[0] + parts[2];");
+            }
+            Self::Task => {
+                code.pragma("task shared(h)");
+                code.line("h = mix(h);");
+                code.pragma("taskwait");
+            }
+            Self::Alloca => code.line("h = through_stack(h, 1 + cell % 5);"),
+            Self::Allocator => {
+                code.line("u64 *block = static_cast<u64 *>(omp_calloc(2, sizeof(u64), omp_default_mem_alloc));");
+                code.line("h += block[1] + 1;");
+                code.line("omp_free(block, omp_default_mem_alloc);");
+            }
+            Self::Wide => code.line("h += u64(__int128(double(__int128(long(h)) * 77777)) >> 20);"),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Plain {
+    kernels: Vec<Kernel>,
+}
+
+impl Plain {
+    pub fn random(rng: &mut Rng) -> Self {
+        Self { kernels: (0..rng.u32(1..4)).map(|_| Kernel::random(rng)).collect() }
+    }
+
+    pub fn simpler(&self) -> Vec<Self> {
+        let mut steps = Steps::of(self);
+        steps.list(|it| &mut it.kernels, Kernel::simpler);
+        steps.found
+    }
+
+    pub fn weight(&self) -> u16 {
+        self.kernels.len() as u16
+    }
+
+    pub fn source(&self) -> String {
+        let mut code = Code::default();
+        if self.kernels.iter().any(|kernel| kernel.extras.contains(&Extra::Alloca)) {
+            code.line("inline u64 through_stack(u64 h, int length) {");
+            code.line("u64 *work = static_cast<u64 *>(__builtin_alloca(length * sizeof(u64)));");
+            code.line("for (int k = 0; k < length; k++) work[k] = mix(h + k);");
+            code.line("return work[h % length];");
+            code.line("}");
+        }
+        // The cell after the last is for critical sections.
+        let mapped = CELLS + 1;
+        code.both_forms(mapped + SCALARS * self.kernels.len() as u64, |code| {
+            code.line("u64 *cells = out;");
+            code.pragma(format!("target data map(cells[0 : {mapped}])"));
+            code.line("{");
+            for (number, kernel) in (0..).zip(&self.kernels) {
+                kernel.write(code, mapped + SCALARS * number);
+            }
+            code.line("}");
+        });
+        code.text
+    }
+}
