@@ -126,8 +126,8 @@ private:
     }
     if (Use.Reduces && Here.InTargetRegion)
       repairGlobals(All);
-    if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
-      mapLastValues(Here, Directive);
+    if (auto *Loop = dyn_cast<OMPLoopDirective>(&Directive); Loop && Use.Reduces && isOpenMPTargetExecutionDirective(Loop->getDirectiveKind()))
+      mapLastValues(Here.context(), *Loop);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)

@@ -13,16 +13,34 @@ inline bool isMapped(const OMPExecutableDirective &Directive, const ValueDecl *V
   });
 }
 
-inline void mapLastValues(const Place &Here, OMPExecutableDirective &Directive) {
-  for (const OMPClause *Clause : Directive.clauses())
+// What is `firstprivate` too would get a copy that only goes to the device.
+inline void addMap(ASTContext &Context, OMPLoopDirective &Loop, DeclRefExpr &Item) {
+  const SourceLocation At = Item.getLocation();
+  const OMPClauseMappableExprCommon::MappableComponent Whole(&Item, Item.getDecl(), false);
+  const SmallVector<OpenMPMapModifierKind> Modifiers(NumberOfOMPMapClauseModifiers, OMPC_MAP_MODIFIER_unknown);
+  SmallVector<OMPClause *> Clauses(Loop.clauses());
+  Clauses.push_back(OMPMapClause::Create(Context, {At, At, At}, {&Item}, {Item.getDecl()},
+                                         {OMPClauseMappableExprCommon::MappableExprComponentList{Whole}}, {nullptr}, nullptr,
+                                         Modifiers, SmallVector<SourceLocation>(Modifiers.size()), {}, {}, OMPC_MAP_tofrom,
+                                         false, At));
+  // No loop directive has more expressions than this one.
+  OMPChildren *Parts = partsOf(*OMPTargetTeamsDistributeParallelForDirective::CreateEmpty(Context, Clauses.size(), Loop.getLoopsNumber(), {}));
+  Parts->setClauses(Clauses);
+  Parts->setAssociatedStmt(Loop.getAssociatedStmt());
+  std::fill(llvm::copy(partsOf(Loop)->getChildren(), Parts->getChildren().begin()), Parts->getChildren().end(), nullptr);
+  partsOf(Loop) = Parts;
+}
+
+inline void mapLastValues(ASTContext &Context, OMPLoopDirective &Loop) {
+  for (OMPClause *Clause : Loop.clauses())
     if (isa_and_nonnull<OMPLastprivateClause, OMPLinearClause>(Clause))
-      for (const Stmt *Item : Clause->children()) {
+      for (Stmt *Item : Clause->children()) {
         const ValueDecl *Variable = named(Item);
-        if (!Variable || Variable->getType().getNonReferenceType()->isPointerType() || isMapped(Directive, Variable))
+        if (!Variable || Variable->getType().getNonReferenceType()->isPointerType() || isMapped(Loop, Variable))
           continue;
-        if (lists<OMPFirstprivateClause>(Directive, Variable) && !isa<OMPCapturedExprDecl>(Variable))
-          Here.refuse(Item->getBeginLoc(), "clang loses the last value of a variable that is 'firstprivate' too; name it in a 'map' clause [WF160]");
-        captureByReference(Here.context(), Directive, Variable);
+        if (lists<OMPFirstprivateClause>(Loop, Variable) && !isa<OMPCapturedExprDecl>(Variable))
+          addMap(Context, Loop, *cast<DeclRefExpr>(Item));
+        captureByReference(Context, Loop, Variable);
       }
 }
 

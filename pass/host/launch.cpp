@@ -181,7 +181,7 @@ INLINE void stage(Launch &L, KernelArguments &A, const Variable *Variables, int 
     const u32 I = V->Entry;
     // A type's alignment divides its size.
     const u64 Bytes = A.Sizes[I], Alignment = Bytes & -Bytes, Start = (Used + Alignment - 1) & -Alignment;
-    const bool Suits = V->MostTrips ? A.TripCount <= V->MostTrips && !getenv("WF_NOSTAGE") : A.Bases[I] == A.Begins[I];
+    const bool Suits = V->MostTrips ? A.TripCount <= V->MostTrips : A.Bases[I] == A.Begins[I];
     if (!Suits || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] || isReferredTo(A, I) ||
         mayBePresent(L, *V, A.Begins[I], Number))
       continue;

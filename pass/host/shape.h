@@ -16,6 +16,25 @@ enum class Loop : u32 {
 // The most that a kernel allows when its construct sets no limit.
 constexpr u32 TeamSize = 128;
 
+constexpr u32 HeavyWork = 256;
+
+// libomptarget spreads such a loop over one-warp teams, which reaches more multiprocessors.
+INLINE bool isShort(u64 Trips, u32 Multiprocessors) { return Trips < Multiprocessors * TeamSize / 4; }
+
+// Clang's loop steps its 32-bit counter past the end by all the threads.
+INLINE bool mayOverflow(u64 Trips, u64 Teams) {
+  return Trips <= u64(1) << 32 && -Trips % (u64(1) << 31) <= Teams * TeamSize;
+}
+
+// With no final step, further teams cost only their start. A light body gets several iterations to repay that.
+INLINE u32 plainTeams(u64 Trips, u32 Work, u32 Multiprocessors) {
+  constexpr u64 Resident = 16, MostTeams = 1 << 20;
+  const u64 Each = (Trips - 1) / TeamSize + 1, Full = Resident * Multiprocessors;
+  const u64 Wanted = (Each - 1) / (Work > HeavyWork ? 1 : 4) + 1;
+  const u64 Teams = Each <= Full ? Each : Wanted < Full ? Full : Wanted < MostTeams ? Wanted : MostTeams;
+  return isShort(Trips, Multiprocessors) || mayOverflow(Trips, Teams) ? 0 : Teams;
+}
+
 // The teams at which a thread has about `Share` operations, in a power of two of iterations up to `MostIterations`.
 INLINE u64 teamsFor(u64 Trips, u32 Work, u32 Share, u32 MostIterations) {
   u64 Iterations = MostIterations;
@@ -30,14 +49,8 @@ INLINE u64 teamsFor(u64 Trips, u32 Work, u32 Share, u32 MostIterations) {
 // loop gets either a count that light kernels run in one wave, or so many waves that a partial last one costs little.
 INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
   constexpr u32 OneWave = 8, ManyWaves = 48;
-  if (Kind == Loop::Plain) {
-    const char *E = getenv("WF_K");
-    const u64 K = E ? (E[0] - '0') * 10 + E[1] - '0' : 4;
-    if (!K || Trips < Multiprocessors * TeamSize / 4)
-      return 0;
-    const u64 One = (Trips - 1) / TeamSize + 1, Wanted = (One - 1) / K + 1, Full = 16 * Multiprocessors;
-    return One <= Full ? One : Wanted < Full ? Full : Wanted;
-  }
+  if (Kind == Loop::Plain)
+    return plainTeams(Trips, Work, Multiprocessors);
   if (Kind != Loop::Flat) {
     if (Trips <= 2 * OneWave * Multiprocessors)
       return Trips;
@@ -45,10 +58,8 @@ INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
     return (Trips >= RowsForTeam * ManyWaves * Multiprocessors ? ManyWaves : 2 * OneWave) * Multiprocessors;
   }
 
-  constexpr u32 HeavyWork = 256;
   const bool Heavy = Work > HeavyWork;
-  // libomptarget spreads a short loop over one-warp teams, which reaches more multiprocessors.
-  if (Heavy && Trips < Multiprocessors * TeamSize / 4)
+  if (Heavy && isShort(Trips, Multiprocessors))
     return 0;
   // Each team lengthens the step across teams, so a thread gets some work before another team is added.
   if (const u64 Wanted = teamsFor(Trips, Work, 128, 8); Wanted <= 2 * Multiprocessors)
@@ -57,9 +68,7 @@ INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
   // Every multiprocessor is busy by now, so further teams need more work each, and come in equal shares.
   const u64 Affordable = teamsFor(Trips, Work, 1024, 16) / (Heavy ? 2 : 3) / Multiprocessors;
   constexpr u32 LightestWork = 16;
-  // Clang's loop steps its 32-bit counter past the end by all the threads, which must not overflow it.
-  const bool NearOverflow = Trips <= u64(1) << 32 && -Trips % (u64(1) << 31) <= ManyWaves * Multiprocessors * TeamSize;
-  if (Work > LightestWork && Affordable >= (Heavy ? 1 : 2) * ManyWaves && !NearOverflow)
+  if (Work > LightestWork && Affordable >= (Heavy ? 1 : 2) * ManyWaves && !mayOverflow(Trips, ManyWaves * Multiprocessors))
     return ManyWaves * Multiprocessors;
   return (Affordable >= OneWave ? OneWave : Affordable >= 4 ? 4 : 2) * Multiprocessors;
 }

@@ -36,11 +36,11 @@ int main() {
     sum += odd, odd += 2;
   CHECK(sum, 10000), CHECK(i, 100), CHECK(odd, 201);
 
-  int both = 7;
-#pragma omp target parallel for reduction(+ : sum) firstprivate(both) lastprivate(both) map(both) num_threads(32)
+  int both = 7, mapped = 1, pair[2] = {3, 4};
+#pragma omp target parallel for firstprivate(both, mapped, pair) lastprivate(both, mapped, pair) map(mapped) num_threads(32)
   for (int k = 0; k < 32; k++)
-    both += k;
-  CHECK(both, 38);
+    both += k, mapped += k, pair[1] += k;
+  CHECK(both, 38), CHECK(mapped, 32), CHECK(pair[0], 3), CHECK(pair[1], 35);
 
   // Only a construct inside it reduces.
   long row = -1;

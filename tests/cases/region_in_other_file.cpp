@@ -1,6 +1,5 @@
-// A region in another file works because LTO makes the kernel an SPMD one, which a helper that stores must not prevent.
+// A region in another file reads its own stack, beside a helper that stores.
 // warpfold-check: source parts/row_sum.cpp
-// warpfold-check: levels "-O2 -foffload-lto"
 #include "parts/check.h"
 
 #pragma omp begin declare target

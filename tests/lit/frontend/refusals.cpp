@@ -5,7 +5,6 @@
 // RUN: not %omp_ir %wf -DLOCAL %s 2>&1 | FileCheck %s --check-prefix=LOCAL
 // RUN: not %omp_ir %wf -DSCAN %s 2>&1 | FileCheck %s --check-prefix=SCAN
 // RUN: not %omp_ir %wf -DLAMBDA %s 2>&1 | FileCheck %s --check-prefix=LAMBDA
-// RUN: not %omp_ir %wf -DLAST %s 2>&1 | FileCheck %s --check-prefix=LAST
 // RUN: not %omp_ir %wf -DPRIVATE %s 2>&1 | FileCheck %s --check-prefix=PRIVATE
 // RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
 // RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}
@@ -64,13 +63,6 @@ void count() {
   [] { bins[1]++; }();
 }
 #pragma omp end declare target
-#elif LAST
-void last(int sum, int both) {
-  // LAST: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang loses the last value{{.*}} 'map' clause [WF160]
-#pragma omp target parallel for reduction(+ : sum) firstprivate(both) lastprivate(both)
-  for (int i = 0; i < 9; i++)
-    sum += both++;
-}
 #endif
 
 void hostOnly(int *a, int n) {

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::episodes::Episode;
-use super::helpers::{self, Helper, Work, thread_number};
+use super::helpers::{Helper, Work, thread_number};
 use super::{Code, Steps, clause, maybe, one_in, pick};
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,0 +1,22 @@
+// A mapped variable is staged only if the region seldom touches it, and no other thread could share its mapping.
+// REQUIRES: llvm19+
+// RUN: %omp -nogpulib --offload-host-only -O1 -gline-tables-only -Xclang -disable-llvm-passes -S -emit-llvm %s -o - \
+// RUN:   | %opt -passes=warpfold-launch -pass-remarks=warpfold -disable-output 2>&1 | FileCheck %s --implicit-check-not=WF405
+
+#define LOOP(CLAUSES) _Pragma(#CLAUSES) for (int i = 0; i < n; i++)
+void keep(int *);
+
+void launches(int n, int *out, const int *table, int &shared) {
+  int flag = 0, escapes = 0, count = 0;
+  keep(&escapes);
+  // CHECK: small-maps.cpp:[[#@LINE+1]]:{{.*}} at most 65536 iterations [WF405]
+  LOOP(omp target teams distribute parallel for map(flag)) flag = 1;
+  // CHECK: small-maps.cpp:[[#@LINE+1]]:{{.*}} at most 32768 iterations [WF405]
+  LOOP(omp target teams distribute parallel for map(to : table[0 : 32])) for (int k = 0; k < 32; k++) out[i] += table[k];
+
+  LOOP(omp target teams distribute parallel for map(to : table[0 : n])) for (int k = 0; k < n; k++) out[i] += table[k];
+  LOOP(omp target map(flag)) flag++;
+  LOOP(omp target teams distribute parallel for map(escapes, shared)) escapes = shared = 1;
+  LOOP(omp target teams distribute parallel for map(count)) __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
+  LOOP(omp target teams distribute parallel for map(to : table[0 : 4]) nowait) out[i] = table[1];
+}
