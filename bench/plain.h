@@ -80,7 +80,8 @@ template <class L> void runAll(L &Loops) {
     Coefficients[K] = K % 3;
   for (const long N : {Short, 16 * Short, Middle}) {
     report("small_maps", N, [&] { return Loops.withSmallMaps(N, Coefficients) == 1; });
-    verify("small_maps", 0, N, [&](long I) { return Loops.result(I); },
-           [&](long I) { return polynomial(Coefficients, sample(I)); });
+    verify(
+        "small_maps", 0, N, [&](long I) { return Loops.result(I); },
+        [&](long I) { return polynomial(Coefficients, sample(I)); });
   }
 }

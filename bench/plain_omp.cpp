@@ -96,7 +96,7 @@ struct Loops {
   }
 
   static void tiledProduct(int N) {
-#pragma omp target teams num_teams(N / Tile * (N / Tile)) thread_limit(Tile * Tile)
+#pragma omp target teams num_teams(N / Tile * (N / Tile)) thread_limit(Tile *Tile)
     {
       double A[Tile][Tile], B[Tile][Tile];
 #pragma omp parallel

@@ -5,9 +5,7 @@ namespace {
 
 // Above a nested lock's count is its owner, which is never 0.
 constexpr unsigned CountBits = 20;
-size_t this_thread() {
-  return (size_t(__nvvm_read_ptx_sreg_ctaid_x()) << 10 | __nvvm_read_ptx_sreg_tid_x()) + 1;
-}
+size_t this_thread() { return (size_t(__nvvm_read_ptx_sreg_ctaid_x()) << 10 | __nvvm_read_ptx_sreg_tid_x()) + 1; }
 
 // An allocator is one of the predefined numbers, or holds the alignment that its traits ask for above those.
 constexpr unsigned AlignmentShift = 16;

@@ -126,8 +126,8 @@ private:
     }
     if (Use.Reduces && Here.InTargetRegion)
       repairGlobals(All);
-    if (auto *Loop = dyn_cast<OMPLoopDirective>(&Directive); Loop && Use.Reduces && isOpenMPTargetExecutionDirective(Loop->getDirectiveKind()))
-      mapLastValues(Here.context(), *Loop);
+    if (auto *Loop = dyn_cast<OMPLoopDirective>(&Directive); Loop && Use.Reduces)
+      repairLastValues(*Loop);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)
@@ -143,6 +143,13 @@ private:
     if (Use.Scans && llvm::any_of(All, isSerial))
       if (Stmt *Inner = ScanSerialiser(Here, cast<OMPLoopDirective>(Directive)).run())
         Seen.insert(Inner);
+  }
+
+  void repairLastValues(OMPLoopDirective &Loop) {
+    if (isOpenMPTargetExecutionDirective(Loop.getDirectiveKind()))
+      mapLastValues(Here.context(), Loop);
+    if ((Use.IsDevice || Here.InTargetRegion) && Loop.hasClausesOfKind<OMPLastprivateClause>())
+      finishDependentCounters(Here, Loop);
   }
 
   void repairGlobals(const Items &All) {
@@ -169,7 +176,8 @@ private:
       refuseUnimplemented(Here, Directive, parentKind());
     unshareLargeReferences(Here.context(), Directive);
     keepArrayPointers(Directive);
-    supplyLastCopies(Here, Directive);
+    if (Here.context().getLangOpts().OpenMPCUDAMode)
+      supplyLastCopies(Here, Directive);
     for (const Item &Each : All) {
       refusePointerOnTheWay(Here, Each);
       spellOutInitializer(Here, Each);

@@ -10,8 +10,8 @@ inline DeclRefExpr *asCaptured(ASTContext &Context, DeclRefExpr &Reference) {
                              Reference.getValueKind());
 }
 
-// Gives the statement to use in place of this one, whose regions capture the variable if they did not yet. The reference
-// must be valid just outside them.
+// Gives the statement to use in place of this one, whose regions capture the variable if they did not yet. The
+// reference must be valid just outside them.
 inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference) {
   auto *Region = dyn_cast<CapturedStmt>(Code);
   auto *Variable = cast<VarDecl>(Reference.getDecl());

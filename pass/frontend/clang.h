@@ -60,9 +60,9 @@ template <class Clause> OMPClause *createReduction(ASTContext &Context, Clause &
   const auto list = [](auto Range) { return SmallVector<Expr *>(Range.begin(), Range.end()); };
   const SourceLocation At = From.getBeginLoc();
   return OMPReductionClause::Create(Context, At, At, At, At, At, OMPC_REDUCTION_unknown,
-                                    list(llvm::make_range(From.varlist_begin(), From.varlist_end())), {}, From.getNameInfo(),
-                                    list(From.privates()), list(From.lhs_exprs()), list(From.rhs_exprs()),
-                                    list(From.reduction_ops()), {}, {}, {}, nullptr, nullptr
+                                    list(llvm::make_range(From.varlist_begin(), From.varlist_end())), {},
+                                    From.getNameInfo(), list(From.privates()), list(From.lhs_exprs()),
+                                    list(From.rhs_exprs()), list(From.reduction_ops()), {}, {}, {}, nullptr, nullptr
 #if CLANG_VERSION_MAJOR >= 21
                                     ,
                                     SmallVector<bool>(From.varlist_size()), OMPC_ORIGINAL_SHARING_default

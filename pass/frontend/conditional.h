@@ -20,11 +20,12 @@ inline void noticeAssignments(const Place &Here, Stmt *Parent, const ValueDecl *
       continue;
     const SourceLocation At = Assignment->getOperatorLoc();
     const bool IsPointer = Variable->getType()->isPointerType();
-    const ExprResult Again = Here.Actions.CreateBuiltinBinOp(At, IsPointer ? BO_AddAssign : BO_MulAssign, Assignment->getLHS(),
-                                                             Here.Actions.ActOnIntegerConstant(At, !IsPointer).get());
+    const ExprResult Again =
+        Here.Actions.CreateBuiltinBinOp(At, IsPointer ? BO_AddAssign : BO_MulAssign, Assignment->getLHS(),
+                                        Here.Actions.ActOnIntegerConstant(At, !IsPointer).get());
     if (Again.isUsable())
-      Child = BinaryOperator::Create(Here.context(), Assignment, Again.get(), BO_Comma, Assignment->getType(), VK_PRValue,
-                                     OK_Ordinary, At, {});
+      Child = BinaryOperator::Create(Here.context(), Assignment, Again.get(), BO_Comma, Assignment->getType(),
+                                     VK_PRValue, OK_Ordinary, At, {});
   }
 }
 

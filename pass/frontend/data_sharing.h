@@ -29,12 +29,14 @@ inline void unshareLargeReferences(const ASTContext &Context, const OMPExecutabl
     }
 }
 
-// With -fopenmp-cuda-mode, clang forgets the copies of a target directive's `lastprivate`, and all threads use the original.
+// With -fopenmp-cuda-mode, clang forgets the copies of a target directive's `lastprivate`, and all threads use the
+// original.
 inline void supplyLastCopies(const Place &Here, OMPExecutableDirective &Directive) {
   for (OMPClause *Clause : Directive.clauses())
     if (auto *Last = dyn_cast_or_null<OMPLastprivateClause>(Clause))
       for (auto [Item, Private] : llvm::zip(Last->children(), Last->private_copies()))
-        if (const ValueDecl *Original = named(Item); !Private && Original && !lists<OMPFirstprivateClause>(Directive, Original)) {
+        if (const ValueDecl *Original = named(Item);
+            !Private && Original && !lists<OMPFirstprivateClause>(Directive, Original)) {
           const SourceLocation At = Item->getBeginLoc();
           const QualType Type = Original->getType().getNonReferenceType().getUnqualifiedType();
           auto *Copy = VarDecl::Create(Here.context(), const_cast<DeclContext *>(Original->getDeclContext()), At, At,

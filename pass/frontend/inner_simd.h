@@ -13,7 +13,8 @@ public:
   Expr *number(unsigned Value) const { return IntegerLiteral::Create(Context, {32, Value}, Context.IntTy, At); }
 
   DeclRefExpr *variable() const {
-    auto *Variable = VarDecl::Create(Context, Around.getCapturedDecl(), At, At, nullptr, Context.IntTy, nullptr, SC_None);
+    auto *Variable =
+        VarDecl::Create(Context, Around.getCapturedDecl(), At, At, nullptr, Context.IntTy, nullptr, SC_None);
     Variable->setImplicit();
     Variable->addAttr(NoDebugAttr::CreateImplicit(Context));
     return DeclRefExpr::Create(Context, {}, {}, Variable, false, At, Context.IntTy, VK_LValue);
@@ -32,7 +33,9 @@ public:
     Parts.LastIteration = Parts.CalcLastIteration = Parts.Inits[0] = Parts.Updates[0] = Parts.Finals[0] = number(0);
     Parts.PreCond = number(1);
     Parts.Init = apply(BO_Assign, Counter, 0);
-    Parts.Cond = apply(BO_EQ, ImplicitCastExpr::Create(Context, Context.IntTy, CK_LValueToRValue, Counter, nullptr, VK_PRValue, {}), 0);
+    Parts.Cond =
+        apply(BO_EQ,
+              ImplicitCastExpr::Create(Context, Context.IntTy, CK_LValueToRValue, Counter, nullptr, VK_PRValue, {}), 0);
     Parts.Inc = apply(BO_Assign, Counter, 1);
     Parts.Counters[0] = variable();
     Parts.PrivateCounters[0] = variable();

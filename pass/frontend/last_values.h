@@ -1,6 +1,4 @@
-// Brings back the value of a `lastprivate` or `linear` variable from a combined `target` construct.
-//
-// OpenMP maps such a variable both ways. Clang passes a scalar by value unless it is mapped, so its last value is lost.
+// Repairs the last values of `lastprivate` and `linear` variables.
 #pragma once
 
 #include "captures.h"
@@ -20,17 +18,20 @@ inline void addMap(ASTContext &Context, OMPLoopDirective &Loop, DeclRefExpr &Ite
   const SmallVector<OpenMPMapModifierKind> Modifiers(NumberOfOMPMapClauseModifiers, OMPC_MAP_MODIFIER_unknown);
   SmallVector<OMPClause *> Clauses(Loop.clauses());
   Clauses.push_back(OMPMapClause::Create(Context, {At, At, At}, {&Item}, {Item.getDecl()},
-                                         {OMPClauseMappableExprCommon::MappableExprComponentList{Whole}}, {nullptr}, nullptr,
-                                         Modifiers, SmallVector<SourceLocation>(Modifiers.size()), {}, {}, OMPC_MAP_tofrom,
-                                         false, At));
+                                         {OMPClauseMappableExprCommon::MappableExprComponentList{Whole}}, {nullptr},
+                                         nullptr, Modifiers, SmallVector<SourceLocation>(Modifiers.size()), {}, {},
+                                         OMPC_MAP_tofrom, false, At));
   // No loop directive has more expressions than this one.
-  OMPChildren *Parts = partsOf(*OMPTargetTeamsDistributeParallelForDirective::CreateEmpty(Context, Clauses.size(), Loop.getLoopsNumber(), {}));
+  OMPChildren *Parts = partsOf(
+      *OMPTargetTeamsDistributeParallelForDirective::CreateEmpty(Context, Clauses.size(), Loop.getLoopsNumber(), {}));
   Parts->setClauses(Clauses);
   Parts->setAssociatedStmt(Loop.getAssociatedStmt());
-  std::fill(llvm::copy(partsOf(Loop)->getChildren(), Parts->getChildren().begin()), Parts->getChildren().end(), nullptr);
+  std::fill(llvm::copy(partsOf(Loop)->getChildren(), Parts->getChildren().begin()), Parts->getChildren().end(),
+            nullptr);
   partsOf(Loop) = Parts;
 }
 
+// On a combined `target` construct, OpenMP maps such a variable both ways. Clang passes a scalar by value.
 inline void mapLastValues(ASTContext &Context, OMPLoopDirective &Loop) {
   for (OMPClause *Clause : Loop.clauses())
     if (isa_and_nonnull<OMPLastprivateClause, OMPLinearClause>(Clause))
@@ -42,6 +43,28 @@ inline void mapLastValues(ASTContext &Context, OMPLoopDirective &Loop) {
           addMap(Context, Loop, *cast<DeclRefExpr>(Item));
         captureByReference(Context, Loop, Variable);
       }
+}
+
+// If a collapsed loop's bounds name an outer counter, clang gives its own counter the value for its longest run, from a
+// start past the end. The loop now runs once more with no body, as for the outer one's last iteration.
+inline void finishDependentCounters(const Place &Here, OMPLoopDirective &Loop) {
+  ASTContext &Context = Here.context();
+  const SourceLocation At = Loop.getBeginLoc();
+  OMPLoopBasedDirective::doForAllLoops(Loop.getRawStmt(), true, Loop.getLoopsNumber(), [&](unsigned Level, Stmt *Code) {
+    auto *Written = dyn_cast<ForStmt>(Code);
+    const auto Outer = llvm::find(Loop.counters(), Loop.dependent_counters()[Level]) - Loop.counters().begin();
+    if (!Written || Outer >= Level || !lists<OMPLastprivateClause>(Loop, named(Loop.counters()[Level])))
+      return false;
+    Expr *const Counter = Loop.getIterationVariable()->IgnoreImpCasts();
+    Stmt *const Steps[] = {Here.Actions.CreateBuiltinBinOp(At, BO_Assign, Counter, Loop.getLastIteration()).get(),
+                           Loop.updates()[Outer],
+                           new (Context) ForStmt(Context, Written->getInit(), Written->getCond(), nullptr,
+                                                 Written->getInc(), new (Context) NullStmt(At), At, At, At),
+                           Loop.finals()[Outer], new (Context) CompoundStmt(At)};
+    const_cast<Expr *&>(Loop.finals()[Level]) =
+        new (Context) StmtExpr(CompoundStmt::Create(Context, Steps, {}, At, At), Context.VoidTy, At, At, 0);
+    return false;
+  });
 }
 
 } // namespace warpfold

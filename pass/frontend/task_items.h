@@ -6,7 +6,8 @@
 
 namespace warpfold {
 
-// A task works out its section's bounds itself. Outside every other region, clang has it look in the creator's variables.
+// A task works out its section's bounds itself. Outside every other region, clang has it look in the creator's
+// variables.
 inline void captureBounds(ASTContext &Context, OMPExecutableDirective &Task) {
   if (!isa<OMPTaskDirective, OMPTaskLoopDirective, OMPTaskLoopSimdDirective>(Task))
     return;
@@ -20,13 +21,23 @@ inline void captureBounds(ASTContext &Context, OMPExecutableDirective &Task) {
         });
 }
 
+// Clang cannot leave a task from within a `simd` loop. The device never cancels, so these can go.
+inline void dropCancellation(ASTContext &Context, Stmt *Parent) {
+  for (Stmt *&Child : Parent->children())
+    if (isa_and_nonnull<OMPCancelDirective, OMPCancellationPointDirective>(Child))
+      Child = new (Context) NullStmt(Child->getBeginLoc());
+    else if (Child && !isa<Expr, OMPExecutableDirective>(Child))
+      dropCancellation(Context, Child);
+}
+
 // The pass has a task update its item in place. A declared reduction may rely on what its initializer gives a copy, and
 // on what its combiner ignores. So the task's code, or each iteration's, goes into a `simd` reduction that runs once.
 inline void makeTaskCopies(ASTContext &Context, OMPExecutableDirective &Task) {
   const bool IsLoop = isOpenMPTaskLoopDirective(Task.getDirectiveKind());
   SmallVector<OMPClause *> Clauses;
   const auto copy = [&](auto *Clause) {
-    if (Clause && llvm::any_of(Clause->reduction_ops(), [](const Expr *Step) { return isa_and_nonnull<CallExpr>(Step); }))
+    if (Clause &&
+        llvm::any_of(Clause->reduction_ops(), [](const Expr *Step) { return isa_and_nonnull<CallExpr>(Step); }))
       Clauses.push_back(createReduction(Context, *Clause));
   };
   for (OMPClause *Clause : IsLoop || isa<OMPTaskDirective>(Task) ? Task.clauses() : ArrayRef<OMPClause *>()) {
@@ -36,6 +47,7 @@ inline void makeTaskCopies(ASTContext &Context, OMPExecutableDirective &Task) {
   if (Clauses.empty())
     return;
 
+  dropCancellation(Context, Task.getRawStmt());
   const InnerSimd Simd(Context, Task);
   const auto wrap = [&](Stmt *Code) { return Simd.create(Clauses, Code, Simd.once()); };
   if (!IsLoop)

@@ -68,7 +68,8 @@ INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
   // Every multiprocessor is busy by now, so further teams need more work each, and come in equal shares.
   const u64 Affordable = teamsFor(Trips, Work, 1024, 16) / (Heavy ? 2 : 3) / Multiprocessors;
   constexpr u32 LightestWork = 16;
-  if (Work > LightestWork && Affordable >= (Heavy ? 1 : 2) * ManyWaves && !mayOverflow(Trips, ManyWaves * Multiprocessors))
+  if (Work > LightestWork && Affordable >= (Heavy ? 1 : 2) * ManyWaves &&
+      !mayOverflow(Trips, ManyWaves * Multiprocessors))
     return ManyWaves * Multiprocessors;
   return (Affordable >= OneWave ? OneWave : Affordable >= 4 ? 4 : 2) * Multiprocessors;
 }

@@ -26,6 +26,24 @@ int main(void) {
     CHECK(last, want), CHECK(half, want < 0 ? -1 : want / 2.0), CHECK(any, want >= 0);
   }
 
+  const int *picked = 0;
+  long offset = -1;
+#pragma omp target map(offset)
+  {
+#pragma omp parallel sections lastprivate(conditional : picked)
+    {
+#pragma omp section
+      picked = levels + 1;
+#pragma omp section
+      picked = levels + 2;
+#pragma omp section
+      if (levels[0] != 0)
+        picked = levels + 3;
+    }
+    offset = picked - levels;
+  }
+  CHECK(offset, 2);
+
 #pragma omp target teams distribute num_teams(3) thread_limit(64)
   for (int row = 0; row < 8; row++)
     found[row] = lastMatch(levels, 200 - 20 * row, row);

@@ -37,7 +37,8 @@ int main() {
   CHECK(sum, 10000), CHECK(i, 100), CHECK(odd, 201);
 
   int both = 7, mapped = 1, pair[2] = {3, 4};
-#pragma omp target parallel for firstprivate(both, mapped, pair) lastprivate(both, mapped, pair) map(mapped) num_threads(32)
+#pragma omp target parallel for firstprivate(both, mapped, pair) lastprivate(both, mapped, pair) map(mapped)           \
+    num_threads(32)
   for (int k = 0; k < 32; k++)
     both += k, mapped += k, pair[1] += k;
   CHECK(both, 38), CHECK(mapped, 32), CHECK(pair[0], 3), CHECK(pair[1], 35);

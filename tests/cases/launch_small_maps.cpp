@@ -16,6 +16,17 @@ int main() {
   }
   CHECK(out[0], 42), CHECK(out[63], 117), CHECK(flag, 1), CHECK(kept, 5);
 
+#pragma omp target teams distribute parallel for map(flag) map(from : out[8 : 40])
+  for (int i = 8; i < 48; i++) {
+    out[i] = -i;
+    if (i == 20)
+      flag = 9;
+  }
+#pragma omp target map(to : section[4 : 8], constants) map(kept)
+  kept += section[11] + constants[3];
+  CHECK(out[7], 117), CHECK(out[8], -8), CHECK(out[47], -47), CHECK(out[48], 42), CHECK(flag, 9), CHECK(kept, 122);
+  flag = 1;
+
   // Only the section comes back.
 #pragma omp target map(table[2 : 3])
   table[3] = -table[4];

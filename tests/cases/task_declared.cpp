@@ -14,7 +14,10 @@ struct Bins {
 
 static void deposit(Bins &bins, int i) {
 #pragma omp task in_reduction(+ : bins)
-  bins.add(i);
+  {
+    bins.add(i);
+#pragma omp cancel taskgroup if (i < 0)
+  }
 }
 
 int main(int count, char **) {

@@ -43,7 +43,7 @@ pub fn all<'c>(module: &Module<'c>) -> Vec<(Value<'c>, Result<Conditional<'c>, R
 }
 
 fn recognise<'c>(module: &Module<'c>, value: Value<'c>, at: Value<'c>) -> Result<Conditional<'c>, Reason> {
-    const SPREAD: Reason = "its loop is shared among teams or tasks";
+    const SPREAD: Reason = "its loop is shared among tasks";
     const LARGE: Reason = "it is not one number or pointer of up to 8 bytes";
     let function = at.function().ok_or(LARGE)?;
     let ty = value.initializer().and_then(Value::ty);

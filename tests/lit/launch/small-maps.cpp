@@ -9,14 +9,17 @@ void keep(int *);
 void launches(int n, int *out, const int *table, int &shared) {
   int flag = 0, escapes = 0, count = 0;
   keep(&escapes);
-  // CHECK: small-maps.cpp:[[#@LINE+1]]:{{.*}} at most 65536 iterations [WF405]
+  // CHECK-DAG: small-maps.cpp:[[#@LINE+1]]:{{.*}} at most 16384 iterations [WF405]
   LOOP(omp target teams distribute parallel for map(flag)) flag = 1;
-  // CHECK: small-maps.cpp:[[#@LINE+1]]:{{.*}} at most 32768 iterations [WF405]
-  LOOP(omp target teams distribute parallel for map(to : table[0 : 32])) for (int k = 0; k < 32; k++) out[i] += table[k];
+  // CHECK-DAG: small-maps.cpp:[[#@LINE+1]]:{{.*}} [WF405]
+#pragma omp target map(to : table[0 : 32])
+  out[0] = table[0] + table[n];
 
-  LOOP(omp target teams distribute parallel for map(to : table[0 : n])) for (int k = 0; k < n; k++) out[i] += table[k];
+  LOOP(omp target teams distribute parallel for map(to : table[0 : 4])) out[i] = table[1];
+  LOOP(omp target teams distribute parallel for map(flag)) for (int k = 0; k < n; k++) flag = k;
   LOOP(omp target map(flag)) flag++;
   LOOP(omp target teams distribute parallel for map(escapes, shared)) escapes = shared = 1;
   LOOP(omp target teams distribute parallel for map(count)) __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
-  LOOP(omp target teams distribute parallel for map(to : table[0 : 4]) nowait) out[i] = table[1];
+#pragma omp target map(to : table[0 : 4]) nowait
+  out[0] = table[1];
 }

@@ -1,10 +1,10 @@
 // A loop with no reduction is fused and called directly, finds collapsed indices by multiplying, and is not batched.
 // REQUIRES: llvm19+
 // RUN: %omp_ir %wf -O3 -Rpass=warpfold-reduce %s 2>%t.err | FileCheck %s --implicit-check-not='call {{.*}}@__kmpc_parallel' \
-// RUN:   --implicit-check-not='call {{.*}}_static_init'
+// RUN:   --implicit-check-not='call {{.*}}_for_static_init'
 // RUN: FileCheck %s --check-prefix=REMARK --implicit-check-not=WF104 < %t.err
 // CHECK: udiv i32 -1,
-// REMARK-DAG: one grid-stride loop [WF103]
+// REMARK-DAG: if it is short, else one grid-stride loop [WF103]
 // REMARK-DAG: [WF111]
 // REMARK-DAG: [WF113]
 // REMARK-DAG: [WF107]

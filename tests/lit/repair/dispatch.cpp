@@ -35,7 +35,7 @@ extern "C" void ordered(int &total) {
 }
 
 // CHECK-LABEL: define {{.*}}_plain_l{{[0-9]+}}(
-// DISPATCH: call void @__warpfold_dispatch_start(
+// DISPATCH: call void @__warpfold_dispatch_start{{[.0-9]*}}(
 // BARRIER: call void @__warpfold_team_barrier()
 extern "C" void plain(int *x) {
 #pragma omp target parallel is_device_ptr(x)

@@ -14,10 +14,10 @@ use crate::contract::{MAP_ALWAYS, MAP_FROM, MAP_IMPLICIT, MAP_PARAMETER, MAP_TO,
 use crate::openmp::host;
 use crate::openmp::launch::Launch;
 
-/// With more loads and stores than this in all, the bus costs more than the transfers do.
-const MOST_ACCESSES: u32 = 1 << 20;
-/// The same for one thread, which waits for each.
-const MOST_IN_SEQUENCE: u32 = 64;
+/// With more stores than this in all, the bus costs more than the transfers do.
+const MOST_STORES: u32 = 1 << 14;
+/// The same for the accesses of one thread, which waits for each load.
+const MOST_IN_SEQUENCE: u32 = 4;
 const MOST_CALLS_DEEP: usize = 16;
 
 pub fn find<'c>(
@@ -31,7 +31,7 @@ pub fn find<'c>(
     if launch.is_nowait || entries.len() != parameters.len() {
         return Vec::new();
     }
-    let mut counter = Counter { summaries, shared, known: HashMap::new() };
+    let mut counter = Counter { summaries, may_load: shared.is_empty(), shared, known: HashMap::new() };
     let mut stage = |position: usize, entry: usize| {
         let (map_type, local) = (launch.map_types[entry], launch.on_stack.get(&entry).copied());
         let bytes = Value::from(fallback).dereferenceable_bytes(position).unwrap_or(0);
@@ -48,7 +48,7 @@ pub fn find<'c>(
             member_starts(module, ty) | 1
         };
         let accesses = counter.accesses(parameters[position], 0).filter(|&most| most <= MOST_IN_SEQUENCE)?;
-        let most_trips = MOST_ACCESSES / accesses.max(MOST_IN_SEQUENCE / 4);
+        let most_trips = MOST_STORES / accesses.max(1);
         Some(StagedVariable { entry, bytes, members, is_on_stack: local.is_some(), most_trips })
     };
     entries.into_iter().enumerate().filter_map(|(position, entry)| stage(position, entry)).collect()
@@ -69,6 +69,8 @@ struct Counter<'a, 'c> {
     summaries: &'a Summaries<'c>,
     /// The headers of the loops whose trips the launch counts.
     shared: Vec<Block<'c>>,
+    /// Not if there are teams: each multiprocessor would fetch the bytes across the bus for itself.
+    may_load: bool,
     known: HashMap<Value<'c>, Option<u32>>,
 }
 
@@ -89,6 +91,7 @@ impl<'c> Counter<'_, 'c> {
     fn of_use(&mut self, found: Use<'c>, depth: usize) -> Option<u32> {
         let each = match found.access {
             Access::Compare | Access::Marker => return Some(0),
+            Access::Load if !self.may_load => return None,
             Access::Load | Access::Store(_) if found.user.is_simple_access() => 1,
             Access::Argument(position) if depth < MOST_CALLS_DEEP => {
                 self.accesses(host::parameter_receiving(found.user, position)?, depth + 1)?

@@ -7,12 +7,9 @@ use remarks::UNSUPPORTED_TYPE;
 use crate::diagnostics::Report;
 use crate::gpu::linking;
 
-fn is_wide_float(value: Value) -> bool {
-    value.ty().is_some_and(|ty| ty.is_float_type() && ty.scalar_bits().is_some_and(|bits| bits > 64))
-}
-
 /// The back end makes integer operations of those that only move the value or change its sign.
-fn computes(instruction: Value) -> bool {
+fn computes<'c>(module: &Module<'c>, instruction: Value<'c>) -> bool {
+    let is_wide_float = |value: Value<'c>| value.ty().is_some_and(|ty| ty.is_float_type() && module.size_of(ty) > 8);
     use Op::{FAdd, FCmp, FDiv, FMul, FPExt, FPToSI, FPToUI, FPTrunc, FRem, FSub, SIToFP, UIToFP};
     let is_arithmetic = match instruction.op() {
         Some(FAdd | FSub | FMul | FDiv | FRem | FCmp | FPExt | FPTrunc | FPToSI | FPToUI | SIToFP | UIToFP) => true,
@@ -23,7 +20,7 @@ fn computes(instruction: Value) -> bool {
 }
 
 pub fn refuse<'c>(module: &Module<'c>, code: &[Value<'c>]) -> bool {
-    let mut found: Vec<_> = code.iter().copied().filter(|&at| computes(at)).collect();
+    let mut found: Vec<_> = code.iter().copied().filter(|&at| computes(module, at)).collect();
     if !found.is_empty() && linking::is_for_lto(module) {
         // The link may drop the rest.
         let reached = linking::reached_from_kernels(module);

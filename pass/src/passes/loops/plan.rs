@@ -21,7 +21,10 @@ pub enum Distribution {
     GridStride,
     /// A team has one chunk, which OpenMP allows whatever the program carries. Its threads take turns.
     ChunkForTeam,
-    /// The same for `schedule(static)`: each thread has one run of the chunk.
+    /// The second if a thread has only a few iterations, else the first. The teams that run at once then sweep one stretch
+    /// of memory, so a stencil finds its neighbours in the cache.
+    Sweep,
+    /// For `schedule(static)`: a team has one chunk, and each thread one run of that.
     RunForThread,
 }
 
@@ -102,7 +105,11 @@ impl<'a, 'c> Planner<'a, 'c> {
         let can_interleave = if fused.is_some() { can_stride } else { any_thread_will_do.is_ok() };
         let interleave = work.has_no_chunks() && can_interleave && Switch::Interleave.is_on();
         let distribution = if work.is_round_robin() || interleave {
-            if can_stride { Distribution::GridStride } else { Distribution::ChunkForTeam }
+            match (can_stride, reduction.is_none() && fused.is_some() && ignores_threads.is_ok()) {
+                (false, _) => Distribution::ChunkForTeam,
+                (true, true) => Distribution::Sweep,
+                (true, false) => Distribution::GridStride,
+            }
         } else if fused.is_some() && work.has_no_chunks() {
             Distribution::RunForThread
         } else {

@@ -58,6 +58,7 @@ fn fused<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>, fusion: &F
     let shape = match plan.distribution {
         Distribution::GridStride => "one grid-stride loop",
         Distribution::ChunkForTeam => "one chunk for each team",
+        Distribution::Sweep => "one chunk for each team if it is short, else one grid-stride loop",
         Distribution::RunForThread => "one run of iterations for each thread",
     };
     module.report(LOOPS_FUSED, at, &format!("combined construct runs as {shape}"));

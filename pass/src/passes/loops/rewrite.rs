@@ -23,6 +23,9 @@ pub const BATCH: u64 = 8;
 /// Smaller batches follow, so that what is left over also takes few round trips to memory.
 const SMALL_BATCH: u64 = 3;
 
+/// With more iterations for each thread, one chunk for each team could leave the teams unequal work.
+const MOST_IN_SWEEP: u64 = 8;
+
 const INT_RANGE: u64 = 1 << 31;
 
 /// A thread's iterations, were they dealt out one at a time.
@@ -160,9 +163,12 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, plan: &LoopPlan<'c>) -> Range<
         return in_team(start, end);
     }
     let (team, teams) = (emit.resize(team_id(emit), wide), emit.resize(team_count(emit), wide));
-    if plan.distribution == Distribution::GridStride {
+    let across_grid = || {
         let rank = add(thread, multiply(team, threads));
-        return Range { first: add(start, rank), end, stride: multiply(teams, threads), rank, threads };
+        Range { first: add(start, rank), end, stride: multiply(teams, threads), rank, threads }
+    };
+    if plan.distribution == Distribution::GridStride {
+        return across_grid();
     }
 
     // Chunks are multiples of the block, which unlike the team has the same size everywhere.
@@ -173,6 +179,17 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, plan: &LoopPlan<'c>) -> Range<
     let end = lesser(emit, end, add(start, chunk));
     if plan.distribution == Distribution::ChunkForTeam {
         return in_team(start, end);
+    }
+    if plan.distribution == Distribution::Sweep {
+        let (near, far) = (in_team(start, end), across_grid());
+        let is_short = emit.compare(IntPredicate::ULE, chunk, multiply(block, module.i64(MOST_IN_SWEEP)));
+        let either = |field: fn(&Range<'c>) -> Value<'c>| emit.select(is_short, field(&near), field(&far));
+        return Range {
+            first: either(|it| it.first),
+            end: either(|it| it.end),
+            stride: either(|it| it.stride),
+            ..near
+        };
     }
     let run = divide_up(chunk, threads);
     let first = add(start, multiply(thread, run));
