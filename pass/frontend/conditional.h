@@ -5,35 +5,34 @@
 
 namespace warpfold {
 
-// `x = v` becomes `(x = v, x *= 1)`.
-inline void noticeAssignments(const Place &Here, Stmt *Parent, const ValueDecl *Variable) {
-  if (auto *Inner = dyn_cast<OMPExecutableDirective>(Parent)) {
-    if (Inner->hasAssociatedStmt() && !isa<OMPAtomicDirective>(Inner))
-      noticeAssignments(Here, Inner->getRawStmt(), Variable);
-    return;
+// Gives the code with `(x = v, x *= 1)` in place of each `x = v`.
+inline Stmt *withNoticedAssignments(const Place &Here, Stmt *Code, const ValueDecl *Variable) {
+  if (!Code || isa<OMPAtomicDirective>(Code))
+    return Code;
+  if (auto *Region = dyn_cast<CapturedStmt>(Code)) {
+    setCode(*Region, withNoticedAssignments(Here, Region->getCapturedStmt(), Variable));
+    return Code;
   }
-  for (Stmt *&Child : Parent->children()) {
-    if (Child)
-      noticeAssignments(Here, Child, Variable);
-    auto *Assignment = dyn_cast_or_null<BinaryOperator>(Child);
-    if (!Assignment || Assignment->getOpcode() != BO_Assign || named(Assignment->getLHS()->IgnoreParens()) != Variable)
-      continue;
-    const SourceLocation At = Assignment->getOperatorLoc();
-    const bool IsPointer = Variable->getType()->isPointerType();
-    const ExprResult Again =
-        Here.Actions.CreateBuiltinBinOp(At, IsPointer ? BO_AddAssign : BO_MulAssign, Assignment->getLHS(),
-                                        Here.Actions.ActOnIntegerConstant(At, !IsPointer).get());
-    if (Again.isUsable())
-      Child = BinaryOperator::Create(Here.context(), Assignment, Again.get(), BO_Comma, Assignment->getType(),
-                                     VK_PRValue, OK_Ordinary, At, {});
-  }
+  for (Stmt *&Child : Code->children())
+    Child = withNoticedAssignments(Here, Child, Variable);
+  auto *Assignment = dyn_cast<BinaryOperator>(Code);
+  if (!Assignment || Assignment->getOpcode() != BO_Assign || named(Assignment->getLHS()->IgnoreParens()) != Variable)
+    return Code;
+  const SourceLocation At = Assignment->getOperatorLoc();
+  const bool IsPointer = Variable->getType()->isPointerType();
+  Expr *const Neutral = Here.Actions.ActOnIntegerConstant(At, !IsPointer).get();
+  Expr *const Again =
+      Here.Actions.CreateBuiltinBinOp(At, IsPointer ? BO_AddAssign : BO_MulAssign, Assignment->getLHS(), Neutral).get();
+  return Again ? BinaryOperator::Create(Here.context(), Assignment, Again, BO_Comma, Assignment->getType(), VK_PRValue,
+                                        OK_Ordinary, At, {})
+               : Code;
 }
 
 inline void repairConditional(const Place &Here, OMPExecutableDirective &Directive) {
   for (const OMPLastprivateClause *Clause : Directive.getClausesOfKind<OMPLastprivateClause>())
     if (Clause->getKind() == OMPC_LASTPRIVATE_conditional && !Here.context().getLangOpts().CPlusPlus)
       for (const Stmt *Item : Clause->children())
-        noticeAssignments(Here, Directive.getRawStmt(), named(Item));
+        withNoticedAssignments(Here, Directive.getAssociatedStmt(), named(Item));
 }
 
 } // namespace warpfold
