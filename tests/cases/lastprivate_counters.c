@@ -3,7 +3,8 @@
 
 #define NEST(DIRECTIVE, FIRST, END, LAST)                                                                              \
   i = j = k = -1;                                                                                                      \
-  _Pragma(#DIRECTIVE) for (i = 0; i < n; i++) for (j = 0; j < 5; j++) for (k = FIRST; k < END; k += 2) cells[i][j][k]++;   \
+  _Pragma(#DIRECTIVE) for (i = 0; i < n; i++) for (j = 0; j < 5; j++) for (k = FIRST; k < END; k += 2)                 \
+      cells[i][j][k]++;                                                                                                \
   CHECK(i, 4), CHECK(j, 5), CHECK(k, LAST)
 
 int main(int count, char **words) {

@@ -17,7 +17,9 @@ void launches(int n, int *out, const int *table, int &shared) {
 
   LOOP(omp target teams distribute parallel for map(to : table[0 : 4])) out[i] = table[1];
   LOOP(omp target teams distribute parallel for map(flag)) for (int k = 0; k < n; k++) flag = k;
-  LOOP(omp target map(flag)) flag++;
+#pragma omp target map(flag)
+  for (int i = 0; i < n; i++)
+    flag++;
   LOOP(omp target teams distribute parallel for map(escapes, shared)) escapes = shared = 1;
   LOOP(omp target teams distribute parallel for map(count)) __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
 #pragma omp target map(to : table[0 : 4]) nowait

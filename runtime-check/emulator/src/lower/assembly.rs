@@ -154,9 +154,7 @@ impl<'c> State<'_, 'c> {
             }
             (["bar" | "barrier", "arrive", ..], _) => _ = nvvm(&["barrier", "arrive"], &operands)?,
             (["stacksave", "u64"], [to]) => self.write(to, emit.load_state(emit.word, frames::stack_pointer(emit))),
-            (["stackrestore", "u64"], [from]) => {
-                _ = emit.store_state(self.read(from, 64)?, frames::stack_pointer(emit))
-            }
+            (["stackrestore", "u64"], [from]) => emit.store_state(self.read(from, 64)?, frames::stack_pointer(emit)),
             (["activemask", "b32"], [to]) => self.write(to, nvvm(&["activemask"], &[])?),
             (["prmt", "b32"], [to, rest @ ..]) => self.write(to, nvvm(&["prmt"], rest)?),
             (["shfl", "sync", _, "b32"], &[to, value, b, c, mask]) if !to.contains('|') => {
