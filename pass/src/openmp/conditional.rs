@@ -43,14 +43,14 @@ pub fn all<'c>(module: &Module<'c>) -> Vec<(Value<'c>, Result<Conditional<'c>, R
 }
 
 fn recognise<'c>(module: &Module<'c>, value: Value<'c>, at: Value<'c>) -> Result<Conditional<'c>, Reason> {
-    const SPREAD: Reason = "its loop is shared among tasks";
+    const UNKNOWN: Reason = "it is not as clang emits it";
     const LARGE: Reason = "it is not one number or pointer of up to 8 bytes";
     let function = at.function().ok_or(LARGE)?;
     let ty = value.initializer().and_then(Value::ty);
     require(ty.is_some_and(|ty| !ty.is_struct_type() && module.size_of(ty) <= 8), LARGE)?;
     let uses = || value.users().into_iter().filter(|user| user.function() == Some(function));
-    require(uses().any(|user| user.is(Op::Store)), SPREAD)?;
-    let result = only(uses().filter(|user| user.is(Op::Load))).ok_or(SPREAD)?;
+    require(uses().any(|user| user.is(Op::Store)), UNKNOWN)?;
+    let result = only(uses().filter(|user| user.is(Op::Load))).ok_or(UNKNOWN)?;
 
     let stores = successors(result.next(), |at| at.next()).filter(|at| at.is(Op::Store));
     let [to_copy, copy_out] = stores.take(2).collect_array().ok_or(LARGE)?;
@@ -60,10 +60,8 @@ fn recognise<'c>(module: &Module<'c>, value: Value<'c>, at: Value<'c>) -> Result
 
     let before = only(result.block().map(BlockExt::predecessors).unwrap_or_default()).and_then(BlockExt::terminator);
     let barrier = before.and_then(Value::previous).filter(|&call| Runtime::Barrier.is_called_by(call));
-    let has_loop = [Runtime::ForInit, Runtime::DispatchInit].iter().any(|start| !start.calls_in(function).is_empty());
-    require(barrier.is_none() || has_loop, SPREAD)?;
     let named = |name: String| module.get_global(&name).map(Value::from);
-    let iteration = named(format!("_{}$iv", value.name())).ok_or("it is not as clang emits it")?;
+    let iteration = named(format!("_{}$iv", value.name())).ok_or(UNKNOWN)?;
     let lock = named(format!("_gomp_critical_user_{}$var", value.name()));
     Ok(Conditional { function, value, iteration, lock, result, copy_out, barrier })
 }
