@@ -186,8 +186,8 @@ private:
       if (AssertsTrivialCopy)
         satisfyCopyAssertion(Here, Each);
     }
-    SectionRewriter(Here).rewrite(Directive, All);
     makeTaskCopies(Here.context(), Directive);
+    SectionRewriter(Here).rewrite(Directive, All);
   }
 };
 

@@ -55,17 +55,17 @@ inline Stmt *createSimd(ASTContext &Context, SourceLocation At, ArrayRef<OMPClau
 #endif
 }
 
-// A `reduction` clause for the items of another clause.
-template <class Clause> OMPClause *createReduction(ASTContext &Context, Clause &From) {
-  const auto list = [](auto Range) { return SmallVector<Expr *>(Range.begin(), Range.end()); };
+// A `reduction` clause for one item of another clause.
+template <class Clause> OMPClause *createReduction(ASTContext &Context, Clause &From, unsigned Position) {
+  const auto one = [&](auto First) { return SmallVector<Expr *>{First[Position]}; };
   const SourceLocation At = From.getBeginLoc();
-  return OMPReductionClause::Create(Context, At, At, At, At, At, OMPC_REDUCTION_unknown,
-                                    list(llvm::make_range(From.varlist_begin(), From.varlist_end())), {},
-                                    From.getNameInfo(), list(From.privates()), list(From.lhs_exprs()),
-                                    list(From.rhs_exprs()), list(From.reduction_ops()), {}, {}, {}, nullptr, nullptr
+  return OMPReductionClause::Create(Context, At, At, At, At, At, OMPC_REDUCTION_unknown, one(From.varlist_begin()), {},
+                                    From.getNameInfo(), one(From.privates().begin()), one(From.lhs_exprs().begin()),
+                                    one(From.rhs_exprs().begin()), one(From.reduction_ops().begin()), {}, {}, {},
+                                    nullptr, nullptr
 #if CLANG_VERSION_MAJOR >= 21
                                     ,
-                                    SmallVector<bool>(From.varlist_size()), OMPC_ORIGINAL_SHARING_default
+                                    SmallVector<bool>(1), OMPC_ORIGINAL_SHARING_default
 #endif
   );
 }

@@ -37,6 +37,11 @@ template <class Clause> bool lists(const OMPExecutableDirective &Directive, cons
   });
 }
 
+// A private array of such a type goes in an arena, and not on the stack.
+inline bool isLarge(const ASTContext &Context, QualType Type) {
+  return Context.getTypeSizeInChars(Type).getQuantity() > 64 << 10;
+}
+
 // The references lead into the clause.
 struct Item {
   Expr *&Original;

@@ -25,18 +25,19 @@ public:
       const QualType Type = Each.variable()->getType();
       const bool IsGlobal =
           isUncapturedArray(Here, Directive, Each) || (Here.InTargetRegion && hasConstantAddress(Each));
-      if (!Type->isVariablyModifiedType() && !IsGlobal && (!Type->isArrayType() || Each.IsScanned || !isLarge(Type)))
+      if (!Type->isVariablyModifiedType() && !IsGlobal &&
+          (!Type->isArrayType() || Each.IsScanned || !isLarge(Context, Type)))
         continue;
       if (Each.IsForTasks) {
-        // No task makes a copy, so its size does not matter. With a declared reduction, an inner directive sets it.
-        if (Type->isVariablyModifiedType() && !isa<CallExpr>(Each.Combiner))
+        // No task makes a copy, so its size does not matter.
+        if (Type->isVariablyModifiedType())
           Each.setType(arrayOf(Each, 1));
         continue;
       }
       Expr *First = corner(Each.Original, false), *Last = corner(Each.Original, true);
       if (!First || !Last)
         return Here.refuse(Each.Original->getExprLoc(), "the bounds of this array section were not understood [WF161]");
-      if (const auto Count = constantCount(First, Last); Count && !IsGlobal && !isLarge(arrayOf(Each, *Count)))
+      if (const auto Count = constantCount(First, Last); Count && !IsGlobal && !isLarge(Context, arrayOf(Each, *Count)))
         Each.setType(arrayOf(Each, *Count));
       else if (Each.IsScanned)
         Here.refuse(Each.Original->getExprLoc(), "a scan needs a constant number of elements [WF161]");
@@ -70,7 +71,6 @@ private:
   SourceLocation At;
 
   // Every resident thread has a stack, so this much in each already takes gigabytes.
-  bool isLarge(QualType Type) const { return Context.getTypeSizeInChars(Type).getQuantity() > 64 << 10; }
 
   QualType arrayOf(const Item &Each, uint64_t Count) const {
     return Context.getConstantArrayType(Each.element(), llvm::APInt(64, Count), nullptr, ArraySizeModifier::Normal, 0);

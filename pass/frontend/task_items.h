@@ -1,7 +1,7 @@
 // Repairs how a task reaches the items of its reductions.
 #pragma once
 
-#include "captures.h"
+#include "globals.h"
 #include "inner_simd.h"
 
 namespace warpfold {
@@ -30,15 +30,26 @@ inline void dropCancellation(ASTContext &Context, Stmt *Parent) {
       dropCancellation(Context, Child);
 }
 
+// Any other copy would be in an arena, for which a task must not wait while it holds its lock.
+inline bool needsTaskCopy(const ASTContext &Context, const Item &Each) {
+  const QualType Type = Each.variable()->getType();
+  const bool IsPart = Item::baseOf(Each.Original->IgnoreParenImpCasts()) || Type->isArrayType();
+  return isa<CallExpr>(Each.Combiner) && !Type->isVariablyModifiedType() &&
+         !(IsPart && (asGlobal(Each.whole()) || isLarge(Context, Type)));
+}
+
 // The pass has a task update its item in place. A declared reduction may rely on what its initializer gives a copy, and
 // on what its combiner ignores. So the task's code, or each iteration's, goes into a `simd` reduction that runs once.
 inline void makeTaskCopies(ASTContext &Context, OMPExecutableDirective &Task) {
   const bool IsLoop = isOpenMPTaskLoopDirective(Task.getDirectiveKind());
   SmallVector<OMPClause *> Clauses;
   const auto copy = [&](auto *Clause) {
-    if (Clause &&
-        llvm::any_of(Clause->reduction_ops(), [](const Expr *Step) { return isa_and_nonnull<CallExpr>(Step); }))
-      Clauses.push_back(createReduction(Context, *Clause));
+    Items All;
+    if (Clause)
+      addItems(All, *Clause, true);
+    for (unsigned Position = 0; Position < All.size(); Position++)
+      if (needsTaskCopy(Context, All[Position]))
+        Clauses.push_back(createReduction(Context, *Clause, Position));
   };
   for (OMPClause *Clause : IsLoop || isa<OMPTaskDirective>(Task) ? Task.clauses() : ArrayRef<OMPClause *>()) {
     copy(dyn_cast<OMPInReductionClause>(Clause));

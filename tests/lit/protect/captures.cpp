@@ -18,6 +18,9 @@
 // RUN: %omp_ir -O0 -DSIZE=4000 -DTEAMS='teams reduction(+ : total)' %s | %opt -passes=warpfold-reduce -S \
 // RUN:   | FileCheck %s --check-prefix=WAITS
 // WAITS: @__warpfold_{{.*}} [10240000 x i64]
+// Giving it back takes a barrier, which cannot follow the fold in SPMD mode.
+// WAITS: call void @__warpfold_sequential_only{{[.0-9]*}}()
+// WAITS-NEXT: call ptr @__warpfold_claim_home
 
 // RUN: not %omp_ir %wf -O2 -DSIZE=140000 -DTEAMS='teams reduction(+ : total)' %s 2>&1 | FileCheck %s --check-prefix=HUGE
 // HUGE: error: {{.*}}560000 bytes, which is more than a stack holds; map it {{.*}} [WF551]

@@ -11,13 +11,10 @@
 // RUN:   | FileCheck %s --check-prefix=HEAP
 // HEAP: call ptr @__warpfold_heap_home
 
-// Only SPMD mode gives a team of 33. Every thread then fills its own stack, so only a main thread takes the heap.
+// That holds even for a team of 33, which only SPMD mode gives. A GPU hangs in a recursive function's SPMD regions.
 // RUN: %omp_ir -O2 -Xclang -disable-llvm-passes -fopenmp-cuda-mode -DRECURSIVE '-DCLAUSE=num_threads(33)' %s \
-// RUN:   | %opt -passes=warpfold-reduce -S \
-// RUN:   | FileCheck %s --check-prefix=STACK --implicit-check-not=__warpfold_sequential_only
-// STACK: _kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
-// STACK: call {{.*}}i1 @__warpfold_is_main_thread()
-// STACK: call ptr @__warpfold_heap_home
+// RUN:   | %opt -passes=warpfold-reduce -S | FileCheck %s --check-prefix=GENERIC
+// GENERIC: call void @__warpfold_sequential_only
 
 #ifndef CLAUSE
 #define CLAUSE

@@ -12,7 +12,7 @@ use super::heap_homes;
 use crate::analysis::{CallGraph, Link, as_store};
 use crate::diagnostics::{Reason, Report, Switch, require};
 use crate::gpu::homes::{Home, sequential_part};
-use crate::gpu::{Library, homes};
+use crate::gpu::{Hooks, Library, homes};
 use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::captures::{Exposed, exposed_variables};
@@ -21,8 +21,7 @@ use crate::openmp::outside_calls::calls_any;
 use crate::openmp::runtime_use::user_callees;
 
 /// Moves the variables of the kernel's functions that lead to a region, and of the `others`. Only this kernel's main thread
-/// may run any of them, so that a variable can have a single home. Gives whether none is left on the stack, apart from those
-/// of [recursive functions](share_recursive).
+/// may run any of them, so that a variable can have a single home. Gives whether none is left on the stack.
 pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Iterator<Item = Function<'c>>) -> bool {
     let module = library.module;
     let code = user_callees([kernel.function]);
@@ -34,11 +33,8 @@ pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Ite
     let mut all_moved = true;
     for function in others.chain(forking.functions()).unique() {
         let (forks, is_on) = (forking.contains(function), Switch::RepairCaptures.is_on());
-        if is_on && recursive.contains(&function) {
-            continue;
-        }
-        let (dynamic, fixed): (Vec<_>, Vec<_>) =
-            exposed_variables(module, function).into_iter().partition(|exposed| is_on && exposed.size.is_none());
+        let needs_heap = |exposed: &Exposed| is_on && (exposed.size.is_none() || recursive.contains(&function));
+        let (dynamic, fixed): (Vec<_>, Vec<_>) = exposed_variables(module, function).into_iter().partition(needs_heap);
         for exposed in fixed {
             if let Err(reason) = move_to_home(library, function, exposed, waiting.contains(function))
                 && forks
@@ -52,19 +48,6 @@ pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Ite
         }
     }
     all_moved
-}
-
-/// Moves the variables of the kernel's recursive functions that lead to a region.
-pub fn share_recursive<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, mode_matters: bool) {
-    let code = user_callees([kernel.function]);
-    let forking = forking(&code);
-    for function in code.recursive().into_iter().filter(|&it| Switch::RepairCaptures.is_on() && forking.contains(it)) {
-        if mode_matters {
-            heap_homes::give_in_copy(library, function);
-        } else {
-            heap_homes::give(library, function, exposed_variables(library.module, function));
-        }
-    }
 }
 
 /// Moves those of the functions that the `kernels` may reach by indirect calls, and those that they call. Any thread may run
@@ -110,7 +93,15 @@ fn move_to_home<'c>(
         return Ok(());
     };
     let address = match home {
-        Home::Arena(borrowed) => homes::in_arena(library, layout, borrowed, &sequential_part(function), may_wait),
+        Home::Arena(borrowed) => {
+            let lifetime = sequential_part(function);
+            // In SPMD mode the others would wait to give the place back, while thread 0 waits for them in the fold.
+            if may_wait {
+                let keep_generic = Role::SequentialGuard.assign(library.out_of_line("sequential_only", Hooks::new));
+                Emitter::before(library.module, lifetime.start).call(keep_generic, &[]);
+            }
+            homes::in_arena(library, layout, borrowed, &lifetime, may_wait)
+        }
         Home::Static => homes::in_shared_memory(library, size, exposed.align),
     };
     homes::move_capture(library.module, Exposed { variable, ..exposed }, home, address);

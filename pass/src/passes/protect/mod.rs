@@ -103,6 +103,4 @@ fn protect_generic<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, behind_poi
         }
         races::guard(library, &own, &lenders, behind_pointers, needs_spmd);
     }
-    // Last, because only a generic kernel's main thread takes the heap, and so cannot race.
-    captures::share_recursive(library, kernel, mode_matters);
 }

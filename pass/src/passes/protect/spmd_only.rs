@@ -9,8 +9,6 @@
 //! parallel if(c) num_threads(n)         ; becomes parallel num_threads(c ? n : 1)
 //! ```
 
-use std::collections::HashMap;
-
 use indexmap::IndexSet;
 use llvm::{Emitter, Function, FunctionExt, IntPredicate, Module, Value};
 
@@ -46,15 +44,12 @@ pub fn mode_matters<'c>(module: &Module<'c>, kernel: Kernel<'c>) -> bool {
 /// Gives the kernel's own functions afterwards. Nothing else may call what its sequential code calls.
 pub fn allow_spmd<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, lenders: &CallGraph<'c>) -> Vec<Function<'c>> {
     let recursive = user_callees([kernel.function]).recursive();
-    // OpenMPOpt cannot place the variables that the runtime allocates for each call.
-    let copies_cycles = recursive.iter().all(|&function| Runtime::AllocShared.calls_in(function).is_empty());
-    let mut cycles = HashMap::new();
     let mut own = IndexSet::from([kernel.function]);
     let mut analysis = WriteAnalysis::default();
     let mut next = 0;
     while let Some(&function) = own.get_index(next) {
         for call in function.instructions() {
-            let Some(callee) = call.callee() else { continue };
+            let Some(callee) = call.callee().filter(|callee| !recursive.contains(callee)) else { continue };
             if Runtime::Parallel.is_called_by(call) {
                 // The SPMD runtime calls a team of one active.
                 if Runtime::ActiveQuery.calls(library.module).is_empty() {
@@ -62,19 +57,14 @@ pub fn allow_spmd<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, lenders: &C
                 }
             } else if is_provided(&callee.name()) || !callee.has_final_body() {
                 continue;
-            } else if recursive.contains(&callee) {
-                if copies_cycles {
-                    let copy = *cycles.entry(callee).or_insert_with(|| internal_copy(callee));
-                    call.set_callee(copy);
-                    own.insert(copy);
-                }
             } else if callee.is_local() && Value::from(callee).only_user() == Some(call) {
                 own.insert(callee);
             } else if own.len() < MAX_FUNCTIONS
                 && (lenders.contains(callee) || analysis.of(&[call]).leave_stack())
                 && has_room(library, kernel, callee)
             {
-                let copy = internal_copy(callee);
+                let copy = callee.duplicate();
+                Value::from(copy).make_internal();
                 call.set_callee(copy);
                 own.insert(copy);
             }
@@ -82,12 +72,6 @@ pub fn allow_spmd<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, lenders: &C
         next += 1;
     }
     own.into_iter().collect()
-}
-
-fn internal_copy(function: Function) -> Function {
-    let copy = function.duplicate();
-    Value::from(copy).make_internal();
-    copy
 }
 
 /// Turns a region's `if` clause into a number of threads. In SPMD mode every thread would run a region whose `if` is
