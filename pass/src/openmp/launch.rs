@@ -173,7 +173,7 @@ mod tests {
     fn the_fields_are_read_from_their_stores() {
         read(IR, |launch| {
             let launch = launch.unwrap();
-            assert_eq!((launch.map_types, launch.on_stack), (vec![35, 800], vec![1]));
+            assert_eq!((launch.map_types, launch.on_stack.into_keys().collect()), (vec![35, 800], vec![1]));
             assert_eq!([launch.has_shape_clause, launch.has_trip_count, launch.is_nowait], [false, true, true]);
         });
     }

@@ -109,7 +109,9 @@ mod tests {
         llvm::with_parsed(text, |module| {
             let mut analysis = WriteAnalysis::default();
             let found = ["local", "through", "shared", "again"].map(|name| {
-                let writes = analysis.of_function(module.function(name).unwrap());
+                let function = module.function(name).unwrap();
+                analysis.summarise([function]);
+                let writes = &analysis.functions[&function];
                 (writes.leave_function(), writes.unknown)
             });
             assert_eq!(found, [(false, false), (true, false), (true, true), (true, true)]);
