@@ -8,6 +8,7 @@
 #include "data_sharing.h"
 #include "declare_target.h"
 #include "last_values.h"
+#include "members.h"
 #include "private_copies.h"
 #include "scans.h"
 #include "sections.h"
@@ -128,6 +129,8 @@ private:
       repairGlobals(All);
     if (auto *Loop = dyn_cast<OMPLoopDirective>(&Directive); Loop && Use.Reduces)
       repairLastValues(*Loop);
+    if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
+      mapMembersWithObject(Here.context(), Directive);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)
@@ -172,8 +175,9 @@ private:
 
   void repairForDevice(OMPExecutableDirective &Directive, const Items &All) {
     refuseTwoPartsOfOneArray(Here, All);
+    refuseMaskedTaskLoop(Here, Directive);
     if (!All.empty())
-      refuseUnimplemented(Here, Directive, parentKind());
+      refuseSharedLoop(Here, Directive, parentKind());
     unshareLargeReferences(Here.context(), Directive);
     keepArrayPointers(Directive);
     if (Here.context().getLangOpts().OpenMPCUDAMode)

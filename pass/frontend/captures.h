@@ -10,6 +10,18 @@ inline DeclRefExpr *asCaptured(ASTContext &Context, DeclRefExpr &Reference) {
                              Reference.getValueKind());
 }
 
+inline void addField(ASTContext &Context, RecordDecl &Record, SourceLocation At, QualType Type) {
+  auto *Field =
+      FieldDecl::Create(Context, &Record, At, At, nullptr, Type, nullptr, nullptr, /*Mutable=*/false, ICIS_NoInit);
+  Field->setImplicit();
+  Field->setAccess(AS_private);
+  Record.addDecl(Field);
+}
+
+// For a kernel whose parameters have changed. A file that was built without the plugin must not launch it as its own,
+// and a kernel is named after its line.
+inline void renameKernel(OMPExecutableDirective &Target) { Target.setLocStart(Target.getRawStmt()->getBeginLoc()); }
+
 // Gives the statement to use in place of this one, whose regions capture the variable if they did not yet. The
 // reference must be valid just outside them.
 inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference) {
@@ -19,11 +31,7 @@ inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference
     return Code;
   const SourceLocation At = Reference.getLocation();
   auto *Record = const_cast<RecordDecl *>(Region->getCapturedRecordDecl());
-  auto *Field = FieldDecl::Create(Context, Record, At, At, nullptr, Context.getLValueReferenceType(Reference.getType()),
-                                  nullptr, nullptr, /*Mutable=*/false, ICIS_NoInit);
-  Field->setImplicit();
-  Field->setAccess(AS_private);
-  Record->addDecl(Field);
+  addField(Context, *Record, At, Context.getLValueReferenceType(Reference.getType()));
 
   SmallVector<CapturedStmt::Capture> Captures(Region->captures());
   SmallVector<Expr *> Values(Region->capture_inits());
@@ -48,9 +56,29 @@ inline void captureByReference(ASTContext &Context, OMPExecutableDirective &Dire
         Value = Value->IgnoreImpCasts();
         Changed = true;
       }
-  // A kernel is named after its line. A file that was built without the plugin must not launch this one as its own.
   if (Changed && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
-    Directive.setLocStart(Directive.getRawStmt()->getBeginLoc());
+    renameKernel(Directive);
+}
+
+// Makes `this` the first parameter of a kernel, so that the runtime maps it before the others.
+inline void captureObjectFirst(ASTContext &Context, OMPExecutableDirective &Target, Expr &This) {
+  auto &Task = *cast<CapturedStmt>(Target.getAssociatedStmt());
+  auto &Region = *cast<CapturedStmt>(Task.getCapturedStmt());
+  if (Region.capture_begin()->capturesThis())
+    return;
+  auto &Record = *const_cast<RecordDecl *>(Region.getCapturedRecordDecl());
+  const SmallVector<FieldDecl *> Fields(Record.fields());
+  SmallVector<CapturedStmt::Capture> Captures{{This.getExprLoc(), CapturedStmt::VCK_This}};
+  SmallVector<Expr *> Values{&This};
+  addField(Context, Record, This.getExprLoc(), This.getType());
+  for (auto [Capture, Field, Value] : llvm::zip(Region.captures(), Fields, Region.capture_inits())) {
+    Record.removeDecl(Field);
+    if (!Capture.capturesThis())
+      Captures.push_back(Capture), Values.push_back(Value), Record.addDecl(Field);
+  }
+  setCode(Task, CapturedStmt::Create(Context, Region.getCapturedStmt(), Region.getCapturedRegionKind(), Captures,
+                                     Values, Region.getCapturedDecl(), &Record));
+  renameKernel(Target);
 }
 
 // Takes a variable out of the `firstprivate` clause that clang adds for the scalars that a target region names.

@@ -1,18 +1,20 @@
-// Refuses a reduction on a directive that this release of clang accepts, but emits wrong code for.
+// Refuses a directive that this release of clang accepts, but emits wrong code for.
 #pragma once
 
 #include "items.h"
 
 namespace warpfold {
 
-inline void refuseUnimplemented(const Place &Here, const OMPExecutableDirective &Directive,
-                                OpenMPDirectiveKind Around) {
+inline void refuseMaskedTaskLoop(const Place &Here, const OMPExecutableDirective &Directive) {
   if (!ImplementsMaskedTaskLoop &&
       isa<OMPMaskedTaskLoopDirective, OMPMaskedTaskLoopSimdDirective, OMPParallelMaskedTaskLoopDirective,
           OMPParallelMaskedTaskLoopSimdDirective>(Directive))
     Here.refuse(Directive.getBeginLoc(),
                 "this clang cannot compile 'masked taskloop'; write 'masked' and 'taskloop' apart [WF160]");
+}
 
+// For one that reduces. Most others come out right if every thread runs them.
+inline void refuseSharedLoop(const Place &Here, const OMPExecutableDirective &Directive, OpenMPDirectiveKind Around) {
   const auto *Bind = Directive.getSingleClause<OMPBindClause>();
   const bool IsShared =
       Bind ? Bind->getBindKind() != OMPC_BIND_thread
