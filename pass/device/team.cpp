@@ -2,5 +2,6 @@
 
 #include "team.h"
 #include "dispatch.h"
+#include "fork.h"
 #include "schedule.h"
 #include "tasks.h"

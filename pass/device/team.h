@@ -237,8 +237,6 @@ extern "C" bool ENTRY(is_main_thread)() { return isMainThread(); }
 // A place for a variable of a function that any thread may run. Only a main thread starts regions with other threads.
 // `blocks` lists those of one call of that function, through their first words.
 extern "C" char *ENTRY(heap_home)(char *stack, u64 bytes, u64 align, void **blocks) {
-  // If OpenMPOpt had every thread run this, it would let only one of them fill its stack.
-  asm volatile("" ::: "memory");
   if (!isMainThread())
     return stack;
   void **block = static_cast<void **>(malloc(sizeof(void *) + bytes + align));
@@ -273,7 +271,7 @@ CONSTANT u32 ***HOOK(runtime_thread_states)();
 char ENTRY(is_spmd)() { return *HOOK(runtime_spmd_flag)() != 0; }
 
 // The words of the runtime's `ICVStateTy`.
-enum ControlVariable { Level = 1, ScheduleKind = __clang_major__ < 18 ? 4 : 5, ScheduleChunk };
+enum ControlVariable { Level = 1, ActiveLevel, ScheduleKind = __clang_major__ < 18 ? 4 : 5, ScheduleChunk };
 
 // The loads are volatile, or OpenMPOpt may conclude that the workers of a generic kernel never see the main thread's
 // stores, and fold the team's size to 1.
@@ -306,10 +304,10 @@ u32 ENTRY(unless_nested)(u32 condition) { return peek(HOOK(runtime_team_variable
 u32 ENTRY(has_thread_states)() { return peek(HOOK(runtime_has_thread_states)()); }
 
 void ENTRY(drop_thread_states)(u32 hadAny, u32 endsTogether) {
-  // Otherwise a state may still be in use.
-  if (hadAny || !endsTogether || peek(HOOK(runtime_team_variables)() + Level) != 0)
-    return;
   const bool isSpmd = *HOOK(runtime_spmd_flag)();
+  // Otherwise a state may still be in use.
+  if (hadAny || (isSpmd && !endsTogether) || peek(HOOK(runtime_team_variables)() + Level) != 0)
+    return;
   if (!isSpmd || threadId() == 0) {
     poke(HOOK(runtime_has_thread_states)(), 0u);
     if (u32 **table = peek(HOOK(runtime_thread_states)()))

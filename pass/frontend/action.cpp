@@ -7,6 +7,7 @@
 #include "conditional.h"
 #include "data_sharing.h"
 #include "declare_target.h"
+#include "initializers.h"
 #include "last_values.h"
 #include "members.h"
 #include "private_copies.h"
@@ -14,7 +15,6 @@
 #include "sections.h"
 #include "separate_teams_loop.h"
 #include "serial_scans.h"
-#include "task_arrays.h"
 #include "task_items.h"
 #include "task_members.h"
 #include "teams_loop.h"
@@ -120,7 +120,8 @@ private:
     if (Use.Zeroes && (Use.IsDevice || Here.InTargetRegion))
       llvm::for_each(All, zeroBeforeConstructing);
     if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion)) {
-      llvm::for_each(All, [&](const Item &Each) { narrowIdentity(Here, Each); });
+      for (const Item &Each : All)
+        narrowIdentity(Here, Each), DeclaredReduction(Here, Each).constructBeforeCalling();
       tieTask(Here.context(), Directive);
       repairConditional(Here, Directive);
       captureBounds(Here.context(), Directive);
@@ -130,7 +131,7 @@ private:
     if (auto *Loop = dyn_cast<OMPLoopDirective>(&Directive); Loop && Use.Reduces)
       repairLastValues(*Loop);
     if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
-      mapMembersWithObject(Here.context(), Directive);
+      repairTarget(Directive);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)
@@ -155,6 +156,13 @@ private:
       finishDependentCounters(Here, Loop);
   }
 
+  void repairTarget(OMPExecutableDirective &Target) {
+    mapMembersWithObject(Here.context(), Target);
+    passLinkedVariables(Here.context(), Target);
+    if (Target.hasClausesOfKind<OMPInReductionClause>())
+      copyGroupsOnce(Here.context(), Target);
+  }
+
   void repairGlobals(const Items &All) {
     SmallVector<OMPExecutableDirective *> FromTarget;
     for (const Enclosing &Each : Around)
@@ -170,7 +178,7 @@ private:
   // These do not compile otherwise, so it makes no difference where they are.
   void repairForHost(const Items &All) {
     for (const Item &Each : All)
-      combineUnderLock(Here, Each), spellOutInitializer(Here, Each);
+      combineUnderLock(Here, Each), DeclaredReduction(Here, Each).spellOutDefault();
   }
 
   void repairForDevice(OMPExecutableDirective &Directive, const Items &All) {
@@ -184,7 +192,7 @@ private:
       supplyLastCopies(Here, Directive);
     for (const Item &Each : All) {
       refusePointerOnTheWay(Here, Each);
-      spellOutInitializer(Here, Each);
+      DeclaredReduction(Here, Each).spellOutDefault();
       giveOwnStorage(Directive, Each);
       markCapturedInClause(Here, Directive, Each);
       if (AssertsTrivialCopy)

@@ -81,13 +81,14 @@ inline void captureObjectFirst(ASTContext &Context, OMPExecutableDirective &Targ
   renameKernel(Target);
 }
 
-// Takes a variable out of the `firstprivate` clause that clang adds for the scalars that a target region names.
-inline void dropImplicitCopy(ASTContext &Context, OMPExecutableDirective &Target, const ValueDecl *Variable) {
+// Takes variables out of the `firstprivate` clause that clang adds for the scalars that a target region names.
+inline void dropImplicitCopies(ASTContext &Context, OMPExecutableDirective &Target,
+                               llvm::function_ref<bool(const ValueDecl *)> isUnwanted) {
   for (OMPClause *&Clause : partsOf(Target)->getClauses())
     if (auto *First = dyn_cast_or_null<OMPFirstprivateClause>(Clause); First && First->isImplicit()) {
       SmallVector<Expr *> Names, Copies, Values;
       for (auto [Name, Copy, Value] : llvm::zip(First->children(), First->private_copies(), First->inits()))
-        if (!declaresSameEntity(named(Name), Variable))
+        if (!isUnwanted(named(Name)))
           Names.push_back(cast<Expr>(Name)), Copies.push_back(Copy), Values.push_back(Value);
       Clause = OMPFirstprivateClause::Create(Context, {}, {}, {}, Names, Copies, Values, First->getPreInitStmt());
     }

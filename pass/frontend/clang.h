@@ -22,9 +22,11 @@ using ArraySectionExpr = OMPArraySectionExpr;
 #endif
 #if CLANG_VERSION_MAJOR < 18
 using ArraySizeModifier = ArrayType::ArraySizeModifier;
-constexpr auto DirectInitializer = OMPDeclareReductionDecl::DirectInit;
+constexpr auto DirectInitializer = OMPDeclareReductionDecl::DirectInit,
+               CallInitializer = OMPDeclareReductionDecl::CallInit;
 #else
-constexpr auto DirectInitializer = OMPDeclareReductionInitKind::Direct;
+constexpr auto DirectInitializer = OMPDeclareReductionInitKind::Direct,
+               CallInitializer = OMPDeclareReductionInitKind::Call;
 #endif
 
 // Up to here, clang's GPU reductions assert that a class has a trivial copy.

@@ -29,10 +29,24 @@ inline void passOriginal(const Place &Here, Nest Around, const Item &Each) {
   const VarDecl *Global = asDeclareTarget(Each.whole());
   if (!Global || Item::baseOf(Each.Original) || lists<OMPFirstprivateClause>(*Around[0], Global))
     return;
-  dropImplicitCopy(Here.context(), *Around[0], Global);
+  dropImplicitCopies(Here.context(), *Around[0],
+                     [&](const ValueDecl *Copied) { return declaresSameEntity(Copied, Global); });
   for (OMPExecutableDirective *Outer : Around)
     if (!lists<OMPFirstprivateClause>(*Outer, Global))
       captureByReference(Here.context(), *Outer, Global);
+}
+
+// A kernel has a parameter for a `link` variable that it captures, but clang passes none if a `map` clause names that
+// variable. Such a clause is now filed under another, so the capture is mapped as well.
+inline void passLinkedVariables(ASTContext &Context, OMPExecutableDirective &Target) {
+  for (const OMPMapClause *Clause : Target.getClausesOfKind<OMPMapClause>())
+    for (ValueDecl *const &Mapped : Clause->all_decls())
+      if (const VarDecl *Global = asDeclareTarget(Mapped);
+          Global && OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(Global) == OMPDeclareTargetDeclAttr::MT_Link &&
+          Target.getCapturedStmt(OMPD_target)->capturesVariable(Global))
+        const_cast<ValueDecl *&>(Mapped) =
+            VarDecl::Create(Context, Mapped->getDeclContext(), Global->getLocation(), Global->getLocation(),
+                            Global->getIdentifier(), Global->getType(), nullptr, SC_Extern);
 }
 
 // A reduction that is not outlined folds into the global variable, unless the region around it has captured that.

@@ -21,6 +21,13 @@ inline void captureBounds(ASTContext &Context, OMPExecutableDirective &Task) {
         });
 }
 
+// A target task gets a copy of its group's handle for each item. With several, it finds its other copies in the wrong
+// places, and crashes.
+inline void copyGroupsOnce(ASTContext &Context, OMPExecutableDirective &Target) {
+  llvm::SmallPtrSet<const ValueDecl *, 8> Seen;
+  dropImplicitCopies(Context, Target, [&](const ValueDecl *Copied) { return !Seen.insert(Copied).second; });
+}
+
 // Clang cannot leave a task from within a `simd` loop. The device never cancels, so these can go.
 inline void dropCancellation(ASTContext &Context, Stmt *Parent) {
   for (Stmt *&Child : Parent->children())

@@ -48,6 +48,8 @@ pub enum Role {
     Dispatch,
     /// It matters only if OpenMPOpt may have every thread run a generic kernel's sequential code.
     SequentialGuard,
+    /// It rules that out.
+    KeepsGeneric,
     /// It is a step of a reduction across teams.
     AcrossTeams,
     /// It is the first such step for objects, which gives a team's private copies their place.
@@ -71,6 +73,10 @@ impl Role {
 
     pub fn is_across_teams(self) -> bool {
         matches!(self, Self::AcrossTeams | Self::PlaceAcrossTeams)
+    }
+
+    pub fn guards_sequential_code(self) -> bool {
+        matches!(self, Self::SequentialGuard | Self::KeepsGeneric)
     }
 
     /// Gives the function back.

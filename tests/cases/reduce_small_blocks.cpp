@@ -1,5 +1,4 @@
 // In a block of 1 or 2 threads, the variables that the runtime allocates do not overlap from 256 bytes on.
-// warpfold-check: levels "-O0 -g" "-O3"
 #include "parts/check.h"
 
 struct View {

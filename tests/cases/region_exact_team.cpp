@@ -1,6 +1,7 @@
-// A region gets the threads that it asks for only once OpenMPOpt has made its kernel an SPMD one.
-// warpfold-check: levels "-O1" "-O3" "-O3 -foffload-lto"
+// A region gets the threads that it asks for, whichever mode its kernel runs in.
+// warpfold-check: env LIBOMPTARGET_STACK_SIZE=8192
 #include "parts/check.h"
+#include <initializer_list>
 #include <omp.h>
 
 constexpr int rows = 4, threads = 8;
@@ -17,7 +18,50 @@ static void mark(double *x, const Scale &scale) {
   x[omp_get_thread_num()] = scale.by;
 }
 
+// Recursion keeps a kernel generic.
+static long descend(int depth, int team) {
+  const Scale scale(depth + 1);
+  long sum = 0, before[64], scanned = 0;
+#pragma omp parallel num_threads(team) reduction(+ : sum)
+  {
+    before[omp_get_thread_num()] = omp_get_num_threads() * scale.by;
+#pragma omp barrier
+    sum += before[team - 1 - omp_get_thread_num()];
+  }
+#pragma omp parallel for num_threads(team) reduction(inscan, + : scanned)
+  for (int i = 0; i < 64; i++) {
+    scanned += omp_get_num_threads();
+#pragma omp scan inclusive(scanned)
+    before[i] = scanned;
+  }
+  return sum + before[63] + (depth ? descend(depth - 1, team) : 0);
+}
+
+static void inGenericKernels() {
+  for (const int team : {1, 2, 31, 32, 33, 63}) {
+    long sum = 0;
+#pragma omp target teams distribute num_teams(2) thread_limit(64) reduction(+ : sum)
+    for (int row = 0; row < 3; row++)
+      sum += descend(1, team);
+    CHECK(sum, 3 * (3 * team * team + 128 * team));
+  }
+
+  int counts[3] = {};
+#pragma omp target teams num_teams(1) thread_limit(40)
+  {
+    counts[0] = descend(0, 40);
+#pragma omp parallel reduction(+ : counts[1])
+    counts[1]++;
+#pragma omp parallel num_threads(7) reduction(+ : counts[2])
+#pragma omp parallel num_threads(5) reduction(+ : counts[2])
+    counts[2] += omp_get_level();
+  }
+  CHECK(counts[0], 40 * 104), CHECK(counts[1], 40), CHECK(counts[2], 14);
+}
+
 int main() {
+  inGenericKernels();
+
   double x[rows][threads + 1] = {}, y[rows][threads] = {}, z[rows][threads] = {}, sum = 0;
 #pragma omp target teams distribute num_teams(2) reduction(+ : sum)
   for (int row = 0; row < rows; row++) {

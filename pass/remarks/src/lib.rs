@@ -160,6 +160,8 @@ remarks! {
         SMALL_BLOCK_USES_HEAP c"WF521" Applied Right,
         STATE_SHARED c"WF522" Applied Right,
         CONDITIONAL_KEPT_BY_THREAD c"WF523" Applied AtRisk,
+        RAGGED_TEAM_STARTED c"WF524" Applied AtRisk,
+        TARGET_TASK_EXCLUSIVE c"WF525" Applied AtRisk,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

@@ -30,7 +30,7 @@ switches! {
     RepairHeap c"warpfold-repair-heap" c"Keep OpenMPOpt from moving a combiner's allocations to the stack",
     RepairCaptures c"warpfold-repair-captures" c"Move the stack variables that a generic kernel's regions can reach",
     RepairRaces c"warpfold-repair-races" c"Keep a generic kernel's sequential code from racing after OpenMPOpt",
-    RepairThreadLimit c"warpfold-repair-thread-limit" c"Give a generic kernel with a small thread_limit a second warp",
+    RepairThreadLimit c"warpfold-repair-thread-limit" c"Give the regions of a generic kernel the threads that they ask for",
     RepairSmallBlocks c"warpfold-repair-small-blocks" c"Keep a block of 1 or 2 threads off the runtime's stack, which overflows",
     RepairOtherFiles c"warpfold-repair-other-files" c"Share the OpenMP runtime's state between files that call one another",
     RepairThreadStates c"warpfold-repair-thread-states" c"Keep a task or a nested region from serialising later regions",

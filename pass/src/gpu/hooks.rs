@@ -26,6 +26,7 @@ pub enum Hook {
     ChunksTaken,
     RunSchedule,
     SequentialOnly,
+    Mailbox,
     // Tasks.
     TaskLocks,
     TaskEntry,
@@ -70,6 +71,7 @@ pub enum Hook {
     RuntimeTeamSize,
     RuntimeHasThreadStates,
     RuntimeThreadStates,
+    RuntimeRegion,
 }
 
 /// What the calls of one hook become.

@@ -36,7 +36,7 @@ impl<'c> Library<'_, 'c> {
 
     /// The hooks of the entry points that use the runtime's own state.
     pub fn state_hooks(&self) -> Hooks<'c> {
-        use runtime::state::{HAS_THREAD_STATES, TEAM, TEAM_BYTES, TEAM_SIZE, THREADS};
+        use runtime::state::{HAS_THREAD_STATES, REGION, TEAM, TEAM_BYTES, TEAM_SIZE, THREADS};
         let word = self.module.int_type(64);
         let team_field = |offset: u64| self.state(TEAM, word.array_type(TEAM_BYTES as u32 / 8), offset);
         Hooks::from([
@@ -44,6 +44,7 @@ impl<'c> Library<'_, 'c> {
             (Hook::RuntimeTeamVariables, team_field(0)),
             (Hook::RuntimeTeamSize, team_field(TEAM_SIZE)),
             (Hook::RuntimeHasThreadStates, team_field(HAS_THREAD_STATES)),
+            (Hook::RuntimeRegion, team_field(REGION)),
             (Hook::RuntimeThreadStates, self.state(THREADS, word, 0)),
         ])
     }
@@ -69,6 +70,11 @@ impl<'c> Library<'_, 'c> {
     /// The same for code that only this kernel runs.
     pub fn is_spmd_in(&self, kernel: Kernel) -> Binding<'c> {
         if kernel.spmd { Binding::Constant(self.module.int_type(8).const_int(1, false).into()) } else { self.is_spmd() }
+    }
+
+    /// A function whose call keeps OpenMPOpt from making a generic kernel an SPMD one.
+    pub fn keep_generic(&self) -> Function<'c> {
+        Role::KeepsGeneric.assign(self.out_of_line("sequential_only", Hooks::new))
     }
 
     /// The hooks behind `threads` and `syncTeam` in device/team.h. `whole_block` says that the team is the block.

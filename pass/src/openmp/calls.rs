@@ -163,6 +163,8 @@ pub struct ParallelCall<'c> {
     /// Whether the clause has the `strict` modifier.
     pub strict: bool,
     pub outlined: Value<'c>,
+    /// The function through which a generic kernel's workers enter it, or null.
+    pub wrapper: Value<'c>,
     /// The array of captured values, and its length.
     pub captures: Value<'c>,
     pub count: Value<'c>,
@@ -174,7 +176,7 @@ impl<'c> ParallelCall<'c> {
     pub const THREADS: usize = 3;
 
     pub fn of(call: Value<'c>) -> Option<Self> {
-        let [_, _, condition, threads, _, outlined, _, captures, count, ref rest @ ..] =
+        let [_, _, condition, threads, _, outlined, wrapper, captures, count, ref rest @ ..] =
             arguments(Runtime::Parallel, call)?[..]
         else {
             return None;
@@ -184,6 +186,7 @@ impl<'c> ParallelCall<'c> {
             threads,
             strict: rest.iter().any(|strict| !strict.is_null()),
             outlined,
+            wrapper,
             captures,
             count,
         })

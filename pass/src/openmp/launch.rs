@@ -17,7 +17,7 @@ use super::Runtime;
 use crate::analysis::field_stores;
 use crate::contract::*;
 
-const FLAG_NOWAIT: i64 = 1;
+pub const FLAG_NOWAIT: i64 = 1;
 const POINTER_BYTES: i64 = 8;
 
 /// Why a launch cannot be read.
@@ -61,6 +61,8 @@ pub struct Launch<'c> {
     pub has_shape_clause: bool,
     pub has_trip_count: bool,
     pub is_nowait: bool,
+    /// Whether its function is a task that does nothing else. The map list is then among the task's copies.
+    pub is_own_task: bool,
 }
 
 impl<'c> Launch<'c> {
@@ -103,6 +105,7 @@ impl<'c> Launch<'c> {
             has_shape_clause: !teams.is_null() || !threads.is_null(),
             has_trip_count: !field(KERNEL_ARGS_TRIP_COUNT)?.is_null(),
             is_nowait: constant(KERNEL_ARGS_FLAGS)? & FLAG_NOWAIT != 0,
+            is_own_task: module.base_and_offset(begins).0.is(Op::Load),
         })
     }
 }

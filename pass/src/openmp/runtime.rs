@@ -26,6 +26,8 @@ pub enum Runtime {
     TargetInit,
     TargetDeinit,
     Parallel,
+    /// Gives a generic kernel's worker what its region has captured.
+    SharedCaptures,
     ParallelReduce,
     TeamsReduce,
     /// Old releases call this after the fold. It does nothing.
@@ -110,6 +112,7 @@ const TABLE: &[Row] = {
         row("__kmpc_target_deinit", TargetDeinit, if HAS_KERNEL_ENVIRONMENT { 0 } else { 2 }),
         row("__kmpc_parallel_51", Parallel, 9).when(MAJOR < 22),
         row("__kmpc_parallel_60", Parallel, 10).when(MAJOR >= 22),
+        row("__kmpc_get_shared_variables", SharedCaptures, 1),
         row("__kmpc_nvptx_parallel_reduce_nowait_v2", ParallelReduce, if MAJOR < 18 { 7 } else { 5 }),
         row("__kmpc_nvptx_teams_reduce_nowait_v2", TeamsReduce, 11),
         row("__kmpc_nvptx_end_reduce_nowait", EndReduce, 1).when(MAJOR < 18),
@@ -304,6 +307,7 @@ pub mod state {
     pub const TEAM_BYTES: u64 = if MAJOR < 18 { 40 } else { 48 };
     pub const TEAM_SIZE: u64 = if MAJOR < 18 { 24 } else { 28 };
     pub const HAS_THREAD_STATES: u64 = TEAM_SIZE + 4;
+    pub const REGION: u64 = TEAM_BYTES - 8;
 
     /// The array of dynamic shared memory.
     pub const DYNAMIC_SHARED_BUFFER: &str = "DynamicSharedBuffer";

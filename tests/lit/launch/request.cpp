@@ -29,5 +29,6 @@ void count(int n, int (&bins)[300], long *out) {
     for (int i = 0; i < 100; i++)
       total.value += i;
     *out = total.value;
+    asm volatile("" ::: "memory");
   }
 }

@@ -5,6 +5,7 @@
 
 #define LOOP(CLAUSES) _Pragma(#CLAUSES) for (int i = 0; i < n; i++)
 void keep(int *);
+int *seen;
 
 void launches(int n, int *out, const int *table, int &shared) {
   int flag = 0, escapes = 0, count = 0;
@@ -24,4 +25,11 @@ void launches(int n, int *out, const int *table, int &shared) {
   LOOP(omp target teams distribute parallel for map(count)) __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
 #pragma omp target map(to : table[0 : 4]) nowait
   out[0] = table[1];
+
+  // Another thread could get these addresses from the program's own array, or from a region that ran on the host.
+  int listed = 0, published = 0, *list[] = {&listed};
+  keep(list[n]);
+#pragma omp target if (0) map(published)
+  seen = &published;
+  LOOP(omp target teams distribute parallel for map(listed, published)) listed = published = 1;
 }

@@ -37,6 +37,7 @@
 // ORDER-NEXT: warpfold<launch>
 // ORDER-NEXT: warpfold<abi-late>
 // ORDER-NEXT: warpfold<virtual-late>
+// ORDER-NEXT: warpfold<protect-late>
 // ORDER-NEXT: warpfold<legalize>
 // ORDER-NEXT: warpfold<requests>
 

@@ -21,7 +21,7 @@ void rows(Pair *out, int n) {
 // CHECK: call void @__warpfold_sequential_barrier(){{[[:space:]]+}}call void @llvm.memcpy
 // CHECK-NEXT: call void @__warpfold_sequential_barrier()
 
-// A callee that writes to the team's variables cannot be guarded from outside, so OpenMPOpt must leave the kernel alone.
+// A callee that writes to the team's variables gets barriers too. A recursive one keeps the kernel generic.
 // RUN: %if llvm19+ %{ %omp_ir %wf -O2 -mllvm -warpfold-direct-teams=false %s | FileCheck %s --check-prefix=MODE %}
 struct Counter {
   long count;
@@ -29,6 +29,10 @@ struct Counter {
   void wrap() {
     if (count > 9)
       count = 0;
+  }
+  void drain() {
+    if (count-- > 9)
+      drain(), count *= 2;
   }
 };
 
@@ -44,5 +48,7 @@ struct Counter {
   }
 // MODE: _peek_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
 COUNT(peek)
-// MODE: _wrap_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 {{[01]}}, i8 {{[01]}}, i8 1,
+// MODE: _wrap_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
 COUNT(wrap)
+// MODE: _drain_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 {{[01]}}, i8 {{[01]}}, i8 1,
+COUNT(drain)

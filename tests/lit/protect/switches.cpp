@@ -7,7 +7,7 @@
 // RUN: %{protect} -warpfold-repair-races=false | FileCheck %s --check-prefixes=LIMIT,HELPERS,START \
 // RUN:   --implicit-check-not=WF508 --implicit-check-not=__warpfold_sequential
 // RUN: %{protect} -warpfold-repair-thread-limit=false | FileCheck %s --check-prefixes=RACES,HELPERS,START \
-// RUN:   --implicit-check-not=WF509 --implicit-check-not='i32 1, i32 64,'
+// RUN:   --implicit-check-not=WF509 --implicit-check-not=WF524 --implicit-check-not='i32 1, i32 64,'
 // RUN: %{protect} -warpfold-repair-shared-helpers=false | FileCheck %s --check-prefixes=RACES,LIMIT,START \
 // RUN:   --implicit-check-not=WF510 --implicit-check-not=@put1
 // RUN: %{protect} -warpfold-repair-convergence=false | FileCheck %s --check-prefixes=RACES,LIMIT,HELPERS \
@@ -15,8 +15,9 @@
 
 // RACES-DAG: kernel is kept generic: all threads would race if they made this call [WF508]
 // RACES-DAG: call void @__warpfold_sequential_only()
-// LIMIT-DAG: kernel's block gets a second warp{{.*}} [WF509]
+// LIMIT-DAG: kernel's block gets another warp{{.*}} [WF509]
 // LIMIT-DAG: _kernel_environment = {{.*}} i32 1, i32 64,
+// LIMIT-DAG: team need not be whole warps [WF524]
 // HELPERS-DAG: kernel calls its own copy of 'put'{{.*}} [WF510]
 // HELPERS-DAG: call void @put1(
 // START-DAG: the call that starts parallel regions is marked convergent{{.*}} [WF511]

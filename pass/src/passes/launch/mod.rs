@@ -6,11 +6,13 @@
 //! - [`plan`] decides for each launch, from a [`summary`] of its region, on its [`shape`] and on [`staging`].
 //! - [`rewrite`] adds the calls of the runtime, and [`polling`] the constructors of `host/wait.cpp`.
 //! - [`request`] asks for the dynamic shared memory that the device compile has said a kernel can use.
+//! - [`in_reduction`] keeps the target tasks of a task reduction from overlapping.
 //!
 //! Try it with `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
 
 mod control_flow;
 mod externals;
+mod in_reduction;
 mod plan;
 mod polling;
 mod request;
@@ -25,6 +27,10 @@ use llvm::Module;
 pub fn run(module: &Module) -> bool {
     let plan = plan::module(module);
     let requests = request::plan(module);
+    let tasks = in_reduction::plan(module);
+    for (launch, request) in &tasks {
+        in_reduction::apply(module, launch, *request);
+    }
     for (launch, bytes) in &requests {
         request::apply(module, launch, *bytes);
     }
@@ -32,5 +38,5 @@ pub fn run(module: &Module) -> bool {
         rewrite::apply(module, launch);
     }
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
-    linked_polling || !plan.launches.is_empty() || !requests.is_empty()
+    linked_polling || !plan.launches.is_empty() || !requests.is_empty() || !tasks.is_empty()
 }

@@ -4,15 +4,16 @@
 
 use std::collections::HashMap;
 
-use llvm::{Block, Function, FunctionExt, Module, Value};
+use indexmap::IndexSet;
+use llvm::{Block, Function, FunctionExt, Module, Op, Value};
 
 use super::shape::shared_loops;
 use super::staging::{LARGEST_VARIABLE, MOST_ENTRIES, StagedVariable, member_starts};
 use super::summary::Summaries;
 use crate::analysis::{Access, Pointers, Use, object_of};
 use crate::contract::{MAP_ALWAYS, MAP_FROM, MAP_IMPLICIT, MAP_PARAMETER, MAP_TO, STAGING_SLOT_BYTES};
-use crate::openmp::host;
 use crate::openmp::launch::Launch;
+use crate::openmp::{Runtime, host};
 
 /// With more stores than this in all, the bus costs more than the transfers do.
 const MOST_STORES: u32 = 1 << 14;
@@ -54,15 +55,38 @@ pub fn find<'c>(
     entries.into_iter().enumerate().filter_map(|(position, entry)| stage(position, entry)).collect()
 }
 
-/// Whether a stack variable's address goes only to map lists and to the host versions of regions. A `nowait` construct
-/// would put it in a structure.
+/// Whether a stack variable's address goes only to map lists, and to functions that do not keep it.
 fn is_kept_by_thread(variable: Value) -> bool {
-    Pointers::derived_from(variable).uses().all(|found| match found.access {
-        Access::StoredAt(to) => object_of(to).allocated_type().is_some_and(|ty| ty.is_array_type()),
-        Access::Argument(_) => ["__omp_offloading_", "llvm."].iter().any(|it| found.user.callee_name().starts_with(it)),
-        Access::Return | Access::Other => false,
-        _ => true,
-    })
+    let mut pointers = IndexSet::from([variable]);
+    let mut next = 0;
+    while let Some(&pointer) = pointers.get_index(next) {
+        next += 1;
+        for found in Pointers::derived_from(pointer).uses() {
+            match found.access {
+                Access::StoredAt(to) if is_map_list(object_of(to)) => {}
+                Access::Argument(_) if found.user.callee_name().starts_with("llvm.") => {}
+                Access::Argument(position) => match host::parameter_receiving(found.user, position) {
+                    Some(parameter) => _ = pointers.insert(parameter),
+                    None => return false,
+                },
+                Access::StoredAt(_) | Access::Return | Access::Other => return false,
+                _ => {}
+            }
+        }
+    }
+    true
+}
+
+/// Whether only libomptarget reads a local array. A `nowait` construct would copy it into a task.
+fn is_map_list(array: Value) -> bool {
+    let is_launched = |record: Value| record.users().into_iter().any(|user| Runtime::TargetKernel.is_called_by(user));
+    array.is(Op::Alloca)
+        && Pointers::derived_from(array).uses().all(|found| match found.access {
+            Access::Store(_) | Access::Marker => true,
+            Access::StoredAt(to) => is_launched(object_of(to)),
+            Access::Argument(_) => found.user.callee_name().starts_with("__tgt_target_data_"),
+            _ => false,
+        })
 }
 
 struct Counter<'a, 'c> {

@@ -12,7 +12,7 @@ use super::heap_homes;
 use crate::analysis::{CallGraph, Link, as_store};
 use crate::diagnostics::{Reason, Report, Switch, require};
 use crate::gpu::homes::{Home, sequential_part};
-use crate::gpu::{Hooks, Library, homes};
+use crate::gpu::{Library, homes};
 use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::captures::{Exposed, exposed_variables};
@@ -97,8 +97,7 @@ fn move_to_home<'c>(
             let lifetime = sequential_part(function);
             // In SPMD mode the others would wait to give the place back, while thread 0 waits for them in the fold.
             if may_wait {
-                let keep_generic = Role::SequentialGuard.assign(library.out_of_line("sequential_only", Hooks::new));
-                Emitter::before(library.module, lifetime.start).call(keep_generic, &[]);
+                Emitter::before(library.module, lifetime.start).call(library.keep_generic(), &[]);
             }
             homes::in_arena(library, layout, borrowed, &lifetime, may_wait)
         }

@@ -26,6 +26,8 @@ pub fn give<'c>(library: &Library<'_, 'c>, function: Function<'c>, variables: Ve
         |&at: &Value<'c>| at == lifetime.start || variables.iter().any(|it| it.size.is_none() && it.variable == at);
     let first_need = function.instructions().into_iter().find(is_first_need).expect("the start");
     let start = Emitter::before(module, first_need).store(module.null(), blocks);
+    // If OpenMPOpt had every thread run this, it would let only one of them fill its stack.
+    Emitter::before(module, start).call(library.keep_generic(), &[]);
     for exposed in variables {
         let (emit, stack, bytes);
         if let Some(size) = exposed.size {

@@ -12,24 +12,18 @@ use crate::gpu::homes::suit_either_mode;
 use crate::gpu::{Bitcode, Library, through_memory};
 use crate::openmp::Runtime;
 use crate::openmp::calls::ParallelCall;
-use crate::openmp::outside_calls::{could_call, is_address_taken};
+use crate::openmp::outside_calls::could_call;
 use crate::openmp::runtime_use::user_callees;
-use crate::openmp::thread_states::leading_to;
 
-/// The functions that lead to a region, and that the program may call through a pointer.
-pub fn forking_targets<'c>(module: &Module<'c>) -> Vec<Function<'c>> {
-    let forking = leading_to(module, |call| Runtime::Parallel.is_called_by(call));
-    forking.functions().filter(|&function| is_address_taken(function)).collect()
-}
-
-pub fn protect<'c>(module: &Module<'c>, user_code: &CallGraph<'c>) {
-    let targets = forking_targets(module);
+/// The `targets` lead to a region, and the program may call them through a pointer.
+pub fn protect<'c>(module: &Module<'c>, user_code: &CallGraph<'c>, targets: &[Function<'c>]) {
     if targets.is_empty() || !Switch::RepairRecursion.is_on() {
         return;
     }
     let code = user_code.functions().flat_map(FunctionExt::instructions);
-    let calls: Vec<_> = code.filter(|&call| could_call(call, &targets)).collect();
-    let starts: Vec<_> = user_callees(targets).functions().flat_map(|it| Runtime::Parallel.calls_in(it)).collect();
+    let calls: Vec<_> = code.filter(|&call| could_call(call, targets)).collect();
+    let starts: Vec<_> =
+        user_callees(targets.iter().copied()).functions().flat_map(|it| Runtime::Parallel.calls_in(it)).collect();
 
     calls.into_iter().for_each(|call| hide_callee(module, call));
     let library = Library::open(module, Bitcode::Team);

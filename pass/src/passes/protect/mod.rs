@@ -19,17 +19,19 @@ mod shared_helpers;
 mod small_blocks;
 mod spmd_only;
 mod stack_atomics;
-mod thread_limit;
+mod team_sizes;
 mod thread_states;
 
 use llvm::{Function, FunctionExt, Value};
+pub use small_blocks::protect_remaining as run_after_inlining;
 
 use crate::diagnostics::Switch;
 use crate::gpu::{Bitcode, Library, convergence};
 use crate::marks::Role;
 use crate::openmp::kernel::Kernel;
-use crate::openmp::outside_calls::{could_call, is_in_other_file};
+use crate::openmp::outside_calls::{could_call, is_address_taken, is_exported, is_in_other_file};
 use crate::openmp::runtime_use::user_callees;
+use crate::openmp::thread_states::leading_to;
 use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
@@ -42,10 +44,11 @@ pub fn run(model: &Model) -> bool {
     let (spmd, generic): (Vec<Kernel>, Vec<_>) = model.kernels().iter().partition(|kernel| kernel.spmd);
 
     convergence::mark_region_start(module);
-    let exported = other_files::forking_exports(module);
+    let forking: Vec<_> = leading_to(module, |call| Runtime::Parallel.is_called_by(call)).functions().collect();
+    let exported: Vec<_> = forking.iter().copied().filter(|&function| is_exported(function)).collect();
+    let behind_pointers: Vec<_> = forking.into_iter().filter(|&function| is_address_taken(function)).collect();
     if !generic.is_empty() || !exported.is_empty() {
         let library = Library::open(module, Bitcode::Team);
-        let behind_pointers = indirect_calls::forking_targets(module);
         for &kernel in &generic {
             if needs_team(kernel, &behind_pointers) {
                 protect_generic(&library, kernel, &behind_pointers);
@@ -68,12 +71,13 @@ pub fn run(model: &Model) -> bool {
     }
     // The repairs above would take its test for an `if` clause.
     let user_code = model.user_code();
-    indirect_calls::protect(module, &user_code);
+    indirect_calls::protect(module, &user_code, &behind_pointers);
     stack_atomics::find(&user_code).into_iter().for_each(|atomic| stack_atomics::guard(module, atomic));
     small_blocks::protect(module, &user_code);
+    team_sizes::start_ragged_teams(model);
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
-        thread_limit::raise(module, kernel);
+        team_sizes::raise_limit(module, kernel);
     }
     true
 }
@@ -94,11 +98,10 @@ fn protect_generic<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, behind_poi
     let mut own = kernel.own_functions();
     shared_helpers::isolate(library.module, &[kernel.function]);
     let is_optimised = !kernel.function.has_attribute("optnone");
-    let mode_matters = is_optimised && spmd_only::mode_matters(library.module, kernel);
     let needs_spmd = !captures::share(library, kernel, own.iter().copied());
     if Switch::RepairRaces.is_on() {
         let lenders = lent::lenders(kernel);
-        if mode_matters || (is_optimised && needs_spmd) {
+        if is_optimised {
             own = spmd_only::allow_spmd(library, kernel, &lenders);
         }
         races::guard(library, &own, &lenders, behind_pointers, needs_spmd);

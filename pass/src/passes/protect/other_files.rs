@@ -8,13 +8,11 @@ use remarks::STATE_SHARED;
 
 use crate::analysis::{CallGraph, Link, referenced_globals};
 use crate::diagnostics::{Report, Switch};
-use crate::openmp::Runtime;
 use crate::openmp::outside_calls::{is_exported, is_in_other_file};
 use crate::openmp::runtime::state;
 use crate::openmp::runtime_use::ignores_regions;
-use crate::openmp::thread_states::leading_to;
 
-/// Gives whether the module changed. LLVM can no longer fold the state then, so files that keep to themselves are spared.
+/// Gives whether the module changed. LLVM cannot fold such state, so files that keep to themselves are spared.
 pub fn share_state(module: &Module) -> bool {
     let variables = state::PER_TEAM.iter().filter_map(|name| module.get_global(name));
     let variables: Vec<_> = variables.filter(|variable| variable.get_linkage() == Linkage::Internal).collect();
@@ -40,10 +38,4 @@ fn export_with_state<'c>(module: &Module<'c>) -> Option<Function<'c>> {
     };
     let users = CallGraph::above(code.functions().filter(has_state), Link::Callback, |edge| code.contains(edge.from));
     users.functions().find(|&function| is_exported(function))
-}
-
-/// The functions that lead to a region, and that other files may call.
-pub fn forking_exports<'c>(module: &Module<'c>) -> Vec<Function<'c>> {
-    let forking = leading_to(module, |call| Runtime::Parallel.is_called_by(call));
-    forking.functions().filter(|&function| is_exported(function)).collect()
 }

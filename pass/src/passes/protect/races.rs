@@ -71,22 +71,23 @@ pub fn guard<'c>(
             || other.is_some_and(|callee| lenders.contains(callee) || may_race(call, callee, &mut analysis))
     };
     let racing = code().find(|&call| !needs_spmd && races(call));
-    let (entry, places, text) = match racing.or_else(|| lent::share(library, own).err().filter(|_| !needs_spmd)) {
-        Some(call) => {
-            ("sequential_only", vec![call], "kernel is kept generic: all threads would race if they made this call")
-        }
-        None => {
-            let text = "writes of the kernel's sequential code get barriers, in case OpenMPOpt has all threads run it";
-            ("sequential_barrier", hazards(code()), text)
-        }
-    };
-    if places.is_empty() {
+    let module = library.module;
+    if let Some(call) = racing.or_else(|| lent::share(library, own).err().filter(|_| !needs_spmd)) {
+        module.report(
+            SEQUENTIAL_GUARDED,
+            call,
+            "kernel is kept generic: all threads would race if they made this call",
+        );
+        Emitter::before(module, call).call(library.keep_generic(), &[]);
         return;
     }
-    library.module.report(SEQUENTIAL_GUARDED, places[0], text);
-    let guard =
-        Role::SequentialGuard.assign(library.instantiate(entry, &Hooks::from([(Hook::IsSpmd, library.is_spmd())])));
+    let places = hazards(code());
+    let Some(&first) = places.first() else { return };
+    let text = "writes of the kernel's sequential code get barriers, in case OpenMPOpt has all threads run it";
+    module.report(SEQUENTIAL_GUARDED, first, text);
+    let hooks = Hooks::from([(Hook::IsSpmd, library.is_spmd())]);
+    let guard = Role::SequentialGuard.assign(library.instantiate("sequential_barrier", &hooks));
     for at in places {
-        Emitter::before(library.module, at).call(guard, &[]);
+        Emitter::before(module, at).call(guard, &[]);
     }
 }

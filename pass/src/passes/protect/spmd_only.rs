@@ -1,8 +1,7 @@
-//! Leaves SPMD mode open to a generic kernel that may be right only in that mode.
+//! Leaves SPMD mode open to a generic kernel, for which OpenMPOpt would choose it with stock clang.
 //!
-//! The generic runtime rounds `num_threads` down to whole warps, and a region in another file may read its caller's
-//! stack. With stock clang, OpenMPOpt hides both by making the kernel an SPMD one. So what would make [`super::races`]
-//! keep such a kernel generic is rewritten:
+//! That mode is faster, and a region in a file that was built without the plugin may read its caller's stack. So what would
+//! make [`super::races`] keep the kernel generic is rewritten:
 //!
 //! ```text
 //! call void @put(ptr %shared)           ; calls a copy of its own, in which barriers can go
@@ -13,33 +12,16 @@ use indexmap::IndexSet;
 use llvm::{Emitter, Function, FunctionExt, IntPredicate, Module, Value};
 
 use crate::analysis::CallGraph;
-use crate::contract::WARP_SIZE;
 use crate::gpu::{Library, Purpose};
 use crate::openmp::Runtime;
 use crate::openmp::calls::ParallelCall;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::runtime::allocated_size;
-use crate::openmp::runtime_state::is_runtime_linked;
-use crate::openmp::runtime_use::{ignores_regions, is_provided, user_callees};
+use crate::openmp::runtime_use::{is_provided, user_callees};
 use crate::openmp::writes::WriteAnalysis;
 
 /// Bounds the growth of the code.
 const MAX_FUNCTIONS: usize = 256;
-
-/// Whether OpenMPOpt's choice of mode could show in the kernel's results.
-pub fn mode_matters<'c>(module: &Module<'c>, kernel: Kernel<'c>) -> bool {
-    let is_rounded = |start: ParallelCall| {
-        start.threads.as_int().is_none_or(|threads| threads > 1 && !(threads as u64).is_multiple_of(WARP_SIZE))
-    };
-    // Clang links the runtime in at once unless LTO follows, and only LTO lets OpenMPOpt see other files.
-    let has_lto = !is_runtime_linked(module);
-    let is_elsewhere = |callee: Function| {
-        has_lto && !callee.has_final_body() && !is_provided(&callee.name()) && !ignores_regions(&callee.name())
-    };
-    let shows =
-        |call: Value<'c>| ParallelCall::of(call).is_some_and(is_rounded) || call.callee().is_some_and(is_elsewhere);
-    user_callees([kernel.function]).functions().flat_map(FunctionExt::instructions).any(shows)
-}
 
 /// Gives the kernel's own functions afterwards. Nothing else may call what its sequential code calls.
 pub fn allow_spmd<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, lenders: &CallGraph<'c>) -> Vec<Function<'c>> {

@@ -21,7 +21,7 @@ use crate::openmp::thread_states::{leading_to, may_make_state};
 struct Span<'c> {
     start: Value<'c>,
     ends: Vec<Value<'c>>,
-    /// Whether no other thread can be in it at its end, if it is not within a region.
+    /// Whether no other thread of an SPMD kernel can be in it at its end, if it is not within a region.
     ends_together: Value<'c>,
 }
 
@@ -30,7 +30,7 @@ fn spans<'c>(model: &Model<'_, 'c>) -> Vec<Span<'c>> {
     let stateful = LazyCell::new(|| leading_to(module, may_make_state));
     let of_region = |region: Region<'c>| {
         let is_guarded = serial_regions::needs_guard(model, &region);
-        (is_guarded || stateful.contains(region.outlined)).then(|| Span {
+        (!region.is_unconditional() || stateful.contains(region.outlined)).then(|| Span {
             start: region.call,
             ends: Vec::from_iter(region.call.next()),
             ends_together: if is_guarded { module.i32(1) } else { region.condition() },

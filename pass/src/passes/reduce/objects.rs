@@ -98,10 +98,7 @@ impl<'c> Entries<'c> {
     ) -> Self {
         let (module, record) = (library.module, plan.record());
         hooks.extend(library.team_hooks(whole_block));
-        hooks.insert(
-            Hook::SequentialOnly,
-            Binding::Function(Role::SequentialGuard.assign(library.out_of_line("sequential_only", Hooks::new))),
-        );
+        hooks.insert(Hook::SequentialOnly, Binding::Function(library.keep_generic()));
         // A region's own copies are alive throughout its worksharing constructs, which cannot nest any further.
         let buffer = if ends_region { "region_objects" } else { "objects" };
         let request =

@@ -80,13 +80,12 @@ fn entry_points<'c>(library: &Library<'_, 'c>, plan: &SectionPlan<'_, 'c>) -> [F
     let module = library.module;
     let align = plan.sections.iter().map(|section| section.copy.align).fold(16, u64::max);
     let arena = storage::arena(module, &plan.arena, SECTION_ARENA_BYTES + SECTION_ARENA_STATE_BYTES, plan.shares_arena);
-    let guard = Role::SequentialGuard.assign(library.out_of_line("sequential_only", Hooks::new));
     let mut hooks = Hooks::from([
         (Hook::SectionArena, Binding::Constant(arena)),
         (Hook::SectionCount, Binding::Constant(module.i32(plan.sections.len() as u64))),
         (Hook::RecordAlign, Binding::Constant(module.i64(align))),
         (Hook::TeamWord, Binding::Constant(storage::shared_word(module, "team_copy"))),
-        (Hook::SequentialOnly, Binding::Function(guard)),
+        (Hook::SequentialOnly, Binding::Function(library.keep_generic())),
         (Hook::CombineElement, Binding::Function(define_combine(module, &plan.sections))),
         (Hook::DestroyElement, Binding::Function(define_destroy(module, &plan.sections))),
         (

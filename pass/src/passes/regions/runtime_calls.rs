@@ -143,7 +143,7 @@ impl<'m, 'c> CallAnalysis<'m, 'c> {
             (_, Some(Role::TeamBarrier)) if team == Team::Alone => RuntimeCall::Nothing,
             (Some(ForInit), _) if can_deal_out(call) => RuntimeCall::LoopStart,
             (Some(ForFini | DistributeFini), _) | (_, Some(Role::PartialBarrier)) if is_unused => RuntimeCall::Nothing,
-            (_, Some(Role::SequentialGuard)) => RuntimeCall::Nothing,
+            (_, Some(Role::SequentialGuard | Role::KeepsGeneric)) => RuntimeCall::Nothing,
             (Some(Parallel), _) if Switch::DirectNested.is_on() => self.nested_region(call, team)?,
             (Some(ParallelReduce), _) if gives_int && self.removes_reductions => RuntimeCall::Reduction,
             (Some(TeamNum), _) => return Ok(None),

@@ -143,7 +143,9 @@ fn drop_runtime_calls<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialis
         call.replace_uses_with(module.i32(0));
         call.erase();
     }
-    for guard in body.instructions().into_iter().filter(|&call| Role::SequentialGuard.is_called_by(call)) {
+    for guard in
+        body.instructions().into_iter().filter(|&call| Role::of_callee(call).is_some_and(Role::guards_sequential_code))
+    {
         // One that has a result asks whether all threads run the sequential code.
         if let Some(ty) = guard.ty() {
             guard.replace_uses_with(ty.const_zero().into());

@@ -48,7 +48,7 @@ pub struct SpmdPlan<'c> {
 fn is_neutral(call: Value) -> bool {
     use Runtime::{DistributeFini, DistributeInit, GlobalThreadNum, ReductionBuffer, TeamNum};
     matches!(Runtime::of(call), Some(DistributeInit | DistributeFini | GlobalThreadNum | ReductionBuffer | TeamNum))
-        || Role::of_callee(call).is_some_and(|role| role.is_across_teams() || role == Role::SequentialGuard)
+        || Role::of_callee(call).is_some_and(|role| role.is_across_teams() || role.guards_sequential_code())
 }
 
 impl<'c> SpmdPlan<'c> {

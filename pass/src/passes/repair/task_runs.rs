@@ -10,7 +10,6 @@ use remarks::{NOT_REPAIRED, TASK_CALLED};
 use crate::analysis::CallGraph;
 use crate::diagnostics::{Reason, Report, require};
 use crate::gpu::{Binding, Hook, Hooks, Library, define_helper};
-use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::task::Task;
 use crate::openmp::thread_states::{leading_to, needs_state};
@@ -95,7 +94,7 @@ fn call_directly<'c>(library: &Library<'_, 'c>, task: &Task<'c>, run: Function<'
 
     let emit = Emitter::before(module, alloc);
     // OpenMPOpt left a kernel generic for the runtime's call, and must for this one.
-    emit.call(Role::SequentialGuard.assign(library.out_of_line("sequential_only", Hooks::new)), &[]);
+    emit.call(library.keep_generic(), &[]);
     emit.call(library.instantiate("open_task", &Hooks::new()), &[descriptor, module.i64(own)]);
     for start in [Runtime::TaskStart, Runtime::TaskLoop].into_iter().flat_map(|function| task.calls(function)) {
         Emitter::before(module, start).call(run, &[module.i32(0), descriptor]);

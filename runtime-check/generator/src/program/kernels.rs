@@ -47,8 +47,8 @@ struct Kernel {
     totals: bool,
     teams: Option<u32>,
     thread_limit: Option<u32>,
-    /// The `num_threads` and `if` clauses of the regions that a row starts.
-    region_clauses: Option<&'static str>,
+    /// The `num_threads` and `if` clauses of the regions that a row starts, and the size of their teams if OpenMP fixes it.
+    region_clauses: Option<(&'static str, Option<&'static str>)>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -61,8 +61,12 @@ pub struct Kernels {
     columns: u64,
 }
 
-const REGION_CLAUSES: [&str; 4] =
-    ["num_threads(8)", "num_threads(33 + row)", "num_threads(8) if(row % 2)", "if(row % 2 == 0)"];
+const REGION_CLAUSES: [(&str, Option<&str>); 4] = [
+    ("num_threads(8)", Some("8")),
+    ("num_threads(33 + row)", Some("33 + row")),
+    ("num_threads(8) if(row % 2)", Some("row % 2 ? 8 : 1")),
+    ("if(row % 2 == 0)", None),
+];
 const CHOICES: [usize; 6] = [0, 1, 2, 3, 4, 5];
 
 impl Kernel {
@@ -222,8 +226,8 @@ impl Kernels {
     fn launch(&self, code: &mut Code, kernel: &Kernel, first: u64) {
         let me = if kernel.is_parallel() { thread_number(code) } else { "0" };
         let last = format!("cells[{}]", self.columns);
-        let clauses = kernel.region_clauses.filter(|_| !kernel.is_parallel());
-        let parallel_for = format!("parallel for {}", clauses.unwrap_or_default());
+        let (clauses, team) = kernel.region_clauses.filter(|_| !kernel.is_parallel()).unwrap_or_default();
+        let parallel_for = format!("parallel for {clauses}");
         code.line("{");
         code.line("u64 total = 1;");
         code.line("const u64 values[] = {3, 14, 159, 2653}, *table = values;");
@@ -247,6 +251,11 @@ impl Kernels {
                     code.line(format!("orphan{work:?}(w, cells, &sum);"));
                 }
             }
+        }
+        if let Some(team) = team {
+            code.pragma(format!("parallel {clauses}"));
+            let size = if code.serial { team } else { "omp_get_num_threads()" };
+            code.line(format!("if ({} == 0) w += {size};", thread_number(code)));
         }
         code.line(format!("{last} += w + sum;"));
         if kernel.totals {

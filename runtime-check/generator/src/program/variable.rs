@@ -255,7 +255,10 @@ impl Class {
         let (extra, initializer) = match self.initializer {
             // Without a clause an aggregate starts as zero, which need not be the identity.
             Initializer::Absent if self.nature != Nature::Aggregate || self.starts_at_zero() => (None, None),
-            // clang hands the function raw memory.
+            // Programs differ in whether they leave the construction to the compiler.
+            Initializer::Call if self.fields.len() == 2 => {
+                (Some("static void prepare(@ *it) { it->data().reset(); }"), Some("@::prepare(&omp_priv)"))
+            }
             Initializer::Call => {
                 (Some("static void prepare(@ *it) { (new (it) @)->data().reset(); }"), Some("@::prepare(&omp_priv)"))
             }
