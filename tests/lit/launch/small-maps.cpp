@@ -5,7 +5,7 @@
 
 #define LOOP(CLAUSES) _Pragma(#CLAUSES) for (int i = 0; i < n; i++)
 void keep(int *);
-int *seen;
+int **seen;
 
 void launches(int n, int *out, const int *table, int &shared) {
   int flag = 0, escapes = 0, count = 0;
@@ -30,6 +30,6 @@ void launches(int n, int *out, const int *table, int &shared) {
   int listed = 0, published = 0, *list[] = {&listed};
   keep(list[n]);
 #pragma omp target if (0) map(published)
-  seen = &published;
+  *seen = &published;
   LOOP(omp target teams distribute parallel for map(listed, published)) listed = published = 1;
 }
