@@ -5,6 +5,7 @@
 // them weak. The headers make one translation unit, because clang's take long to compile.
 
 #include "conditional.h"
+#include "conditions.h"
 #include "data_sharing.h"
 #include "declare_target.h"
 #include "initializers.h"
@@ -159,6 +160,8 @@ private:
   void repairTarget(OMPExecutableDirective &Target) {
     mapMembersWithObject(Here.context(), Target);
     passLinkedVariables(Here.context(), Target);
+    if (Use.IsDevice)
+      assumeLaunched(Here.context(), Target);
     if (Target.hasClausesOfKind<OMPInReductionClause>())
       copyGroupsOnce(Here.context(), Target);
   }

@@ -218,7 +218,7 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
     *L = {D, 0, 0, 0, nullptr};
   if (!D)
     return;
-  if (Kind != Loop::Other && A->TripCount && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
+  if (Kind != Loop::Other && A->TripCount && !A->Threads[0] && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
       omp_get_teams_thread_limit() <= 0) {
     A->Teams[0] = chooseTeams(Kind, A->TripCount, Work, D->Multiprocessors);
     A->Threads[0] = chooseThreads(Kind, A->TripCount, A->Teams[0]);

@@ -1,4 +1,4 @@
-// A collapsed loop of more than 2^32 iterations keeps its divisions, and one just below 2^31 does not need them.
+// A collapsed loop finds its indices just below 2^31 iterations, just above, and above 2^32.
 // warpfold-check: needs-gpu billions of iterations
 #include "parts/check.h"
 

@@ -102,12 +102,17 @@ impl<'c> Launch<'c> {
             arguments,
             map_types: (0..).map_while(|entry| map_types?.element(entry)?.as_int()).collect(),
             on_stack: entries_on_stack(module, begins, stores[&KERNEL_ARGS_BEGINS]),
-            has_shape_clause: !teams.is_null() || !threads.is_null(),
+            has_shape_clause: !teams.is_null() || !(threads.is_null() || is_one_unless(threads)),
             has_trip_count: !field(KERNEL_ARGS_TRIP_COUNT)?.is_null(),
             is_nowait: constant(KERNEL_ARGS_FLAGS)? & FLAG_NOWAIT != 0,
             is_own_task: module.base_and_offset(begins).0.is(Op::Load),
         })
     }
+}
+
+/// Whether a number of threads comes from an `if` clause alone: any if that holds, and otherwise 1.
+fn is_one_unless(threads: Value) -> bool {
+    threads.is(Op::Select) && [1, 2].map(|at| threads.operand(at).and_then(Value::as_int)) == [Some(0), Some(1)]
 }
 
 /// `begins` points to the array of the entries' addresses, and `reader` stores it in the launch's arguments.

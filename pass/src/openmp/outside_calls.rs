@@ -4,14 +4,18 @@ use llvm::{Function, FunctionExt, Linkage, Value};
 
 use super::runtime_use::{ignores_regions, is_provided};
 
+pub fn is_indirect(call: Value) -> bool {
+    call.as_call().is_some() && call.callee().is_none() && !call.is_inline_assembly()
+}
+
+/// Whether another file may call a function, by its name or through a pointer.
+pub fn is_entry(function: Function) -> bool {
+    is_exported(function) || (function.get_first_basic_block().is_some() && is_address_taken(function))
+}
+
 /// Whether a call is indirect, and could reach one of the `targets`.
 pub fn could_call<'c>(call: Value<'c>, targets: &[Function<'c>]) -> bool {
     call.callee().is_none() && targets.iter().any(|target| Some(target.get_type()) == call.called_type())
-}
-
-/// The test of whether a function has such a call.
-pub fn calls_any<'c>(targets: &[Function<'c>]) -> impl Fn(Function<'c>) -> bool {
-    |function| function.instructions().into_iter().any(|call| could_call(call, targets))
 }
 
 /// Whether the program may call it through a pointer. Kernels are listed in tables, and the runtime starts outlined code.
@@ -24,7 +28,7 @@ pub fn is_address_taken(function: Function) -> bool {
 }
 
 /// Whether a call in another file can lead to this definition. A file that calls an inline function has its own.
-pub fn is_exported(function: Function) -> bool {
+fn is_exported(function: Function) -> bool {
     let name = function.name();
     matches!(function.get_linkage(), Linkage::External | Linkage::WeakODR | Linkage::WeakAny)
         && function.get_first_basic_block().is_some()

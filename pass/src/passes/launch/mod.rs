@@ -28,8 +28,8 @@ pub fn run(module: &Module) -> bool {
     let plan = plan::module(module);
     let requests = request::plan(module);
     let tasks = in_reduction::plan(module);
-    for (launch, request) in &tasks {
-        in_reduction::apply(module, launch, *request);
+    for task in &tasks {
+        in_reduction::apply(module, task);
     }
     for (launch, bytes) in &requests {
         request::apply(module, launch, *bytes);

@@ -10,9 +10,23 @@
 
 use std::iter::successors;
 
-use llvm::{Block, BlockExt, Emitter, IntPredicate, Module, Op, Value};
+use llvm::{Block, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Value};
 
-use crate::analysis::loaded_from;
+use crate::analysis::{SECTIONS_MARKER, is_marker, loaded_from};
+use crate::openmp::Runtime;
+use crate::openmp::runtime_use::user_callees;
+
+/// A body of more instructions than this before optimisation, with all that it calls, hides the cost of its indices.
+const MAX_COPIED_BODY: usize = 2000;
+
+/// Whether a second copy of the body pays, in which the indices take 32-bit arithmetic.
+pub fn is_worth_copying(body: &[Block]) -> bool {
+    let code: Vec<_> = body.iter().flat_map(|block| block.instructions()).collect();
+    let callees = user_callees(code.iter().filter_map(|call| call.callee()));
+    let called = callees.functions().flat_map(FunctionExt::instructions);
+    !code.iter().any(|&call| call.calls(SECTIONS_MARKER) || Runtime::Parallel.is_called_by(call))
+        && code.into_iter().chain(called).filter(|&at| !is_marker(at)).nth(MAX_COPIED_BODY).is_none()
+}
 
 /// Clang's divisions by a trip count that is not a constant. Only its own code can read the counter.
 pub fn divisions<'c>(body: &[Block<'c>], counter: Value<'c>) -> Vec<Value<'c>> {
@@ -30,29 +44,9 @@ pub fn divisions<'c>(body: &[Block<'c>], counter: Value<'c>) -> Vec<Value<'c>> {
     body[0].instructions().into_iter().filter(divides_rest).collect()
 }
 
-/// The counter must fit a signed number of this many bits, which are 32 or 64.
+/// Multiplies by the reciprocal instead, which LLVM computes once before the loop. The counter must fit a signed number of
+/// this many bits, which are 32 or 64.
 pub fn replace<'c>(module: &Module<'c>, division: Value<'c>, bits: u32) {
-    division.replace_uses_with(multiplied(module, division, bits));
-    division.erase();
-}
-
-/// Keeps the division for a loop whose counter needs more than 32 bits. A thread may have only a few iterations, and
-/// those would not repay a long reciprocal.
-pub fn replace_if_short<'c>(module: &Module<'c>, division: Value<'c>, is_short: Value<'c>) {
-    let short = multiplied(module, division, 32);
-    let emit = Emitter::open_before(module, division);
-    let (before, slow, after) = (emit.block(), emit.new_block(), division.block().expect("an instruction"));
-    emit.branch_if(is_short, after, slow);
-    emit.continue_in(slow);
-    let long = emit.replay(division);
-    emit.branch(after);
-    let ty = division.ty().expect("a quotient");
-    division.replace_uses_with(Emitter::before(module, division).phi(ty, &[(short, before), (long, slow)]));
-    division.erase();
-}
-
-/// Multiplies by the reciprocal instead, which LLVM computes once before the loop.
-fn multiplied<'c>(module: &Module<'c>, division: Value<'c>, bits: u32) -> Value<'c> {
     let &[rest, count] = &division.operands()[..] else { unreachable!("a division") };
     let emit = Emitter::before(module, division);
     let [long, single] = [64, bits].map(|bits| module.int_type(bits).into());
@@ -72,5 +66,6 @@ fn multiplied<'c>(module: &Module<'c>, division: Value<'c>, bits: u32) -> Value<
     // The reciprocal is at most 1 below 2^bits / count, so the estimate is short by at most 1.
     let remainder = emit.binary(Op::Sub, rest, emit.binary(Op::Mul, estimate, count));
     let is_short = emit.resize(emit.compare(IntPredicate::UGE, remainder, count), single);
-    emit.resize(emit.binary(Op::Add, estimate, is_short), long)
+    division.replace_uses_with(emit.resize(emit.binary(Op::Add, estimate, is_short), long));
+    division.erase();
 }

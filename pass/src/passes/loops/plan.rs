@@ -17,7 +17,7 @@ use crate::openmp::{Model, Runtime};
 /// How the iterations of a fused loop are shared out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Distribution {
-    /// Each iteration goes where clang sends it, but private state is no longer reset between a team's chunks.
+    /// Each iteration goes where clang sends it, but private state is not reset between a team's chunks.
     GridStride,
     /// A team has one chunk, which OpenMP allows whatever the program carries. Its threads take turns.
     ChunkForTeam,
@@ -45,6 +45,8 @@ pub struct LoopPlan<'c> {
     pub tile: Decision,
     /// Whether the loop is a `collapse` nest whose divisions become multiplications.
     pub reciprocals: bool,
+    /// Whether such a loop also gets a version for at most 2^31 iterations.
+    pub has_short_version: bool,
 }
 
 impl<'c> LoopPlan<'c> {
@@ -126,7 +128,18 @@ impl<'a, 'c> Planner<'a, 'c> {
         let reciprocals = !function.has_attribute("optnone")
             && Switch::Reciprocals.is_on()
             && !collapse::divisions(&work.body, work.counter).is_empty();
-        Ok(LoopPlan { work, fusion, distribution, ignores_threads, interleave, batch, tile, reciprocals })
+        let has_short_version = reciprocals && collapse::is_worth_copying(&work.body);
+        Ok(LoopPlan {
+            work,
+            fusion,
+            distribution,
+            ignores_threads,
+            interleave,
+            batch,
+            tile,
+            reciprocals,
+            has_short_version,
+        })
     }
 
     /// `expected` are the calls of the runtime that belong to the loop.

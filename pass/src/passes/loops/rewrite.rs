@@ -74,9 +74,9 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
         ask_for_default_schedule(module, work);
     }
     let emit = open_after(module, work.init.call);
-    let range = thread_range(&emit, plan);
+    let (range, exit) = (thread_range(&emit, plan), work.fini.block().expect("a call in a block"));
     let next = Emitter::at_entry(module, emit.function()).alloca(count_type(module, work), 8);
-    let start = emit.store(to_count(&emit, work, range.first), next);
+    emit.store(to_count(&emit, work, range.first), next);
     let multiply = |body: &[Block<'c>], bits: u32| {
         for division in collapse::divisions(body, work.counter).into_iter().filter(|_| plan.reciprocals) {
             collapse::replace(module, division, bits);
@@ -93,18 +93,22 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
             // Unrolling the loop over batches as well would cost registers and gain nothing.
             emit_loop(&emit, work, &body, &range, next, &batch).keep_loop_rolled();
         }
+    } else if plan.has_short_version {
+        // A thread may have only a few iterations, and those would not repay a long reciprocal.
+        let (short, long, body) = (emit.new_block(), emit.new_block(), clone_blocks(&work.body));
+        emit.branch_if(emit.compare(IntPredicate::ULE, range.end, module.i64(INT_RANGE)), short, long);
+        emit.continue_in(short);
+        multiply(&body, 32);
+        emit_loop(&emit, work, &body, &range, next, &range.strided(&emit, 1)).keep_loop_rolled();
+        emit.branch(exit);
+        emit.continue_in(long);
     }
     let latch = emit_loop(&emit, work, &work.body, &range, next, &range.strided(&emit, 1));
-    if plan.batches() {
-        multiply(&work.body, 64);
+    multiply(&work.body, 64);
+    if plan.batches() || plan.reciprocals {
         latch.keep_loop_rolled();
-    } else if plan.reciprocals {
-        let is_short = Emitter::before(module, start).compare(IntPredicate::ULE, range.end, module.i64(INT_RANGE));
-        for division in collapse::divisions(&work.body, work.counter) {
-            collapse::replace_if_short(module, division, is_short);
-        }
     }
-    emit.branch(work.fini.block().expect("a call in a block"));
+    emit.branch(exit);
     emit.function().remove_unreachable_blocks();
 
     if plan.whole_block() {

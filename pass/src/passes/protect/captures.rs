@@ -17,7 +17,6 @@ use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::captures::{Exposed, exposed_variables};
 use crate::openmp::kernel::Kernel;
-use crate::openmp::outside_calls::calls_any;
 use crate::openmp::runtime_use::user_callees;
 
 /// Moves the variables of the kernel's functions that lead to a region, and of the `others`. Only this kernel's main thread
@@ -50,21 +49,10 @@ pub fn share<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, others: impl Ite
     all_moved
 }
 
-/// Moves those of the functions that the `kernels` may reach by indirect calls, and those that they call. Any thread may run
-/// these, so their variables go on the heap.
-pub fn share_behind_pointers<'c>(library: &Library<'_, 'c>, kernels: &[Kernel<'c>], targets: &[Function<'c>]) {
-    let sequential = || user_callees(kernels.iter().map(|kernel| kernel.function));
-    if targets.is_empty() || !Switch::RepairCaptures.is_on() || !sequential().functions().any(calls_any(targets)) {
-        return;
-    }
-    for function in forking(&user_callees(targets.iter().copied())).functions() {
-        heap_homes::give(library, function, exposed_variables(library.module, function));
-    }
-}
-
-/// The same for these functions, which kernels of other files may call, and those that they call.
-pub fn share_exported<'c>(library: &Library<'_, 'c>, exported: Vec<Function<'c>>) {
-    let forking = forking(&user_callees(exported));
+/// Moves those of the functions that other files or indirect calls may reach, and of those that they call. Any thread may
+/// run these, so their variables go on the heap.
+pub fn share_entries<'c>(library: &Library<'_, 'c>, entries: Vec<Function<'c>>) {
+    let forking = forking(&user_callees(entries));
     for function in forking.functions().filter(|_| Switch::RepairCaptures.is_on()) {
         heap_homes::give_in_copy(library, function);
     }

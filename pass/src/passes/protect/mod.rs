@@ -22,14 +22,14 @@ mod stack_atomics;
 mod team_sizes;
 mod thread_states;
 
-use llvm::{Function, FunctionExt, Value};
+use llvm::{FunctionExt, Value};
 pub use small_blocks::protect_remaining as run_after_inlining;
 
 use crate::diagnostics::Switch;
 use crate::gpu::{Bitcode, Library, convergence};
 use crate::marks::Role;
 use crate::openmp::kernel::Kernel;
-use crate::openmp::outside_calls::{could_call, is_address_taken, is_exported, is_in_other_file};
+use crate::openmp::outside_calls::{is_address_taken, is_entry, is_in_other_file, is_indirect};
 use crate::openmp::runtime_use::user_callees;
 use crate::openmp::thread_states::leading_to;
 use crate::openmp::{Model, Runtime};
@@ -45,19 +45,18 @@ pub fn run(model: &Model) -> bool {
 
     convergence::mark_region_start(module);
     let forking: Vec<_> = leading_to(module, |call| Runtime::Parallel.is_called_by(call)).functions().collect();
-    let exported: Vec<_> = forking.iter().copied().filter(|&function| is_exported(function)).collect();
+    let entries: Vec<_> = forking.iter().copied().filter(|&function| is_entry(function)).collect();
     let behind_pointers: Vec<_> = forking.into_iter().filter(|&function| is_address_taken(function)).collect();
-    if !generic.is_empty() || !exported.is_empty() {
+    if !generic.is_empty() || !entries.is_empty() {
         let library = Library::open(module, Bitcode::Team);
         for &kernel in &generic {
-            if needs_team(kernel, &behind_pointers) {
-                protect_generic(&library, kernel, &behind_pointers);
+            if needs_team(kernel) {
+                protect_generic(&library, kernel);
             }
             recursion::keep_allocations(module, kernel);
         }
         // After the kernels have made their copies, whose variables have better homes.
-        captures::share_behind_pointers(&library, &generic, &behind_pointers);
-        captures::share_exported(&library, exported);
+        captures::share_entries(&library, entries);
     }
     // In a generic kernel, too, thread 0 alone reduces across teams.
     let across_teams = module.get_functions().filter(|&function| Role::of(function).is_some_and(Role::is_across_teams));
@@ -83,18 +82,18 @@ pub fn run(model: &Model) -> bool {
 }
 
 /// Whether other threads may come to run beside the main one. Otherwise OpenMPOpt has one thread run all of the kernel.
-fn needs_team<'c>(kernel: Kernel<'c>, behind_pointers: &[Function<'c>]) -> bool {
-    let needs = |call: Value<'c>| {
+fn needs_team(kernel: Kernel) -> bool {
+    let needs = |call: Value| {
         Runtime::Parallel.is_called_by(call)
             || Role::of_callee(call).is_some()
-            || could_call(call, behind_pointers)
+            || is_indirect(call)
             || call.callee().is_some_and(is_in_other_file)
     };
     user_callees([kernel.function]).functions().flat_map(FunctionExt::instructions).any(needs)
 }
 
 /// One kernel at a time, because giving it its own helpers changes which functions the next one has to itself.
-fn protect_generic<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, behind_pointers: &[Function<'c>]) {
+fn protect_generic<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>) {
     let mut own = kernel.own_functions();
     shared_helpers::isolate(library.module, &[kernel.function]);
     let is_optimised = !kernel.function.has_attribute("optnone");
@@ -104,6 +103,6 @@ fn protect_generic<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, behind_poi
         if is_optimised {
             own = spmd_only::allow_spmd(library, kernel, &lenders);
         }
-        races::guard(library, &own, &lenders, behind_pointers, needs_spmd);
+        races::guard(library, &own, &lenders, needs_spmd);
     }
 }

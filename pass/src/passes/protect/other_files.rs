@@ -8,9 +8,9 @@ use remarks::STATE_SHARED;
 
 use crate::analysis::{CallGraph, Link, referenced_globals};
 use crate::diagnostics::{Report, Switch};
-use crate::openmp::outside_calls::{is_exported, is_in_other_file};
+use crate::openmp::outside_calls::{is_entry, is_in_other_file, is_indirect};
 use crate::openmp::runtime::state;
-use crate::openmp::runtime_use::ignores_regions;
+use crate::openmp::runtime_use::{ignores_regions, is_provided};
 
 /// Gives whether the module changed. LLVM cannot fold such state, so files that keep to themselves are spared.
 pub fn share_state(module: &Module) -> bool {
@@ -19,8 +19,7 @@ pub fn share_state(module: &Module) -> bool {
     if variables.is_empty() || !Switch::RepairOtherFiles.is_on() {
         return false;
     }
-    let calls_out = || module.get_functions().filter(|&it| is_in_other_file(it)).find_map(|it| it.direct_calls().pop());
-    let Some(at) = calls_out().or_else(|| export_with_state(module).map(Value::from)) else { return false };
+    let Some(at) = call_out(module).or_else(|| entry_with_state(module).map(Value::from)) else { return false };
     module.report(
         STATE_SHARED,
         at,
@@ -30,12 +29,20 @@ pub fn share_state(module: &Module) -> bool {
     true
 }
 
-fn export_with_state<'c>(module: &Module<'c>) -> Option<Function<'c>> {
-    let exported = module.get_functions().filter(|&function| is_exported(function));
-    let code = CallGraph::below(exported, Link::Callback, |edge| !ignores_regions(&edge.to.name()));
+/// A call that may leave the file.
+fn call_out<'c>(module: &Module<'c>) -> Option<Value<'c>> {
+    let direct = module.get_functions().filter(|&it| is_in_other_file(it)).find_map(|it| it.direct_calls().pop());
+    let own = module.definitions().into_iter().filter(|function| !is_provided(&function.name()));
+    direct.or_else(|| own.flat_map(FunctionExt::instructions).find(|&call| is_indirect(call)))
+}
+
+/// A function that uses the state, and that another file may call.
+fn entry_with_state<'c>(module: &Module<'c>) -> Option<Function<'c>> {
+    let entries = module.get_functions().filter(|&function| is_entry(function));
+    let code = CallGraph::below(entries, Link::Callback, |edge| !ignores_regions(&edge.to.name()));
     let has_state = |&function: &Function<'c>| {
         referenced_globals([function]).into_iter().any(|global| state::PER_TEAM.contains(&global.name().as_str()))
     };
     let users = CallGraph::above(code.functions().filter(has_state), Link::Callback, |edge| code.contains(edge.from));
-    users.functions().find(|&function| is_exported(function))
+    users.functions().find(|&function| is_entry(function))
 }

@@ -6,8 +6,8 @@
 //! `totals[row] = sum; sum = Sum();` one could reset `sum` before another has copied it. Barriers at those places keep
 //! all threads on the same values.
 //!
-//! That covers the kernel's own functions. If any other writes beyond the stack, or an indirect call may lead to a
-//! reduction, the kernel stays generic.
+//! That covers the kernel's own functions. If any other writes beyond the stack, the kernel stays generic. So it does for
+//! an indirect call, which OpenMPOpt takes for no call at all if it knows of no callee.
 
 use std::collections::HashSet;
 
@@ -20,7 +20,7 @@ use crate::diagnostics::Report;
 use crate::gpu::{Hook, Hooks, Library};
 use crate::marks::Role;
 use crate::openmp::calls::ParallelCall;
-use crate::openmp::outside_calls::could_call;
+use crate::openmp::outside_calls::is_indirect;
 use crate::openmp::runtime_use::is_provided;
 use crate::openmp::writes::WriteAnalysis;
 
@@ -55,19 +55,13 @@ fn may_race<'c>(call: Value<'c>, callee: Function<'c>, analysis: &mut WriteAnaly
 
 /// `own` are the kernel's own functions. `needs_spmd` says that it works only if every thread runs its sequential code, and
 /// so fills its own stack.
-pub fn guard<'c>(
-    library: &Library<'_, 'c>,
-    own: &[Function<'c>],
-    lenders: &CallGraph<'c>,
-    behind_pointers: &[Function<'c>],
-    needs_spmd: bool,
-) {
+pub fn guard<'c>(library: &Library<'_, 'c>, own: &[Function<'c>], lenders: &CallGraph<'c>, needs_spmd: bool) {
     let code = || own.iter().flat_map(|function| function.instructions());
     let is_own: HashSet<_> = own.iter().copied().collect();
     let mut analysis = WriteAnalysis::default();
     let mut races = |call: Value<'c>| {
         let other = call.callee().filter(|callee| !is_own.contains(callee));
-        could_call(call, behind_pointers)
+        is_indirect(call)
             || other.is_some_and(|callee| lenders.contains(callee) || may_race(call, callee, &mut analysis))
     };
     let racing = code().find(|&call| !needs_spmd && races(call));

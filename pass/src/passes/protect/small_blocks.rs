@@ -15,7 +15,7 @@ use crate::diagnostics::{Report, Switch};
 use crate::gpu::homes::sequential_part;
 use crate::gpu::{block_size, define_helper, run_if, through_memory};
 use crate::openmp::Runtime;
-use crate::openmp::outside_calls::is_exported;
+use crate::openmp::outside_calls::is_entry;
 use crate::openmp::runtime::allocated_size;
 use crate::openmp::runtime_use::user_callees;
 
@@ -29,7 +29,7 @@ pub fn protect<'c>(module: &Module<'c>, user_code: &CallGraph<'c>) {
     let Some(allocate) = calls.first().and_then(|call| call.callee()) else { return };
     if allocate.get_first_basic_block().is_some() && Switch::RepairSmallBlocks.is_on() {
         module.report(SMALL_BLOCK_USES_HEAP, calls[0], MESSAGE);
-        let exported = user_callees(module.get_functions().filter(|&function| is_exported(function)));
+        let exported = user_callees(module.get_functions().filter(|&function| is_entry(function)));
         let is_lent = calls.iter().filter_map(|call| call.function()).any(|function| exported.contains(function));
         take_heap_if_small(module, allocate, if is_lent { WARP_SIZE } else { MAX_THREADS });
     }
