@@ -22,9 +22,13 @@ INLINE void announce(void *region, u32 threads, u32 level) {
 
 // Gives whether the region is still for the runtime to start. `wanted` is all ones if there is no clause.
 extern "C" bool ENTRY(run_ragged_team)(u32 condition, u32 wanted, void *region, void **captures, u64 count) {
+  if (!isMainThread() || !condition || peek(HOOK(runtime_team_variables)() + Level) != 0 ||
+      peek(HOOK(runtime_has_thread_states)()))
+    return true;
+  if (const u32 set = peek(HOOK(runtime_team_variables)() + ThreadsSet); set != 0 && wanted == ~0u)
+    wanted = set;
   const u32 threads = min(wanted, blockSize() - WarpSize);
-  if (!isMainThread() || !condition || threads == 1 || threads % WarpSize == 0 ||
-      peek(HOOK(runtime_team_variables)() + Level) != 0 || peek(HOOK(runtime_has_thread_states)()))
+  if (threads == 1 || threads % WarpSize == 0)
     return true;
   for (u64 at = 0; at < count; at++)
     HOOK(mailbox)()[at] = captures[at];

@@ -271,7 +271,7 @@ CONSTANT u32 ***HOOK(runtime_thread_states)();
 char ENTRY(is_spmd)() { return *HOOK(runtime_spmd_flag)() != 0; }
 
 // The words of the runtime's `ICVStateTy`.
-enum ControlVariable { Level = 1, ActiveLevel, ScheduleKind = __clang_major__ < 18 ? 4 : 5, ScheduleChunk };
+enum ControlVariable { ThreadsSet, Level, ActiveLevel, ScheduleKind = __clang_major__ < 18 ? 4 : 5, ScheduleChunk };
 
 // The loads are volatile, or OpenMPOpt may conclude that the workers of a generic kernel never see the main thread's
 // stores, and fold the team's size to 1.

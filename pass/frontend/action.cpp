@@ -132,7 +132,7 @@ private:
     if (auto *Loop = dyn_cast<OMPLoopDirective>(&Directive); Loop && Use.Reduces)
       repairLastValues(*Loop);
     if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
-      repairTarget(Directive);
+      repairTarget(Directive, All);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)
@@ -157,7 +157,9 @@ private:
       finishDependentCounters(Here, Loop);
   }
 
-  void repairTarget(OMPExecutableDirective &Target) {
+  void repairTarget(OMPExecutableDirective &Target, const Items &All) {
+    llvm::for_each(All, [&](const Item &Each) { refuseBitField(Here, Each); });
+    copyMembersByDefault(Here.context(), Target);
     mapMembersWithObject(Here.context(), Target);
     passLinkedVariables(Here.context(), Target);
     if (Use.IsDevice)

@@ -60,25 +60,25 @@ inline void captureByReference(ASTContext &Context, OMPExecutableDirective &Dire
     renameKernel(Directive);
 }
 
-// Makes `this` the first parameter of a kernel, so that the runtime maps it before the others.
-inline void captureObjectFirst(ASTContext &Context, OMPExecutableDirective &Target, Expr &This) {
-  auto &Task = *cast<CapturedStmt>(Target.getAssociatedStmt());
-  auto &Region = *cast<CapturedStmt>(Task.getCapturedStmt());
-  if (Region.capture_begin()->capturesThis())
-    return;
+// Gives the region to use in place of this one. It captures `this` first, or with no `This` not at all.
+inline CapturedStmt *withObject(ASTContext &Context, CapturedStmt &Region, Expr *This) {
   auto &Record = *const_cast<RecordDecl *>(Region.getCapturedRecordDecl());
   const SmallVector<FieldDecl *> Fields(Record.fields());
-  SmallVector<CapturedStmt::Capture> Captures{{This.getExprLoc(), CapturedStmt::VCK_This}};
-  SmallVector<Expr *> Values{&This};
-  addField(Context, Record, This.getExprLoc(), This.getType());
+  SmallVector<CapturedStmt::Capture> Captures;
+  SmallVector<Expr *> Values;
+  if (This) {
+    Captures.emplace_back(This->getExprLoc(), CapturedStmt::VCK_This), Values.push_back(This);
+    addField(Context, Record, This->getExprLoc(), This->getType());
+  } else if (auto *Inner = dyn_cast<CapturedStmt>(Region.getCapturedStmt())) {
+    setCode(Region, withObject(Context, *Inner, nullptr));
+  }
   for (auto [Capture, Field, Value] : llvm::zip(Region.captures(), Fields, Region.capture_inits())) {
     Record.removeDecl(Field);
     if (!Capture.capturesThis())
       Captures.push_back(Capture), Values.push_back(Value), Record.addDecl(Field);
   }
-  setCode(Task, CapturedStmt::Create(Context, Region.getCapturedStmt(), Region.getCapturedRegionKind(), Captures,
-                                     Values, Region.getCapturedDecl(), &Record));
-  renameKernel(Target);
+  return CapturedStmt::Create(Context, Region.getCapturedStmt(), Region.getCapturedRegionKind(), Captures, Values,
+                              Region.getCapturedDecl(), &Record);
 }
 
 // Takes variables out of the `firstprivate` clause that clang adds for the scalars that a target region names.

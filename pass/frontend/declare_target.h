@@ -2,6 +2,7 @@
 #pragma once
 
 #include "globals.h"
+#include "maps.h"
 
 namespace warpfold {
 
@@ -37,16 +38,24 @@ inline void passOriginal(const Place &Here, Nest Around, const Item &Each) {
 }
 
 // A kernel has a parameter for a `link` variable that it captures, but clang passes none if a `map` clause names that
-// variable. Such a clause is now filed under another, so the capture is mapped as well.
+// variable. The clause now maps it like any other, and a second one lets the device's code find it by name.
 inline void passLinkedVariables(ASTContext &Context, OMPExecutableDirective &Target) {
+  SmallVector<MapPath> Linked;
   for (const OMPMapClause *Clause : Target.getClausesOfKind<OMPMapClause>())
-    for (ValueDecl *const &Mapped : Clause->all_decls())
-      if (const VarDecl *Global = asDeclareTarget(Mapped);
-          Global && OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(Global) == OMPDeclareTargetDeclAttr::MT_Link &&
-          Target.getCapturedStmt(OMPD_target)->capturesVariable(Global))
-        const_cast<ValueDecl *&>(Mapped) =
-            VarDecl::Create(Context, Mapped->getDeclContext(), Global->getLocation(), Global->getLocation(),
-                            Global->getIdentifier(), Global->getType(), nullptr, SC_Extern);
+    for (const auto &[Mapped, Path, Mapper] : Clause->component_lists()) {
+      const VarDecl *Global = asDeclareTarget(Mapped);
+      if (!Global ||
+          OMPDeclareTargetDeclAttr::isDeclareTargetDeclaration(Global) != OMPDeclareTargetDeclAttr::MT_Link ||
+          !Target.getCapturedStmt(OMPD_target)->capturesVariable(Global))
+        continue;
+      Linked.emplace_back(Path);
+      auto *Plain =
+          VarDecl::Create(Context, Context.getTranslationUnitDecl(), Global->getLocation(), Global->getLocation(),
+                          Global->getIdentifier(), Global->getType(), nullptr, SC_Extern);
+      const_cast<MapStep &>(Path.back()) = MapStep(Path.back().getAssociatedExpression(), Plain, false);
+    }
+  for (const MapPath &Path : Linked)
+    addMap(Context, Target, Path, OMPC_MAP_alloc);
 }
 
 // A reduction that is not outlined folds into the global variable, unless the region around it has captured that.

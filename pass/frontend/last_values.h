@@ -12,11 +12,15 @@ inline void mapLastValues(ASTContext &Context, OMPLoopDirective &Loop) {
     if (isa_and_nonnull<OMPLastprivateClause, OMPLinearClause>(Clause))
       for (Stmt *Item : Clause->children()) {
         const ValueDecl *Variable = named(Item);
-        if (!Variable || Variable->getType().getNonReferenceType()->isPointerType() || isMapped(Loop, Variable))
+        if (!Variable || isMapped(Loop, Variable))
           continue;
-        // What is `firstprivate` too would get a copy that only goes to the device.
-        if (lists<OMPFirstprivateClause>(Loop, Variable) && !isa<OMPCapturedExprDecl>(Variable))
-          addMap(Context, Loop, *cast<Expr>(Item), *cast<DeclRefExpr>(Item)->getDecl());
+        // A pointer whose first value counts must go on being translated.
+        const bool IsFirst = lists<OMPFirstprivateClause>(Loop, Variable);
+        if (Variable->getType().getNonReferenceType()->isPointerType() && (IsFirst || isa<OMPLinearClause>(Clause)))
+          continue;
+        // Clang would make a copy that only goes to the device.
+        if (IsFirst)
+          addMap(Context, Loop, {MapStep(cast<Expr>(Item), cast<DeclRefExpr>(Item)->getDecl(), false)});
         captureByReference(Context, Loop, Variable);
       }
 }

@@ -11,16 +11,29 @@ inline bool isMapped(const OMPExecutableDirective &Directive, const ValueDecl *V
   });
 }
 
-// Maps a whole variable, or a member of `this`, both ways.
-inline void addMap(ASTContext &Context, OMPExecutableDirective &Target, Expr &Item, ValueDecl &Named) {
-  const SourceLocation At = Item.getExprLoc();
-  const OMPClauseMappableExprCommon::MappableComponent Whole(&Item, &Named, false);
+using MapStep = OMPClauseMappableExprCommon::MappableComponent;
+using MapPath = OMPClauseMappableExprCommon::MappableExprComponentList;
+
+// A path leads from a list item back to its variable, or to a member of `this`.
+inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMPMapClauseKind Kind) {
+  SmallVector<Expr *> Items;
+  SmallVector<ValueDecl *> Variables;
+  for (const MapPath &Path : Paths) {
+    ValueDecl *const Named = Path.back().getAssociatedDeclaration();
+    Items.push_back(Path.front().getAssociatedExpression());
+    Variables.push_back(isa<FieldDecl>(Named) ? nullptr : Named);
+  }
+  const SourceLocation At = Items[0]->getExprLoc();
   const SmallVector<OpenMPMapModifierKind> Modifiers(NumberOfOMPMapClauseModifiers, OMPC_MAP_MODIFIER_unknown);
+  return OMPMapClause::Create(Context, {At, At, At}, Items, Variables, Paths, SmallVector<Expr *>(Items.size()),
+                              nullptr, Modifiers, SmallVector<SourceLocation>(Modifiers.size()), {}, {}, Kind, false,
+                              At);
+}
+
+inline void addMap(ASTContext &Context, OMPExecutableDirective &Target, const MapPath &Path,
+                   OpenMPMapClauseKind Kind = OMPC_MAP_tofrom) {
   SmallVector<OMPClause *> Clauses(Target.clauses());
-  Clauses.push_back(OMPMapClause::Create(Context, {At, At, At}, {&Item}, {isa<FieldDecl>(Named) ? nullptr : &Named},
-                                         {OMPClauseMappableExprCommon::MappableExprComponentList{Whole}}, {nullptr},
-                                         nullptr, Modifiers, SmallVector<SourceLocation>(Modifiers.size()), {}, {},
-                                         OMPC_MAP_tofrom, false, At));
+  Clauses.push_back(createMap(Context, Path, Kind));
   // No directive has more expressions than this one.
   const auto *Loop = dyn_cast<OMPLoopDirective>(&Target);
   OMPChildren *Parts = partsOf(*OMPTargetTeamsDistributeParallelForDirective::CreateEmpty(

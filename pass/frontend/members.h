@@ -3,7 +3,8 @@
 //
 // Such a member goes by a reference, which clang maps as a variable of its own. Other members of `this` share one block
 // on the device. If that block covers the member, the runtime either finds the member present and never copies it, or
-// cannot place the block around it. So the object is now mapped first, and the member with it.
+// cannot place the block around it. So the object is now mapped first and the member with it, or not at all if the
+// kernel needs nothing else of it.
 #pragma once
 
 #include "captures.h"
@@ -18,14 +19,11 @@ inline MemberExpr *memberBehind(const ValueDecl *Variable) {
   return Member && isa<CXXThisExpr>(Member->getBase()->IgnoreParenCasts()) ? Member : nullptr;
 }
 
-// What the `map` clauses make of the object.
+// What the clauses make of the object.
 class ObjectBlock {
 public:
   explicit ObjectBlock(const OMPExecutableDirective &Target) {
-    for (const OMPMapClause *Clause : Target.getClausesOfKind<OMPMapClause>())
-      for (const auto &[Variable, Path, Mapper] : Clause->component_lists())
-        if (!Variable)
-          add(Path);
+    addAll<OMPMapClause>(Target), addAll<OMPIsDevicePtrClause>(Target), addAll<OMPHasDeviceAddrClause>(Target);
   }
 
   bool isEmpty() const { return Members.empty() && !IsWhole; }
@@ -46,6 +44,13 @@ private:
   // A single member gets a block only if the clause goes through a pointer or takes a section.
   bool IsGroup = false;
 
+  template <class Clause> void addAll(const OMPExecutableDirective &Target) {
+    for (const Clause *Each : Target.getClausesOfKind<Clause>())
+      for (const auto &[Variable, Path, Mapper] : Each->component_lists())
+        if (!Variable)
+          add(Path);
+  }
+
   void add(OMPClauseMappableExprCommon::MappableExprComponentListRef Path) {
     const auto *Member = dyn_cast_or_null<FieldDecl>(Path.back().getAssociatedDeclaration());
     Member ? Members.push_back(Member) : void(IsWhole = true);
@@ -57,9 +62,22 @@ private:
   }
 };
 
+inline bool namesThis(const Stmt *Code) {
+  return Code && (isa<CXXThisExpr>(Code) || llvm::any_of(Code->children(), namesThis));
+}
+
+// Clang captures `this` for a member even where it then uses the reference.
+inline bool needsObject(const OMPExecutableDirective &Target) {
+  return namesThis(Target.getRawStmt()) || llvm::any_of(Target.clauses(), [](const OMPClause *Clause) {
+           const auto *Update = OMPClauseWithPostUpdate::get(Clause);
+           return llvm::any_of(Clause->children(), namesThis) || (Update && namesThis(Update->getPostUpdateExpr()));
+         });
+}
+
 inline void mapMembersWithObject(ASTContext &Context, OMPExecutableDirective &Target) {
   const ObjectBlock Block(Target);
-  const CapturedStmt &Region = *Target.getCapturedStmt(OMPD_target);
+  auto &Task = *cast<CapturedStmt>(Target.getAssociatedStmt());
+  auto &Region = *cast<CapturedStmt>(Task.getCapturedStmt());
   // With no clause for it, the object is mapped whole and both ways.
   const bool IsImplicit =
       Block.isEmpty() && llvm::any_of(Region.captures(), std::mem_fn(&CapturedStmt::Capture::capturesThis));
@@ -68,18 +86,49 @@ inline void mapMembersWithObject(ASTContext &Context, OMPExecutableDirective &Ta
     const VarDecl *Reference = Capture.capturesVariable() ? Capture.getCapturedVar() : nullptr;
     MemberExpr *Member = memberBehind(Reference);
     auto *Named = Member ? dyn_cast<FieldDecl>(Member->getMemberDecl()) : nullptr;
-    if (!Named || Named->getType()->isReferenceType() ||
-        (lists<OMPFirstprivateClause>(Target, Reference) && !lists<OMPLastprivateClause>(Target, Reference)))
+    const bool IsLast = lists<OMPLastprivateClause>(Target, Reference);
+    if (!Named || Named->getType()->isReferenceType() || Named->isBitField() ||
+        (lists<OMPFirstprivateClause>(Target, Reference) && !IsLast))
       continue;
     Expr *This = Member->getBase()->IgnoreParenCasts();
     if (!IsImplicit && !Block.covers(Named, *This->getType()->getPointeeCXXRecordDecl()))
       continue;
     Object = This;
-    if (!IsImplicit && !Block.maps(Named) && !Named->getType()->isPointerType())
-      addMap(Context, Target, *Member, *Named);
+    if (!IsImplicit && !Block.maps(Named) && (IsLast || !Named->getType()->isPointerType()))
+      addMap(Context, Target, {MapStep(Member, Named, false)});
   }
-  if (Object)
-    captureObjectFirst(Context, Target, *Object);
+  const bool IsUnused = Object && IsImplicit && !needsObject(Target);
+  if (IsUnused || (Object && !Region.capture_begin()->capturesThis())) {
+    setCode(Task, withObject(Context, Region, IsUnused ? nullptr : Object));
+    renameKernel(Target);
+  }
+}
+
+// Under `defaultmap(firstprivate)` clang does not copy the members that the kernel names. The object is no variable of
+// that category, and is mapped both ways.
+inline void copyMembersByDefault(ASTContext &Context, OMPExecutableDirective &Target) {
+  const auto coversMembers = [](const OMPDefaultmapClause *Clause) {
+    return Clause->getDefaultmapModifier() == OMPC_DEFAULTMAP_MODIFIER_firstprivate &&
+           !llvm::is_contained({OMPC_DEFAULTMAP_scalar, OMPC_DEFAULTMAP_pointer}, Clause->getDefaultmapKind());
+  };
+  if (llvm::none_of(Target.getClausesOfKind<OMPDefaultmapClause>(), coversMembers))
+    return;
+  for (OMPClause *&Clause : partsOf(Target)->getClauses())
+    if (auto *Map = dyn_cast_or_null<OMPMapClause>(Clause);
+        Map && Map->isImplicit() && llvm::is_contained(Map->all_decls(), nullptr)) {
+      SmallVector<MapPath> Paths;
+      for (const auto &[Variable, Path, Mapper] : Map->component_lists())
+        Paths.emplace_back(Path);
+      Clause = createMap(Context, Paths, OMPC_MAP_tofrom);
+    }
+}
+
+// OpenMP maps the item of such a directive, and a bit-field cannot be mapped.
+inline void refuseBitField(const Place &Here, const Item &Each) {
+  const auto *Copy = dyn_cast_or_null<OMPCapturedExprDecl>(Each.whole());
+  if (Copy && Copy->getInit()->getSourceBitField())
+    Here.refuse(Each.Original->getExprLoc(),
+                "a target directive cannot reduce a bit-field; use a local variable [WF160]");
 }
 
 } // namespace warpfold

@@ -17,6 +17,7 @@ constexpr int MostDevices = 64;
 // One slot for each launch in flight.
 constexpr u32 Slots = 64, SlotBytes = contract::STAGING_SLOT_BYTES;
 constexpr u32 RememberedObjects = 31;
+constexpr u64 DeviceAlignment = 256;
 
 struct {
   int (*PointerAttribute)(void *, int, void *);
@@ -179,8 +180,9 @@ INLINE void stage(Launch &L, KernelArguments &A, const Variable *Variables, int 
   u64 Used = 0;
   for (const Variable *V = Variables; V->Members[0]; V++) {
     const u32 I = V->Entry;
-    // A type's alignment divides its size.
-    const u64 Bytes = A.Sizes[I], Alignment = Bytes & -Bytes, Start = (Used + Alignment - 1) & -Alignment;
+    // The copy is aligned as the variable is, up to what an allocation on the device would give.
+    const u64 Address = u64(A.Begins[I]) | DeviceAlignment, Alignment = Address & -Address;
+    const u64 Bytes = A.Sizes[I], Start = (Used + Alignment - 1) & -Alignment;
     const bool Suits = V->MostTrips ? A.TripCount <= V->MostTrips : A.Bases[I] == A.Begins[I];
     if (!Suits || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] || isReferredTo(A, I) ||
         mayBePresent(L, *V, A.Begins[I], Number))

@@ -16,5 +16,11 @@ int main(int count, char **words) {
   NEST(omp target teams distribute collapse(3) lastprivate(i, j, k), j, 6, 6);
   NEST(omp target simd collapse(3) lastprivate(i, j, k), i, 6, 7);
   NEST(omp target teams loop collapse(3) lastprivate(i, j, k), 1, 6, 7);
+
+#pragma omp target teams distribute parallel for map(i, j) collapse(2) lastprivate(i, j)
+  for (i = 0; i < 10 * n; i++)
+    for (j = 0; j <= i; j++)
+      ;
+  CHECK(i, 40), CHECK(j, 40);
   return verdict();
 }

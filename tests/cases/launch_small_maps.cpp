@@ -59,6 +59,12 @@ int main() {
   }
   CHECK(kept, 2);
 
+  // A copy is aligned as its variable is, whatever its size.
+  alignas(16) char bytes[11] = {};
+#pragma omp target map(from : kept) map(to : bytes)
+  kept = 1, kept = *reinterpret_cast<volatile long *>(bytes) + 5;
+  CHECK(kept, 5);
+
   // Threads that map one array at once keep each other's elements.
   int parts[4] = {};
 #pragma omp parallel for num_threads(4)

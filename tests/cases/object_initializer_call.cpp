@@ -1,6 +1,7 @@
 // With `initializer(f(&omp_priv))` each copy is constructed once: before `f` runs, unless `f` does it.
 // warpfold-check: flags -std=c++20
 #include "parts/check.h"
+#include <ctime>
 #include <memory>
 #include <new>
 
@@ -38,7 +39,34 @@ template <int Kind> void run(bool onDevice) {
   CHECK(one.sum, 705), CHECK(two[0].sum, 5), CHECK(two[1].sum, 705), CHECK(alive, before);
 }
 
+// No constructor of these can run on the device.
+struct Stamped {
+  long sum;
+  Stamped() : sum(time(nullptr) < 0) {}
+};
+template <class T> struct Holder {
+  T held;
+  Holder() : held() {}
+  explicit Holder(T held) : held(held) {}
+};
+struct Sum {
+  long sum;
+  explicit Sum(long sum) : sum(sum) {}
+};
+static void reset(long &sum) { sum = 0; }
+static void fill(Stamped *stamped) { reset(stamped->sum); }
+static void fill(Holder<Sum> *holder) { reset(holder->held.sum); }
+#pragma omp declare reduction(+ : Stamped : omp_out.sum += omp_in.sum) initializer(fill(&omp_priv))
+#pragma omp declare reduction(+ : Holder<Sum> : omp_out.held.sum += omp_in.held.sum) initializer(fill(&omp_priv))
+
 int main() {
+  Stamped stamped;
+  Holder<Sum> holder(Sum(1));
+#pragma omp target teams distribute parallel for reduction(+ : stamped, holder)
+  for (int i = 0; i < 100; i++)
+    stamped.sum += i, holder.held.sum++;
+  CHECK(stamped.sum, 4950), CHECK(holder.held.sum, 101);
+
   for (const bool onDevice : {true, false})
     run<0>(onDevice), run<1>(onDevice), run<2>(onDevice);
   return verdict();

@@ -23,5 +23,15 @@ int main() {
       total += i;
   }
   CHECK(total, 4951);
+
+  long seen = 0;
+#pragma omp target map(to : total, step) map(seen)
+  {
+#pragma omp parallel for reduction(+ : total, step)
+    for (int i = 0; i < 10; i++)
+      total++, step++;
+    seen = total + scaled(1000);
+  }
+  CHECK(seen, 16961), CHECK(total, 4951);
   return verdict();
 }

@@ -1,5 +1,6 @@
 // A member that a combined target directive reduces comes back, whatever else of its object is mapped.
 #include "parts/check.h"
+#include <omp.h>
 
 struct Left {
   int pad[3] = {};
@@ -69,6 +70,19 @@ struct Plain {
       sum += step;
   }
 
+  void oneOfTwoPresent() {
+#pragma omp target data map(other)
+#pragma omp target teams distribute parallel for reduction(+ : other) lastprivate(sum)
+    for (int i = 0; i < 10; i++)
+      sum = i, other++;
+  }
+
+  void firstAndLast() {
+#pragma omp target parallel for firstprivate(sum) lastprivate(sum, heap) defaultmap(firstprivate)
+    for (int i = 0; i < 10; i++)
+      sum += i == 9 ? step + offset : 0, heap = nullptr;
+  }
+
   void whilePresent() {
 #pragma omp target data map(this[0 : 1])
     {
@@ -78,7 +92,23 @@ struct Plain {
   }
 };
 
+struct OnDevice {
+  int *cells = static_cast<int *>(omp_target_alloc(64 * sizeof(int), omp_get_default_device()));
+  long sum = 1;
+  int length = 64;
+
+  void run() {
+#pragma omp target teams distribute parallel for is_device_ptr(cells) reduction(+ : sum)
+    for (int i = 0; i < length; i++)
+      sum += cells[i] = 2;
+  }
+};
+
 int main() {
+  OnDevice onDevice;
+  onDevice.run();
+  CHECK(onDevice.sum, 129);
+
   Derived derived;
   derived.acrossBases();
   CHECK(derived.total, 4955), CHECK(derived.own, 407), CHECK(derived.count, 101), CHECK(derived.last, 99);
@@ -101,5 +131,9 @@ int main() {
   plain.sum = 0;
   plain.whilePresent();
   CHECK(plain.sum, 235), CHECK(plain.heap == heap, true);
+  plain.oneOfTwoPresent();
+  CHECK(plain.sum, 9), CHECK(plain.other, 22);
+  plain.firstAndLast();
+  CHECK(plain.sum, 22), CHECK(plain.heap == nullptr, true);
   return verdict();
 }

@@ -56,6 +56,16 @@ static void inGenericKernels() {
 #pragma omp parallel num_threads(5) reduction(+ : counts[2])
     counts[2] += omp_get_level();
   }
+  for (const int wanted : {1, 5, 32}) {
+    int count = 0;
+#pragma omp target teams num_teams(1) thread_limit(100) map(count)
+    {
+      omp_set_num_threads(wanted);
+#pragma omp parallel reduction(+ : count)
+      count++;
+    }
+    CHECK(count, wanted);
+  }
   CHECK(counts[0], 40 * 104), CHECK(counts[1], 40), CHECK(counts[2], 14);
 }
 

@@ -6,6 +6,7 @@
 // RUN: not %omp_ir %wf -DSCAN %s 2>&1 | FileCheck %s --check-prefix=SCAN
 // RUN: not %omp_ir %wf -DLAMBDA %s 2>&1 | FileCheck %s --check-prefix=LAMBDA
 // RUN: not %omp_ir %wf -DPRIVATE %s 2>&1 | FileCheck %s --check-prefix=PRIVATE
+// RUN: not %omp_ir %wf -DBITS %s 2>&1 | FileCheck %s --check-prefix=BITS
 // RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
 // RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}
 
@@ -35,7 +36,7 @@ void device(int *a, int **rows, int n) {
       global++;
 #elif MASKED
     // MASKED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: this clang cannot compile 'masked taskloop'{{.*}} [WF160]
-#pragma omp masked taskloop reduction(+ : n)
+#pragma omp masked taskloop
     for (int i = 0; i < 9; i++)
       n++;
 #elif LOOP
@@ -53,6 +54,17 @@ void device(int *a, int **rows, int n) {
 #endif
   }
 }
+
+#ifdef BITS
+struct Packed {
+  int count : 9;
+  void add() {
+    // BITS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: a target directive cannot reduce a bit-field{{.*}} [WF160]
+#pragma omp target parallel reduction(+ : count) map(this[0 : 1])
+    count++;
+  }
+};
+#endif
 
 #ifdef LAMBDA
 #pragma omp begin declare target

@@ -64,7 +64,7 @@ pub fn reduction_variables<'c>(
             !uses.elsewhere,
             "the region uses it outside the final fold, as an initializer that reads 'omp_orig' does",
         )?;
-        let end = end_in_slot(slot_bytes, bytes);
+        let end = slot_bytes + bytes;
         require(end <= STAGING_SLOT_BYTES && entry < MOST_ENTRIES, "the construct has too many variables")?;
         slot_bytes = end;
         let is_on_stack = launch.on_stack.contains_key(&entry);
@@ -83,11 +83,6 @@ pub fn reduction_variables<'c>(
 
 fn is_plain_tofrom(map_type: i64) -> bool {
     map_type & !(MAP_ALWAYS | MAP_IMPLICIT) == MAP_TO | MAP_FROM | MAP_PARAMETER
-}
-
-/// The runtime aligns a variable to the largest power of two that divides its size, which is not 0.
-fn end_in_slot(used: u64, bytes: u64) -> u64 {
-    used.next_multiple_of(1 << bytes.trailing_zeros()) + bytes
 }
 
 /// The IR does not give the variable's type. But its private copy is one of the locals of its size in `folder`, unless
@@ -176,11 +171,6 @@ impl<'c> Uses<'c> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_variable_is_aligned_by_its_size() {
-        assert_eq!([end_in_slot(0, 4), end_in_slot(4, 8), end_in_slot(4, 24), end_in_slot(1, 3)], [4, 16, 32, 4]);
-    }
 
     #[test]
     fn members_are_those_of_every_local_of_the_size() {

@@ -34,10 +34,11 @@ fn ragged_starts<'c>(model: &Model<'_, 'c>) -> Vec<Value<'c>> {
         user_callees(model.kernels().iter().filter(has_ragged_limit).map(|kernel| kernel.function))
             .functions()
             .collect();
+    let may_be_set = !Runtime::SetControl.calls(model.module).is_empty();
     let may_be_ragged = |&call: &Value<'c>| {
         let (Some(start), Some(function)) = (ParallelCall::of(call), call.function()) else { return false };
         !model.kernel_of(function).is_some_and(|kernel| kernel.spmd)
-            && (start.threads.as_int().is_none_or(is_ragged) || limited.contains(&function))
+            && (start.threads.as_int().is_none_or(is_ragged) || may_be_set || limited.contains(&function))
     };
     Runtime::Parallel.calls(model.module).into_iter().filter(may_be_ragged).collect()
 }

@@ -11,14 +11,14 @@
 //! ```
 
 use itertools::Itertools;
-use llvm::{Block, BlockExt, Dominators, Function, FunctionExt, Module, Op, Value};
+use llvm::{Block, BlockExt, Dominators, Emitter, Function, FunctionExt, Module, Op, Value};
 
 use crate::analysis::{Pointers, branch_condition, loaded_from, only};
 use crate::gpu::homes::{Home, Lifetime};
-use crate::gpu::{Bitcode, Library, homes};
+use crate::gpu::{Bitcode, Library, barrier, homes};
 use crate::openmp::calls::StaticInit;
 use crate::openmp::lifetime::{manages_storage, start_of_life};
-use crate::openmp::private_copy::alignment_for;
+use crate::openmp::private_copy::{alignment_for, writes_to};
 use crate::openmp::region::Region;
 use crate::openmp::runtime::{ALLOCATION_ALIGN, allocated_size};
 use crate::openmp::worksharing::asks_for_last_iteration;
@@ -48,6 +48,11 @@ pub fn run(model: &Model) -> bool {
             }
             None => continue,
         };
+        // Every thread may read it back, as when a loop finds a counter's last value.
+        for write in writes_to(variable) {
+            barrier(&Emitter::before(module, write));
+            barrier(&Emitter::before(module, write.next().expect("not a terminator")));
+        }
         homes::share_team_variable(module, variable, address);
     }
     true
