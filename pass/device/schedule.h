@@ -1,12 +1,12 @@
-// Deals out a static loop among all threads of the block, as the runtime would if it knew of their region.
+// Deals out a static loop among the first threads of the block, as the runtime would if it knew of their region.
 #pragma once
 
 #include "team.h"
 
 // On entry the bounds are the whole loop's, and on return those of this thread's first chunk. A `chunk` of 0 gives each
 // thread one run of iterations. Clang counts iterations from 0, so the arithmetic also suits a signed counter.
-template <class T> INLINE void shareLoop(u32 *isLast, T *lower, T *upper, T *stride, T chunk) {
-  const T thread = threadId(), threads = blockSize(), length = *upper - *lower + 1;
+template <class T> INLINE void shareLoop(u32 *isLast, T *lower, T *upper, T *stride, T chunk, T threads) {
+  const T thread = threadId(), length = *upper - *lower + 1;
   if (chunk != 0) {
     *isLast = (length - 1) / chunk % threads == thread;
     *lower += thread * chunk;
@@ -21,11 +21,11 @@ template <class T> INLINE void shareLoop(u32 *isLast, T *lower, T *upper, T *str
   *upper = *lower + chunk - 1;
 }
 
-extern "C" void ENTRY(share_loop_32)(u32 *isLast, u32 *lower, u32 *upper, u32 *stride, u32 chunk) {
-  shareLoop(isLast, lower, upper, stride, chunk);
+extern "C" void ENTRY(share_loop_32)(u32 *isLast, u32 *lower, u32 *upper, u32 *stride, u32 chunk, u32 threads) {
+  shareLoop(isLast, lower, upper, stride, chunk, threads);
 }
-extern "C" void ENTRY(share_loop_64)(u32 *isLast, u64 *lower, u64 *upper, u64 *stride, u64 chunk) {
-  shareLoop(isLast, lower, upper, stride, chunk);
+extern "C" void ENTRY(share_loop_64)(u32 *isLast, u64 *lower, u64 *upper, u64 *stride, u64 chunk, u32 threads) {
+  shareLoop<u64>(isLast, lower, upper, stride, chunk, threads);
 }
 
 // Whether this thread gets the last of a loop's chunks. A `simd` modifier has the runtime enlarge them.

@@ -103,6 +103,7 @@ struct Launch {
   u64 Staged;
   // An object that is entered once the launch has run.
   u64 Entering;
+  // Null until the construct's lists have been copied.
   char **OwnBases;
 
   // Copies of two of the construct's lists follow.
@@ -174,9 +175,27 @@ INLINE bool isReferredTo(const KernelArguments &A, u32 I) {
   return false;
 }
 
-INLINE void stage(Launch &L, KernelArguments &A, const Variable *Variables, int Number) {
-  char **Bases = L.bases();
-  i64 *Types = L.types(A.Count);
+// Hands the kernel an address for entry I, of which libomptarget then takes no notice.
+INLINE void passDirectly(Launch &L, const KernelArguments &A, u32 I, char *Begin) {
+  if (!L.OwnBases) {
+    L.OwnBases = A.Bases;
+    __builtin_memcpy(L.bases(), A.Bases, A.Count * sizeof *A.Bases);
+    __builtin_memcpy(L.types(A.Count), A.Types, A.Count * sizeof *A.Types);
+  }
+  L.bases()[I] = Begin - (A.Begins[I] - A.Bases[I]);
+  L.types(A.Count)[I] = contract::MAP_PARAMETER | contract::MAP_LITERAL;
+}
+
+// For a pointer with no section, libomptarget would do no more than this, but takes microseconds over it.
+INLINE void translatePointers(Launch &L, const KernelArguments &A, int Number) {
+  for (u32 I = 0; I < A.Count; I++)
+    if (A.Types[I] == (contract::MAP_PARAMETER | contract::MAP_IMPLICIT) && !A.Sizes[I] && A.Begins[I] &&
+        !(A.Mappers && A.Mappers[I]))
+      if (void *OnDevice = omp_get_mapped_ptr(A.Begins[I], Number))
+        passDirectly(L, A, I, static_cast<char *>(OnDevice));
+}
+
+INLINE void stage(Launch &L, const KernelArguments &A, const Variable *Variables, int Number) {
   u64 Used = 0;
   for (const Variable *V = Variables; V->Members[0]; V++) {
     const u32 I = V->Entry;
@@ -187,29 +206,19 @@ INLINE void stage(Launch &L, KernelArguments &A, const Variable *Variables, int 
     if (!Suits || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] || isReferredTo(A, I) ||
         mayBePresent(L, *V, A.Begins[I], Number))
       continue;
-    if (!L.Slot) {
-      if (!(L.Slot = takeSlot(*L.D)))
-        return;
-      __builtin_memcpy(Bases, A.Bases, A.Count * sizeof *Bases);
-      __builtin_memcpy(Types, A.Types, A.Count * sizeof *Types);
-    }
+    if (!L.Slot && !(L.Slot = takeSlot(*L.D)))
+      return;
     Used = Start + Bytes;
     char *Copy = L.D->Pinned + __builtin_ctzll(L.Slot) * SlotBytes + Start;
     __builtin_memcpy(Copy, A.Begins[I], Bytes);
-    Bases[I] = Copy - (A.Begins[I] - A.Bases[I]);
-    Types[I] = contract::MAP_PARAMETER | contract::MAP_LITERAL;
+    passDirectly(L, A, I, Copy);
     L.Staged |= u64((A.Types[I] & contract::MAP_FROM) != 0) << I;
-  }
-  if (L.Slot) {
-    L.OwnBases = A.Bases;
-    A.Bases = Bases;
-    A.Types = Types;
   }
 }
 
 } // namespace
 
-// `Kind` is Loop::Other where the shape is to stay. `L` is null if there are no `Variables`, and otherwise
+// `Kind` is Loop::Other where the shape is to stay. `L` is null if the map list is to stay, and otherwise
 // __warpfold_finish_v2 must follow the launch.
 extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArguments *A, Launch *L,
                                                         const Variable *Variables, Loop Kind, u32 Work) {
@@ -225,8 +234,12 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
     A->Teams[0] = chooseTeams(Kind, A->TripCount, Work, D->Multiprocessors);
     A->Threads[0] = chooseThreads(Kind, A->TripCount, A->Teams[0]);
   }
-  if (L)
-    stage(*L, *A, Variables, Number);
+  if (!L)
+    return;
+  stage(*L, *A, Variables, Number);
+  translatePointers(*L, *A, Number);
+  if (L->OwnBases)
+    A->Bases = L->bases(), A->Types = L->types(A->Count);
 }
 
 extern "C" [[gnu::noinline]] void __warpfold_finish_v2(const KernelArguments *A, Launch *L, int Failed) {

@@ -61,6 +61,7 @@ extern "C" {
 void *llvm_omp_target_alloc_host(u64 Bytes, int Device);
 void llvm_omp_target_free_host(void *, int Device);
 int omp_target_is_present(const void *, int Device);
+void *omp_get_mapped_ptr(const void *, int Device);
 int omp_get_default_device();
 int omp_get_num_devices();
 int omp_get_max_teams();

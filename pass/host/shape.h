@@ -66,12 +66,14 @@ INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
     return Wanted;
 
   // Every multiprocessor is busy by now, so further teams need more work each, and come in equal shares.
-  const u64 Affordable = teamsFor(Trips, Work, 1024, 16) / (Heavy ? 2 : 3) / Multiprocessors;
+  const u64 Busy = teamsFor(Trips, Work, 1024, 16) / Multiprocessors, Affordable = Busy / (Heavy ? 2 : 3);
   constexpr u32 LightestWork = 16;
   if (Work > LightestWork && Affordable >= (Heavy ? 1 : 2) * ManyWaves &&
       !mayOverflow(Trips, ManyWaves * Multiprocessors))
     return ManyWaves * Multiprocessors;
-  return (Affordable >= OneWave ? OneWave : Affordable >= 4 ? 4 : 2) * Multiprocessors;
+  // Such iterations run one after another, and only more threads hide their waits.
+  const u64 Each = Work >= HeavyWork ? Busy : Affordable;
+  return (Each >= OneWave ? OneWave : Each >= 4 ? 4 : 2) * Multiprocessors;
 }
 
 // Once rows outnumber the resident teams, smaller teams keep as many threads busy and wait less at each row's end.

@@ -48,7 +48,7 @@ switches! {
     Reciprocals c"warpfold-collapse-reciprocals" c"Find the indices of a collapsed loop by multiplying",
     DirectTeams c"warpfold-direct-teams" c"Start the parallel regions of a generic kernel without the OpenMP runtime",
     DirectNested c"warpfold-direct-nested" c"Call a nested parallel region directly",
-    Direct c"warpfold-direct-regions" c"Call a fused region directly if it does not use the OpenMP runtime",
+    Direct c"warpfold-direct-regions" c"Start the parallel regions of an SPMD kernel without the OpenMP runtime",
     ShareArrays c"warpfold-share-arrays" c"Let a team share an integer reduction array that is only updated",
     DynamicShare c"warpfold-dynamic-share" c"Take scratch from dynamic shared memory in kernels that do not use it",
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",

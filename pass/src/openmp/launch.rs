@@ -77,6 +77,11 @@ impl<'c> Launch<'c> {
         (0..self.map_types.len()).filter(|&at| self.map_types[at] & MAP_PARAMETER != 0).collect()
     }
 
+    /// Whether the region uses a pointer that no clause names, and that libomptarget therefore only translates.
+    pub fn has_bare_pointer(&self) -> bool {
+        self.map_types.contains(&(MAP_PARAMETER | MAP_IMPLICIT))
+    }
+
     /// Takes a call of [`Runtime::TargetKernel`].
     pub fn read(module: &Module<'c>, call: Value<'c>) -> Result<Self, Unreadable> {
         let (int, pointer) = (module.context.i32_type(), module.pointer_type().into());

@@ -77,6 +77,16 @@ impl<'c> Region<'c> {
         self.start.condition
     }
 
+    /// The value of the `num_threads` clause, or -1.
+    pub fn threads(&self) -> Value<'c> {
+        self.start.threads
+    }
+
+    /// Whether it is an error if the region gets fewer threads than that.
+    pub fn is_strict(&self) -> bool {
+        self.start.strict
+    }
+
     /// Whether the region has neither an `if` nor a `num_threads` clause.
     pub fn is_unconstrained(&self) -> bool {
         self.is_unconditional() && self.start.threads.as_int() == Some(-1)

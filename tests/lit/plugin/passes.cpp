@@ -19,7 +19,7 @@
 // REGIONS-DAG: [WF107]
 // REGIONS-DAG: [WF113]
 
-// RUN: %{remarks} -passes=warpfold -warpfold-loops=false | not grep 'WF103\|WF104\|WF113'
+// RUN: %{remarks} -passes=warpfold -warpfold-loops=false | not grep 'WF103\|WF104\|fused'
 // RUN: %{remarks} -passes=warpfold -warpfold-regions=false | not grep 'WF107\|WF113'
 
 // RUN: %opt -passes=warpfold -print-pipeline-passes -disable-verify -disable-output %t.ll | tr , '\n' \

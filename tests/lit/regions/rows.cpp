@@ -29,11 +29,11 @@ void halve(double *x, int n) { n ? halve(x, n / 2) : clear(x, n); }
 // CHECK: _plain_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
 // OFF: _plain_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
 ROWS(plain, , x[r * n + c], )
-// CHECK: _limited_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
+// CHECK: _limited_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
 ROWS(limited, num_threads(32), x[c], )
 // CHECK: _covered_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
 ROWS(covered, num_threads(1024), x[c], )
-// CHECK: _conditional_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 1, i8 {{[01]}}, i8 1,
+// CHECK: _conditional_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
 ROWS(conditional, if (n > 9), x[c], )
 // CHECK: _numbered_l{{[0-9]+}}_kernel_environment = {{.*}} { i8 0, i8 {{[01]}}, i8 3,
 ROWS(numbered, , omp_get_thread_num(), )

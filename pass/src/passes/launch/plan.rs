@@ -45,8 +45,10 @@ pub fn module<'c>(module: &Module<'c>) -> ModulePlan<'c> {
             construct.report(WAIT_POLLS, "the host polls for the end of launches instead of sleeping");
             polls = true;
         }
-        if !staged.is_empty() || distributed.is_some() {
-            plan.launches.push(LaunchPlan { launch, staged, distributed });
+        let translates =
+            Switch::LaunchStaging.is_on() && !launch.is_nowait && !shares_memory && launch.has_bare_pointer();
+        if translates || !staged.is_empty() || distributed.is_some() {
+            plan.launches.push(LaunchPlan { launch, staged, translates, distributed });
         }
     }
     plan.polled_devices = polls.then_some(capabilities);

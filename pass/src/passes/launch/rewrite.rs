@@ -15,6 +15,8 @@ const FINISH: &str = "__warpfold_finish_v2";
 pub struct LaunchPlan<'c> {
     pub launch: Launch<'c>,
     pub staged: Vec<StagedVariable>,
+    /// Whether the runtime looks up the pointers that have no section.
+    pub translates: bool,
     /// `None` if the launch keeps its shape.
     pub distributed: Option<DistributedLoop>,
 }
@@ -30,7 +32,7 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LaunchPlan<'c>) {
     let [prepare, finish] = entry_points(module);
     let mut state = module.null();
     let mut variables = module.null();
-    if !plan.staged.is_empty() {
+    if plan.translates || !plan.staged.is_empty() {
         // The runtime's `Launch`, and its copies of the lists of bases and of map types.
         let words = LAUNCH_WORDS + 2 * plan.launch.map_types.len() as u32;
         let entry = Emitter::at_entry(module, call.function().expect("a call in a function"));

@@ -1,9 +1,9 @@
-//! Runs parallel regions without the OpenMP runtime, where their team is known: one thread, or the whole block.
+//! Runs parallel regions without the OpenMP runtime, where their team is known: one thread, the block, or its first part.
 //!
-//! `warpfold-nested` calls nested regions directly. `warpfold-regions` does so for fused regions, and converts generic
-//! kernels to SPMD ones. [`runtime_calls`] lists what a region's code asks of the runtime, through any depth of calls.
-//! [`specialiser`] makes copies of those functions that no longer ask. The originals never change, so other callers are
-//! not affected.
+//! `warpfold-nested` calls nested regions directly. `warpfold-regions` does so for those of SPMD kernels, and converts
+//! generic kernels to SPMD ones. [`runtime_calls`] lists what a region's code asks of the runtime, through any depth of
+//! calls. [`specialiser`] makes copies of those functions that do not ask. The originals never change, so other callers
+//! are not affected.
 //!
 //! ```text
 //! opt -load-pass-plugin libwarpfold.so -passes=warpfold-nested,warpfold-regions -pass-remarks=warpfold device.ll
@@ -15,8 +15,9 @@ mod runtime_calls;
 mod specialiser;
 mod spmd;
 mod spmd_plan;
+mod start;
 
-use llvm::{Emitter, Module};
+use llvm::{Emitter, FunctionExt, Module};
 pub use nested::run as run_nested;
 use remarks::{REGION_CALLED, REGION_THROUGH_RUNTIME, SCAN_STARTED_DIRECTLY, TEAMS_DIRECT};
 
@@ -36,25 +37,54 @@ pub fn run(model: &Model) -> bool {
         return false;
     }
     let fused = Switch::Direct.is_on() && call_fused_regions(model);
+    let started = Switch::Direct.is_on() && start_spmd_regions(&model.renewed());
     let converted = Switch::DirectTeams.is_on() && convert_kernels(&model.renewed());
-    fused || converted
+    fused || started || converted
 }
 
 fn call_fused_regions(model: &Model) -> bool {
     let module = model.module;
     let mut changed = false;
-    for region in model.regions().into_iter().filter(|region| Mark::NeedsNoRuntime.is_on(region.code())) {
-        if !Runtime::ParallelReduce.calls_in(region.code()).is_empty() {
-            let text = "the OpenMP runtime starts this region: its reduction is still the runtime's";
-            module.report(REGION_THROUGH_RUNTIME, region.call, text);
-            continue;
-        }
+    let needs_no_runtime = |code| Mark::NeedsNoRuntime.is_on(code) && Runtime::ParallelReduce.calls_in(code).is_empty();
+    for region in model.regions().into_iter().filter(|region| needs_no_runtime(region.code())) {
         module.report(REGION_CALLED, region.call, "fused region is called directly, without the OpenMP runtime");
         call_region(&Emitter::before(module, region.call), region.outlined, &region.captures());
         region.call.erase();
         changed = true;
     }
     changed
+}
+
+fn start_spmd_regions(model: &Model) -> bool {
+    let module = model.module;
+    let mut calls = CallAnalysis::new(module, false);
+    let mut plans = Vec::new();
+    for region in model.regions() {
+        let function = region.call.function().expect("a call in a function");
+        let Some(kernel) = model.kernel_of(function).filter(|kernel| kernel.spmd && !function.has_attribute("optnone"))
+        else {
+            continue;
+        };
+        match calls.team_for(&region, kernel) {
+            Ok(team) => plans.push((region, team)),
+            Err(reason) => module.report(
+                REGION_THROUGH_RUNTIME,
+                region.call,
+                &format!("the OpenMP runtime starts this region: {reason}"),
+            ),
+        }
+    }
+    if plans.is_empty() {
+        return false;
+    }
+    let library = Library::open(module, Bitcode::Team);
+    let mut specialiser = Specialiser::new(&calls, Some(&library));
+    for (region, team) in &plans {
+        module.report(REGION_CALLED, region.call, "region is called directly, without the OpenMP runtime");
+        start::replace_start(&Emitter::open_before(module, region.call), &mut specialiser, region, *team);
+    }
+    specialiser.finish();
+    true
 }
 
 fn convert_kernels(model: &Model) -> bool {

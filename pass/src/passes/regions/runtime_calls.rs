@@ -6,13 +6,14 @@ use indexmap::IndexMap;
 use llvm::{Function, FunctionExt, Module, Value};
 
 use crate::analysis::{CallGraph, Link};
-use crate::diagnostics::Switch;
+use crate::diagnostics::{Switch, require};
 use crate::marks::Role;
 use crate::openmp::Runtime;
 use crate::openmp::calls::{Schedule, StaticInit};
+use crate::openmp::kernel::Kernel;
 use crate::openmp::region::{Region, runs};
 use crate::openmp::runtime::is_runtime;
-use crate::openmp::runtime_use::{RuntimeUse, ignores_regions};
+use crate::openmp::runtime_use::{RuntimeUse, describe_call, ignores_regions};
 
 /// What is known of the innermost team that runs a function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,6 +24,15 @@ pub enum Team {
     Alone,
     /// Every thread of the block.
     Block,
+    /// The first threads of the block, whose number is in shared memory.
+    Part,
+}
+
+impl Team {
+    /// That of a region which a kernel's own code starts.
+    pub fn of(region: &Region, kernel: Kernel) -> Self {
+        if region.takes_whole_block(kernel) { Self::Block } else { Self::Part }
+    }
 }
 
 /// A call that a known team can do without the runtime.
@@ -103,6 +113,14 @@ impl<'m, 'c> CallAnalysis<'m, 'c> {
         self.found[&(root, team)].as_ref().map_err(|&blocker| blocker)
     }
 
+    /// The team with which the kernel can start this region itself, or why it cannot.
+    pub fn team_for(&mut self, region: &Region<'c>, kernel: Kernel<'c>) -> Result<Team, String> {
+        let team = Team::of(region, kernel);
+        require(!region.is_strict(), "a region's num_threads clause is strict")?;
+        self.analyse(region.outlined, team).map_err(|blocker| format!("in a region {}", describe_call(blocker)))?;
+        Ok(team)
+    }
+
     /// Whether the code of a callee has to be read.
     fn enters(&mut self, callee: Function<'c>, team: Team) -> bool {
         let name = callee.name();
@@ -115,7 +133,7 @@ impl<'m, 'c> CallAnalysis<'m, 'c> {
         for (at, call) in function.instructions().into_iter().enumerate().filter(|(_, i)| i.as_call().is_some()) {
             let found = match team {
                 Team::Unknown => self.classify_in_unknown_team(call),
-                Team::Alone | Team::Block => self.classify(call, team)?,
+                Team::Alone | Team::Block | Team::Part => self.classify(call, team)?,
             };
             calls.extend(found.map(|found| (at, found)));
         }
@@ -139,7 +157,8 @@ impl<'m, 'c> CallAnalysis<'m, 'c> {
         Ok(Some(match (Runtime::of(call), Role::of(callee)) {
             (Some(ThreadNum | GlobalThreadNum), _) if gives_int => RuntimeCall::ThreadNumber,
             (Some(NumThreads), _) | (_, Some(Role::TeamSize)) if gives_int => RuntimeCall::TeamSize,
-            (Some(Barrier), _) if is_unused => RuntimeCall::Barrier,
+            (Some(Barrier), _) if is_unused && team != Team::Part => RuntimeCall::Barrier,
+            (_, Some(Role::PartialBarrier)) if team == Team::Part => return Ok(None),
             (_, Some(Role::TeamBarrier)) if team == Team::Alone => RuntimeCall::Nothing,
             (Some(ForInit), _) if can_deal_out(call) => RuntimeCall::LoopStart,
             (Some(ForFini | DistributeFini), _) | (_, Some(Role::PartialBarrier)) if is_unused => RuntimeCall::Nothing,

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
-use llvm::{Emitter, Function, FunctionExt, Linkage, Op, Value};
+use llvm::{Emitter, Function, FunctionExt, Linkage, Module, Op, Value};
 use remarks::NESTED_DIRECT;
 
 use super::runtime_calls::{CallAnalysis, RuntimeCall, Team};
 use crate::analysis::{CallGraph, Edge, Link};
 use crate::diagnostics::Report;
-use crate::gpu::{Hooks, Library, barrier, block_size, thread_id};
+use crate::gpu::{Hooks, Library, barrier, block_size, storage, thread_id};
 use crate::marks::PREFIX;
 use crate::openmp::Runtime;
 use crate::openmp::calls::{Schedule, StaticInit};
@@ -33,6 +33,19 @@ pub fn call_region<'c>(emit: &Emitter<'_, 'c>, outlined: Function<'c>, captures:
     emit.call(outlined, &arguments);
 }
 
+/// Where the size of a [`Team::Part`] is.
+pub fn part_size<'c>(module: &Module<'c>) -> Value<'c> {
+    storage::shared_word(module, "part_size")
+}
+
+fn team_size<'c>(emit: &Emitter<'_, 'c>, team: Team) -> Value<'c> {
+    match team {
+        Team::Block => block_size(emit),
+        Team::Part => emit.load(emit.module.int_type(32), part_size(emit.module)),
+        Team::Alone | Team::Unknown => emit.module.i32(1),
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Specialised<'c> {
     pub function: Function<'c>,
@@ -42,7 +55,7 @@ pub struct Specialised<'c> {
 
 pub struct Specialiser<'a, 'c> {
     analysis: &'a CallAnalysis<'a, 'c>,
-    /// Needed for the loops of [`Team::Block`].
+    /// Needed for the loops of a team of several threads.
     library: Option<&'a Library<'a, 'c>>,
     copies: IndexMap<(Function<'c>, Team), Specialised<'c>>,
     /// How many of the copies have had their calls replaced.
@@ -98,7 +111,7 @@ impl<'a, 'c> Specialiser<'a, 'c> {
         let emit = Emitter::before(module, call);
         match kind {
             RuntimeCall::ThreadNumber => call.replace_uses_with(if alone { module.i32(0) } else { thread_id(&emit) }),
-            RuntimeCall::TeamSize => call.replace_uses_with(if alone { module.i32(1) } else { block_size(&emit) }),
+            RuntimeCall::TeamSize => call.replace_uses_with(team_size(&emit, team)),
             RuntimeCall::Barrier if !alone => barrier(&emit),
             RuntimeCall::Barrier | RuntimeCall::Nothing => {}
             RuntimeCall::LoopStart => {
@@ -106,7 +119,7 @@ impl<'a, 'c> Specialiser<'a, 'c> {
                 if alone {
                     take_whole_loop(&emit, init);
                 } else {
-                    share_loop(self.library.expect("a library for a block"), &emit, init);
+                    share_loop(self.library.expect("a library for a block"), &emit, init, team_size(&emit, team));
                 }
             }
             RuntimeCall::Reduction => return,
@@ -130,7 +143,7 @@ impl<'a, 'c> Specialiser<'a, 'c> {
         self.spare.extend(call.operands().into_iter().filter_map(Value::as_function));
     }
 
-    /// Erases what is no longer used, and gives the copies that are. A copy takes over the name of an internal original.
+    /// Erases what has lost its last user, and gives the copies that are left. A copy takes over the name of an internal original.
     pub fn finish(self) -> Vec<Specialised<'c>> {
         for copy in self.copies.values() {
             // Clang asks for this only to pass it to the runtime.
@@ -171,9 +184,12 @@ fn take_whole_loop<'c>(emit: &Emitter<'_, 'c>, init: StaticInit<'c>) {
     emit.store(emit.module.i32(1), init.is_last);
 }
 
-fn share_loop<'c>(library: &Library<'_, 'c>, emit: &Emitter<'_, 'c>, init: StaticInit<'c>) {
+fn share_loop<'c>(library: &Library<'_, 'c>, emit: &Emitter<'_, 'c>, init: StaticInit<'c>, threads: Value<'c>) {
     let no_chunk = init.chunk.basic().get_type().const_zero().into();
     let chunk = if init.schedule == Schedule::StaticChunked { init.chunk } else { no_chunk };
     let entry = if chunk.bits() == Some(32) { "share_loop_32" } else { "share_loop_64" };
-    emit.call(library.instantiate(entry, &Hooks::new()), &[init.is_last, init.lower, init.upper, init.stride, chunk]);
+    emit.call(
+        library.instantiate(entry, &Hooks::new()),
+        &[init.is_last, init.lower, init.upper, init.stride, chunk, threads],
+    );
 }

@@ -13,10 +13,10 @@
 
 use llvm::{Block, Emitter, Function, FunctionExt, IntPredicate, Module, Value};
 
-use super::fixed_pointers;
 use super::runtime_calls::Team;
-use super::specialiser::{Specialiser, call_region};
+use super::specialiser::Specialiser;
 use super::spmd_plan::SpmdPlan;
+use super::{fixed_pointers, start};
 use crate::gpu::homes::Home;
 use crate::gpu::{Library, barrier, configuration, homes, storage, thread_id};
 use crate::marks::Role;
@@ -78,8 +78,11 @@ pub fn apply<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialiser<'_, 'c
             run.load_pointer(entry_of(at))
         };
         let received: Vec<_> = captures.into_iter().enumerate().map(pass).collect();
-        call_region(&run, specialiser.specialise(region.outlined, Team::Block), &received);
-        barrier(&run);
+        let team = Team::of(region, plan.kernel);
+        if team == Team::Part {
+            start::post_size(&send, region);
+        }
+        start::run_team(&run, specialiser, (region, team), &received);
         run.store(module.i32(number), last_run);
         run.branch(top);
         resumes.push(pause_before(region.call, number));

@@ -9,7 +9,7 @@
 
 use llvm::{BlockExt, Function, FunctionExt, IntPredicate, Op, Value, demangle};
 
-use super::runtime_calls::{CallAnalysis, Team};
+use super::runtime_calls::CallAnalysis;
 use crate::analysis::{branch_condition, only};
 use crate::diagnostics::{Reason, require};
 use crate::marks::Role;
@@ -133,10 +133,7 @@ impl<'c> SpmdPlan<'c> {
 
     fn add_region(&mut self, calls: &mut CallAnalysis<'_, 'c>, start: Value<'c>) -> Result<(), String> {
         let region = Region::started_by(calls.module, start).ok_or("the start of a region was not recognised")?;
-        require(region.takes_whole_block(self.kernel), "a region has an if or num_threads clause")?;
-        calls
-            .analyse(region.outlined, Team::Block)
-            .map_err(|blocker| format!("in a region {}", describe_call(blocker)))?;
+        calls.team_for(&region, self.kernel)?;
         self.starts.push(start);
         self.need(8 * (region.captures().len() as u64 + 1));
         Ok(())
