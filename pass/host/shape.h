@@ -11,6 +11,7 @@ enum class Loop : u32 {
   Plain = contract::LOOP_PLAIN,
   Rows = contract::LOOP_ROWS,
   SimpleRows = contract::LOOP_SIMPLE_ROWS,
+  PlainRows = contract::LOOP_PLAIN_ROWS,
 };
 
 // The most that a kernel allows when its construct sets no limit.
@@ -51,6 +52,8 @@ INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
   constexpr u32 OneWave = 8, ManyWaves = 48;
   if (Kind == Loop::Plain)
     return plainTeams(Trips, Work, Multiprocessors);
+  if (const u64 Most = 4 * ManyWaves * Multiprocessors; Kind == Loop::PlainRows)
+    return Trips < Most ? Trips : Most;
   if (Kind != Loop::Flat) {
     if (Trips <= 2 * OneWave * Multiprocessors)
       return Trips;
@@ -79,5 +82,5 @@ INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
 // Once rows outnumber the resident teams, smaller teams keep as many threads busy and wait less at each row's end.
 // Returns 0 for the kernel's default.
 INLINE u32 chooseThreads(Loop Kind, u64 Trips, u32 Teams) {
-  return Kind == Loop::SimpleRows && Trips > Teams ? TeamSize / 2 : 0;
+  return (Kind == Loop::SimpleRows || Kind == Loop::PlainRows) && Trips > Teams ? TeamSize / 2 : 0;
 }

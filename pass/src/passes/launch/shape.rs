@@ -4,7 +4,7 @@ use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
 
 use super::summary::Summaries;
 use crate::analysis::{loaded_from, loads_element, stores_element};
-use crate::contract::{LOOP_FLAT, LOOP_PLAIN, LOOP_ROWS, LOOP_SIMPLE_ROWS};
+use crate::contract::{LOOP_FLAT, LOOP_PLAIN, LOOP_PLAIN_ROWS, LOOP_ROWS, LOOP_SIMPLE_ROWS};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::Runtime;
 use crate::openmp::calls::{Schedule, StaticInit};
@@ -26,6 +26,8 @@ pub enum DistributedLoop {
     Rows,
     /// Rows whose only OpenMP construct is one parallel region, and whose teams have few variables.
     SimpleRows,
+    /// Such rows with no reduction.
+    PlainRows,
 }
 
 impl DistributedLoop {
@@ -36,6 +38,7 @@ impl DistributedLoop {
             Self::Plain { .. } => LOOP_PLAIN,
             Self::Rows => LOOP_ROWS,
             Self::SimpleRows => LOOP_SIMPLE_ROWS,
+            Self::PlainRows => LOOP_PLAIN_ROWS,
         }
     }
 
@@ -117,7 +120,9 @@ fn classify<'c>(
     match summaries.of(teams).parallel_regions {
         0 => None,
         // Simple rows get smaller teams. That puts more teams on the device at once, each with its own variables.
-        1 if !teams_reduce && aggregate_bytes(module, teams) <= TEAM_STACK_BYTES => Some(DistributedLoop::SimpleRows),
+        1 if !teams_reduce && aggregate_bytes(module, teams) <= TEAM_STACK_BYTES => {
+            Some(if summaries.of(teams).reduces { DistributedLoop::SimpleRows } else { DistributedLoop::PlainRows })
+        }
         _ => Some(DistributedLoop::Rows),
     }
 }
