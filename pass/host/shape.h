@@ -27,11 +27,12 @@ INLINE bool mayOverflow(u64 Trips, u64 Teams) {
   return Trips <= u64(1) << 32 && -Trips % (u64(1) << 31) <= Teams * TeamSize;
 }
 
-// With no final step, further teams cost only their start. A light body gets several iterations to repay that.
+// With no final step, further teams cost only their start. A thread gets several iterations to repay that, unless
+// the body is heavy and a partial last wave would show.
 INLINE u32 plainTeams(u64 Trips, u32 Work, u32 Multiprocessors) {
   constexpr u64 Resident = 16, MostTeams = 1 << 20;
   const u64 Each = (Trips - 1) / TeamSize + 1, Full = Resident * Multiprocessors;
-  const u64 Wanted = (Each - 1) / (Work > HeavyWork ? 1 : 4) + 1;
+  const u64 Wanted = (Each - 1) / (Work > HeavyWork && Each < 32 * Full ? 1 : 4) + 1;
   const u64 Teams = Each <= Full ? Each : Wanted < Full ? Full : Wanted < MostTeams ? Wanted : MostTeams;
   return isShort(Trips, Multiprocessors) || mayOverflow(Trips, Teams) ? 0 : Teams;
 }

@@ -10,7 +10,7 @@ pub const PREFIX: &str = "__warpfold_";
 #[derive(Clone, Copy, EnumIter, IntoStaticStr)]
 #[strum(prefix = "warpfold-", serialize_all = "kebab-case")]
 pub enum Mark {
-    /// It has a scan, although that no longer shows.
+    /// It had a scan before that was replaced.
     Scans,
     /// It is the parallel region of a combined construct, and each team starts it once.
     Fused,
