@@ -3,5 +3,6 @@
 #include "team.h"
 #include "dispatch.h"
 #include "fork.h"
+#include "handover.h"
 #include "schedule.h"
 #include "tasks.h"

@@ -230,6 +230,16 @@ extern "C" void *malloc(u64 bytes);
 extern "C" void free(void *block);
 extern "C" int vprintf(const char *format, void *arguments);
 
+INLINE void *allocateOrStop(u64 bytes) {
+  void *const block = malloc(bytes);
+  if (!block) {
+    vprintf("warpfold: the device heap has no room for %llu bytes that a team shares; raise LIBOMPTARGET_HEAP_SIZE\n",
+            &bytes);
+    __builtin_trap();
+  }
+  return block;
+}
+
 INLINE bool isMainThread() { return !HOOK(is_spmd)() && threadId() == ((blockSize() - 1) & -WarpSize); }
 
 extern "C" bool ENTRY(is_main_thread)() { return isMainThread(); }
@@ -239,13 +249,7 @@ extern "C" bool ENTRY(is_main_thread)() { return isMainThread(); }
 extern "C" char *ENTRY(heap_home)(char *stack, u64 bytes, u64 align, void **blocks) {
   if (!isMainThread())
     return stack;
-  void **block = static_cast<void **>(malloc(sizeof(void *) + bytes + align));
-  if (!block) {
-    vprintf("warpfold: the device heap has no room for a variable of %llu bytes that a parallel region can reach; "
-            "raise LIBOMPTARGET_HEAP_SIZE\n",
-            &bytes);
-    __builtin_trap();
-  }
+  void **block = static_cast<void **>(allocateOrStop(sizeof(void *) + bytes + align));
   *block = *blocks;
   *blocks = block;
   return reinterpret_cast<char *>((u64(block + 1) + align - 1) & -align);

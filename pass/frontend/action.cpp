@@ -154,7 +154,7 @@ private:
     if (isOpenMPTargetExecutionDirective(Loop.getDirectiveKind()))
       mapLastValues(Here.context(), Loop);
     if ((Use.IsDevice || Here.InTargetRegion) && Loop.hasClausesOfKind<OMPLastprivateClause>())
-      finishDependentCounters(Here, Loop);
+      refuseShorterRows(Here, Loop), finishDependentCounters(Here, Loop);
   }
 
   void repairTarget(OMPExecutableDirective &Target, const Items &All) {

@@ -25,6 +25,55 @@ inline void mapLastValues(ASTContext &Context, OMPLoopDirective &Loop) {
       }
 }
 
+// How much a bound rises with the counter. OpenMP allows only linear ones. A factor that is not a constant counts as 1.
+inline int64_t slopeOf(const ASTContext &Context, const Stmt *Bound, const ValueDecl *Counter) {
+  if (!Bound || isa<DeclRefExpr>(Bound))
+    return declaresSameEntity(named(Bound), Counter);
+  const auto *Binary = dyn_cast<BinaryOperator>(Bound);
+  const auto *Unary = dyn_cast<UnaryOperator>(Bound);
+  int64_t Slope = 0, Factor = Unary && Unary->getOpcode() == UO_Minus ? -1 : 1;
+  for (const Stmt *Part : Bound->children()) {
+    const bool IsTakenOff = Binary && Binary->getOpcode() == BO_Sub && Part == Binary->getRHS();
+    Slope += (IsTakenOff ? -1 : 1) * slopeOf(Context, Part, Counter);
+    if (Binary && Binary->getOpcode() == BO_Mul)
+      Factor *= cast<Expr>(Part)->getIntegerConstantExpr(Context).value_or(llvm::APSInt::get(1)).getExtValue();
+  }
+  return Factor * Slope;
+}
+
+// Clang runs a collapsed nest over its longest row, skips what lies outside, and takes the last values from whichever
+// thread has the far corner. If the rows get shorter, that thread has not run the last iteration.
+inline void refuseShorterRows(const Place &Here, OMPLoopDirective &Loop) {
+  const auto isCounter = [&](const Stmt *Item) {
+    return llvm::any_of(Loop.counters(),
+                        [&](const Expr *Each) { return declaresSameEntity(named(Each), named(Item)); });
+  };
+  const auto hasOther = [&](const OMPLastprivateClause *Clause) {
+    return !llvm::all_of(Clause->children(), isCounter);
+  };
+  if (llvm::is_contained({OMPD_simd, OMPD_target_simd}, Loop.getDirectiveKind()) ||
+      llvm::none_of(Loop.getClausesOfKind<OMPLastprivateClause>(), hasOther))
+    return;
+  llvm::DenseMap<const ValueDecl *, int> Directions;
+  OMPLoopBasedDirective::doForAllLoops(Loop.getRawStmt(), true, Loop.getLoopsNumber(), [&](unsigned Level, Stmt *Code) {
+    const auto *Written = dyn_cast<ForStmt>(Code);
+    const auto *Test = Written ? dyn_cast<BinaryOperator>(Written->getCond()->IgnoreParenImpCasts()) : nullptr;
+    if (!Test)
+      return false;
+    const ValueDecl *Own = named(Loop.counters()[Level]), *Outer = named(Loop.dependent_counters()[Level]);
+    const bool IsOnLeft = slopeOf(Here.context(), Test->getLHS(), Own) != 0;
+    const bool IsGreater = Test->getOpcode() == BO_GT || Test->getOpcode() == BO_GE;
+    Directions[Own] = Test->getOpcode() != BO_NE && IsGreater == IsOnLeft ? -1 : 1;
+    const int64_t Growth =
+        Outer ? slopeOf(Here.context(), Test, Outer) - slopeOf(Here.context(), Written->getInit(), Outer) : 0;
+    if (Growth * Directions[Own] * Directions.lookup(Outer) < 0)
+      Here.refuse(Written->getBeginLoc(),
+                  "clang cannot find the last values of a collapsed nest whose rows get shorter; "
+                  "collapse fewer loops [WF160]");
+    return false;
+  });
+}
+
 // If a collapsed loop's bounds name an outer counter, clang gives its own counter the value for its longest run, from a
 // start past the end. The loop now runs once more with no body, as for the outer one's last iteration.
 inline void finishDependentCounters(const Place &Here, OMPLoopDirective &Loop) {

@@ -162,9 +162,11 @@ remarks! {
         CONDITIONAL_KEPT_BY_THREAD c"WF523" Applied AtRisk,
         RAGGED_TEAM_STARTED c"WF524" Applied AtRisk,
         TARGET_TASK_EXCLUSIVE c"WF525" Applied AtRisk,
+        HANDOVER_SUPPLIED c"WF526" Applied AtRisk,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,
+        COPY_REFUSED c"WF554" Error AtRisk,
     }
     Plugin {
         INTERNAL_ERROR c"WF901" Error Right,

@@ -25,6 +25,7 @@ switches! {
     RepairLastChunk c"warpfold-repair-last-chunk" c"Find the thread that runs the last chunk of a static schedule",
     RepairConditional c"warpfold-repair-conditional" c"Find the value of a conditional lastprivate within its team",
     RepairDispatch c"warpfold-repair-dispatch" c"Replace the runtime's dispatcher for dynamic and ordered loops",
+    RepairHandover c"warpfold-repair-handover" c"Carry out copyprivate, and the dependences between a loop's iterations",
     RepairBarriers c"warpfold-repair-barriers" c"Replace the runtime's barrier by one that suits a team of any size",
     RepairMinMax c"warpfold-repair-min-max" c"Keep OpenMPOpt from dropping the comparison of a minimum or maximum",
     RepairHeap c"warpfold-repair-heap" c"Keep OpenMPOpt from moving a combiner's allocations to the stack",

@@ -153,6 +153,24 @@ pub fn task_item(call: Value) -> Option<Value> {
     arguments(Runtime::TaskReductionItem, call)?.get(2).copied()
 }
 
+/// The end of a `single` construct that has a `copyprivate` clause.
+#[derive(Clone, Copy)]
+pub struct CopyPrivate<'c> {
+    /// The array of this thread's variables.
+    pub list: Value<'c>,
+    /// Assigns the variables of one such array to those of another.
+    pub assign: Function<'c>,
+    /// Whether this thread has run the construct.
+    pub is_source: Value<'c>,
+}
+
+impl<'c> CopyPrivate<'c> {
+    pub fn of(call: Value<'c>) -> Option<Self> {
+        let &[_, _, _, list, assign, is_source] = &arguments(Runtime::CopyPrivate, call)?[..] else { return None };
+        Some(Self { list, assign: assign.as_function()?, is_source })
+    }
+}
+
 /// The start of a parallel region on the device.
 #[derive(Clone, Copy)]
 pub struct ParallelCall<'c> {

@@ -12,6 +12,7 @@ mod cancel;
 mod conditional;
 mod dispatch;
 mod globals;
+mod handover;
 mod last_chunk;
 mod lastprivate;
 mod references;
@@ -40,6 +41,7 @@ const REPAIRS: &[(Switch, Repair)] = &[
     (Switch::RepairConditional, conditional::run),
     (Switch::RepairLastChunk, last_chunk::run),
     (Switch::RepairDispatch, dispatch::run),
+    (Switch::RepairHandover, handover::run),
     (Switch::RepairBarriers, barriers::run),
 ];
 
