@@ -60,18 +60,13 @@ inline void captureByReference(ASTContext &Context, OMPExecutableDirective &Dire
     renameKernel(Directive);
 }
 
-// Gives the region to use in place of this one. It captures `this` first, or with no `This` not at all.
-inline CapturedStmt *withObject(ASTContext &Context, CapturedStmt &Region, Expr *This) {
+// Gives the region to use in place of this one, whose first capture is `this`.
+inline CapturedStmt *withObjectFirst(ASTContext &Context, CapturedStmt &Region, Expr &This) {
   auto &Record = *const_cast<RecordDecl *>(Region.getCapturedRecordDecl());
   const SmallVector<FieldDecl *> Fields(Record.fields());
-  SmallVector<CapturedStmt::Capture> Captures;
-  SmallVector<Expr *> Values;
-  if (This) {
-    Captures.emplace_back(This->getExprLoc(), CapturedStmt::VCK_This), Values.push_back(This);
-    addField(Context, Record, This->getExprLoc(), This->getType());
-  } else if (auto *Inner = dyn_cast<CapturedStmt>(Region.getCapturedStmt())) {
-    setCode(Region, withObject(Context, *Inner, nullptr));
-  }
+  SmallVector<CapturedStmt::Capture> Captures{{This.getExprLoc(), CapturedStmt::VCK_This}};
+  SmallVector<Expr *> Values{&This};
+  addField(Context, Record, This.getExprLoc(), This.getType());
   for (auto [Capture, Field, Value] : llvm::zip(Region.captures(), Fields, Region.capture_inits())) {
     Record.removeDecl(Field);
     if (!Capture.capturesThis())

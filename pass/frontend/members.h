@@ -3,8 +3,7 @@
 //
 // Such a member goes by a reference, which clang maps as a variable of its own. Other members of `this` share one block
 // on the device. If that block covers the member, the runtime either finds the member present and never copies it, or
-// cannot place the block around it. So the object is now mapped first and the member with it, or not at all if the
-// kernel needs nothing else of it.
+// cannot place the block around it. So the object is now mapped first, and the member with it.
 #pragma once
 
 #include "captures.h"
@@ -62,18 +61,6 @@ private:
   }
 };
 
-inline bool namesThis(const Stmt *Code) {
-  return Code && (isa<CXXThisExpr>(Code) || llvm::any_of(Code->children(), namesThis));
-}
-
-// Clang captures `this` for a member even where it then uses the reference.
-inline bool needsObject(const OMPExecutableDirective &Target) {
-  return namesThis(Target.getRawStmt()) || llvm::any_of(Target.clauses(), [](const OMPClause *Clause) {
-           const auto *Update = OMPClauseWithPostUpdate::get(Clause);
-           return llvm::any_of(Clause->children(), namesThis) || (Update && namesThis(Update->getPostUpdateExpr()));
-         });
-}
-
 inline void mapMembersWithObject(ASTContext &Context, OMPExecutableDirective &Target) {
   const ObjectBlock Block(Target);
   auto &Task = *cast<CapturedStmt>(Target.getAssociatedStmt());
@@ -97,9 +84,8 @@ inline void mapMembersWithObject(ASTContext &Context, OMPExecutableDirective &Ta
     if (!IsImplicit && !Block.maps(Named) && (IsLast || !Named->getType()->isPointerType()))
       addMap(Context, Target, {MapStep(Member, Named, false)});
   }
-  const bool IsUnused = Object && IsImplicit && !needsObject(Target);
-  if (IsUnused || (Object && !Region.capture_begin()->capturesThis())) {
-    setCode(Task, withObject(Context, Region, IsUnused ? nullptr : Object));
+  if (Object && !Region.capture_begin()->capturesThis()) {
+    setCode(Task, withObjectFirst(Context, Region, *Object));
     renameKernel(Target);
   }
 }

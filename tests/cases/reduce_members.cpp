@@ -70,11 +70,13 @@ struct Plain {
       sum += step;
   }
 
-  void oneOfTwoPresent() {
-#pragma omp target data map(other)
+  // Only the implicit map of the object brings what these lead to.
+  void underOtherNames() {
+    const auto weigh = [this](int i) { return i * step; };
+    const long *counts = bins;
 #pragma omp target teams distribute parallel for reduction(+ : other) lastprivate(sum)
     for (int i = 0; i < 10; i++)
-      sum = i, other++;
+      sum = i, other += weigh(i) + counts[1];
   }
 
   void firstAndLast() {
@@ -131,8 +133,8 @@ int main() {
   plain.sum = 0;
   plain.whilePresent();
   CHECK(plain.sum, 235), CHECK(plain.heap == heap, true);
-  plain.oneOfTwoPresent();
-  CHECK(plain.sum, 9), CHECK(plain.other, 22);
+  plain.underOtherNames();
+  CHECK(plain.sum, 9), CHECK(plain.other, 12 + 135 + 100);
   plain.firstAndLast();
   CHECK(plain.sum, 22), CHECK(plain.heap == nullptr, true);
   return verdict();
