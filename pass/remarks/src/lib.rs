@@ -163,6 +163,7 @@ remarks! {
         RAGGED_TEAM_STARTED c"WF524" Applied AtRisk,
         TARGET_TASK_EXCLUSIVE c"WF525" Applied AtRisk,
         HANDOVER_SUPPLIED c"WF526" Applied AtRisk,
+        EFFECTS_FORGOTTEN c"WF527" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

@@ -33,6 +33,7 @@ switches! {
     RepairRaces c"warpfold-repair-races" c"Keep a generic kernel's sequential code from racing after OpenMPOpt",
     RepairThreadLimit c"warpfold-repair-thread-limit" c"Give the regions of a generic kernel the threads that they ask for",
     RepairSmallBlocks c"warpfold-repair-small-blocks" c"Keep a block of 1 or 2 threads off the runtime's stack, which overflows",
+    RepairEffects c"warpfold-repair-effects" c"Keep OpenMPOpt from dropping a call to another file during an LTO link",
     RepairOtherFiles c"warpfold-repair-other-files" c"Share the OpenMP runtime's state between files that call one another",
     RepairThreadStates c"warpfold-repair-thread-states" c"Keep a task or a nested region from serialising later regions",
     RepairRecursion c"warpfold-repair-recursion" c"Keep OpenMPOpt from overlooking nested regions and recursive functions",

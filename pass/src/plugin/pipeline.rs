@@ -69,8 +69,8 @@ pub const PASSES: &[Pass] = &[
     late(c"warpfold-abi-late", Some(Switch::Abi), Work::Module(abi::run_after_inlining)),
     // LLVM has resolved the calls that it can, and loops have their final shape.
     late(c"warpfold-virtual-late", Some(Switch::Virtual), Work::Module(virtual_calls::run_after_inlining)),
-    // OpenMPOpt has moved the variables that it can.
-    late(c"warpfold-protect-late", Some(Switch::RepairSmallBlocks), Work::Module(protect::run_after_inlining)),
+    // OpenMPOpt has moved the variables that it can, and LLVM has inferred what it will.
+    late(c"warpfold-protect-late", None, Work::Module(protect::run_after_inlining)),
     // The inliner has added what it will, and LLVM has folded what it can.
     late(c"warpfold-legalize", Some(Switch::Legalize), Work::Module(legalize::run)),
     // LLVM has removed the runtime's indirect calls where it can, and has placed the team's variables.

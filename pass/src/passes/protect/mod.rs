@@ -8,6 +8,7 @@
 //! ```
 
 mod captures;
+mod effects;
 mod heap_homes;
 mod indirect_calls;
 mod lent;
@@ -22,8 +23,7 @@ mod stack_atomics;
 mod team_sizes;
 mod thread_states;
 
-use llvm::{FunctionExt, Value};
-pub use small_blocks::protect_remaining as run_after_inlining;
+use llvm::{FunctionExt, Module, Value};
 
 use crate::diagnostics::Switch;
 use crate::gpu::{Bitcode, Library, convergence};
@@ -32,7 +32,7 @@ use crate::openmp::kernel::Kernel;
 use crate::openmp::outside_calls::{is_address_taken, is_entry, is_in_other_file, is_indirect};
 use crate::openmp::runtime_use::user_callees;
 use crate::openmp::thread_states::leading_to;
-use crate::openmp::{Model, Runtime};
+use crate::openmp::{Constructs, Model, Runtime, runtime};
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
@@ -79,6 +79,15 @@ pub fn run(model: &Model) -> bool {
         team_sizes::raise_limit(module, kernel);
     }
     true
+}
+
+/// Prepares a module for the run of OpenMPOpt during an LTO link.
+pub fn run_after_inlining(module: &Module) -> bool {
+    if !module.is_nvptx() || !runtime::is_device_compile(module) || Constructs::Both.subjects().next().is_none() {
+        return false;
+    }
+    let allocates = Switch::RepairSmallBlocks.is_on() && small_blocks::protect_remaining(module);
+    (Switch::RepairEffects.is_on() && effects::protect(module)) || allocates
 }
 
 /// Whether other threads may come to run beside the main one. Otherwise OpenMPOpt has one thread run all of the kernel.

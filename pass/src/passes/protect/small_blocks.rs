@@ -42,7 +42,7 @@ pub fn protect_remaining(module: &Module) -> bool {
         call.callee().is_some_and(|allocate| allocate.get_first_basic_block().is_none())
             && allocated_size(call).is_none_or(|bytes| bytes <= STACK_BYTES)
     });
-    let Some(&first) = calls.first().filter(|_| module.is_nvptx()) else { return false };
+    let Some(&first) = calls.first() else { return false };
     module.report(SMALL_BLOCK_USES_HEAP, first, MESSAGE);
     let pointer = Some(module.pointer_type().into());
     // OpenMPOpt would move an allocation of a known size to the stack, which no other thread can read.
