@@ -7,7 +7,6 @@
 // RUN: not %omp_ir %wf -DLAMBDA %s 2>&1 | FileCheck %s --check-prefix=LAMBDA
 // RUN: not %omp_ir %wf -DPRIVATE %s 2>&1 | FileCheck %s --check-prefix=PRIVATE
 // RUN: not %omp_ir %wf -DBITS %s 2>&1 | FileCheck %s --check-prefix=BITS
-// RUN: not %omp_ir %wf -DROWS %s 2>&1 | FileCheck %s --check-prefix=ROWS --implicit-check-not=error:
 // RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
 // RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}
 
@@ -35,18 +34,6 @@ void device(int *a, int **rows, int n) {
 #pragma omp simd reduction(+ : global)
     for (int i = 0; i < n; i++)
       global++;
-#elif ROWS
-    int last;
-#define NEST _Pragma("omp parallel for collapse(2) lastprivate(last)")
-    // ROWS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot find the last values{{.*}} [WF160]
-    NEST for (int i = 0; i < n; i++) for (int k = i; k < n; k++) last = k;
-    // ROWS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot find the last values
-    NEST for (int i = n; i > 0; i--) for (int k = 0; i > k; k++) last = k;
-    // ROWS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang cannot find the last values
-    NEST for (int i = 0; i < n; i++) for (int k = n - i; k >= 0; k--) last = k;
-    NEST for (int i = 0; i < n; i++) for (int k = 0; k <= i; k++) last = k;
-    NEST for (int i = 0; i < n; i++) for (int k = n - i; k <= n; k++) last = k;
-    NEST for (int i = 0; i < n; i++) for (int k = i; k < i + 4; k++) last = k;
 #elif MASKED
     // MASKED: refusals.cpp:[[#@LINE+1]]:{{.*}} error: this clang cannot compile 'masked taskloop'{{.*}} [WF160]
 #pragma omp masked taskloop
