@@ -93,6 +93,15 @@ impl<'c> Value<'c> {
             && unsafe { LLVMGetVolatile(self.raw()) == 0 && LLVMGetOrdering(self.raw()) == LLVMAtomicOrderingNotAtomic }
     }
 
+    /// Whether this is a fence, or any atomic access.
+    pub fn is_atomic(self) -> bool {
+        match self.op() {
+            // SAFETY: the opcode is checked first.
+            Some(Op::Load | Op::Store) => unsafe { LLVMGetOrdering(self.raw()) != LLVMAtomicOrderingNotAtomic },
+            op => matches!(op, Some(Op::Fence | Op::AtomicRMW | Op::AtomicCmpXchg)),
+        }
+    }
+
     pub fn make_volatile(self) {
         self.as_instruction().expect("an instruction").set_volatile(true).expect("an access to memory");
     }

@@ -216,6 +216,15 @@ INLINE void stage(Launch &L, const KernelArguments &A, const Variable *Variables
   }
 }
 
+INLINE void reshape(KernelArguments &A, Loop Kind, u32 Work, u32 Multiprocessors) {
+  if (!A.Threads[0]) {
+    A.Teams[0] = chooseTeams(Kind, A.TripCount, Work, Multiprocessors);
+    A.Threads[0] = chooseThreads(Kind, A.TripCount, A.Teams[0]);
+  } else if (Kind == Loop::Plain) {
+    A.Teams[0] = plainTeams(A.TripCount, Work, Multiprocessors, A.Threads[0]);
+  }
+}
+
 } // namespace
 
 // `Kind` is Loop::Other where the shape is to stay. `L` is null if the map list is to stay, and otherwise
@@ -229,11 +238,9 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
     *L = {D, 0, 0, 0, nullptr};
   if (!D)
     return;
-  if (Kind != Loop::Other && A->TripCount && !A->Threads[0] && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
-      omp_get_teams_thread_limit() <= 0) {
-    A->Teams[0] = chooseTeams(Kind, A->TripCount, Work, D->Multiprocessors);
-    A->Threads[0] = chooseThreads(Kind, A->TripCount, A->Teams[0]);
-  }
+  if (Kind != Loop::Other && A->TripCount && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
+      omp_get_teams_thread_limit() <= 0)
+    reshape(*A, Kind, Work, D->Multiprocessors);
   if (!L)
     return;
   stage(*L, *A, Variables, Number);

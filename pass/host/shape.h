@@ -23,18 +23,20 @@ constexpr u32 HeavyWork = 256;
 INLINE bool isShort(u64 Trips, u32 Multiprocessors) { return Trips < Multiprocessors * TeamSize / 4; }
 
 // Clang's loop steps its 32-bit counter past the end by all the threads.
-INLINE bool mayOverflow(u64 Trips, u64 Teams) {
-  return Trips <= u64(1) << 32 && -Trips % (u64(1) << 31) <= Teams * TeamSize;
+INLINE bool mayOverflow(u64 Trips, u64 Teams, u32 Threads = TeamSize) {
+  return Trips <= u64(1) << 32 && -Trips % (u64(1) << 31) <= Teams * Threads;
 }
 
 // With no final step, further teams cost only their start. A thread gets several iterations to repay that, unless
 // the body is heavy and a partial last wave would show.
-INLINE u32 plainTeams(u64 Trips, u32 Work, u32 Multiprocessors) {
-  constexpr u64 Resident = 16, MostTeams = 1 << 20;
-  const u64 Each = (Trips - 1) / TeamSize + 1, Full = Resident * Multiprocessors;
+INLINE u32 plainTeams(u64 Trips, u32 Work, u32 Multiprocessors, u32 Threads = TeamSize) {
+  constexpr u64 ResidentThreads = 2048, MostTeams = 1 << 20;
+  if (Threads < contract::WARP_SIZE || Threads > ResidentThreads / 2)
+    return 0;
+  const u64 Each = (Trips - 1) / Threads + 1, Full = ResidentThreads / Threads * Multiprocessors;
   const u64 Wanted = (Each - 1) / (Work > HeavyWork && Each < 32 * Full ? 1 : 4) + 1;
   const u64 Teams = Each <= Full ? Each : Wanted < Full ? Full : Wanted < MostTeams ? Wanted : MostTeams;
-  return isShort(Trips, Multiprocessors) || mayOverflow(Trips, Teams) ? 0 : Teams;
+  return isShort(Trips, Multiprocessors) || mayOverflow(Trips, Teams, Threads) ? 0 : Teams;
 }
 
 // The teams at which a thread has about `Share` operations, in a power of two of iterations up to `MostIterations`.

@@ -57,8 +57,8 @@ pub struct Launch<'c> {
     pub map_types: Vec<i64>,
     /// The entries that are certainly on the stack of the function that launches, each with its variable.
     pub on_stack: HashMap<usize, Value<'c>>,
-    /// Whether the construct sets the number of teams or threads.
-    pub has_shape_clause: bool,
+    pub sets_teams: bool,
+    pub sets_threads: bool,
     pub has_trip_count: bool,
     pub is_nowait: bool,
     /// Whether its function is a task that does nothing else. The map list is then among the task's copies.
@@ -107,7 +107,8 @@ impl<'c> Launch<'c> {
             arguments,
             map_types: (0..).map_while(|entry| map_types?.element(entry)?.as_int()).collect(),
             on_stack: entries_on_stack(module, begins, stores[&KERNEL_ARGS_BEGINS]),
-            has_shape_clause: !teams.is_null() || !(threads.is_null() || is_one_unless(threads)),
+            sets_teams: !teams.is_null(),
+            sets_threads: !(threads.is_null() || is_one_unless(threads)),
             has_trip_count: !field(KERNEL_ARGS_TRIP_COUNT)?.is_null(),
             is_nowait: constant(KERNEL_ARGS_FLAGS)? & FLAG_NOWAIT != 0,
             is_own_task: module.base_and_offset(begins).0.is(Op::Load),
@@ -187,7 +188,7 @@ mod tests {
         read(IR, |launch| {
             let launch = launch.unwrap();
             assert_eq!((launch.map_types, launch.on_stack.into_keys().collect()), (vec![35, 800], vec![1]));
-            assert_eq!([launch.has_shape_clause, launch.has_trip_count, launch.is_nowait], [false, true, true]);
+            assert_eq!([launch.sets_teams, launch.has_trip_count, launch.is_nowait], [false, true, true]);
         });
     }
 

@@ -88,6 +88,26 @@ impl<'c> RuntimeUse<'c> {
     }
 }
 
+/// The instructions of a function that may order one thread's accesses before another's, themselves or in what they call.
+pub fn synchronisations(function: Function) -> impl Iterator<Item = Value> {
+    use Runtime::{GlobalThreadNum, NumThreads, TeamNum, ThreadNum};
+    let is_visible = |callee: &Function| callee.has_final_body() && is_known_to_use_runtime(*callee).is_none();
+    let does_itself = move |at: Value| match at.callee() {
+        None => at.is_atomic() || at.as_call().is_some(),
+        Some(callee) if callee.name().starts_with("llvm.") => {
+            at.may_write_memory() && callee.name().starts_with("llvm.nvvm.")
+        }
+        Some(callee) => {
+            let is_question = matches!(Runtime::of(at), Some(ThreadNum | GlobalThreadNum | NumThreads | TeamNum));
+            !is_question && !is_visible(&callee) && !ignores_regions(&callee.name())
+        }
+    };
+    function.instructions().into_iter().filter(move |&at| {
+        let called = CallGraph::below(at.callee().filter(is_visible), Link::Call, |edge| is_visible(&edge.to));
+        does_itself(at) || called.functions().flat_map(FunctionExt::instructions).any(does_itself)
+    })
+}
+
 fn calls_in(function: Function) -> impl Iterator<Item = Value> {
     function.instructions().into_iter().filter(|instruction| instruction.as_call().is_some())
 }

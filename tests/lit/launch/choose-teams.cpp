@@ -14,6 +14,11 @@ int main() {
   // One that ends just below the largest 32-bit counter gets no more than libomptarget's default of 3,200.
   assert(flat(2'147'000'000, 1000) <= 3200 && flat(4'294'500'000, 1000) <= 3200 && flat(2'000'000'000, 1000) > 3200);
 
+  // A loop with no reduction gets 4 iterations a thread once the device is full, whatever the size of its teams.
+  assert(plainTeams(1 << 26, 4, 100) == 1 << 17 && plainTeams(1 << 26, 4, 100, 512) == 1 << 15);
+  assert(plainTeams(1 << 19, 4, 100, 512) == 400 && plainTeams(1 << 26, 4, 100, 1) == 0);
+  assert(plainTeams(1'700'000'000, 4, 100, 1024) > 0 && plainTeams(1'800'000'000, 4, 100, 1024) == 0);
+
   const auto rows = [](u64 trips) { return chooseTeams(Loop::Rows, trips, 0, 100); };
   assert(rows(1) == 1 && rows(1600) == 1600 && rows(1601) == 1600 && rows(19'200) == 4800);
   assert(chooseThreads(Loop::SimpleRows, 1601, 1600) == 64);

@@ -57,6 +57,13 @@ void chosen(int n, int m, double *x, double &s) {
   }
 }
 
+void limited(int n, double *x) {
+  // CHECK: remark: {{.*}} [WF402]
+#pragma omp target teams distribute parallel for thread_limit(256)
+  for (int i = 0; i < n; i++)
+    x[i] = i;
+}
+
 void kept(int n, double *x, double &s) {
   // CHECK: remark: launch shape is kept: the construct sets the number of teams or threads [WF452]
 #pragma omp target teams distribute parallel for reduction(+ : s) num_teams(n)

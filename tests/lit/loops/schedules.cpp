@@ -25,16 +25,14 @@ void loops(long n, long s, long last) {
   for (long i = 0; i < n; i++)
     s++, last = i;
 
-  // A body that knows its thread, or might, keeps the runtime and its iterations.
-  // CHECK-DAG: schedules.cpp:[[#@LINE+3]]:{{.*}}remark: {{.*}} grid-stride loop [WF103]
-  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} starts this region: it calls 'omp_get_thread_num'{{.*}} [WF159]
+  // A body that knows its thread, or might, keeps its iterations.
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} grid-stride loop [WF103]
   // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)
     s += omp_get_thread_num();
 
-  // CHECK-DAG: schedules.cpp:[[#@LINE+3]]:{{.*}}remark: {{.*}} grid-stride loop [WF103]
-  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} starts this region: it calls 'elsewhere()', which has no definition in this file [WF159]
+  // CHECK-DAG: schedules.cpp:[[#@LINE+2]]:{{.*}}remark: {{.*}} grid-stride loop [WF103]
   // CHECK-DAG: schedules.cpp:[[#@LINE+1]]:{{.*}}remark: loop runs 8 iterations at a time, so
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)

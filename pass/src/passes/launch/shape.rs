@@ -55,9 +55,11 @@ pub fn reshapable_loop<'c>(
     summaries: &Summaries<'c>,
 ) -> Result<DistributedLoop, Reason> {
     const OTHER_CONSTRUCT: Reason = "the construct is not a distributed loop with a parallel region";
-    require(!launch.has_shape_clause, "the construct sets the number of teams or threads")?;
+    const HAS_CLAUSE: Reason = "the construct sets the number of teams or threads";
+    require(!launch.sets_teams, HAS_CLAUSE)?;
     let distribute = distribute_loop(fallback).filter(|_| launch.has_trip_count).ok_or(OTHER_CONSTRUCT)?;
     let distributed = classify(module, &distribute, summaries).ok_or(OTHER_CONSTRUCT)?;
+    require(!launch.sets_threads || matches!(distributed, DistributedLoop::Plain { .. }), HAS_CLAUSE)?;
     // The chunk size times a larger number of teams could overflow the loop's counter.
     require(distribute.schedule == Schedule::Distribute, "the construct sets the size of a team's chunks")?;
     let summary = summaries.of(fallback);

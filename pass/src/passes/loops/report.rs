@@ -1,12 +1,8 @@
 //! The words of this pass's remarks.
 
 use llvm::{Module, Value};
-use remarks::{
-    LOOP_BATCHED, LOOP_INTERLEAVED, LOOP_NOT_TUNED, LOOPS_FUSED, LOOPS_NOT_FUSED, NEST_MULTIPLIES,
-    REGION_THROUGH_RUNTIME,
-};
+use remarks::{LOOP_BATCHED, LOOP_INTERLEAVED, LOOP_NOT_TUNED, LOOPS_FUSED, LOOPS_NOT_FUSED, NEST_MULTIPLIES};
 
-use super::fusion::Fusion;
 use super::plan::{Distribution, LoopPlan};
 use super::rewrite::BATCH;
 use crate::diagnostics::Report;
@@ -25,7 +21,7 @@ pub fn refusal<'c>(module: &Module<'c>, at: Value<'c>, combined: bool, reason: i
 
 pub fn plan<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>) {
     match &plan.fusion {
-        Some(Ok(fusion)) => fused(module, at, plan, fusion),
+        Some(Ok(_)) => fused(module, at, plan),
         Some(Err(reason)) => refusal(module, at, true, reason),
         None => {}
     }
@@ -54,7 +50,7 @@ pub fn plan<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>) {
     }
 }
 
-fn fused<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>, fusion: &Fusion<'c>) {
+fn fused<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>) {
     let shape = match plan.distribution {
         Distribution::GridStride => "one grid-stride loop",
         Distribution::ChunkForTeam => "one chunk for each team",
@@ -62,10 +58,4 @@ fn fused<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>, fusion: &F
         Distribution::RunForThread => "one run of iterations for each thread",
     };
     module.report(LOOPS_FUSED, at, &format!("combined construct runs as {shape}"));
-    let reason = match &plan.ignores_threads {
-        Err(reason) => reason,
-        Ok(()) if fusion.whole_block => return,
-        Ok(()) => "its teams region does more than run this loop",
-    };
-    module.report(REGION_THROUGH_RUNTIME, at, &format!("the OpenMP runtime starts this region: {reason}"));
 }

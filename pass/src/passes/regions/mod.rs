@@ -9,13 +9,14 @@
 //! opt -load-pass-plugin libwarpfold.so -passes=warpfold-nested,warpfold-regions -pass-remarks=warpfold device.ll
 //! ```
 
-mod fixed_pointers;
 mod nested;
+mod parameter_copies;
 mod runtime_calls;
 mod specialiser;
 mod spmd;
 mod spmd_plan;
 mod start;
+mod stretches;
 
 use llvm::{Emitter, FunctionExt, Module};
 pub use nested::run as run_nested;
@@ -61,11 +62,9 @@ fn start_spmd_regions(model: &Model) -> bool {
     let mut plans = Vec::new();
     for region in model.regions() {
         let function = region.call.function().expect("a call in a function");
-        let Some(kernel) = model.kernel_of(function).filter(|kernel| kernel.spmd && !function.has_attribute("optnone"))
-        else {
-            continue;
-        };
-        match calls.team_for(&region, kernel) {
+        let Some(kernel) = model.kernel_of(function).filter(|kernel| kernel.spmd) else { continue };
+        let is_optimised = !function.has_attribute("optnone");
+        match if is_optimised { calls.team_for(&region, kernel) } else { Err("it is not optimised".into()) } {
             Ok(team) => plans.push((region, team)),
             Err(reason) => module.report(
                 REGION_THROUGH_RUNTIME,

@@ -3,12 +3,10 @@
 //! The kernel becomes an SPMD one in which thread 0 runs the sequential code, unchanged, a stretch at a time:
 //!
 //! ```text
-//! for (;;) {
-//!   if (thread == 0) run on to the next start of a region, or to the end
-//!   barrier
-//!   if (at the end) return
-//!   that region(); barrier
-//! }
+//! if (thread == 0) run on to the next start of a region, or to the end
+//! barrier
+//! that region(); barrier
+//! and so on, until the end
 //! ```
 
 use llvm::{Block, Emitter, Function, FunctionExt, IntPredicate, Module, Value};
@@ -16,7 +14,8 @@ use llvm::{Block, Emitter, Function, FunctionExt, IntPredicate, Module, Value};
 use super::runtime_calls::Team;
 use super::specialiser::Specialiser;
 use super::spmd_plan::SpmdPlan;
-use super::{fixed_pointers, start};
+use super::stretches::{self, END, Group};
+use super::{parameter_copies, start};
 use crate::gpu::homes::Home;
 use crate::gpu::{Library, barrier, configuration, homes, storage, thread_id};
 use crate::marks::Role;
@@ -25,12 +24,8 @@ use crate::openmp::private_copy::alignment_for;
 use crate::openmp::region::Region;
 use crate::openmp::runtime::{ALLOCATION_ALIGN, allocated_size};
 
-/// What thread 0 posts when no region is left. The regions are numbered from 1.
-const FINISHED: u64 = 0;
-
 pub fn apply<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialiser<'_, 'c>, plan: &SpmdPlan<'c>) {
     let (module, body) = (library.module, plan.sequential[0]);
-    let word = module.int_type(32);
     // The first instruction may be a call that is about to be inlined, so hold on to its block.
     let emit = Emitter::open_before(module, plan.begin);
     let (before, start) = (emit.block(), plan.begin.block().expect("an instruction"));
@@ -40,7 +35,7 @@ pub fn apply<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialiser<'_, 'c
         homes::move_capture(module, exposed, Home::Static, home);
     }
     inline_sequential_code(specialiser, plan);
-    let own_copies = copy_fixed_pointers(module, plan);
+    let own_copies = copy_parameters(module, plan);
     drop_runtime_calls(library, specialiser, body);
 
     let regions: Vec<_> =
@@ -48,27 +43,20 @@ pub fn apply<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialiser<'_, 'c
     let most_captures = regions.iter().map(|region| region.captures().len()).max().unwrap_or(0);
     let mailbox = storage::own_shared(module, "captures", 8 * (most_captures as u64 + 1), 8);
     let entry_of = |at: usize| module.constant_address(mailbox, 8 * (at as u64 + 1));
-    let last_run = Emitter::at_entry(module, body).alloca(word, 4);
 
     placeholder.erase();
-    let emit = Emitter::at_end(module, before);
-    emit.store(module.i32(0), last_run);
-    let [meet, sequential, top] = [(); 3].map(|()| emit.new_block());
-    emit.branch(top);
-    emit.continue_in(top);
-    emit.branch_if(emit.compare(IntPredicate::EQ, thread_id(&emit), module.i32(0)), sequential, meet);
-
-    let pause_before = |instruction: Value<'c>, message: u64| {
+    let pause_before = |instruction: Value<'c>| {
         let emit = Emitter::open_before(module, instruction);
-        emit.store(module.i32(message), mailbox);
-        emit.branch(meet);
-        instruction.block().expect("an instruction")
+        let pause = emit.new_block();
+        emit.branch(pause);
+        (pause, instruction.block().expect("an instruction"))
     };
-    let (mut resumes, mut runs) = (vec![start], vec![pause_before(plan.end, FINISHED)]);
-    for (number, region) in (1..).zip(&regions) {
+    let (pause, exit) = pause_before(plan.end);
+    let mut steps = Steps { entries: vec![before], begins: vec![start], pauses: vec![pause], runs: vec![exit] };
+    for region in &regions {
         let (captures, send) = (region.captures(), Emitter::before(module, region.call));
-        runs.push(emit.new_block());
-        let run = Emitter::at_end(module, runs[runs.len() - 1]);
+        let run = Emitter::at_end(module, send.new_block());
+        steps.runs.push(run.block());
         run.locate_at(region.call);
         let pass = |(at, value): (usize, Value<'c>)| {
             if value.is_constant() || own_copies.contains(&value) {
@@ -83,17 +71,16 @@ pub fn apply<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialiser<'_, 'c
             start::post_size(&send, region);
         }
         start::run_team(&run, specialiser, (region, team), &received);
-        run.store(module.i32(number), last_run);
-        run.branch(top);
-        resumes.push(pause_before(region.call, number));
+        let (pause, resume) = pause_before(region.call);
+        steps.entries.push(run.block());
+        steps.pauses.push(pause);
+        steps.begins.push(resume);
         specialiser.erase(region.call);
     }
 
-    emit.continue_in(sequential);
-    choose(&emit, emit.load(word, last_run), &resumes);
-    emit.continue_in(meet);
-    barrier(&emit);
-    choose(&emit, emit.load(word, mailbox), &runs);
+    for group in stretches::group(&steps.begins, &steps.pauses) {
+        steps.connect(module, &group, mailbox);
+    }
     body.restore_dominance();
     configuration::make_spmd(module, plan.kernel);
     // OpenMPOpt would still take what follows this test for one thread's work, and give all threads one copy of its locals.
@@ -101,15 +88,59 @@ pub fn apply<'c>(library: &Library<'_, 'c>, specialiser: &mut Specialiser<'_, 'c
     plan.is_main.erase();
 }
 
-/// Branches to the block with this index.
-fn choose<'c>(emit: &Emitter<'_, 'c>, index: Value<'c>, blocks: &[Block<'c>]) {
-    let (last, others) = blocks.split_last().expect("a block to choose");
-    for (number, &block) in (0..).zip(others) {
-        let otherwise = emit.new_block();
-        emit.branch_if(emit.compare(IntPredicate::EQ, index, emit.module.i32(number)), block, otherwise);
+/// The blocks around the [`stretches`], by their numbers.
+struct Steps<'c> {
+    /// Where all threads are before each stretch. These are open.
+    entries: Vec<Block<'c>>,
+    begins: Vec<Block<'c>>,
+    /// Where thread 0 is at each stop. These are open.
+    pauses: Vec<Block<'c>>,
+    /// What all threads do after each stop.
+    runs: Vec<Block<'c>>,
+}
+
+impl<'c> Steps<'c> {
+    fn connect(&self, module: &Module<'c>, group: &Group, mailbox: Value<'c>) {
+        let emit = Emitter::at_end(module, self.pauses[group.stops[0]]);
+        let [top, sequential, meet] = [(); 3].map(|()| emit.new_block());
+        let stretch = Emitter::at_entry(module, emit.function()).alloca(module.int_type(32), 4);
+        gather(&emit, &group.stretches, &self.entries, stretch, top);
+        emit.continue_in(top);
+        emit.branch_if(emit.compare(IntPredicate::EQ, thread_id(&emit), module.i32(0)), sequential, meet);
+        emit.continue_in(sequential);
+        choose(&emit, &group.stretches, &self.begins, stretch);
+
+        gather(&emit, &group.stops, &self.pauses, mailbox, meet);
+        emit.continue_in(meet);
+        if group.stops != [END] {
+            barrier(&emit);
+        }
+        choose(&emit, &group.stops, &self.runs, mailbox);
+    }
+}
+
+/// Leads the blocks with these numbers to one, and leaves in `record` which it was.
+fn gather<'c>(emit: &Emitter<'_, 'c>, numbers: &[usize], blocks: &[Block<'c>], record: Value<'c>, to: Block<'c>) {
+    for &number in numbers {
+        emit.continue_in(blocks[number]);
+        if numbers.len() > 1 {
+            emit.store(emit.module.i32(number as u64), record);
+        }
+        emit.branch(to);
+    }
+}
+
+/// Branches to the block whose number is in `record`.
+fn choose<'c>(emit: &Emitter<'_, 'c>, numbers: &[usize], blocks: &[Block<'c>], record: Value<'c>) {
+    // With no number, no thread gets here.
+    let (&last, others) = numbers.split_last().unwrap_or((&END, &[]));
+    for &number in others {
+        let (recorded, otherwise) = (emit.load(emit.module.int_type(32), record), emit.new_block());
+        let is_meant = emit.compare(IntPredicate::EQ, recorded, emit.module.i32(number as u64));
+        emit.branch_if(is_meant, blocks[number], otherwise);
         emit.continue_in(otherwise);
     }
-    emit.branch(*last);
+    emit.branch(blocks[last]);
 }
 
 fn inline_sequential_code<'c>(specialiser: &mut Specialiser<'_, 'c>, plan: &SpmdPlan<'c>) {
@@ -121,16 +152,16 @@ fn inline_sequential_code<'c>(specialiser: &mut Specialiser<'_, 'c>, plan: &Spmd
     }
 }
 
-/// Gives each thread its own copy of the [`fixed_pointers`].
-fn copy_fixed_pointers<'c>(module: &Module<'c>, plan: &SpmdPlan<'c>) -> Vec<Value<'c>> {
+/// Gives each thread its own of the [`parameter_copies`].
+fn copy_parameters<'c>(module: &Module<'c>, plan: &SpmdPlan<'c>) -> Vec<Value<'c>> {
     let body = plan.kernel.function;
-    let copy = |(variable, parameter)| {
-        let own = Emitter::at_entry(module, body).alloca(module.pointer_type(), ALLOCATION_ALIGN);
+    let copy = |(variable, parameter): (Value<'c>, Value<'c>)| {
+        let own = Emitter::at_entry(module, body).alloca(parameter.ty().expect("a value"), ALLOCATION_ALIGN);
         Emitter::before(module, plan.kernel.init).store(parameter, own);
         homes::move_variable(variable, own);
         own
     };
-    fixed_pointers::find(module, body).into_iter().map(copy).collect()
+    parameter_copies::find(module, body).into_iter().map(copy).collect()
 }
 
 /// Gives the sequential code's variables static places in shared memory, and removes what only the runtime needed.

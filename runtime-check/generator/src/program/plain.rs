@@ -15,6 +15,40 @@ enum Construct {
     Distribute,
     OneTeam,
     Serial,
+    /// `teams` around `parallel` around `for`. The loop reads a parameter of the kernel, which this code has changed.
+    Layers(Changer),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Changer {
+    Nobody,
+    SequentialCode,
+    EarlierRegion,
+    FirstThread,
+    EarlierLoop,
+}
+
+impl Changer {
+    /// Also opens the two blocks around the loop.
+    fn write(self, code: &mut Code) {
+        let change_if = |code: &mut Code, changer: Self, directive: Option<&str>, test: &str| {
+            if self == changer {
+                directive.into_iter().for_each(|directive| code.pragma(directive));
+                code.line(format!("{} salt += 7;", if code.serial { "" } else { test }));
+            }
+        };
+        let (first_thread, once) = ("if (omp_get_thread_num() == 0)", "for (int k = 0; k < 1; k++)");
+        code.line("{");
+        change_if(code, Self::SequentialCode, None, "");
+        change_if(code, Self::EarlierRegion, Some("parallel"), first_thread);
+        code.pragma("parallel");
+        code.line("{");
+        change_if(code, Self::EarlierLoop, Some("for"), once);
+        change_if(code, Self::FirstThread, None, first_thread);
+        if self == Self::FirstThread {
+            code.pragma("barrier");
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -63,7 +97,8 @@ struct Kernel {
 
 impl Kernel {
     fn random(rng: &mut Rng) -> Self {
-        use {Construct::*, Extra::*};
+        use {Changer::*, Construct::*, Extra::*};
+        let layers = Layers(pick(rng, &[Nobody, SequentialCode, EarlierRegion, FirstThread, EarlierLoop]));
         let table = SmallTable { start: pick(rng, &[0, 5]), is_present: one_in(rng, 3) };
         let (last, first) = (Last { is_mapped: rng.bool() }, FirstTable(pick(rng, &[3, 2000])));
         let all =
@@ -81,6 +116,8 @@ impl Kernel {
             OneTeam,
             OneTeam,
             Serial,
+            layers,
+            layers,
         ];
         Self {
             construct: pick(rng, &constructs),
@@ -116,7 +153,7 @@ impl Kernel {
             (Conditional, construct) => construct == OneTeam,
             // A critical section excludes only the threads of one team.
             (Critical, construct) => matches!(construct, OneTeam | Serial),
-            (Last { .. }, construct) => !matches!(construct, TeamsLoop | Rows | Serial | TargetApart),
+            (Last { .. }, construct) => !matches!(construct, TeamsLoop | Rows | Serial | TargetApart | Layers(_)),
             (Atomic | Task | Allocator, TeamsLoop) | (Nested | Task, CombinedSimd) => false,
             _ => true,
         })
@@ -124,7 +161,7 @@ impl Kernel {
 
     fn write(&self, code: &mut Code, results: u64) {
         code.line("{");
-        code.line("u64 last = 1, found = 2, flag = 3, total = 4;");
+        code.line("u64 last = 1, found = 2, flag = 3, total = 4, salt = 5;");
         let mut clauses = String::new();
         for extra in self.extras() {
             clauses += &extra.declare(code);
@@ -163,6 +200,11 @@ impl Kernel {
                 ));
             }
             Serial => code.pragma(format!("target{clauses}")),
+            Layers(changer) => {
+                code.pragma(format!("target teams num_teams(1){}{clauses}", clause("thread_limit", self.threads)));
+                changer.write(code);
+                code.pragma(format!("for{schedule}{all}"));
+            }
             TargetApart => {
                 code.pragma(format!("target{clauses}"));
                 code.pragma(format!("teams distribute parallel for{shape}{schedule}{all}"));
@@ -178,10 +220,11 @@ impl Kernel {
             cell = format!("({cell}) * {extent} + (i{level} - {start}) / {step}");
         }
         code.line(format!("const long cell = {cell};"));
-        code.line("u64 h = mix(cells[cell] + cell);");
+        code.line("u64 h = mix(cells[cell] + cell + salt);");
         self.extras().for_each(|extra| extra.write(code));
         code.line("cells[cell] = h;");
-        self.extents.iter().for_each(|_| code.line("}"));
+        let blocks = self.extents.len() + if matches!(self.construct, Layers(_)) { 2 } else { 0 };
+        (0..blocks).for_each(|_| code.line("}"));
     }
 }
 
