@@ -6,7 +6,7 @@
 //! while (next < end) BODY(next), next += stride;
 //! ```
 //!
-//! Each thread runs its iterations in ascending order. The count has a bit to spare, so it cannot overflow.
+//! Each thread runs its iterations in ascending order. The count cannot overflow: it has a bit to spare, or stops at the end.
 
 use llvm::{Block, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Type, Value, clone_blocks};
 
@@ -75,8 +75,8 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
     }
     let emit = open_after(module, work.init.call);
     let (range, exit) = (thread_range(&emit, plan), work.fini.block().expect("a call in a block"));
-    let next = Emitter::at_entry(module, emit.function()).alloca(count_type(module, work), 8);
-    emit.store(to_count(&emit, work, range.first), next);
+    let next = Emitter::at_entry(module, emit.function()).alloca(count_type(module, plan), 8);
+    emit.store(to_count(&emit, plan, range.first), next);
     let multiply = |body: &[Block<'c>], bits: u32| {
         for division in collapse::divisions(body, work.counter).into_iter().filter(|_| plan.reciprocals) {
             collapse::replace(module, division, bits);
@@ -91,7 +91,7 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
             let body = clone_blocks(&work.body);
             multiply(&body, bits);
             // Unrolling the loop over batches as well would cost registers and gain nothing.
-            emit_loop(&emit, work, &body, &range, next, &batch).keep_loop_rolled();
+            emit_loop(&emit, plan, &body, &range, next, &batch).keep_loop_rolled();
         }
     } else if plan.has_short_version {
         // A thread may have only a few iterations, and those would not repay a long reciprocal.
@@ -99,11 +99,11 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
         emit.branch_if(emit.compare(IntPredicate::ULE, range.end, module.i64(INT_RANGE)), short, long);
         emit.continue_in(short);
         multiply(&body, 32);
-        emit_loop(&emit, work, &body, &range, next, &range.strided(&emit, 1)).keep_loop_rolled();
+        emit_loop(&emit, plan, &body, &range, next, &range.strided(&emit, 1)).keep_loop_rolled();
         emit.branch(exit);
         emit.continue_in(long);
     }
-    let latch = emit_loop(&emit, work, &work.body, &range, next, &range.strided(&emit, 1));
+    let latch = emit_loop(&emit, plan, &work.body, &range, next, &range.strided(&emit, 1));
     multiply(&work.body, 64);
     if plan.batches() || plan.reciprocals {
         latch.keep_loop_rolled();
@@ -201,18 +201,19 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, plan: &LoopPlan<'c>) -> Range<
 }
 
 /// An `int` loop counts in an `unsigned`. That has room for a step past the end, and saves registers and conversions.
-fn count_type<'c>(module: &Module<'c>, work: &StaticLoop<'c>) -> Type<'c> {
-    if work.init.signed { work.counter.allocated_type().expect("a stack variable") } else { module.int_type(64).into() }
+fn count_type<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) -> Type<'c> {
+    let own = plan.work.counter.allocated_type().expect("a stack variable");
+    if plan.work.init.signed || !plan.batches() { own } else { module.int_type(64).into() }
 }
 
-/// A position or a step in the type of the count. An `int` loop cannot tell a value beyond its range from that bound.
-fn to_count<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, value: Value<'c>) -> Value<'c> {
-    let (module, ty) = (emit.module, count_type(emit.module, work));
+/// A position or a step in the type of the count. A 32-bit loop cannot tell a value beyond its range from that bound.
+fn to_count<'c>(emit: &Emitter<'_, 'c>, plan: &LoopPlan<'c>, value: Value<'c>) -> Value<'c> {
+    let (module, ty) = (emit.module, count_type(emit.module, plan));
     if value.ty() == Some(ty) {
         return value;
     }
     let value = emit.select(emit.compare(IntPredicate::SLT, value, module.i64(0)), module.i64(0), value);
-    emit.resize(lesser(emit, value, module.i64(INT_RANGE)), ty)
+    emit.resize(lesser(emit, value, module.i64(if plan.work.init.signed { INT_RANGE } else { u32::MAX.into() })), ty)
 }
 
 fn lesser<'c>(emit: &Emitter<'_, 'c>, a: Value<'c>, b: Value<'c>) -> Value<'c> {
@@ -222,17 +223,18 @@ fn lesser<'c>(emit: &Emitter<'_, 'c>, a: Value<'c>, b: Value<'c>) -> Value<'c> {
 /// Runs batches of `body` for as long as they fit. Returns the branch that closes the loop.
 fn emit_loop<'c>(
     emit: &Emitter<'_, 'c>,
-    work: &StaticLoop<'c>,
+    plan: &LoopPlan<'c>,
     body: &[Block<'c>],
     range: &Range<'c>,
     next: Value<'c>,
     batch: &Batch<'c>,
 ) -> Value<'c> {
+    let work = &plan.work;
     let (module, narrow) = (emit.module, work.counter.allocated_type().expect("a stack variable"));
     let (done, run, test) = (emit.new_block(), emit.new_block(), emit.new_block());
-    let (count, limit) = (count_type(module, work), to_count(emit, work, batch.limit));
+    let (count, limit) = (count_type(module, plan), to_count(emit, plan, batch.limit));
     // A batch runs only if all its strides but the last stay inside the loop.
-    let step = emit.binary(Op::Mul, to_count(emit, work, range.stride), emit.resize(module.i64(batch.size), count));
+    let step = emit.binary(Op::Mul, to_count(emit, plan, range.stride), emit.resize(module.i64(batch.size), count));
     emit.branch(test);
     emit.continue_in(test);
     let current = emit.load(count, next);
@@ -257,6 +259,12 @@ fn emit_loop<'c>(
     } else {
         emit.repeat(batch.size, iteration)
     }
+    let step = if current.bits() == Some(32) && !work.init.signed {
+        let rest = emit.binary(Op::Sub, limit, current);
+        emit.select(emit.compare(IntPredicate::ULT, step, rest), step, rest)
+    } else {
+        step
+    };
     emit.store(emit.binary(Op::Add, current, step), next);
     let latch = emit.branch(test);
     emit.continue_in(done);
