@@ -91,4 +91,37 @@ void warpfoldSetMaxThreads(LLVMValueRef Kernel, uint32_t Threads, bool Annotatio
       return;
     }
 }
+
+bool warpfoldHideMaxThreads(LLVMValueRef Kernel, uint32_t Threads, bool AnnotationsAreCached) {
+  Function *F = unwrap<Function>(Kernel);
+  const auto Holds = [&](const char *Name) {
+    return F->getFnAttribute(Name).getValueAsString() == std::to_string(Threads);
+  };
+  if (!Holds("omp_target_thread_limit"))
+    return false;
+  if (!AnnotationsAreCached) {
+    const bool Hides = Holds("nvvm.maxntid") && !F->hasFnAttribute("nvvm.minctasm");
+    if (Hides)
+      F->removeFnAttr("nvvm.maxntid");
+    return Hides;
+  }
+  NamedMDNode *Annotations = F->getParent()->getOrInsertNamedMetadata("nvvm.annotations");
+  const auto Is = [F = ConstantAsMetadata::get(F)](const MDNode *Node, StringRef Key) {
+    return Node->getNumOperands() == 3 && Node->getOperand(0).get() == F &&
+           cast<MDString>(Node->getOperand(1))->getString() == Key;
+  };
+  SmallVector<MDNode *> Kept;
+  for (MDNode *Node : Annotations->operands())
+    if (Is(Node, "minctasm"))
+      return false;
+    else if (!Is(Node, "maxntidx"))
+      Kept.push_back(Node);
+    else if (!mdconst::extract<ConstantInt>(Node->getOperand(2))->equalsInt(Threads))
+      return false;
+  Annotations->clearOperands();
+  for (MDNode *Node : Kept)
+    Annotations->addOperand(Node);
+  moveToNewAddress(F);
+  return true;
+}
 }

@@ -61,6 +61,7 @@ unsafe extern "C" {
     pub fn warpfoldRemoveUnreachableBlocks(function: LLVMValueRef);
     pub fn warpfoldRestoreDominance(function: LLVMValueRef);
     pub fn warpfoldSetMaxThreads(kernel: LLVMValueRef, threads: u32, annotations_are_cached: bool);
+    pub fn warpfoldHideMaxThreads(kernel: LLVMValueRef, threads: u32, annotations_are_cached: bool) -> bool;
 
     // instruction.cpp
     pub fn warpfoldSameOperation(a: LLVMValueRef, b: LLVMValueRef) -> bool;

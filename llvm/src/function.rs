@@ -30,6 +30,9 @@ pub trait FunctionExt<'c>: Sized {
     ///
     /// Some releases need the kernel moved to a new function of the same name. This handle is erased then.
     fn set_max_threads(self, module: &Module<'c>, threads: u32);
+    /// Keeps that bound from the back end, and gives whether it did: only if it is `threads` everywhere, and the kernel asks
+    /// for no number of resident blocks. This handle may be erased too.
+    fn hide_max_threads(self, module: &Module<'c>, threads: u32) -> bool;
     /// Passes a value through the stack wherever a use of it can be reached without its definition.
     fn restore_dominance(self);
 }
@@ -88,6 +91,11 @@ impl<'c> FunctionExt<'c> for Function<'c> {
     fn set_max_threads(self, _: &Module<'c>, threads: u32) {
         // SAFETY: the bridge takes any function that is not erased.
         unsafe { bridge::warpfoldSetMaxThreads(Value::from(self).raw(), threads, release::CACHES_ANNOTATIONS) }
+    }
+
+    fn hide_max_threads(self, _: &Module<'c>, threads: u32) -> bool {
+        // SAFETY: the bridge takes any function that is not erased.
+        unsafe { bridge::warpfoldHideMaxThreads(Value::from(self).raw(), threads, release::CACHES_ANNOTATIONS) }
     }
 
     fn restore_dominance(self) {

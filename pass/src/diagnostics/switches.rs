@@ -54,6 +54,7 @@ switches! {
     ShareArrays c"warpfold-share-arrays" c"Let a team share an integer reduction array that is only updated",
     DynamicShare c"warpfold-dynamic-share" c"Take scratch from dynamic shared memory in kernels that do not use it",
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",
+    Bounds c"warpfold-bounds" c"Keep a small bound on the block size from ptxas, which then takes fewer registers",
     Launch c"warpfold-launch" c"Cut the host's cost of a launch",
     LaunchStaging c"warpfold-launch-staging" c"Pass small mapped variables through pinned host memory",
     LaunchPolling c"warpfold-launch-polling" c"Poll for the end of a launch instead of sleeping",

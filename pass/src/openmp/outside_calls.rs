@@ -28,7 +28,7 @@ pub fn is_address_taken(function: Function) -> bool {
 }
 
 /// Whether a call in another file can lead to this definition. A file that calls an inline function has its own.
-fn is_exported(function: Function) -> bool {
+pub fn is_exported(function: Function) -> bool {
     let name = function.name();
     matches!(function.get_linkage(), Linkage::External | Linkage::WeakODR | Linkage::WeakAny)
         && function.get_first_basic_block().is_some()

@@ -2,6 +2,7 @@
 //! plugin/pipeline.rs has their order.
 
 pub mod abi;
+pub mod bounds;
 pub mod launch;
 pub mod legalize;
 pub mod loops;

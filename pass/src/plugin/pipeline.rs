@@ -8,7 +8,7 @@ use crate::contract::MAX_PASSES;
 use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
-    abi, launch, legalize, loops, protect, reduce, regions, repair, requests, scan, unmark, virtual_calls,
+    abi, bounds, launch, legalize, loops, protect, reduce, regions, repair, requests, scan, unmark, virtual_calls,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,6 +62,8 @@ pub const PASSES: &[Pass] = &[
     early(c"warpfold-regions", Some(Switch::Regions), Work::Kernels(regions::run)),
     // It must know which kernels stay generic. The passes above rely on it, so only its single repairs have switches.
     early(c"warpfold-protect", None, Work::Kernels(protect::run)),
+    // The pass above may raise a bound.
+    early(c"warpfold-bounds", Some(Switch::Bounds), Work::Kernels(bounds::run)),
     early(c"warpfold-unmark", None, Work::Kernels(unmark::run)),
     // It works on host code, which none of the others changes.
     early(c"warpfold-launch", Some(Switch::Launch), Work::Module(launch::run)),

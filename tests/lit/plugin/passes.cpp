@@ -33,6 +33,7 @@
 // ORDER-NEXT: warpfold<reduce>
 // ORDER-NEXT: warpfold<regions>
 // ORDER-NEXT: warpfold<protect>
+// ORDER-NEXT: warpfold<bounds>
 // ORDER-NEXT: warpfold<unmark>
 // ORDER-NEXT: warpfold<launch>
 // ORDER-NEXT: warpfold<abi-late>

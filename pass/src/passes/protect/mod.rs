@@ -7,6 +7,7 @@
 //! opt -load-pass-plugin libwarpfold.so -passes=warpfold-protect -pass-remarks=warpfold device.ll
 //! ```
 
+mod borrowed;
 mod captures;
 mod effects;
 mod heap_homes;
@@ -43,6 +44,10 @@ pub fn run(model: &Model) -> bool {
     }
     let (spmd, generic): (Vec<Kernel>, Vec<_>) = model.kernels().iter().partition(|kernel| kernel.spmd);
 
+    if Switch::RepairOtherFiles.is_on() {
+        borrowed::publish(module);
+        borrowed::keep_on_stack(model);
+    }
     convergence::mark_region_start(module);
     let forking: Vec<_> = leading_to(module, |call| Runtime::Parallel.is_called_by(call)).functions().collect();
     let entries: Vec<_> = forking.iter().copied().filter(|&function| is_entry(function)).collect();

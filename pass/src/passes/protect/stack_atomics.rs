@@ -7,6 +7,7 @@ use remarks::STACK_ATOMIC;
 
 use crate::analysis::{Access, CallGraph, Pointers, is_plain_variable, loaded_from};
 use crate::diagnostics::{Report, Switch};
+use crate::openmp::outside_calls::is_entry;
 use crate::openmp::runtime::allocated_size;
 use crate::openmp::runtime_use::is_provided;
 
@@ -24,7 +25,9 @@ pub fn find<'c>(user_code: &CallGraph<'c>) -> Vec<Value<'c>> {
     if !Switch::RepairStackAtomics.is_on() || !code().any(|at| at.is(Op::AtomicRMW) || at.is(Op::AtomicCmpXchg)) {
         return Vec::new();
     }
-    let pointers = Pointers::across_calls(code().filter(|&value| may_be_on_stack(value)), is_users);
+    let from_other_files = user_code.functions().filter(|&it| is_entry(it)).flat_map(FunctionExt::parameters);
+    let roots = code().filter(|&value| may_be_on_stack(value)).chain(from_other_files.filter(|it| it.is_pointer()));
+    let pointers = Pointers::across_calls(roots, is_users);
     pointers.uses().filter(|found| found.access == Access::Atomic).map(|found| found.user).collect()
 }
 
