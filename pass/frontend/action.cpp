@@ -16,6 +16,7 @@
 #include "sections.h"
 #include "separate_teams_loop.h"
 #include "serial_scans.h"
+#include "shared_scalars.h"
 #include "task_items.h"
 #include "task_members.h"
 #include "teams_loop.h"
@@ -162,6 +163,7 @@ private:
     copyMembersByDefault(Here.context(), Target);
     mapMembersWithObject(Here.context(), Target);
     passLinkedVariables(Here.context(), Target);
+    shareScalars(Here.context(), Target, Use.IsDevice);
     if (Use.IsDevice)
       assumeLaunched(Here.context(), Target);
     if (Target.hasClausesOfKind<OMPInReductionClause>())

@@ -43,10 +43,10 @@ inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference
                               Region->getCapturedDecl(), Record);
 }
 
-// Code generation maps what a target region captures by reference.
-inline void captureByReference(ASTContext &Context, OMPExecutableDirective &Directive, const ValueDecl *Variable) {
+// For this region and those that it directly holds. Gives whether any had the variable by value.
+inline bool captureByReference(ASTContext &Context, Stmt &Outermost, const ValueDecl *Variable) {
   bool Changed = false;
-  Stmt *Code = Directive.getAssociatedStmt();
+  Stmt *Code = &Outermost;
   for (; auto *Region = dyn_cast<CapturedStmt>(Code); Code = Region->getCapturedStmt())
     for (auto [Capture, Field, Value] :
          llvm::zip(Region->captures(), Region->getCapturedRecordDecl()->fields(), Region->capture_inits()))
@@ -56,7 +56,13 @@ inline void captureByReference(ASTContext &Context, OMPExecutableDirective &Dire
         Value = Value->IgnoreImpCasts();
         Changed = true;
       }
-  if (Changed && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
+  return Changed;
+}
+
+// Code generation maps what a target region captures by reference.
+inline void captureByReference(ASTContext &Context, OMPExecutableDirective &Directive, const ValueDecl *Variable) {
+  if (captureByReference(Context, *Directive.getAssociatedStmt(), Variable) &&
+      isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
     renameKernel(Directive);
 }
 

@@ -18,6 +18,8 @@ pub enum Mark {
     WholeBlock,
     /// It is such a region, and nothing can tell whether the runtime has started it.
     NeedsNoRuntime,
+    /// Its only loop is a worksharing one, and that is not a combined loop in batches.
+    HasSimpleLoop,
 }
 
 impl Mark {

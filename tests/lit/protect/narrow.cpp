@@ -1,6 +1,6 @@
 // A generic kernel with a small constant thread limit gets room for its main thread's warp, in the PTX too.
 // REQUIRES: llvm19+
-// RUN: %omp -nogpulib --offload-device-only -S %wf -mllvm -warpfold-bounds=false -O3 %s -o - | FileCheck %s
+// RUN: %omp -nogpulib --offload-device-only -S %wf -O3 %s -o - | FileCheck %s
 // CHECK: .maxntid 64
 
 void elsewhere();

@@ -12,6 +12,7 @@ use std::iter::successors;
 
 use llvm::{Block, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Value};
 
+use super::division::{high_product, reciprocal};
 use crate::analysis::{SECTIONS_MARKER, is_marker, loaded_from};
 use crate::openmp::Runtime;
 use crate::openmp::runtime_use::user_callees;
@@ -55,11 +56,11 @@ pub fn replace<'c>(module: &Module<'c>, division: Value<'c>, bits: u32) {
     // A division can leave its loop only if the divisor is certainly not 0.
     let count =
         emit.call_named(&format!("llvm.umax.i{bits}"), Some(single), &[count, emit.resize(module.i64(1), single)]);
-    let (rest, reciprocal) = (emit.resize(rest, single), emit.binary(Op::UDiv, emit.resize(most, single), count));
+    let rest = emit.resize(rest, single);
     let estimate = if bits == 64 {
-        // LLVM would see through a 128-bit product, and may then redo the division in 128 bits, which NVPTX lacks.
-        emit.call_named("llvm.nvvm.mulhi.ull", Some(long), &[rest, reciprocal])
+        high_product(&emit, rest, reciprocal(&emit, count))
     } else {
+        let reciprocal = emit.binary(Op::UDiv, emit.resize(most, single), count);
         let product = emit.binary(Op::Mul, emit.resize(rest, long), emit.resize(reciprocal, long));
         emit.resize(emit.binary(Op::LShr, product, module.i64(bits.into())), single)
     };

@@ -11,12 +11,14 @@
 mod batching;
 mod carried;
 mod collapse;
+mod division;
 mod fusion;
 mod plan;
 mod report;
 mod rewrite;
 
 use self::plan::{LoopPlan, Planner};
+use crate::marks::Mark;
 use crate::openmp::{Model, Runtime};
 
 pub fn run(model: &Model) -> bool {
@@ -41,9 +43,13 @@ pub fn run(model: &Model) -> bool {
             Err(reason) => report::refusal(module, at, fusion::is_combined(found.start), reason),
         }
     }
+    for plan in plans.iter().filter(|plan| plan.is_simple()) {
+        Mark::HasSimpleLoop.set(plan.work.fini.function().expect("a call in a function"));
+    }
+    let changed = !plans.is_empty();
     plans.retain(LoopPlan::changes_loop);
     for plan in &plans {
         rewrite::apply(module, plan);
     }
-    !plans.is_empty()
+    changed
 }

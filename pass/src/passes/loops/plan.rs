@@ -67,6 +67,13 @@ impl<'c> LoopPlan<'c> {
         self.tile == Ok(true)
     }
 
+    /// The condition of [`Mark::HasSimpleLoop`](crate::marks::Mark).
+    pub fn is_simple(&self) -> bool {
+        let (body, function) = (&self.work.body, self.work.fini.function().expect("a call in a function"));
+        !(self.batches() && self.fused().is_some())
+            && llvm::loops(function).iter().all(|each| each.contains(&body[0]) && !body.contains(&each[0]))
+    }
+
     pub fn changes_loop(&self) -> bool {
         self.fused().is_some() || self.batches() || self.interleave || self.reciprocals
     }

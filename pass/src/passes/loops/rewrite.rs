@@ -11,6 +11,7 @@
 use llvm::{Block, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Type, Value, clone_blocks};
 
 use super::collapse;
+use super::division::divide_up;
 use super::fusion::Fusion;
 use super::plan::{Distribution, LoopPlan};
 use crate::contract::{SCHEDULE_STATIC_CHUNKED, WARP_SIZE};
@@ -176,9 +177,8 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, plan: &LoopPlan<'c>) -> Range<
     }
 
     // Chunks are multiples of the block, which unlike the team has the same size everywhere.
-    let divide_up = |total, parts| emit.binary(Op::UDiv, add(total, emit.binary(Op::Sub, parts, module.i64(1))), parts);
     let (length, block) = (emit.binary(Op::Sub, end, lesser(emit, start, end)), emit.resize(block_size(emit), wide));
-    let chunk = multiply(block, divide_up(length, multiply(teams, block)));
+    let chunk = multiply(block, divide_up(emit, length, multiply(teams, block)));
     let start = add(start, multiply(team, chunk));
     let end = lesser(emit, end, add(start, chunk));
     if plan.distribution == Distribution::ChunkForTeam {
@@ -195,7 +195,7 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, plan: &LoopPlan<'c>) -> Range<
             ..near
         };
     }
-    let run = divide_up(chunk, threads);
+    let run = divide_up(emit, chunk, threads);
     let first = add(start, multiply(thread, run));
     Range { first, end: lesser(emit, end, add(first, run)), stride: module.i64(1), rank: thread, threads }
 }

@@ -12,12 +12,13 @@ mod cancel;
 mod conditional;
 mod dispatch;
 mod globals;
+mod handed_over;
 mod handover;
 mod last_chunk;
-mod lastprivate;
 mod references;
 mod task_runs;
 mod tasks;
+mod team_variables;
 mod zeroing;
 
 use crate::diagnostics::Switch;
@@ -36,7 +37,7 @@ const REPAIRS: &[(Switch, Repair)] = &[
     (Switch::RepairAlignment, alignment::run),
     // The next repair moves each variable at the size that was asked for.
     (Switch::RepairReferences, references::run),
-    (Switch::RepairTeamVariables, lastprivate::run),
+    (Switch::RepairTeamVariables, team_variables::run),
     // It looks for the runtime's barriers and loops.
     (Switch::RepairConditional, conditional::run),
     (Switch::RepairLastChunk, last_chunk::run),

@@ -1,7 +1,7 @@
-//! Gives each `lastprivate` variable of an SPMD teams region one home for the team. All releases need this.
+//! Gives the variables that an SPMD kernel's threads must share one home for the team. All releases need this.
 //!
-//! In SPMD mode every thread runs the teams region, and gets its own copy of the variable. All then race to write back
-//! what only one of them has set.
+//! In SPMD mode every thread runs the teams region, and gets its own copy of each. What is [`handed_over`] is then lost,
+//! and for `lastprivate` all threads race to write back what only one of them has set:
 //!
 //! ```text
 //! %copy = call ptr @__kmpc_alloc_shared(i64 4)              ; in an SPMD teams region, only for lastprivate
@@ -13,6 +13,7 @@
 use itertools::Itertools;
 use llvm::{Block, BlockExt, Dominators, Emitter, Function, FunctionExt, Module, Op, Value};
 
+use super::handed_over;
 use crate::analysis::{Pointers, branch_condition, loaded_from, only};
 use crate::gpu::homes::{Home, Lifetime};
 use crate::gpu::{Bitcode, Library, barrier, homes};
@@ -28,7 +29,9 @@ pub fn run(model: &Model) -> bool {
     let module = model.module;
     let mut regions = model.holders(Runtime::DistributeInit.calls(module));
     regions.retain(|&teams| model.kernel_of(teams).is_some_and(|kernel| kernel.spmd));
-    let variables: Vec<_> = regions.into_iter().flat_map(|teams| lastprivates(module, teams)).collect();
+    let others = model.kernels().iter().filter(|kernel| kernel.spmd).flat_map(|&it| handed_over::find(module, it));
+    let variables: Vec<_> =
+        regions.into_iter().flat_map(|it| lastprivates(module, it)).chain(others).unique().collect();
     if variables.is_empty() {
         return false;
     }
