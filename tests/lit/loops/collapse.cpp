@@ -7,7 +7,7 @@
 
 // Large batches use a 32-bit reciprocal, and the rest a 64-bit one.
 // CHECK-DAG: udiv i32 -1,
-// CHECK-DAG: udiv i64 -1,
+// CHECK-DAG: call i64 @llvm.nvvm.mulhi.ull
 // CHECK-DAG: sdiv i64 1000003,
 long nest(int rows, int columns) {
   long s = 0;

@@ -21,13 +21,14 @@ pub fn find<'c>(module: &Module<'c>, kernel: Kernel<'c>) -> Vec<(Value<'c>, u64)
         regions.iter().find_map(|region| Some((region, region.stores.iter().position(|&it| it == store)?)))
     };
     let examine = |variable: Value<'c>| {
-        let size = module.size_of(variable.allocated_type()?);
+        let ty = variable.allocated_type()?;
+        let is_scalar = !ty.is_struct_type() && !ty.is_array_type();
         let pointers = Pointers::across_calls([variable], |function| own.contains(&function));
         let stored = pointers.uses().filter(|found| matches!(found.access, Access::StoredAt(_)));
         // A reduction's private copy is also in its list, and has a repair of its own.
         let captures: Vec<_> = stored.map(|found| capture(found.user)).collect::<Option<_>>()?;
-        let is_shared = |(region, at): (&Region<'c>, usize)| is_handed_over(module, region, at, size);
-        captures.into_iter().any(is_shared).then_some((variable, size))
+        let is_shared = |(region, at): (&Region<'c>, usize)| is_handed_over(region, at, is_scalar);
+        captures.into_iter().any(is_shared).then(|| (variable, module.size_of(ty)))
     };
     own.iter().flat_map(|function| function.instructions()).filter(|at| at.is(Op::Alloca)).filter_map(examine).collect()
 }
@@ -41,7 +42,7 @@ struct Effect {
     replaces: bool,
 }
 
-fn is_handed_over<'c>(module: &Module<'c>, region: &Region<'c>, capture: usize, size: u64) -> bool {
+fn is_handed_over(region: &Region, capture: usize, is_scalar: bool) -> bool {
     let code = region.code();
     let Some(&address) = code.parameters().get(FIRST_CAPTURE + capture) else { return false };
     let everywhere = Pointers::across_calls([address], |function| !is_provided(&function.name()));
@@ -61,10 +62,8 @@ fn is_handed_over<'c>(module: &Module<'c>, region: &Region<'c>, capture: usize, 
     for found in Pointers::derived_from(address).uses() {
         let effect = match found.access {
             Access::Load => Effect { reads: true, writes: false, replaces: false },
-            Access::Store(value) => {
-                Effect { reads: false, writes: true, replaces: value.ty().is_some_and(|ty| module.size_of(ty) >= size) }
-            }
-            Access::Argument(_) => Effect { reads: true, writes: true, replaces: size <= 8 },
+            Access::Store(_) => Effect { reads: false, writes: true, replaces: is_scalar },
+            Access::Argument(_) => Effect { reads: true, writes: true, replaces: is_scalar },
             Access::Marker | Access::Compare => continue,
             _ => return !syncs.is_empty(),
         };
