@@ -19,6 +19,10 @@ static void expect(int *seen, int want) {
   expect(seen, WANT);                                                                                                  \
   OMP(target map(seen)) OMP(parallel num_threads(threads)) { __VA_ARGS__; }                                            \
   expect(seen, WANT);                                                                                                  \
+  OMP(target map(seen)) OMP(teams num_teams(1) thread_limit(threads)) OMP(parallel num_threads(threads)) {             \
+    __VA_ARGS__;                                                                                                       \
+  }                                                                                                                    \
+  expect(seen, WANT);                                                                                                  \
   OMP(target parallel num_threads(threads) map(seen)) { __VA_ARGS__; }                                                 \
   expect(seen, WANT)
 

@@ -226,11 +226,12 @@ fn does_nothing(function: Function) -> bool {
     graph.functions().all(|function| function.has_final_body() && function.instructions().into_iter().all(is_idle))
 }
 
-/// The stores and calls by which code that has the address of a variable may change it.
+/// The stores and calls by which code that has the address of a variable may change it. A teams region is not among them.
 pub fn writes_to(address: Value) -> Vec<Value> {
+    let is_teams = |call: Value| call.callee_name().contains("omp_outlined");
     let writes = |found: &Use| match found.access {
         Access::Store(_) => true,
-        Access::Argument(_) => !found.user.is_used() && !manages_storage(found.user),
+        Access::Argument(_) => !found.user.is_used() && !manages_storage(found.user) && !is_teams(found.user),
         _ => false,
     };
     Pointers::derived_from(address).uses().filter(writes).map(|found| found.user).unique().collect()
