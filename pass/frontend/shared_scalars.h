@@ -6,33 +6,53 @@
 
 #include "captures.h"
 
+#include <clang/Lex/Lexer.h>
+
 namespace warpfold {
 
 // Where a region does more with a variable than read it.
-struct Changes {
-  bool InAtomic = false, InOtherConstruct = false, Elsewhere = false, BesideBarrier = false, InTeams = false;
+class Changes {
+public:
+  bool ByAtomic = false, InOtherConstruct = false, Elsewhere = false;
+  // Whether an `atomic` directive that no macro has made gives a thread its value.
+  bool IsCaptured = false, HasTeams = false;
 
-  void find(const Stmt *Code, const ValueDecl *Variable, bool Changes::*Place = &Changes::Elsewhere) {
-    if (const auto *Read = dyn_cast_or_null<ImplicitCastExpr>(Code);
-        !Code || (Read && Read->getCastKind() == CK_LValueToRValue && isa<DeclRefExpr>(Read->getSubExpr())))
-      return;
-    if (const auto *Directive = dyn_cast<OMPExecutableDirective>(Code))
-      return findWithin(*Directive, Variable, Place);
-    this->*Place |= isa<DeclRefExpr>(Code) && declaresSameEntity(named(Code), Variable);
-    for (const Stmt *Child : Code->children())
-      find(Child, Variable, Place);
+  Changes(const OMPExecutableDirective &Target, const ValueDecl *Variable)
+      : HasTeams(isOpenMPTeamsDirective(Target.getDirectiveKind())), Variable(Variable) {
+    find(Target.getRawStmt(), Elsewhere);
   }
 
 private:
-  void findWithin(const OMPExecutableDirective &Directive, const ValueDecl *Variable, bool Changes::*Place) {
-    InTeams |= isOpenMPTeamsDirective(Directive.getDirectiveKind());
-    BesideBarrier |= isa<OMPBarrierDirective>(Directive);
+  const ValueDecl *Variable;
+
+  bool isVariable(const Stmt *Code) const {
+    return isa<DeclRefExpr>(Code) && declaresSameEntity(named(Code), Variable);
+  }
+
+  void find(const Stmt *Code, bool &Place) {
+    if (const auto *Read = dyn_cast_or_null<ImplicitCastExpr>(Code);
+        !Code || (Read && Read->getCastKind() == CK_LValueToRValue && isVariable(Read->getSubExpr())))
+      return;
+    if (const auto *Directive = dyn_cast<OMPExecutableDirective>(Code))
+      return findWithin(*Directive, Place);
+    Place |= isVariable(Code);
+    for (const Stmt *Child : Code->children())
+      find(Child, Place);
+  }
+
+  void findWithin(const OMPExecutableDirective &Directive, bool &Place) {
+    const OpenMPDirectiveKind Kind = Directive.getDirectiveKind();
+    HasTeams |= isOpenMPTeamsDirective(Kind);
     InOtherConstruct |=
         lists<OMPReductionClause>(Directive, Variable) || lists<OMPLastprivateClause>(Directive, Variable);
-    if (!isa<OMPLoopDirective>(Directive))
-      Place = isa<OMPAtomicDirective>(Directive) ? &Changes::InAtomic : &Changes::InOtherConstruct;
-    if (Directive.hasAssociatedStmt())
-      find(Directive.getRawStmt(), Variable, Place);
+    const auto *Atomic = dyn_cast<OMPAtomicDirective>(&Directive);
+    if (Atomic && Atomic->getX() && isVariable(Atomic->getX()->IgnoreParenImpCasts())) {
+      ByAtomic = true;
+      IsCaptured |= Atomic->getV() && Atomic->getBeginLoc().isFileID();
+    } else if (Directive.hasAssociatedStmt()) {
+      const bool IsForAll = Atomic || isa<OMPLoopDirective>(Directive) || isOpenMPParallelDirective(Kind);
+      find(Directive.getRawStmt(), IsForAll || Kind == OMPD_teams ? Place : InOtherConstruct);
+    }
   }
 };
 
@@ -40,31 +60,43 @@ inline CapturedStmt &kernelOf(OMPExecutableDirective &Target) {
   return *cast<CapturedStmt>(cast<CapturedStmt>(Target.getAssociatedStmt())->getCapturedStmt());
 }
 
+// The host and the device must agree on a kernel's parameters.
+inline bool mayDifferOnHost(const ASTContext &Context, const OMPExecutableDirective &Target) {
+  const SourceManager &Sources = Context.getSourceManager();
+  const CharSourceRange Range = Sources.getExpansionRange(Target.getAssociatedStmt()->getSourceRange());
+  const StringRef Text = Lexer::getSourceText(Range, Sources, Context.getLangOpts());
+  return Text.contains("endif") || Text.contains("metadirective");
+}
+
 inline void shareScalar(ASTContext &Context, OMPExecutableDirective &Target, const ValueDecl *Variable, bool IsDevice) {
-  Changes Found;
-  Found.find(Target.getRawStmt(), Variable);
+  const Changes Found(Target, Variable);
   const auto drop = [&] {
     dropImplicitCopies(Context, Target, [&](const ValueDecl *Copied) { return declaresSameEntity(Copied, Variable); });
   };
-  // Teams can share only such a counter. The host's clause has the launch make its one copy.
-  if (Found.InAtomic && !Found.InOtherConstruct && !Found.Elsewhere && Variable->getType()->isArithmeticType() &&
-      (Found.InTeams || isOpenMPTeamsDirective(Target.getDirectiveKind())) &&
-      !lists<OMPSharedClause>(Target, Variable)) {
-    captureByReference(Context, Target, Variable);
+  // Teams can share only such a counter. The host's clause has the launch make its one copy, which for a deferred one
+  // is too late.
+  if (Found.HasTeams && Found.IsCaptured && !Found.InOtherConstruct && !Found.Elsewhere &&
+      Variable->getType()->isArithmeticType() && !lists<OMPSharedClause>(Target, Variable) &&
+      !Target.hasClausesOfKind<OMPNowaitClause>() && !mayDifferOnHost(Context, Target)) {
+    captureByReference(Context, kernelOf(Target), Variable);
+    renameKernel(Target);
     if (IsDevice)
       drop();
     return;
   }
   // Many programs use such a variable as each thread's temporary. On the device, the passes tell those apart.
-  const bool MayHandOver = Found.Elsewhere && !isa<OMPLoopDirective>(Target) && (IsDevice || Found.BesideBarrier);
+  const bool MayHandOver = Found.Elsewhere && IsDevice && !isa<OMPLoopDirective>(Target);
   if (isOpenMPParallelDirective(Target.getDirectiveKind()) &&
-      (Found.InAtomic || Found.InOtherConstruct || MayHandOver)) {
+      (Found.ByAtomic || Found.InOtherConstruct || MayHandOver)) {
     captureByReference(Context, *kernelOf(Target).getCapturedStmt(), Variable);
     drop();
   }
 }
 
 inline void shareScalars(ASTContext &Context, OMPExecutableDirective &Target, bool IsDevice) {
+  if (const auto *Default = Target.getSingleClause<OMPDefaultClause>();
+      Default && Default->getDefaultKind() == llvm::omp::DefaultKind::OMP_DEFAULT_firstprivate)
+    return;
   for (const CapturedStmt::Capture &Capture : kernelOf(Target).captures())
     if (const VarDecl *Variable = Capture.capturesVariableByCopy() ? Capture.getCapturedVar() : nullptr;
         Variable && !isa<OMPCapturedExprDecl>(Variable) && !Variable->getType()->isVariablyModifiedType() &&

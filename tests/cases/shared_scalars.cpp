@@ -1,4 +1,5 @@
 // A region's threads share the kernel's scalars and its team's private variables, in each spelling of the directives.
+// warpfold-check: flags -fopenmp-version=51
 #include "parts/check.h"
 #include <omp.h>
 
@@ -70,20 +71,54 @@ static void acrossTeams(int next) {
   OMP(target teams distribute parallel for map(taken))
   for (int i = 0; i < tickets; i++) {
     int mine;
-    OMP(atomic capture) mine = next++;
+#pragma omp atomic capture
+    mine = next++;
     taken[mine]++;
   }
-  OMP(target map(taken) nowait)
+  OMP(target map(taken))
   OMP(teams distribute num_teams(5))
   for (int i = 0; i < tickets; i++) {
     int mine;
-    OMP(atomic capture) mine = next++;
+#pragma omp atomic capture
+    mine = next++;
     taken[mine]++;
   }
-  OMP(taskwait)
   for (int at = 1; at <= tickets; at++)
     CHECK(taken[at], 2);
   CHECK(next, 1);
+}
+
+// A deferred kernel gets the value from when it was reached.
+static void deferred() {
+  int firsts[3] = {}, order = 0;
+  for (int round = 0; round < 3; round++) {
+    int next = 10 * round, *first = firsts + round;
+    OMP(target teams num_teams(1) map(first [0:1]) nowait depend(inout : order)) {
+#pragma omp atomic capture
+      *first = next++;
+    }
+    next = -1;
+  }
+  OMP(taskwait)
+  CHECK(firsts[1] + firsts[2], 30);
+}
+
+static void notShared(int n) {
+  int seen[threads];
+  OMP(target parallel num_threads(threads) default(firstprivate) shared(seen) map(seen)) {
+    OMP(barrier) n += 2;
+    OMP(barrier) seen[ME] = n;
+  }
+  expect(seen, n + 2);
+
+  // The host's version has no atomic.
+  OMP(target teams num_teams(1) map(seen)) {
+#ifdef __NVPTX__
+#pragma omp atomic capture
+#endif
+    seen[0] = ++n;
+  }
+  CHECK(seen[0], n + 1);
 }
 
 int main(int argc, char **) {
@@ -91,5 +126,7 @@ int main(int argc, char **) {
   handOver(argc, two);
   ofTheTeam();
   acrossTeams(argc);
+  deferred();
+  notShared(argc);
   return verdict();
 }

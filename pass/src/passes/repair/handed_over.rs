@@ -5,9 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use llvm::{BlockExt, Dominators, FunctionExt, Module, Op, Value};
+use llvm::{Block, BlockExt, Dominators, Function, FunctionExt, Module, Op, Value};
 
-use crate::analysis::{Access, Pointers};
+use crate::analysis::{Access, Pointers, reachable};
 use crate::openmp::Runtime;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::region::{FIRST_CAPTURE, Region};
@@ -69,9 +69,23 @@ fn is_handed_over(region: &Region, capture: usize, is_scalar: bool) -> bool {
         };
         effects.insert(found.user, effect);
     }
+    // If iterations shared what they both write and read, they would race.
+    for blocks in worksharing_loops(code) {
+        let is_within = |at: &Value| at.block().is_some_and(|block| blocks.contains(&block));
+        if effects.iter().any(|(at, effect)| effect.writes && is_within(at)) {
+            effects.iter_mut().filter(|(at, _)| is_within(at)).for_each(|(_, effect)| effect.reads = false);
+        }
+    }
     let (locks, dominators) = (Runtime::Critical.calls_in(code), Dominators::new(code));
     effects.iter().any(|(&at, effect)| effect.writes && locks.iter().any(|&lock| dominators.dominates(lock, at)))
         || reads_after(code.first_instruction().expect("a function with code"), &syncs, &effects)
+}
+
+fn worksharing_loops(code: Function) -> Vec<Vec<Block>> {
+    let has = |block: Block, call: Runtime| block.instructions().into_iter().any(|at| call.is_called_by(at));
+    let starts = Runtime::ForInit.calls_in(code).into_iter().filter_map(Value::block);
+    let fixed = starts.map(|start| reachable(&start.successors(), |block| has(block, Runtime::ForFini)));
+    fixed.chain(llvm::loops(code).into_iter().filter(|blocks| has(blocks[0], Runtime::DispatchNext))).collect()
 }
 
 /// In a combined loop, only a lock can order two iterations.
