@@ -1,4 +1,5 @@
 // A kernel reaches its only reduction through a virtual call or a function pointer.
+// warpfold-check: env LIBOMPTARGET_STACK_SIZE=4096
 #include "parts/check.h"
 
 struct alignas(64) Weights {

@@ -12,6 +12,7 @@ mod captures;
 mod effects;
 mod heap_homes;
 mod indirect_calls;
+mod last_barrier;
 mod lent;
 mod other_files;
 mod races;
@@ -79,6 +80,7 @@ pub fn run(model: &Model) -> bool {
     stack_atomics::find(&user_code).into_iter().for_each(|atomic| stack_atomics::guard(module, atomic));
     small_blocks::protect(module, &user_code);
     team_sizes::start_ragged_teams(model);
+    spmd.into_iter().for_each(|kernel| last_barrier::keep(module, kernel));
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
         team_sizes::raise_limit(module, kernel);

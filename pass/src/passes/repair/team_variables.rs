@@ -37,6 +37,7 @@ pub fn run(model: &Model) -> bool {
     }
     let library = Library::open(module, Bitcode::Team);
     for (variable, size) in variables {
+        let variable = after_start(module, variable, size);
         let align = alignment_for(size).max(ALLOCATION_ALIGN);
         let lifetime = lifetime_before_reduction(variable);
         let teams = variable.function().expect("a call in a function");
@@ -59,6 +60,24 @@ pub fn run(model: &Model) -> bool {
         homes::share_team_variable(module, variable, address);
     }
     true
+}
+
+/// A kernel stores its parameters before it can claim a home. The variable that takes over from there gets a copy.
+fn after_start<'c>(module: &Module<'c>, variable: Value<'c>, size: u64) -> Value<'c> {
+    let function = variable.function().expect("an instruction");
+    let (Some(init), Some(ty)) = (only(Runtime::TargetInit.calls_in(function)), variable.allocated_type()) else {
+        return variable;
+    };
+    let dominators = Dominators::new(function);
+    let (later, earlier): (Vec<_>, Vec<_>) =
+        variable.users().into_iter().partition(|&it| dominators.dominates(init, it));
+    if earlier.is_empty() {
+        return variable;
+    }
+    let successor = Emitter::at_entry(module, function).alloca(ty, alignment_for(size));
+    later.into_iter().for_each(|user| user.replace_operand(variable, successor));
+    Emitter::before(module, homes::sequential_part(function).start).copy_bytes(successor, variable, size, 1);
+    successor
 }
 
 fn whole_lifetime<'c>(teams: Function<'c>, variable: Value<'c>) -> Lifetime<'c> {
