@@ -163,7 +163,7 @@ private:
     copyMembersByDefault(Here.context(), Target);
     mapMembersWithObject(Here.context(), Target);
     passLinkedVariables(Here.context(), Target);
-    shareScalars(Here.context(), Target, Use.IsDevice);
+    shareScalars(Here, Target, Use.IsDevice);
     if (Use.IsDevice)
       assumeLaunched(Here.context(), Target);
     if (Target.hasClausesOfKind<OMPInReductionClause>())

@@ -10,6 +10,13 @@
 
 namespace warpfold {
 
+inline bool mayHaveSeveralTeams(const OMPExecutableDirective &Directive) {
+  const auto *Count = Directive.getSingleClause<OMPNumTeamsClause>();
+  const auto *Literal =
+      Count ? dyn_cast<IntegerLiteral>(cast<Expr>(*Count->children().begin())->IgnoreParenImpCasts()) : nullptr;
+  return isOpenMPTeamsDirective(Directive.getDirectiveKind()) && !(Literal && Literal->getValue() == 1);
+}
+
 // Where a region does more with a variable than read it.
 class Changes {
 public:
@@ -18,7 +25,7 @@ public:
   bool IsCaptured = false, HasTeams = false;
 
   Changes(const OMPExecutableDirective &Target, const ValueDecl *Variable)
-      : HasTeams(isOpenMPTeamsDirective(Target.getDirectiveKind())), Variable(Variable) {
+      : HasTeams(mayHaveSeveralTeams(Target)), Variable(Variable) {
     find(Target.getRawStmt(), Elsewhere);
   }
 
@@ -42,7 +49,7 @@ private:
 
   void findWithin(const OMPExecutableDirective &Directive, bool &Place) {
     const OpenMPDirectiveKind Kind = Directive.getDirectiveKind();
-    HasTeams |= isOpenMPTeamsDirective(Kind);
+    HasTeams |= mayHaveSeveralTeams(Directive);
     InOtherConstruct |=
         lists<OMPReductionClause>(Directive, Variable) || lists<OMPLastprivateClause>(Directive, Variable);
     const auto *Atomic = dyn_cast<OMPAtomicDirective>(&Directive);
@@ -68,16 +75,22 @@ inline bool mayDifferOnHost(const ASTContext &Context, const OMPExecutableDirect
   return Text.contains("endif") || Text.contains("metadirective");
 }
 
-inline void shareScalar(ASTContext &Context, OMPExecutableDirective &Target, const ValueDecl *Variable, bool IsDevice) {
+inline void shareScalar(const Place &Here, OMPExecutableDirective &Target, const ValueDecl *Variable, bool IsDevice) {
+  ASTContext &Context = Here.context();
   const Changes Found(Target, Variable);
   const auto drop = [&] {
     dropImplicitCopies(Context, Target, [&](const ValueDecl *Copied) { return declaresSameEntity(Copied, Variable); });
   };
   // Teams can share only such a counter. The host's clause has the launch make its one copy, which for a deferred one
   // is too late.
-  if (Found.HasTeams && Found.IsCaptured && !Found.InOtherConstruct && !Found.Elsewhere &&
-      Variable->getType()->isArithmeticType() && !lists<OMPSharedClause>(Target, Variable) &&
-      !Target.hasClausesOfKind<OMPNowaitClause>() && !mayDifferOnHost(Context, Target)) {
+  if (Found.HasTeams && Found.IsCaptured && !Found.InOtherConstruct && !Found.Elsewhere) {
+    if (!Variable->getType()->isArithmeticType() || lists<OMPSharedClause>(Target, Variable) ||
+        Target.hasClausesOfKind<OMPNowaitClause>() || mayDifferOnHost(Context, Target)) {
+      if (IsDevice)
+        Here.refuse(Target.getBeginLoc(), "clang gives each team a copy of the counter '" +
+                                              Variable->getNameAsString() + "'; map it [WF160]");
+      return;
+    }
     captureByReference(Context, kernelOf(Target), Variable);
     renameKernel(Target);
     if (IsDevice)
@@ -93,7 +106,7 @@ inline void shareScalar(ASTContext &Context, OMPExecutableDirective &Target, con
   }
 }
 
-inline void shareScalars(ASTContext &Context, OMPExecutableDirective &Target, bool IsDevice) {
+inline void shareScalars(const Place &Here, OMPExecutableDirective &Target, bool IsDevice) {
   if (const auto *Default = Target.getSingleClause<OMPDefaultClause>();
       Default && Default->getDefaultKind() == llvm::omp::DefaultKind::OMP_DEFAULT_firstprivate)
     return;
@@ -102,7 +115,7 @@ inline void shareScalars(ASTContext &Context, OMPExecutableDirective &Target, bo
         Variable && !isa<OMPCapturedExprDecl>(Variable) && !Variable->getType()->isVariablyModifiedType() &&
         !lists<OMPFirstprivateClause>(Target, Variable) && !lists<OMPLastprivateClause>(Target, Variable) &&
         !lists<OMPReductionClause>(Target, Variable) && !lists<OMPLinearClause>(Target, Variable))
-      shareScalar(Context, Target, Variable, IsDevice);
+      shareScalar(Here, Target, Variable, IsDevice);
 }
 
 } // namespace warpfold

@@ -6,6 +6,7 @@
 // RUN: not %omp_ir %wf -DSCAN %s 2>&1 | FileCheck %s --check-prefix=SCAN
 // RUN: not %omp_ir %wf -DLAMBDA %s 2>&1 | FileCheck %s --check-prefix=LAMBDA
 // RUN: not %omp_ir %wf -DPRIVATE %s 2>&1 | FileCheck %s --check-prefix=PRIVATE
+// RUN: not %omp_ir %wf -DCOUNTER %s 2>&1 | FileCheck %s --check-prefix=COUNTER
 // RUN: not %omp_ir %wf -DBITS %s 2>&1 | FileCheck %s --check-prefix=BITS
 // RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
 // RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}
@@ -54,6 +55,16 @@ void device(int *a, int **rows, int n) {
 #endif
   }
 }
+
+#ifdef COUNTER
+void deal(int *a, int next) {
+  // COUNTER: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang gives each team a copy of the counter 'next'; map it [WF160]
+#pragma omp target teams distribute parallel for nowait
+  for (int i = 0; i < 999; i++)
+#pragma omp atomic capture
+    a[i] = next++;
+}
+#endif
 
 #ifdef BITS
 struct Packed {

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use llvm::{Block, BlockExt, Dominators, Emitter, Function, FunctionExt, Module, Op, Value};
 
 use super::handed_over;
-use crate::analysis::{Pointers, branch_condition, loaded_from, only};
+use crate::analysis::{Pointers, as_store, branch_condition, loaded_from, only};
 use crate::gpu::homes::{Home, Lifetime};
 use crate::gpu::{Bitcode, Library, barrier, homes};
 use crate::openmp::calls::StaticInit;
@@ -76,7 +76,12 @@ fn after_start<'c>(module: &Module<'c>, variable: Value<'c>, size: u64) -> Value
     }
     let successor = Emitter::at_entry(module, function).alloca(ty, alignment_for(size));
     later.into_iter().for_each(|user| user.replace_operand(variable, successor));
-    Emitter::before(module, homes::sequential_part(function).start).copy_bytes(successor, variable, size, 1);
+    let emit = Emitter::before(module, homes::sequential_part(function).start);
+    emit.copy_bytes(successor, variable, size, 1);
+    // What was a reference on the host is one to the parameter here.
+    for (_, reference) in earlier.into_iter().filter_map(as_store).filter(|&(stored, _)| stored == variable) {
+        emit.store(successor, reference);
+    }
     successor
 }
 
