@@ -145,8 +145,8 @@ mod tests {
 
     #[test]
     fn a_subject_selects_all_that_it_needs() {
-        assert_eq!(selected("warpfold-reduce"), "repair nested loops reduce regions protect unmark");
-        assert_eq!(selected("warpfold-scan"), "scan repair nested regions protect unmark");
+        assert_eq!(selected("warpfold-reduce"), "repair nested loops reduce regions protect bounds unmark");
+        assert_eq!(selected("warpfold-scan"), "scan repair nested regions protect bounds unmark");
         assert_eq!(selected("warpfold-abi"), "abi abi-late");
     }
 
