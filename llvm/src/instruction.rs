@@ -151,4 +151,20 @@ impl<'c> Value<'c> {
         // SAFETY: the value is an instruction in a block.
         unsafe { Block::new(bridge::warpfoldSplitBlock(self.raw())) }.expect("a new block")
     }
+
+    /// What the ordering of an atomic access asks for. Neither for any other value.
+    pub fn acquires_and_releases(self) -> (bool, bool) {
+        use inkwell::llvm_sys::LLVMAtomicOrdering::*;
+        // SAFETY: the opcode is checked first.
+        let ordering = match self.op() {
+            Some(Op::Load | Op::Store | Op::AtomicRMW) => unsafe { LLVMGetOrdering(self.raw()) },
+            Some(Op::AtomicCmpXchg) => unsafe { LLVMGetCmpXchgSuccessOrdering(self.raw()) },
+            _ => return (false, false),
+        };
+        let both = matches!(ordering, LLVMAtomicOrderingAcquireRelease | LLVMAtomicOrderingSequentiallyConsistent);
+        (
+            ordering == LLVMAtomicOrderingAcquire || both && !self.is(Op::Store),
+            ordering == LLVMAtomicOrderingRelease || both && !self.is(Op::Load),
+        )
+    }
 }

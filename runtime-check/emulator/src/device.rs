@@ -1,6 +1,7 @@
 //! The device as both CUDA APIs see it: its limits, its handles, and the checks on each request.
 
 use crate::error::{Kind, Status, Stop};
+use crate::lower::layout::Kernel;
 use crate::machine::memory::{LARGEST, Origin};
 use crate::machine::{self, grid::MOST_RESIDENT_THREADS};
 use crate::program::{Function, PORTABLE_SHARED, Program, Shape};
@@ -217,20 +218,29 @@ pub fn occupancy(function: &Function, threads: i32, dynamic_shared_size: usize) 
 /// Runs the kernel now. A fault is kept for the next call that would wait for the kernel.
 pub fn launch(function: &Function, shape: Shape, arguments: &[u8]) -> Outcome {
     healthy()?;
-    let within =
-        |sizes: [u32; 3], limits: [u32; 3]| sizes.iter().zip(limits).all(|(size, limit)| (1..=limit).contains(size));
-    let fits = within(shape.grid, [i32::MAX as u32, 65535, 65535])
-        && within(shape.block, [1024, 1024, 64])
-        && shape.block.iter().product::<u32>() <= function.kernel().most_threads;
-    if !fits {
-        return Err(Status::INVALID_VALUE);
-    }
-    check_shared_memory(function, shape.dynamic_shared_size).map_err(|stop| report::stop(&stop))?;
+    check_shape(function, shape)
+        .and(check_shared_memory(function, shape.dynamic_shared_size))
+        .map_err(|stop| report::stop(&stop))?;
     report::launch(&function.kernel().name, shape.grid, shape.block);
     if let Err(stop) = function.run(shape, arguments) {
         poison(&stop);
     }
     Ok(())
+}
+
+fn check_shape(function: &Function, Shape { grid, block, .. }: Shape) -> Result<(), Stop> {
+    let within =
+        |sizes: [u32; 3], limits: [u32; 3]| sizes.iter().zip(limits).all(|(size, limit)| (1..=limit).contains(size));
+    let Kernel { name, most_threads, .. } = function.kernel();
+    if within(grid, [i32::MAX as u32, 65535, 65535])
+        && within(block, [1024, 1024, 64])
+        && block.iter().product::<u32>() <= *most_threads
+    {
+        return Ok(());
+    }
+    let refused =
+        format!("a GPU refuses {grid:?} blocks of {block:?} threads, of which {most_threads} may share a block");
+    Err(Stop::new(Kind::LaunchShape, format!("{refused}; kernel {}", llvm::demangle(name))))
 }
 
 /// A refusal leaves the context usable, as on a GPU.

@@ -20,6 +20,7 @@ mod error;
 mod image;
 mod lower;
 mod machine;
+mod openmp;
 mod program;
 mod report;
 mod settings;

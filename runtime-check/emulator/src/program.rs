@@ -7,7 +7,7 @@ use crate::machine::grid::{self, Launch, Tier};
 use crate::machine::memory::Origin;
 use crate::machine::raw::{self, SHARED};
 use crate::settings::{self, Optimize};
-use crate::{image, machine, report};
+use crate::{image, machine, openmp, report};
 use llvm::Context;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -142,14 +142,17 @@ impl Function {
         raw::write(address, arguments).expect("the arguments were just allocated");
         let dynamic_start = self.program.layout.static_shared_size;
         let shared_size = dynamic_start + u64::from(shape.dynamic_shared_size);
-        let mut shared_ranges: Vec<_> = self.kernel().shared.iter().map(|variable| variable.range.clone()).collect();
-        shared_ranges.push(dynamic_start..shared_size);
+        let mut shared_variables: Vec<_> =
+            self.kernel().shared.iter().map(|variable| (&*variable.name, variable.range.clone())).collect();
+        shared_variables.push(("dynamic memory", dynamic_start..shared_size));
         let launch = Launch {
+            name: &self.kernel().name,
             grid: shape.grid,
             block: shape.block,
             shared_size,
             dynamic_shared_size: shape.dynamic_shared_size.into(),
-            shared_ranges,
+            shared_variables,
+            runtime: openmp::runtime(self.kernel(), arguments),
             arguments: address,
             work: &self.program.states[self.index].work,
             tier: &|| self.tier(),

@@ -2,6 +2,8 @@
 
 use crate::error::{Kind, Status, Stop};
 use crate::settings;
+use parking_lot::Mutex;
+use std::collections::BTreeSet;
 use std::{fs::File, io::Write, sync::LazyLock};
 use warpfold_events::Event;
 
@@ -32,6 +34,15 @@ pub fn stop(stop: &Stop) -> Status {
         _ => Event::Fault { kind: name.into(), message: stop.message.clone() },
     });
     status
+}
+
+/// Reports a race, once for each pair of `places` in the source. The program goes on, as it would on a GPU.
+pub fn race(places: String, message: String) {
+    static REPORTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if REPORTED.lock().insert(places) {
+        eprintln!("warpfold-emulator: race: {message}");
+        append(&Event::Fault { kind: "race".into(), message });
+    }
 }
 
 pub fn unsupported(message: impl Into<String>) -> Status {

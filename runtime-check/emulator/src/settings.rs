@@ -17,6 +17,7 @@ pub struct Settings {
     pub seed: u64,
     pub multiprocessors: u32,
     pub optimize: Optimize,
+    pub finds_races: bool,
     pub report: Option<PathBuf>,
     /// The first variable that could not be understood. `cuInit` fails with it.
     pub problem: Option<String>,
@@ -28,8 +29,14 @@ pub fn get() -> &'static Settings {
 }
 
 fn read() -> Settings {
-    let mut settings =
-        Settings { seed: 0, multiprocessors: 4, optimize: Optimize::WhenHot, report: None, problem: None };
+    let mut settings = Settings {
+        seed: 0,
+        multiprocessors: 4,
+        optimize: Optimize::WhenHot,
+        finds_races: true,
+        report: None,
+        problem: None,
+    };
     for (name, value) in env::vars_os() {
         let name = name.to_string_lossy();
         let Some(key) = name.strip_prefix(PREFIX) else { continue };
@@ -44,11 +51,12 @@ fn read() -> Settings {
                 _ => Err("expected never, hot or always".to_owned()),
             }
             .map(|when| settings.optimize = when),
+            "RACES" => number(&text, 0, 1).map(|on| settings.finds_races = on == 1),
             "REPORT" => {
                 settings.report = Some(value.clone().into());
                 Ok(())
             }
-            _ => Err("no such setting; there are SEED, SMS, OPTIMIZE and REPORT".to_owned()),
+            _ => Err("no such setting; there are SEED, SMS, OPTIMIZE, RACES and REPORT".to_owned()),
         };
         if let Err(why) = outcome {
             settings.problem.get_or_insert(format!("{name}={text}: {why}"));

@@ -11,6 +11,8 @@ pub struct Place {
     pub line: Option<(Arc<str>, u32)>,
     /// What reaching the place means, for a trap or an instruction that the emulator lacks.
     pub stop: Option<Stop>,
+    /// For a store that combines a value with the one that was there, the operator.
+    pub update: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

@@ -39,6 +39,24 @@ fn needed_alignment(declared: u64, size: u64, widest: u64) -> u64 {
     declared.min(1 << size.max(1).ilog2()).clamp(1, widest)
 }
 
+/// The destination, the source and the size of a `memcpy` or `memmove`, or of a `memset`, which has no source.
+pub fn bulk_operands(call: Value) -> Option<(Value, Option<Value>, Value)> {
+    let name = called(call)?.as_function()?.name();
+    let copies = name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove");
+    (copies || name.starts_with("llvm.memset"))
+        .then(|| (operand(call, 0), copies.then(|| operand(call, 1)), operand(call, 2)))
+}
+
+pub fn device_address<'c>(emit: &Emitter<'_, 'c>, pointer: Value<'c>) -> Value<'c> {
+    let address = emit.to_word(pointer);
+    // These instructions take an offset, whatever the pointer was made from.
+    let spaces = [(SHARED_SPACE, raw::SHARED), (LOCAL_SPACE, raw::LOCAL)];
+    match spaces.into_iter().find(|&(space, _)| points_into(pointer, space)) {
+        Some((_, segment)) => emit.or(emit.and(address, emit.constant(0xffff_ffff)), emit.constant(segment << 32)),
+        None => address,
+    }
+}
+
 impl<'c> Accesses<'_, 'c> {
     fn scalar(&self, access: Value<'c>, position: usize, ty: Type<'c>, write: u64) {
         let emit = self.emit;
@@ -71,13 +89,9 @@ impl<'c> Accesses<'_, 'c> {
     /// `memcpy`, `memmove` and `memset`.
     fn bulk(&self, call: Value<'c>) {
         let emit = self.emit;
-        let Some(name) = called(call).and_then(Value::as_function).map(FunctionExt::name) else { return };
-        let copies = name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove");
-        if !copies && !name.starts_with("llvm.memset") {
-            return;
-        }
+        let Some((_, from, size)) = bulk_operands(call) else { return };
         emit.at(call);
-        let size = emit.to_word(operand(call, 2));
+        let (size, copies) = (emit.to_word(size), from.is_some());
         // The back end unrolls a short copy into words, and makes a byte loop of any other.
         let unrolled = size.as_int().filter(|size| (0..128).contains(size)).unwrap_or(0) as u64;
         let declared = |position| call.parameter_alignment(position).unwrap_or(1);
@@ -97,16 +111,10 @@ impl<'c> Accesses<'_, 'c> {
     fn resolve(&self, pointer: Value<'c>, size: Value<'c>, alignment: u64, write: u64) -> Value<'c> {
         let emit = self.emit;
         let known_size = size.as_int().map(|size| size as u64).filter(|size| (1..1 << 32).contains(size));
-        let mut address = emit.to_word(pointer);
         if let Some(delta) = known_size.and_then(|size| self.delta_if_safe(pointer, size, alignment)) {
-            return emit.to_pointer(emit.add(address, delta));
+            return emit.to_pointer(emit.add(emit.to_word(pointer), delta));
         }
-        // These instructions take an offset, whatever the pointer was made from.
-        let spaces = [(SHARED_SPACE, raw::SHARED), (LOCAL_SPACE, raw::LOCAL)];
-        if let Some((_, segment)) = spaces.into_iter().find(|&(space, _)| points_into(pointer, space)) {
-            address = emit.or(emit.and(address, emit.constant(0xffff_ffff)), emit.constant(segment << 32));
-        }
-        let arguments = [address, size, emit.constant(write | (alignment - 1)), emit.site()];
+        let arguments = [device_address(emit, pointer), size, emit.constant(write | (alignment - 1)), emit.site()];
         emit.to_pointer(match self.inline_check.filter(|_| known_size.is_some()) {
             Some(check) => emit.call(check, &arguments),
             None => emit.call_helper(helper!(calls::resolve), &arguments),
@@ -137,7 +145,7 @@ impl<'c> Accesses<'_, 'c> {
 }
 
 /// Splits a pointer into a base and a small offset that is not negative.
-fn strip_constant_offsets<'c>(module: &Module<'c>, mut pointer: Value<'c>) -> Option<(Value<'c>, u64)> {
+pub fn strip_constant_offsets<'c>(module: &Module<'c>, mut pointer: Value<'c>) -> Option<(Value<'c>, u64)> {
     let mut offset = 0i64;
     loop {
         match pointer.op() {

@@ -1,7 +1,7 @@
 //! Translates straight-line inline PTX, which CUDA's headers and libdevice use for what has no intrinsic.
 
 use super::emit::{Emitter, type_of};
-use super::{frames, intrinsics, maths};
+use super::{frames, intrinsics, maths, races};
 use crate::machine::math::{Function, Number};
 use crate::machine::raw;
 use llvm::{InlineAssembly, IntPredicate, Op, Type, TypeExt, Value};
@@ -144,7 +144,8 @@ impl<'c> State<'_, 'c> {
             |name: &[&str], operands: &[&str]| intrinsics::nvvm(emit, name, &self.read_all(operands, 32)?, emit.word);
         match (&words[..], &operands[..]) {
             (["trap"], []) => _ = intrinsics::trap(emit),
-            (["membar" | "fence" | "nanosleep", ..], _) => _ = intrinsics::tick(emit),
+            (["membar" | "fence", ..], _) => _ = intrinsics::fence(emit, &words),
+            (["nanosleep", ..], _) => _ = intrinsics::tick(emit),
             (["exit"] | ["bar", "warp", "sync"], _) => _ = nvvm(&words, &operands)?,
             (["bar" | "barrier", "sync"] | ["barrier", "sync", "aligned"], [_]) => {
                 nvvm(&["barrier", "sync"], &operands)?;
@@ -161,7 +162,14 @@ impl<'c> State<'_, 'c> {
                 self.write(to, nvvm(&words, &[mask, value, b, c])?);
             }
             ([name @ ("ld" | "st" | "atom" | "red"), modifiers @ .., suffix], _) => {
+                let orders = |half| modifiers.contains(&half) || modifiers.contains(&"acq_rel");
+                if orders("release") {
+                    races::fence(emit, modifiers);
+                }
                 self.access(name, modifiers, number_type(suffix)?, &operands)?;
+                if orders("acquire") {
+                    races::fence(emit, modifiers);
+                }
             }
             (["mov", suffix] | ["cvta", "to", _, suffix] | ["cvta", "global", suffix], [to, from]) => {
                 self.mov(to, from, width(number_type(suffix)?))?;

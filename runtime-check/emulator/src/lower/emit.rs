@@ -135,20 +135,25 @@ impl<'m, 'c> Emitter<'m, 'c> {
         })
     }
 
-    fn new_site(&self, stop: Option<Stop>) -> Value<'c> {
+    fn new_site(&self, stop: Option<Stop>, update: Option<&'static str>) -> Value<'c> {
         let at = self.at.get().expect("the emitter has a position");
         let line = at.source_line().map(|(file, line)| (self.intern(&file), line));
-        self.constant(Site::new(Place { function: self.intern(&self.function().name()), line, stop }).0)
+        self.constant(Site::new(Place { function: self.intern(&self.function().name()), line, stop, update }).0)
     }
 
     /// A new site for the instruction being rewritten.
     pub fn site(&self) -> Value<'c> {
-        self.new_site(None)
+        self.new_site(None, None)
+    }
+
+    /// The same for a store that may combine with an operator.
+    pub fn updating_site(&self, operator: Option<&'static str>) -> Value<'c> {
+        self.new_site(None, operator)
     }
 
     /// Stops the launch if a thread gets here.
     pub fn stop(&self, stop: Stop) {
-        self.call_helper(helper!(calls::reach), &[self.new_site(Some(stop))]);
+        self.call_helper(helper!(calls::reach), &[self.new_site(Some(stop), None)]);
     }
 
     pub fn call_helper(&self, address: u64, arguments: &[Value<'c>]) -> Value<'c> {

@@ -2,7 +2,7 @@
 //! calls through pointers. What is not known here stops the thread that reaches it, by name.
 
 use super::emit::{Emitter, called, helper, switching, type_of};
-use super::{assembly, frames, maths};
+use super::{assembly, frames, maths, races};
 use crate::error::{Kind, Stop};
 use crate::machine::calls::{self, BarrierKey};
 use crate::machine::raw;
@@ -28,7 +28,7 @@ pub fn run<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>) {
         emit.at(instruction);
         match instruction.op() {
             Some(Op::Call) => lower_call(emit, instruction),
-            Some(Op::Fence) => drop(tick(emit)),
+            Some(Op::Fence) => drop(fence(emit, &[])),
             Some(Op::Unreachable) => {
                 emit.stop(Stop::new(Kind::Trap, "reached code that the compiler took to be unreachable"))
             }
@@ -74,6 +74,11 @@ pub fn tick<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
     emit.call_helper(helper!(calls::tick), &[])
 }
 
+pub fn fence<'c>(emit: &Emitter<'_, 'c>, modifiers: &[&str]) -> Value<'c> {
+    races::fence(emit, modifiers);
+    tick(emit)
+}
+
 /// Functions that the driver supplies, and generic intrinsics that mean something special on a GPU.
 fn built_in<'c>(emit: &Emitter<'_, 'c>, name: &[&str], arguments: &[Value<'c>]) -> Option<Value<'c>> {
     Some(match (name, arguments) {
@@ -107,7 +112,8 @@ pub fn nvvm<'c>(emit: &Emitter<'_, 'c>, name: &[&str], arguments: &[Value<'c>], 
     };
     Some(match (name, arguments) {
         (["read", "ptx", "sreg", register @ ..], []) => special_register(emit, register)?,
-        (["membar" | "fence" | "nanosleep", ..], _) => tick(emit),
+        (["membar" | "fence", ..], _) => fence(emit, name),
+        (["nanosleep", ..], _) => tick(emit),
         (["exit"], []) => emit.call_helper(helper!(calls::exit), &[]),
         (["isspacep", "shared"], &[pointer]) => in_segment(pointer, raw::SHARED),
         (["isspacep", "local"], &[pointer]) => in_segment(pointer, raw::LOCAL),

@@ -32,6 +32,7 @@ pub struct Kernel {
 }
 
 pub struct SharedVariable {
+    pub name: String,
     pub range: Range<u64>,
     alignment: u64,
 }
@@ -92,7 +93,7 @@ impl Layout {
                 layout.static_shared_size = start + size;
                 let reaching = transitive_users(variable);
                 for (_, kernel) in kernels.iter_mut().filter(|(function, _)| reaching.contains(function)) {
-                    kernel.shared.push(SharedVariable { range: start..start + size, alignment });
+                    kernel.shared.push(SharedVariable { name: name.clone(), range: start..start + size, alignment });
                 }
                 SHARED << 32 | start
             } else {

@@ -13,7 +13,9 @@ pub mod layout;
 mod local_atomics;
 mod maths;
 mod prepare;
+mod races;
 mod symbols;
+mod updates;
 mod variadics;
 
 use crate::machine::{calls, raw};
@@ -90,6 +92,7 @@ fn lower_functions(module: &Module, layout: &Layout, optimize: bool) {
         prepare::forget_facts(function);
         variadics::run(&emitter, function);
         intrinsics::run(&emitter, function);
+        races::run(&emitter, function);
         accesses::run(&emitter, function, layout);
         frames::run(&emitter, function);
     }

@@ -66,6 +66,8 @@ fn function_for_host<'c>(module: &Module<'c>, function: Function<'c>) {
     Value::from(function).clear_string_attributes(AttributeLoc::Function);
     function.remove_flag("optnone");
     function.remove_flag("noinline");
+    // Keeps LLVM from adding loads, which could race.
+    function.add_flag("sanitize_thread");
     function.set_call_conventions(C_CONVENTION);
     copy_by_value_parameters(module, function);
     for instruction in function.instructions() {

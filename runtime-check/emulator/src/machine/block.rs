@@ -1,6 +1,7 @@
 //! A block: its warps, its shared memory and its sixteen barriers.
 
 use super::grid::{Launch, Tier};
+use super::races::{BlockOrder, Detector};
 use super::raw::{self, Buffer, Entry, SHARED};
 use super::thread::{BLOCK_INDEX, Event, MULTIPROCESSOR, PROGRESS};
 use super::warp::Warp;
@@ -8,6 +9,7 @@ use super::{Machine, POISON, WARP_SIZE};
 use crate::error::{Kind, Stop};
 use crate::settings;
 use fastrand::Rng;
+use std::mem::swap;
 use std::sync::Arc;
 
 /// What a thread asks of a barrier, packed into its request's key.
@@ -53,6 +55,8 @@ pub struct Block {
     live_warps: u32,
     shared: Buffer,
     barriers: [Barrier; 16],
+    /// The detector holds it while the block runs.
+    order: Box<BlockOrder>,
     /// Rounds in which some thread spun, since any thread last got somewhere.
     spins: u32,
 }
@@ -69,7 +73,7 @@ impl Block {
         let tier = (launch.tier)()?;
         let shared = spare_shared.or_else(|| Buffer::new(SHARED, launch.shared_size)).ok_or_else(exhausted)?;
         shared.show();
-        for range in &launch.shared_ranges {
+        for (_, range) in &launch.shared_variables {
             raw::fill(SHARED << 32 | range.start, range.end - range.start, POISON).ok_or_else(exhausted)?;
         }
         #[allow(unsafe_code)]
@@ -91,6 +95,7 @@ impl Block {
             warps,
             shared,
             barriers: Default::default(),
+            order: Box::new(BlockOrder::new(number as u32, threads.len())),
             spins: 0,
         })
     }
@@ -119,7 +124,14 @@ impl Block {
     }
 
     /// Gives each warp up to `rounds` turns.
-    pub fn run(&mut self, machine: &Machine, rounds: u32, mut rng: Option<&mut Rng>) -> Result<(), Stop> {
+    pub fn run(&mut self, machine: &Machine, rounds: u32, rng: Option<&mut Rng>) -> Result<(), Stop> {
+        machine.with_detector(|detector| swap(&mut detector.order.block, &mut self.order));
+        let outcome = self.take_turns(machine, rounds, rng);
+        machine.with_detector(|detector| swap(&mut detector.order.block, &mut self.order));
+        outcome
+    }
+
+    fn take_turns(&mut self, machine: &Machine, rounds: u32, mut rng: Option<&mut Rng>) -> Result<(), Stop> {
         self.shared.show();
         BLOCK_INDEX.iter().zip(self.index).for_each(|(register, part)| register.set(part.into()));
         MULTIPROCESSOR.set(self.multiprocessor);
@@ -136,9 +148,10 @@ impl Block {
                 let warp = &mut self.warps[usize::from(number)];
                 if warp.can_run() {
                     ran = true;
-                    warp.run(rng.as_deref_mut()).map_err(|_| self.fault(machine))?;
+                    warp.run(machine, rng.as_deref_mut()).map_err(|_| self.fault(machine))?;
+                    machine.with_detector(Detector::end_turn);
                     spun |= self.warps[usize::from(number)].spinner().is_some();
-                    self.after_turn(number.into());
+                    self.after_turn(machine, number.into());
                 }
             }
             if !ran {
@@ -153,11 +166,11 @@ impl Block {
     }
 
     /// As on a GPU, barriers count whole warps, and a warp arrives when all its live lanes have.
-    fn after_turn(&mut self, number: usize) {
+    fn after_turn(&mut self, machine: &Machine, number: usize) {
         let warp = &mut self.warps[number];
         if !warp.is_alive() {
             self.live_warps -= 1;
-            (0..self.barriers.len()).for_each(|barrier| self.try_to_open(barrier));
+            (0..self.barriers.len()).for_each(|barrier| self.try_to_open(machine, barrier));
         } else if let Some(key) = warp.arrive() {
             let key = BarrierKey(key);
             let barrier = &mut self.barriers[key.number()];
@@ -172,16 +185,19 @@ impl Block {
                 barrier.waiting |= 1 << number;
             } else {
                 warp.leave_barrier(None);
+                machine.with_detector(|detector| detector.order.arrived(key.number(), number));
             }
-            self.try_to_open(key.number());
+            self.try_to_open(machine, key.number());
         }
     }
 
-    fn try_to_open(&mut self, number: usize) {
+    fn try_to_open(&mut self, machine: &Machine, number: usize) {
         let barrier = &mut self.barriers[number];
         let expected = if barrier.expected_warps == 0 { self.live_warps } else { barrier.expected_warps };
         if barrier.arrived_warps != 0 && barrier.arrived_warps >= expected {
             let barrier = std::mem::take(barrier);
+            let whole = barrier.waiting.count_ones() == self.live_warps;
+            machine.with_detector(|detector| detector.order.barrier_opened(number, barrier.waiting, whole));
             let result =
                 barrier.reduces.then_some(u64::from(barrier.threads) << 32 | u64::from(barrier.true_predicates));
             super::warp::lanes(barrier.waiting).for_each(|warp| self.warps[warp].leave_barrier(result));

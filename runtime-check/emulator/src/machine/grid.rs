@@ -2,11 +2,12 @@
 
 use super::block::Block;
 use super::memory::Origin;
+use super::races::{self, Runtime};
 use super::raw::Buffer;
 use super::thread::{ACTIVITY, BLOCK_SIZE, DYNAMIC_SHARED_SIZE, GRID_ID, GRID_SIZE, WORK};
 use super::{Guard, Machine};
 use crate::error::{Kind, Stop};
-use crate::settings;
+use crate::{report, settings};
 use fastrand::Rng;
 use llvm::jit::Code;
 use std::collections::VecDeque;
@@ -33,13 +34,15 @@ pub struct Tier {
 }
 
 pub struct Launch<'a> {
+    pub name: &'a str,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     /// Static and dynamic.
     pub shared_size: u64,
     pub dynamic_shared_size: u64,
     /// The parts of shared memory that this kernel can name.
-    pub shared_ranges: Vec<Range<u64>>,
+    pub shared_variables: Vec<(&'a str, Range<u64>)>,
+    pub runtime: Runtime,
     /// The device address of the packed arguments, which stay allocated until the launch ends.
     pub arguments: u64,
     /// Where the work that the kernel does is added up.
@@ -76,6 +79,9 @@ pub fn run(machine: &mut Guard, launch: &Launch) -> Result<(), Stop> {
         spare_shared: Vec::new(),
     };
     machine.launches_running.update(|count| count + 1);
+    if settings::get().finds_races {
+        machine.races.borrow_mut().get_or_insert_default().begin(launch.runtime.clone());
+    }
     let outcome = grid.run(machine);
     machine.launches_running.update(|count| count - 1);
     grid.resident.into_iter().for_each(|block| drop(block.retire(machine)));
@@ -94,7 +100,9 @@ impl Grid<'_> {
                 return Ok(());
             }
             let (work, activity, count) = (WORK.get(), ACTIVITY.get(), self.resident.len());
-            self.sweep(machine)?;
+            let outcome = self.sweep(machine);
+            self.report_races(machine);
+            outcome?;
             self.launch.work.fetch_add(WORK.get() - work, Relaxed);
             slice_used += WORK.get() - work;
             sweeps_since_finish = if self.resident.len() < count { 0 } else { sweeps_since_finish + 1 };
@@ -113,7 +121,10 @@ impl Grid<'_> {
             }
             if slice_used > time_slice {
                 slice_used = 0;
+                // Another launch may run meanwhile.
+                let detector = machine.races.take();
                 Guard::bump(machine);
+                machine.races.replace(detector);
             }
         }
     }
@@ -147,6 +158,15 @@ impl Grid<'_> {
         self.spare_shared
             .extend(self.resident.extract_if(.., |block| block.is_done()).map(|block| block.retire(machine)));
         Ok(())
+    }
+
+    fn report_races(&self, machine: &Machine) {
+        machine.with_detector(|detector| {
+            for race in detector.found.drain(..) {
+                let (places, message) = races::describe(&race, self.launch, machine);
+                report::race(places, message);
+            }
+        });
     }
 
     fn deadlock(&self, machine: &Machine) -> Stop {

@@ -150,6 +150,10 @@ impl Memory {
         self.find(address >> 32).map(|allocation| allocation.origin.clone())
     }
 
+    pub fn describe(&mut self, address: u64) -> String {
+        self.find(address >> 32).map_or_else(|| "device memory".to_owned(), |allocation| allocation.describe())
+    }
+
     /// Why an access, described by `access`, was refused.
     pub fn explain(&mut self, access: &str, address: u64, size: u64, alignment: u64) -> Stop {
         // An address just below a segment's start is a negative index into that segment.

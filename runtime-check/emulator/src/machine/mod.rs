@@ -10,6 +10,7 @@ pub mod math;
 pub mod memory;
 mod polling;
 mod printf;
+pub mod races;
 #[allow(unsafe_code)]
 pub mod raw;
 pub mod thread;
@@ -32,21 +33,33 @@ pub struct Machine {
     stop: Cell<Option<Stop>>,
     /// The code that the current block runs.
     tier: RefCell<Option<Arc<grid::Tier>>>,
+    /// The detector of the launch that is running, or between launches a spare one.
+    races: RefCell<Option<Box<races::Detector>>>,
     launches_begun: Cell<u64>,
     launches_running: Cell<u32>,
 }
 
 pub type Guard = ReentrantMutexGuard<'static, Machine>;
 
+static MACHINE: ReentrantMutex<Machine> = ReentrantMutex::new(Machine {
+    memory: RefCell::new(memory::Memory::new()),
+    warps: RefCell::new(Vec::new()),
+    stop: Cell::new(None),
+    tier: RefCell::new(None),
+    races: RefCell::new(None),
+    launches_begun: Cell::new(0),
+    launches_running: Cell::new(0),
+});
+
 /// Reentrant because device code, which runs under the lock, calls back for `malloc` and to report faults.
 pub fn lock() -> Guard {
-    static MACHINE: ReentrantMutex<Machine> = ReentrantMutex::new(Machine {
-        memory: RefCell::new(memory::Memory::new()),
-        warps: RefCell::new(Vec::new()),
-        stop: Cell::new(None),
-        tier: RefCell::new(None),
-        launches_begun: Cell::new(0),
-        launches_running: Cell::new(0),
-    });
     MACHINE.lock()
+}
+
+impl Machine {
+    /// Does nothing if races are not looked for.
+    #[inline]
+    fn with_detector(&self, work: impl FnOnce(&mut races::Detector)) {
+        self.races.borrow_mut().as_deref_mut().map(work);
+    }
 }

@@ -4,8 +4,8 @@
 //! segment. A table entry with a length always describes live host memory. Everything here is used under the
 //! machine's lock.
 
-use super::lock;
 use super::thread::{Event, Thread};
+use super::{MACHINE, Machine, lock};
 use corosensei::stack::{Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use std::ffi::{CStr, c_int, c_void};
@@ -172,6 +172,13 @@ pub static CURRENT: AtomicPtr<Thread> = AtomicPtr::new(null_mut());
 pub fn current() -> &'static Thread {
     // SAFETY: `Fiber::resume` stores only null and leaked threads.
     unsafe { CURRENT.load(Relaxed).as_ref() }.expect("device code is running")
+}
+
+/// The machine, without the cost of locking it again. Only for functions that device code calls.
+#[inline]
+pub(super) fn current_machine() -> &'static Machine {
+    // SAFETY: device code runs only on the host thread that holds the lock, which gives out only shared references.
+    unsafe { &*MACHINE.data_ptr() }
 }
 
 /// Hands control to the scheduler. Only for functions that device code calls, and with nothing to drop in their frames.

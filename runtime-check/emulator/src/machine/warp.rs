@@ -1,8 +1,8 @@
 //! Runs the 32 lanes of a warp, and completes the operations that they do together.
 
-use super::WARP_SIZE;
 use super::raw::{Entry, Fiber};
 use super::thread::{Event, LANE_PEERS, LANE_VALUES, POLL_BUDGET, PROGRESS, Request, Thread, WORK};
+use super::{Machine, WARP_SIZE};
 use fastrand::Rng;
 
 /// The numbers of the set bits of `mask`, lowest first.
@@ -88,7 +88,7 @@ impl Warp {
     }
 
     /// Runs until every lane has exited, yielded or is waiting for something outside the warp.
-    pub fn run(&mut self, mut rng: Option<&mut Rng>) -> Result<(), Stopped> {
+    pub fn run(&mut self, machine: &Machine, mut rng: Option<&mut Rng>) -> Result<(), Stopped> {
         self.sets.ready |= std::mem::take(&mut self.sets.spinning) | std::mem::take(&mut self.sets.paused);
         while self.sets.ready != 0 {
             let ready = std::mem::take(&mut self.sets.ready);
@@ -104,7 +104,7 @@ impl Warp {
                     }
                 }
             }
-            self.complete_collectives();
+            self.complete_collectives(machine);
             // A lane that only paused is still converged with the rest.
             if self.sets.ready | self.sets.paused == 0 {
                 self.complete_active_masks();
@@ -157,7 +157,7 @@ impl Warp {
     }
 
     /// A collective completes when each lane that it names has made the same request or has exited.
-    fn complete_collectives(&mut self) {
+    fn complete_collectives(&mut self, machine: &Machine) {
         let mut rest = self.sets.collective;
         while let Some(first) = lanes(rest).next() {
             let key = self.keys[first];
@@ -165,6 +165,8 @@ impl Warp {
             rest &= !group;
             if key as u32 & self.alive == group {
                 self.sets.collective &= !group;
+                let number = self.fibers[first].thread.index.get()[0] / WARP_SIZE;
+                machine.with_detector(|detector| detector.order.warp_met(number, group, group == self.alive));
                 self.release(group);
             }
         }
