@@ -13,9 +13,15 @@ use warpfold_toolchain::{Compiler, Cuda, Language, Layout, OpenMp, flags};
 use crate::device::Target;
 use crate::kernel::cubin;
 use crate::process::{self, End};
-use crate::text;
+use crate::{switches, text};
 
 const COMPILE_LIMIT: Duration = Duration::from_secs(1800);
+/// With `_OPENMP` set, `omp.h` defines a function twice, and relies on a directive to tell the two apart.
+const REFERENCE_OMP_H: &str = r#"#pragma push_macro("_OPENMP")
+#undef _OPENMP
+#include_next <omp.h>
+#pragma pop_macro("_OPENMP")
+"#;
 /// The LLVM release whose IR the emulator executes.
 const EMULATOR_LLVM: u32 = 19;
 
@@ -26,6 +32,8 @@ pub enum Variant {
     Reference,
     Stock,
     Plugin,
+    /// Built by the user, with or without the plugin.
+    Device,
 }
 
 impl fmt::Display for Variant {
@@ -34,6 +42,7 @@ impl fmt::Display for Variant {
             Self::Reference => "reference",
             Self::Stock => "stock",
             Self::Plugin => "plugin",
+            Self::Device => "device",
         })
     }
 }
@@ -45,6 +54,17 @@ pub struct Sources {
     /// Further files, each with whether the plugin may see it.
     pub others: Vec<(PathBuf, bool)>,
     pub flags: Vec<String>,
+}
+
+impl Sources {
+    /// Only the plugin knows its switches.
+    fn flags_for(&self, variant: Variant) -> Vec<String> {
+        let (mut flags, switches) = switches::separate(&self.flags);
+        if variant == Variant::Plugin {
+            flags.extend(switches.iter().flat_map(|switch| switches::for_clang(switch)));
+        }
+        flags
+    }
 }
 
 pub fn language(file: &Path) -> Result<Language> {
@@ -82,29 +102,47 @@ impl Builder {
         format!("clang {}", self.compiler.version)
     }
 
-    /// Builds an executable at `output`.
-    pub fn program(&self, sources: &Sources, variant: Variant, output: &Path) -> Result<()> {
+    /// Builds an executable at `output`, and gives the plugin's warnings.
+    pub fn program(&self, sources: &Sources, variant: Variant, output: &Path) -> Result<Vec<String>> {
         let objects = process::scratch()?;
+        let mut warnings = Vec::new();
+        let pretence = match variant {
+            Variant::Reference => self.pretend_openmp(&sources.flags, objects.path())?,
+            _ => Vec::new(),
+        };
         let main = language(&sources.main)?;
         let mut link = self.compile(main, variant, &sources.flags)?;
-        link.arg(std::path::absolute(&sources.main)?);
+        link.args(&pretence).arg(std::path::absolute(&sources.main)?);
         for (index, (file, with_plugin)) in sources.others.iter().enumerate() {
             let variant = if variant == Variant::Plugin && !with_plugin { Variant::Stock } else { variant };
             let object = objects.path().join(format!("{index}.o"));
             let mut compile = self.compile(language(file)?, variant, &sources.flags)?;
-            compile.arg("-c").arg(std::path::absolute(file)?).args(&sources.flags);
-            run(compile.arg("-o").arg(&object), file)?;
+            compile.args(&pretence).arg("-c").arg(std::path::absolute(file)?).args(sources.flags_for(variant));
+            warnings.extend(run(compile.arg("-o").arg(&object), file)?);
             link.arg(object);
             if main == Language::C && language(file)? != Language::C {
                 link.arg("-lstdc++");
             }
         }
-        link.args(&sources.flags).args(self.link_flags(main, variant)?);
-        run(link.arg("-o").arg(output), &sources.main)
+        link.args(sources.flags_for(variant)).args(self.link_flags(main, variant)?);
+        warnings.extend(run(link.arg("-o").arg(output), &sources.main)?);
+        Ok(warnings)
     }
 
-    /// Builds a cubin at `output` from source code or from LLVM IR.
-    pub fn image(&self, sources: &Sources, variant: Variant, output: &Path) -> Result<()> {
+    /// Flags that make the reference take the same `#ifdef _OPENMP` branches as the device build.
+    fn pretend_openmp(&self, user_flags: &[String], folder: &Path) -> Result<Vec<OsString>> {
+        let mut command = self.clang(Language::C)?;
+        command.args(["-fopenmp", "-dM", "-E", "-xc", "-"]);
+        command.args(user_flags.iter().filter(|flag| flag.starts_with("-fopenmp-version=")));
+        let macros = process::capture(&mut command, COMPILE_LIMIT, "asking for the OpenMP version")?;
+        let version = macros.stdout.lines().find_map(|line| line.strip_prefix("#define _OPENMP "));
+        let version = version.with_context(|| format!("the compiler names no OpenMP version\n{}", macros.stderr))?;
+        std::fs::write(folder.join("omp.h"), REFERENCE_OMP_H)?;
+        Ok(vec![format!("-D_OPENMP={version}").into(), joined("-isystem", folder)])
+    }
+
+    /// Builds a cubin at `output` from source code or from LLVM IR, and gives the plugin's warnings.
+    pub fn image(&self, sources: &Sources, variant: Variant, output: &Path) -> Result<Vec<String>> {
         let source = std::path::absolute(&sources.main)?;
         if matches!(source.extension().and_then(|ending| ending.to_str()), Some("ll" | "bc")) {
             let mut command = self.clang(Language::C)?;
@@ -113,18 +151,20 @@ impl Builder {
             if let Ok(openmp) = &self.openmp {
                 command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(&openmp.device_runtime);
             }
-            return run(command.arg(&source).args(&sources.flags).arg("-o").arg(output), &sources.main);
+            return run(command.arg(&source).args(sources.flags_for(variant)).arg("-o").arg(output), &sources.main);
         }
         let language = language(&source)?;
         let mut command = self.compile(language, variant, &sources.flags)?;
-        command.arg(&source).args(&sources.flags).arg("-o").arg(output);
+        command.arg(&source).args(sources.flags_for(variant)).arg("-o").arg(output);
         if language == Language::Cuda {
             return run(command.args(["--cuda-device-only", "-c"]), &sources.main);
         }
         // Only a link gives the image that a user's program would load, device runtime and LTO included.
-        run(command.args(["-fPIC", "-shared"]).args(self.link_flags(language, variant)?), &sources.main)?;
+        let warnings =
+            run(command.args(["-fPIC", "-shared"]).args(self.link_flags(language, variant)?), &sources.main)?;
         let library = std::fs::read(output)?;
-        Ok(std::fs::write(output, cubin::embedded(&library)?)?)
+        std::fs::write(output, cubin::embedded(&library)?)?;
+        Ok(warnings)
     }
 
     fn clang(&self, language: Language) -> Result<Command> {
@@ -199,10 +239,12 @@ fn joined(flag: &str, path: &Path) -> OsString {
     argument
 }
 
-fn run(command: &mut Command, source: &Path) -> Result<()> {
+/// Runs the compiler, and gives the plugin's warnings.
+fn run(command: &mut Command, source: &Path) -> Result<Vec<String>> {
     let finished = process::capture(command, COMPILE_LIMIT, &format!("compiling {}", source.display()))?;
     if finished.end == End::Exited(0) {
-        return Ok(());
+        let warnings = finished.stderr.lines().filter(|line| line.contains("warning: ") && line.contains("WF"));
+        return Ok(warnings.map(str::to_owned).collect());
     }
     // Warnings and their notes can run to hundreds of lines.
     let is_cause = |line: &&str| {

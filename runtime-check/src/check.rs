@@ -8,6 +8,7 @@ use warpfold_toolchain::shell;
 
 use crate::build::Variant;
 use crate::kernel::{self, case::Case};
+use crate::program::reference::Reference;
 use crate::program::{self, Program};
 use crate::report::{Finding, Outcome, Verdict};
 use crate::runner::Runner;
@@ -35,6 +36,8 @@ pub struct Artifact {
     pub variant: Variant,
     /// The executable or cubin, or why there is none.
     pub file: Result<String, String>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 /// The command that runs one check alone, less the options that say where and how.
@@ -56,25 +59,22 @@ impl Check {
     pub fn run(&self, runner: &Runner, root: &Path) -> Outcome {
         let mut reference = None;
         let mut findings: Vec<(Variant, Finding)> = Vec::new();
-        for Artifact { variant, file } in &self.artifacts {
+        for Artifact { variant, file, warnings } in &self.artifacts {
             let label = format!("running {} ({variant})", self.name);
             let finding = match (file, &self.task) {
                 (Err(error), _) => Ok(Finding::no_build(error)),
                 (Ok(file), Task::Kernel(case)) => kernel::judge(case, &root.join(file), runner, &label),
                 (Ok(file), Task::Program(task)) if *variant == Variant::Reference => {
-                    program::run_reference(task, &root.join(file), runner, &label).map(|(finding, finished)| {
-                        reference = Some(finished);
-                        finding
-                    })
+                    Reference::run(task, &root.join(file), runner, &label).map(|ran| reference.insert(ran).finding())
                 }
                 (Ok(file), Task::Program(task)) => {
                     program::judge(task, &root.join(file), reference.as_ref(), runner, &label)
                 }
             };
             let finding = finding.unwrap_or_else(|error| Finding::undecided(format!("{error:#}")));
-            let useless_reference = *variant == Variant::Reference && finding.verdict != Verdict::Right;
-            findings.push((*variant, finding));
-            if useless_reference {
+            findings.push((*variant, Finding { warnings: warnings.clone(), ..finding }));
+            // After a host run that merely failed, the device can still show a fault of its own.
+            if *variant == Variant::Reference && !reference.as_ref().is_some_and(Reference::ended) {
                 break;
             }
         }

@@ -9,6 +9,7 @@ use warpfold_check::build::Variant;
 use warpfold_check::device::Choice;
 use warpfold_check::plan::Settings;
 use warpfold_check::program::compare::Tolerance;
+use warpfold_check::program::files::Files;
 
 /// Runs GPU programs and kernels, on a GPU or on an emulator, and says whether they are right.
 #[derive(Parser)]
@@ -35,6 +36,24 @@ pub enum Mode {
         tolerance: Tolerance,
         #[command(flatten)]
         checking: Checking,
+    },
+    /// Run a program that is already built, on the host and on the device, and compare
+    App {
+        /// Where to run
+        #[arg(long, default_value = "auto")]
+        device: Choice,
+        /// Make no host run: exit status 0 is right
+        #[arg(long, conflicts_with_all = ["outputs", "rtol", "atol", "ignore", "stderr"])]
+        self_check: bool,
+        #[command(flatten)]
+        files: Files,
+        #[command(flatten)]
+        tolerance: Tolerance,
+        #[command(flatten)]
+        run: Run,
+        /// The program and its arguments
+        #[arg(required = true, last = true, value_name = "PROGRAM")]
+        command: Vec<String>,
     },
     /// Launch one kernel directly, in many shapes, as a case file describes
     Kernel {
@@ -195,6 +214,9 @@ pub struct Run {
     /// Run each build this often, on the emulator with successive seeds [default: 1; 2 for emulated kernels]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     pub runs: Option<u32>,
+    /// Give every run this file as standard input [default: what is piped in]
+    #[arg(long, value_name = "FILE")]
+    pub stdin: Option<PathBuf>,
     /// Print the report as JSON
     #[arg(long)]
     pub json: bool,

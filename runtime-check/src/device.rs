@@ -1,7 +1,7 @@
 //! Chooses between the GPU and the emulator, and runs a process on the choice.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -113,19 +113,20 @@ impl Device {
         self.libraries.push(folder.to_owned());
     }
 
-    /// A command that finds its run-time libraries, and this device's driver.
-    pub fn host_command(&self, program: &Path) -> Result<Command> {
+    /// A command that finds its run-time libraries, this device's driver, and the libraries in the folder `more`.
+    pub fn host_command(&self, program: &Path, more: Option<&Path>) -> Result<Command> {
         let mut command = Command::new(program);
         let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
         let inherited = std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
-        let folders = std::env::join_paths(self.libraries.iter().cloned().chain(inherited));
+        let folders =
+            std::env::join_paths(self.libraries.iter().cloned().chain(more.map(Path::to_owned)).chain(inherited));
         command.env("LD_LIBRARY_PATH", folders.context("a library folder's name holds a colon")?);
         Ok(command)
     }
 
     /// A command that uses this device or fails.
     pub fn command(&self, program: &Path, seed: u64) -> Result<Command> {
-        let mut command = self.host_command(program)?;
+        let mut command = self.host_command(program, None)?;
         command.env("OMP_TARGET_OFFLOAD", "mandatory");
         if self.is_emulator() {
             command.env("WARPFOLD_EMULATOR_SEED", seed.to_string());
@@ -137,6 +138,11 @@ impl Device {
 
     /// Runs a command from [`Self::command`], and learns what it did on the device.
     pub fn observe(&self, command: &mut Command, limit: Duration, label: &str) -> Result<Observed> {
+        self.observe_with(command, Stdio::null(), limit, label)
+    }
+
+    /// As [`Self::observe`], with `input` as standard input.
+    pub fn observe_with(&self, command: &mut Command, input: Stdio, limit: Duration, label: &str) -> Result<Observed> {
         let folder = process::scratch()?;
         let events = folder.path().join("events");
         if self.is_emulator() {
@@ -144,12 +150,13 @@ impl Device {
         } else {
             command.env("LIBOMPTARGET_INFO", "16");
         }
-        let mut observed = Observed::new(process::capture(command, limit, label)?);
+        let mut observed = Observed::new(process::capture_with(command, input, limit, label)?);
         if self.is_emulator() {
             observed.read_events(&std::fs::read_to_string(events).unwrap_or_default());
         } else {
             observed.read_launch_notices();
         }
+        observed.read_refusal();
         Ok(observed)
     }
 }
@@ -181,6 +188,14 @@ impl Observed {
                 Event::Fault { kind, message } => _ = self.fault.get_or_insert(format!("{kind}: {message}")),
                 Event::Unsupported { message } => _ = self.unsupported.get_or_insert(message),
             }
+        }
+    }
+
+    /// A launch that the driver refuses never starts, so only libomptarget tells of it.
+    fn read_refusal(&mut self) {
+        let refusal = self.finished.stderr.lines().find_map(|line| line.split_once("Error in cuLaunchKernel"));
+        if let Some((_, cause)) = refusal {
+            self.fault.get_or_insert(format!("the driver refused the launch{cause}"));
         }
     }
 

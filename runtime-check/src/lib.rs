@@ -4,9 +4,11 @@
 //! which needs no compiler and can be stored in a pack. Running that gives a [`report::Outcome`].
 #![deny(unsafe_code)]
 
+pub mod app;
 pub mod build;
 pub mod check;
 pub mod device;
+pub mod input;
 pub mod kernel;
 pub mod pack;
 pub mod plan;
@@ -15,6 +17,7 @@ pub mod program;
 pub mod report;
 pub mod runner;
 pub mod schedule;
+mod switches;
 #[allow(unsafe_code)]
 mod sys;
 mod text;

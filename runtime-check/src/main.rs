@@ -15,6 +15,7 @@ use clap::{CommandFactory, Parser};
 use warpfold_check::build::Builder;
 use warpfold_check::check::{Repeat, Task};
 use warpfold_check::device::{self, Choice, Device, Target};
+use warpfold_check::input::Input;
 use warpfold_check::kernel::{case::Case, worker};
 use warpfold_check::pack::{self, Manifest};
 use warpfold_check::plan::Plan;
@@ -22,7 +23,7 @@ use warpfold_check::process::{self, End};
 use warpfold_check::program::directives;
 use warpfold_check::report::{Outcome, Report, Verdict};
 use warpfold_check::runner::Runner;
-use warpfold_check::schedule;
+use warpfold_check::{app, schedule};
 
 use cli::{Checking, Cli, Compile, Limits, Mode, Run, Selection, Shapes};
 
@@ -44,6 +45,15 @@ fn carry_out(mode: Mode) -> Result<u8> {
             settings.arguments = arguments;
             let report = Plan::program(&file, &[], &settings).and_then(|plan| check(&[plan], &checking, None));
             conclude(report, &checking.run)
+        }
+        Mode::App { device, self_check, files, tolerance, run, command } => {
+            let report = app::check(&command, !self_check, files, tolerance).and_then(|check| {
+                let mut runner = runner(Device::open(device, None)?, &run)?;
+                runner.options.push(device_option(&runner.device));
+                let outcomes = each(&[check], None, &run, |check| check.run(&runner, Path::new("")))?;
+                Ok(Report::new(Some(runner.device.name.clone()), runner.device.is_emulator(), outcomes))
+            });
+            conclude(report, &run)
         }
         Mode::Kernel { case: file, shapes, repeats, checking } => {
             let report = Case::read(&file).and_then(|mut case| {
@@ -93,19 +103,25 @@ fn reshape(case: &mut Case, shapes: &Shapes) -> Result<()> {
     case.validate()
 }
 
-fn runner(device: Device, run: &Run) -> Runner {
+fn runner(device: Device, run: &Run) -> Result<Runner> {
+    let input = Input::open(run.stdin.as_deref())?;
     say(run, &format!("device: {}\n", device.name));
     let Limits { timeout, seed } = run.limits;
-    let options = timeout.iter().map(|limit| format!("--timeout={}", limit.as_secs_f64())).collect();
-    Runner { device, timeout: timeout.unwrap_or(cli::DEFAULT_TIMEOUT), seed, runs: run.runs, options }
+    let mut options = Vec::from_iter(timeout.map(|limit| format!("--timeout={}", limit.as_secs_f64())));
+    options.extend(run.stdin.iter().map(|file| format!("--stdin={}", file.display())));
+    Ok(Runner { device, input, timeout: timeout.unwrap_or(cli::DEFAULT_TIMEOUT), seed, runs: run.runs, options })
+}
+
+fn device_option(device: &Device) -> String {
+    if device.is_emulator() { "--device=cpu" } else { "--device=gpu" }.into()
 }
 
 /// Builds and runs `plans` on this machine.
 fn check(plans: &[Plan], Checking { device, run, compile }: &Checking, jobs: Option<usize>) -> Result<Report> {
     let device = Device::open(*device, compile.arch.as_deref())?;
     let builder = Builder::new(compile.compiler.as_deref(), &device.target)?;
-    let mut runner = runner(device, run);
-    runner.options.push(if runner.device.is_emulator() { "--device=cpu" } else { "--device=gpu" }.into());
+    let mut runner = runner(device, run)?;
+    runner.options.push(device_option(&runner.device));
     runner.options.extend(compile.arch.iter().map(|arch| format!("--arch={arch}")));
     runner.options.extend(compile.compiler.iter().map(|compiler| format!("--compiler={}", compiler.display())));
     let outcomes = each(plans, jobs, run, |plan| {
@@ -127,6 +143,9 @@ fn create_pack(output: &Path, device: Choice, selection: &Selection, compile: &C
     let manifest = pack::create(&plans, &builder, &target, selection.jobs, output)?;
     let mut status = 0;
     for check in &manifest.checks {
+        for warning in check.artifacts.iter().flat_map(|artifact| &artifact.warnings) {
+            eprintln!("warpfold-check: {}: {warning}", check.name);
+        }
         if let Some(Err(error)) = check.artifacts.last().map(|artifact| &artifact.file) {
             eprintln!("warpfold-check: {}: {error}", check.name);
             status = UNDECIDED;
@@ -165,7 +184,7 @@ fn run_pack(
     }
     let mut device = Device::open(device, Some(&arch))?;
     device.add_libraries(&root.join(pack::LIBRARIES));
-    let runner = runner(device, run);
+    let runner = runner(device, run)?;
     let outcomes = each(&checks, jobs, run, |check| {
         check.skip(&runner).unwrap_or_else(|| check.run(&runner, &root.join(pack::CHECKS)))
     })?;
@@ -207,8 +226,8 @@ fn each<T: Sync>(
         outcome.seconds = start.elapsed().as_secs_f64();
         let (alone, number) = (total == 1, done.fetch_add(1, Ordering::Relaxed) + 1);
         let counter = if alone { String::new() } else { format!("[{number:width$}/{total}] ") };
-        let evidence =
-            if alone || run.verbose || outcome.verdict != Verdict::Right { outcome.evidence() } else { String::new() };
+        let notable = outcome.verdict != Verdict::Right || outcome.has_warnings();
+        let evidence = if alone || run.verbose || notable { outcome.evidence() } else { String::new() };
         if !process::interrupted() {
             say(run, &format!("{counter}{}\n{evidence}", outcome.headline()));
         }

@@ -129,7 +129,10 @@ impl Plan {
                 Task::Program(_) => builder.program(&self.sources, variant, &root.join(&file)),
                 Task::Kernel(_) => builder.image(&self.sources, variant, &root.join(&file)),
             };
-            Artifact { variant, file: built.map(|()| file).map_err(|error| format!("{error:#}")) }
+            match built {
+                Ok(warnings) => Artifact { variant, file: Ok(file), warnings },
+                Err(error) => Artifact { variant, file: Err(format!("{error:#}")), warnings: Vec::new() },
+            }
         };
         Check { artifacts: self.variants.iter().map(artifact).collect(), ..self.check.clone() }
     }

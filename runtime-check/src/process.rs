@@ -15,7 +15,7 @@ use tempfile::TempDir;
 
 use crate::sys::unix;
 
-const OUTPUT_LIMIT_MIB: u64 = 256;
+pub(crate) const OUTPUT_LIMIT_MIB: u64 = 256;
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
@@ -88,9 +88,14 @@ pub struct Finished {
 
 /// Runs `command` with no input and collects its output. `label` names it in progress lines.
 pub fn capture(command: &mut Command, limit: Duration, label: &str) -> Result<Finished> {
+    capture_with(command, Stdio::null(), limit, label)
+}
+
+/// As [`capture`], with `input` as standard input.
+pub fn capture_with(command: &mut Command, input: Stdio, limit: Duration, label: &str) -> Result<Finished> {
     // Files, not pipes: a descendant that keeps a pipe open would hold up the reader.
     let files = [tempfile::tempfile()?, tempfile::tempfile()?];
-    command.stdin(Stdio::null()).stdout(files[0].try_clone()?).stderr(files[1].try_clone()?);
+    command.stdin(input).stdout(files[0].try_clone()?).stderr(files[1].try_clone()?);
     let end = wait(command, limit, Some(label), &files)?;
     let read = |mut file: &File| -> Result<String> {
         let mut bytes = Vec::new();
@@ -113,7 +118,7 @@ pub fn pass_through(command: &mut Command, limit: Duration) -> Result<End> {
 }
 
 /// Text in which different bytes stay different, so that binary output compares too.
-fn escape_invalid(bytes: &[u8]) -> String {
+pub(crate) fn escape_invalid(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use crate::device::Device;
+use crate::input::Input;
 
 pub struct Runner {
     pub device: Device,
+    pub input: Input,
     pub timeout: Duration,
     /// The emulator's seed for the first run. Each further run takes the next.
     pub seed: u64,

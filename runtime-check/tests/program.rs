@@ -6,15 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::time::Duration;
 
-use common::{CHECKER, Sandbox, in_repository};
-
-/// A C program that runs `device` in a target region with `x` mapped, and then `host`.
-fn program(device: &str, host: &str) -> String {
-    format!(
-        "#include <omp.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n\
-         int main(int argc, char **argv) {{\n  double x = 1;\n#pragma omp target map(x)\n  {{ {device} }}\n  {host}\n}}\n"
-    )
-}
+use common::{CHECKER, Sandbox, in_repository, program};
 
 fn sandbox(device: &str, host: &str) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -65,7 +57,7 @@ fn a_run_that_stays_on_the_host_is_not_right() {
 fn a_device_crash_is_wrong_and_a_host_crash_undecided() {
     let on_device = sandbox("if (!omp_is_initial_device()) __builtin_trap();", "");
     on_device.emulate("program", &[FILE]).expect(1, &["crash: trap"]);
-    sandbox("", "abort();").emulate("program", &[FILE]).expect(2, &["the host build was ended by SIGABRT"]);
+    sandbox("", "abort();").emulate("program", &[FILE]).expect(2, &["the host run was ended by SIGABRT"]);
 }
 
 /// Leaves the process group, records its id, and never ends.

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::buffer::Buffer;
@@ -139,7 +139,9 @@ impl Launcher<'_> {
             let values: Vec<_> = hidden.into_iter().chain(self.values.iter().copied()).collect();
             match self.function.launch(blocks, threads, self.case.shared_bytes, &values) {
                 Ok(time) => times.push(time),
-                Err(LaunchError::Refused(error)) => bail!("the driver refused the launch: {error}"),
+                Err(LaunchError::Refused(error)) => {
+                    return Ok(Err(Finding::wrong(format!("the driver refused the launch: {error}"))));
+                }
                 Err(LaunchError::Faulted(error)) => return Ok(Err(Finding::wrong(format!("crash: {error}")))),
             }
             let failed = |finding: Finding| {

@@ -50,6 +50,9 @@ pub struct Finding {
     /// The last lines that the program printed.
     pub output: Vec<String>,
     pub timings: Vec<Timing>,
+    /// What the plugin warned of in this build.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     /// Options that narrow a repeating command to this failure.
     #[serde(skip)]
     pub options: Vec<String>,
@@ -114,6 +117,10 @@ impl Outcome {
         Self { verdict: Verdict::Skipped, reason: reason.into(), ..Self::new(name, Vec::new(), None) }
     }
 
+    pub fn has_warnings(&self) -> bool {
+        self.builds.iter().any(|build| !build.finding.warnings.is_empty())
+    }
+
     pub fn headline(&self) -> String {
         let mut line = format!("{:9} {}", self.verdict, self.name);
         if self.verdict == Verdict::Skipped {
@@ -121,6 +128,9 @@ impl Outcome {
         }
         for Build { build, finding } in self.builds.iter().rev().skip(1).filter(|other| other.build == Variant::Stock) {
             _ = write!(line, "; {build}: {}", finding.verdict);
+        }
+        if self.has_warnings() {
+            line.push_str("; the plugin warns");
         }
         format!("{line} ({:.1} s)", self.seconds)
     }
@@ -139,7 +149,9 @@ impl Outcome {
             let timings = finding.timings.iter().map(|Timing { teams, threads, microseconds }| {
                 format!("{teams:6} teams x {threads:4} threads {microseconds:10.1} us")
             });
-            for line in output.chain(finding.details.iter().cloned()).chain(launch).chain(timings) {
+            for line in
+                output.chain(finding.details.iter().chain(&finding.warnings).cloned()).chain(launch).chain(timings)
+            {
                 _ = writeln!(text, "  {:9}  {line}", "");
             }
         }

@@ -3,6 +3,7 @@
 //! These tests need the plugin and the emulator beside the program: run `make` first.
 #![allow(dead_code)] // Each test file uses its own part of this.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -12,6 +13,14 @@ pub const CHECKER: &str = env!("CARGO_BIN_EXE_warpfold-check");
 
 pub fn in_repository(path: &str) -> String {
     format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// A C program that runs `device` in a target region with `x` mapped, and then `host`.
+pub fn program(device: &str, host: &str) -> String {
+    format!(
+        "#include <omp.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n\
+         int main(int argc, char **argv) {{\n  double x = 1;\n#pragma omp target map(x)\n  {{ {device} }}\n  {host}\n}}\n"
+    )
 }
 
 pub struct Sandbox(TempDir);
@@ -63,6 +72,13 @@ impl Sandbox {
     /// Runs `mode` on the emulator.
     pub fn emulate(&self, mode: &str, arguments: &[&str]) -> Ran {
         self.check(&[&[mode, "--device=cpu"], arguments].concat())
+    }
+
+    /// Runs `mode` on the emulator, with `input` piped in. The pipe stays open, as a CI job's may.
+    pub fn emulate_with(&self, input: &str, mode: &str, arguments: &[&str]) -> Ran {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        writer.write_all(input.as_bytes()).unwrap();
+        self.run(self.command(CHECKER).args([mode, "--device=cpu"]).args(arguments).stdin(reader))
     }
 
     /// Runs the command that a failed check gave for repeating it.
