@@ -102,6 +102,17 @@ impl Builder {
         format!("clang {}", self.compiler.version)
     }
 
+    /// The plugin's switches, as it lists them itself.
+    pub fn switches(&self) -> Result<Vec<String>> {
+        let mut command = self.clang(Language::C)?;
+        command.args(flags::plugin_with_options(&self.plugin.clone()?));
+        command.args(switches::for_clang("--help")).args(["-fsyntax-only", "-xc", "-"]);
+        let help = process::capture(&mut command, COMPILE_LIMIT, "listing the plugin's switches")?;
+        let listed = switches::in_help(&help.stdout);
+        ensure!(!listed.is_empty(), "the plugin lists no switches: the compiler {}", help.end);
+        Ok(listed)
+    }
+
     /// Builds an executable at `output`, and gives the plugin's warnings.
     pub fn program(&self, sources: &Sources, variant: Variant, output: &Path) -> Result<Vec<String>> {
         let objects = process::scratch()?;

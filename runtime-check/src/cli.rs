@@ -29,6 +29,9 @@ pub enum Mode {
         /// Build no reference: exit status 0 is right. CUDA programs are always judged so
         #[arg(long)]
         self_check: bool,
+        /// If stock clang is right and the plugin is not, find the switch and the kernel that make the difference
+        #[arg(long, conflicts_with = "no_plugin")]
+        bisect: bool,
         /// An argument for the program; repeat for more
         #[arg(long = "arg", value_name = "ARGUMENT", allow_hyphen_values = true)]
         arguments: Vec<String>,

@@ -69,7 +69,7 @@ pub struct Device {
     /// Searched for libraries before the user's own folders.
     libraries: Vec<PathBuf>,
     /// Holds the links that make the emulator the driver of our children, and of nothing else.
-    _links: Option<TempDir>,
+    links: Option<TempDir>,
 }
 
 impl Device {
@@ -90,7 +90,7 @@ impl Device {
             "unsupported architecture: code for {} does not run on {name}; build with --arch sm_{has}",
             target.arch
         );
-        Ok(Self { name: format!("{name} (sm_{has})"), target, libraries: Vec::new(), _links: None })
+        Ok(Self { name: format!("{name} (sm_{has})"), target, libraries: Vec::new(), links: None })
     }
 
     fn emulator(arch: Option<&str>) -> Result<Self> {
@@ -102,7 +102,7 @@ impl Device {
             }
         }
         let name = format!("CPU emulator of {}, not a GPU", target.arch);
-        Ok(Self { target, name, libraries: vec![links.path().to_owned()], _links: Some(links) })
+        Ok(Self { target, name, libraries: Vec::new(), links: Some(links) })
     }
 
     pub fn is_emulator(&self) -> bool {
@@ -113,20 +113,27 @@ impl Device {
         self.libraries.push(folder.to_owned());
     }
 
-    /// A command that finds its run-time libraries, this device's driver, and the libraries in the folder `more`.
-    pub fn host_command(&self, program: &Path, more: Option<&Path>) -> Result<Command> {
+    /// A command that finds its run-time libraries, those in `more`, and this device unless it is to be hidden.
+    pub fn host_command(&self, program: &Path, more: &Path, hide_device: bool) -> Result<Command> {
+        let driver = self.links.as_ref().map(TempDir::path).filter(|_| !hide_device);
+        let mut command = self.with_libraries(program, driver.into_iter().chain([more]))?;
+        command.envs(hide_device.then_some(("CUDA_VISIBLE_DEVICES", "")));
+        Ok(command)
+    }
+
+    fn with_libraries<'a>(&self, program: &Path, first: impl IntoIterator<Item = &'a Path>) -> Result<Command> {
         let mut command = Command::new(program);
         let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
         let inherited = std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
-        let folders =
-            std::env::join_paths(self.libraries.iter().cloned().chain(more.map(Path::to_owned)).chain(inherited));
+        let own = first.into_iter().map(Path::to_owned).chain(self.libraries.iter().cloned());
+        let folders = std::env::join_paths(own.chain(inherited));
         command.env("LD_LIBRARY_PATH", folders.context("a library folder's name holds a colon")?);
         Ok(command)
     }
 
     /// A command that uses this device or fails.
     pub fn command(&self, program: &Path, seed: u64) -> Result<Command> {
-        let mut command = self.host_command(program, None)?;
+        let mut command = self.with_libraries(program, self.links.as_ref().map(TempDir::path))?;
         command.env("OMP_TARGET_OFFLOAD", "mandatory");
         if self.is_emulator() {
             command.env("WARPFOLD_EMULATOR_SEED", seed.to_string());

@@ -5,6 +5,7 @@
 #![deny(unsafe_code)]
 
 pub mod app;
+pub mod bisect;
 pub mod build;
 pub mod check;
 pub mod device;

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser};
-use warpfold_check::build::Builder;
+use warpfold_check::build::{Builder, Variant};
 use warpfold_check::check::{Repeat, Task};
 use warpfold_check::device::{self, Choice, Device, Target};
 use warpfold_check::input::Input;
@@ -23,7 +23,7 @@ use warpfold_check::process::{self, End};
 use warpfold_check::program::directives;
 use warpfold_check::report::{Outcome, Report, Verdict};
 use warpfold_check::runner::Runner;
-use warpfold_check::{app, schedule};
+use warpfold_check::{app, bisect, schedule};
 
 use cli::{Checking, Cli, Compile, Limits, Mode, Run, Selection, Shapes};
 
@@ -40,10 +40,14 @@ fn main() -> ExitCode {
 
 fn carry_out(mode: Mode) -> Result<u8> {
     match mode {
-        Mode::Program { file, self_check, arguments, tolerance, checking } => {
+        Mode::Program { file, self_check, bisect, arguments, tolerance, checking } => {
             let mut settings = checking.compile.settings(!self_check, &tolerance);
             settings.arguments = arguments;
-            let report = Plan::program(&file, &[], &settings).and_then(|plan| check(&[plan], &checking, None));
+            if bisect {
+                settings.variants = vec![Variant::Stock, Variant::Plugin];
+            }
+            let judge = if bisect { bisect::check } else { build_and_run };
+            let report = Plan::program(&file, &[], &settings).and_then(|plan| check(&[plan], &checking, None, judge));
             conclude(report, &checking.run)
         }
         Mode::App { device, self_check, files, tolerance, run, command } => {
@@ -61,7 +65,7 @@ fn carry_out(mode: Mode) -> Result<u8> {
                 reshape(&mut case, &shapes)?;
                 let mut plan = Plan::kernel(&file, case, &[], &checking.compile.settings(false, &Default::default()))?;
                 plan.check.repeat.words.extend(repeats.map(|repeats| format!("--repeats={repeats}")));
-                check(&[plan], &checking, None)
+                check(&[plan], &checking, None, build_and_run)
             });
             conclude(report, &checking.run)
         }
@@ -73,7 +77,7 @@ fn carry_out(mode: Mode) -> Result<u8> {
                         each(&plans, Some(1), &checking.run, |plan| Outcome::skipped(&plan.check.name, reason))?;
                     Ok(Report::new(None, false, outcomes))
                 }
-                None => check(&plans, &checking, selection.jobs),
+                None => check(&plans, &checking, selection.jobs, build_and_run),
             });
             let skipped = missing.is_some() && report.is_ok();
             conclude(report, &checking.run).map(|status| if skipped { 0 } else { status })
@@ -116,8 +120,17 @@ fn device_option(device: &Device) -> String {
     if device.is_emulator() { "--device=cpu" } else { "--device=gpu" }.into()
 }
 
-/// Builds and runs `plans` on this machine.
-fn check(plans: &[Plan], Checking { device, run, compile }: &Checking, jobs: Option<usize>) -> Result<Report> {
+fn build_and_run(plan: &Plan, builder: &Builder, runner: &Runner, folder: &Path) -> Outcome {
+    plan.build(builder, folder, "check").run(runner, folder)
+}
+
+/// Has `judge` build and run each of `plans` on this machine, in a folder of its own.
+fn check(
+    plans: &[Plan],
+    Checking { device, run, compile }: &Checking,
+    jobs: Option<usize>,
+    judge: fn(&Plan, &Builder, &Runner, &Path) -> Outcome,
+) -> Result<Report> {
     let device = Device::open(*device, compile.arch.as_deref())?;
     let builder = Builder::new(compile.compiler.as_deref(), &device.target)?;
     let mut runner = runner(device, run)?;
@@ -126,7 +139,7 @@ fn check(plans: &[Plan], Checking { device, run, compile }: &Checking, jobs: Opt
     runner.options.extend(compile.compiler.iter().map(|compiler| format!("--compiler={}", compiler.display())));
     let outcomes = each(plans, jobs, run, |plan| {
         plan.check.skip(&runner).unwrap_or_else(|| match process::scratch() {
-            Ok(folder) => plan.build(&builder, folder.path(), "check").run(&runner, folder.path()),
+            Ok(folder) => judge(plan, &builder, &runner, folder.path()),
             Err(error) => {
                 Outcome { verdict: Verdict::Undecided, ..Outcome::skipped(&plan.check.name, &error.to_string()) }
             }

@@ -8,6 +8,7 @@ use warpfold_toolchain::Language;
 use crate::build::{self, Builder, Sources, Variant};
 use crate::check::{Artifact, Check, Repeat, Task};
 use crate::kernel::case::Case;
+use crate::kernel::cubin;
 use crate::program::compare::Tolerance;
 use crate::program::directives::Directives;
 
@@ -119,6 +120,24 @@ impl Plan {
             }
         }
         Ok(plans)
+    }
+
+    /// The plugin's build alone, with more of its switches.
+    pub fn with_switches(&self, switches: &[String]) -> Self {
+        let mut sources = self.sources.clone();
+        sources.flags.extend_from_slice(switches);
+        Self { check: self.check.clone(), sources, variants: vec![Variant::Plugin] }
+    }
+
+    /// The cubin that the plugin's build loads; for CUDA, that of the main file. It is built in `root`.
+    pub fn device_code(&self, builder: &Builder, root: &Path) -> Result<Vec<u8>> {
+        let file = root.join("device-code");
+        if matches!(&self.check.task, Task::Program(task) if task.openmp) {
+            builder.program(&self.sources, Variant::Plugin, &file)?;
+            return Ok(cubin::embedded(&std::fs::read(file)?)?.to_vec());
+        }
+        builder.image(&self.sources, Variant::Plugin, &file)?;
+        Ok(std::fs::read(file)?)
     }
 
     /// Builds into `root`, under names that start with `stem`. A failed build is recorded, not returned.

@@ -24,6 +24,12 @@ pub fn for_clang(switch: &str) -> [String; 4] {
     ["-Xclang", "-mllvm", "-Xclang", switch].map(str::to_owned)
 }
 
+/// The switches in LLVM's help text.
+pub fn in_help(help: &str) -> Vec<String> {
+    let options = help.lines().filter_map(|line| line.split_whitespace().next()?.strip_prefix("--warpfold-"));
+    options.filter(|name| *name != "verify-each").map(|name| format!("-warpfold-{name}")).collect()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

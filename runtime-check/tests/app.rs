@@ -65,6 +65,11 @@ fn an_output_must_be_written() {
 }
 
 #[test]
+fn the_host_run_may_use_device_memory() {
+    act(&[], &["allocate"]).expect(0, &["| cell 7"]);
+}
+
+#[test]
 fn failing_alike_is_not_right() {
     act(&[], &["exit", "1", "1"]).expect(2, &["the host run exited with status 1"]);
     act(&[], &["say", "test FAILED", "test FAILED"]).expect(2, &["both runs report a failure: test FAILED"]);

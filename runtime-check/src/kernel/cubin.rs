@@ -1,5 +1,7 @@
 //! Reads what the checker needs from compiled device code: its kernels and the sizes of their parameters.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolFlags, SymbolKind};
 
@@ -26,6 +28,31 @@ pub fn embedded(library: &[u8]) -> Result<&[u8]> {
     image().context("this clang's offload format is not known")
 }
 
+/// The machine code of a kernel or a device function.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Function<'a> {
+    pub name: &'a str,
+    pub is_kernel: bool,
+    code: &'a [u8],
+}
+
+pub fn functions(cubin: &[u8]) -> Result<BTreeSet<Function<'_>>> {
+    let file = object::File::parse(cubin).context("the device code is not a cubin")?;
+    let mut functions = BTreeSet::new();
+    for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
+        if let Some(section) = symbol.section_index() {
+            let code = file.section_by_index(section)?.data()?;
+            functions.insert(Function { name: short(symbol.name()?), is_kernel: is_kernel(&symbol), code });
+        }
+    }
+    Ok(functions)
+}
+
+fn is_kernel(symbol: &object::Symbol) -> bool {
+    symbol.kind() == SymbolKind::Text
+        && matches!(symbol.flags(), SymbolFlags::Elf { st_other, .. } if st_other & ENTRY != 0)
+}
+
 pub struct Kernel {
     pub symbol: String,
     pub parameter_sizes: Vec<usize>,
@@ -37,10 +64,7 @@ pub fn kernel(cubin: &[u8], wanted: Option<&str>) -> Result<Kernel> {
     let file = object::File::parse(cubin).context("the device code is not a cubin")?;
     let has = |prefix: &str| file.symbols().any(|symbol| symbol.name().is_ok_and(|name| name.starts_with(prefix)));
     ensure!(!has("__init_array_object_"), "the device code has global constructors, which only program mode runs");
-    let entries = file.symbols().filter(|symbol| {
-        symbol.kind() == SymbolKind::Text
-            && matches!(symbol.flags(), SymbolFlags::Elf { st_other, .. } if st_other & ENTRY != 0)
-    });
+    let entries = file.symbols().filter(is_kernel);
     let all: Vec<_> =
         entries.filter_map(|symbol| symbol.name().ok()).filter(|name| !name.starts_with("nvptx$")).collect();
     let chosen: Vec<_> = all.iter().filter(|symbol| wanted.is_none_or(|wanted| is_named(symbol, wanted))).collect();

@@ -43,7 +43,7 @@ pub fn judge(case: &Case, image: &Path, runner: &Runner, label: &str) -> Result<
         let sweep = Sweep::read(&std::fs::read_to_string(log).unwrap_or_default(), case, &mut digests);
         finding = match (observed.unsupported, observed.fault, observed.finished.end) {
             (Some(what), ..) => Finding::undecided(format!("the emulator does not support this: {what}")),
-            (_, Some(fault), _) => Finding::wrong(format!("crash: {fault}")),
+            (_, Some(fault), _) => Finding::fault(&fault),
             (.., End::Exited(0)) => sweep.finding,
             (.., end @ End::TimedOut(_)) if sweep.shape.is_some() => {
                 Finding::wrong(format!("hang: the sweep {end} (see --timeout)"))

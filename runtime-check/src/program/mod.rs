@@ -94,7 +94,7 @@ fn mishap(task: &Program, observed: &Observed, reference: Option<&Reference>, se
     Some(if let Some(what) = &observed.unsupported {
         Finding::undecided(format!("the emulator does not support this: {what}"))
     } else if let Some(fault) = observed.fault.as_ref().filter(|_| !task.expect_failure) {
-        Finding::wrong(format!("crash: {fault}"))
+        Finding::fault(fault)
     } else if let Some(flaw) = reference.and_then(Reference::flaw) {
         Finding::undecided(format!("{flaw}; on the device the program {end}"))
     } else if end == End::Flooded {

@@ -26,9 +26,15 @@ pub struct Reference<'a> {
 
 impl<'a> Reference<'a> {
     pub fn run(task: &'a Program, executable: &Path, runner: &'a Runner, label: &str) -> Result<Self> {
-        let host = Host { task, executable: executable.to_owned(), runner, label: label.to_owned() };
+        let mut host =
+            Host { hides_device: false, task, executable: executable.to_owned(), runner, label: label.to_owned() };
         let start = Instant::now();
-        let first = host.run(None, runner.timeout)?;
+        let mut first = host.run(None, runner.timeout)?;
+        if let End::Signalled(_) = first.observed.finished.end {
+            // Even with offloading disabled, omp_target_alloc gives a visible device's memory.
+            host.hides_device = true;
+            first = host.run(None, runner.timeout)?;
+        }
         Ok(Self { host, first, took: start.elapsed(), again: OnceCell::new(), rounded: OnceCell::new() })
     }
 
@@ -86,6 +92,8 @@ struct Host<'a> {
     executable: PathBuf,
     runner: &'a Runner,
     label: String,
+    /// The device is visible where it can be, so that a program lists the same devices in both runs.
+    hides_device: bool,
 }
 
 impl Host<'_> {
@@ -95,9 +103,9 @@ impl Host<'_> {
         // By name, since LD_PRELOAD splits a path at spaces. The user's come first, as a sanitizer demands.
         let mut preload = std::env::var_os("LD_PRELOAD").unwrap_or_default();
         preload.push(format!(" {PRELOAD_NAME}"));
-        let mut command = self.runner.device.host_command(&self.executable, Some(folder.path()))?;
+        let mut command = self.runner.device.host_command(&self.executable, folder.path(), self.hides_device)?;
         command.args(&self.task.arguments).envs(&self.task.environment).env("LD_PRELOAD", preload);
-        command.env("OMP_TARGET_OFFLOAD", "disabled").env("CUDA_VISIBLE_DEVICES", "");
+        command.env("OMP_TARGET_OFFLOAD", "disabled");
         command.envs(rounding.map(|direction| ("WARPFOLD_CHECK_ROUNDING", direction)));
         Run::of(command, self.task, self.runner, limit, &self.label)
     }

@@ -79,11 +79,10 @@ fn mismatched(mismatches: &[Mismatch], outputs: &[Output], tolerance: &Tolerance
         Cause::Unsteady => Finding::undecided("the output differs in what varies from run to run"),
         Cause::Rounding => Finding::undecided("the output differs by no more than rounding could explain"),
     };
-    let only_numbers = |mismatch: &Mismatch| mismatch.cause != Cause::Unsteady && mismatch.difference.gap.is_some();
     let hints = [
         needed(Cause::Rounding).map(|options| format!("{options} would accept the rounding")),
         needed(Cause::Device).filter(|_| tolerance.is_given()).map(|options| format!("the numbers need {options}")),
-        (!mismatches.iter().all(only_numbers)).then(|| IGNORE_HINT.to_owned()),
+        (mismatches[0].cause != Cause::Rounding).then(|| IGNORE_HINT.to_owned()),
     ];
     finding.with(describe(mismatches, outputs)).with(hints.into_iter().flatten().collect())
 }

@@ -75,6 +75,11 @@ impl Finding {
         Self::new(Verdict::Undecided, reason)
     }
 
+    /// A device's fault, given as its kind and message. A program outlives a race.
+    pub fn fault(fault: &str) -> Self {
+        Self::wrong(if fault.starts_with("race: ") { fault.to_owned() } else { format!("crash: {fault}") })
+    }
+
     pub fn no_build(error: &str) -> Self {
         let mut lines = error.lines().map(str::to_owned);
         Self::undecided(lines.next().unwrap_or_default()).with(lines.collect())

@@ -21,6 +21,12 @@ int main(int argc, char **argv) {
     std::printf("read %d\n", number);
   if (part == "append" && *mine)
     std::fprintf(std::fopen(argv[2], "a"), "%s\n", mine);
+  if (part == "allocate") {
+    int *cell = static_cast<int *>(omp_target_alloc(sizeof(int), omp_get_default_device())), seen = 0;
+#pragma omp target is_device_ptr(cell) map(seen)
+    seen = *cell = 7;
+    std::printf("cell %d\n", seen);
+  }
   if (part == "sum") {
     // The device's exact answer is given, since emulating this many additions is slow.
     const int count = std::atoi(argv[2]);
