@@ -55,7 +55,8 @@ impl Search<'_> {
                 break;
             }
             lines.push(format!("right with {}", cure.join(" ")));
-            lines.push(self.changes(&cure).unwrap_or_else(|error| format!("  no kernel is named: {error:#}")));
+            let changes = self.changes(&cure).unwrap_or_else(|error| format!("  no kernel is named: {error:#}"));
+            lines.extend(changes.lines().next().map(str::to_owned));
             off.retain(|switch| !cure.contains(switch));
         }
         Ok(lines)

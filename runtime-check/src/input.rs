@@ -8,6 +8,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use rustix::event::{PollFd, PollFlags, poll};
 
 pub enum Input {
     Empty,
@@ -62,6 +63,12 @@ fn feed(record: &File, mut program: PipeWriter) -> io::Result<()> {
             // Another run may have read on while this one waited for the lock.
             if record.metadata()?.len() > position {
                 continue;
+            }
+            // Waiting for input alone would keep this thread and its pipe long after the program has gone.
+            let mut ends = [PollFd::new(&source, PollFlags::IN), PollFd::new(&program, PollFlags::empty())];
+            rustix::io::retry_on_intr(|| poll(&mut ends, None))?;
+            if !ends[1].revents().is_empty() {
+                return Ok(());
             }
             length = source.read(&mut chunk)?;
             record.write_all_at(&chunk[..length], position)?;

@@ -48,6 +48,14 @@ fn standard_input_reaches_both_runs() {
 }
 
 #[test]
+fn input_that_stays_open_uses_up_no_descriptors() {
+    let (sandbox, (reader, _writer)) = (Sandbox::new(), std::io::pipe().unwrap());
+    let mut command = sandbox.command("prlimit");
+    command.args(["--nofile=32", CHECKER, "app", "--device=cpu", "--runs=32", "--"]).arg(&*ACTOR);
+    sandbox.run(command.args(["say", "1", "1"]).stdin(reader)).expect(0, &[]);
+}
+
+#[test]
 fn each_run_has_its_own_copy_of_the_files() {
     let sandbox = Sandbox::new();
     std::fs::create_dir(sandbox.path("data")).unwrap();
