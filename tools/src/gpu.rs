@@ -39,7 +39,12 @@ pub struct Arch {
 
 impl Arch {
     pub fn resolve(&self) -> String {
-        self.arch.clone().or_else(|| Some(Gpu::find()?.arch)).unwrap_or_else(|| DEFAULT_ARCH.into())
+        self.or(None)
+    }
+
+    /// `project` is what a project's own flags name.
+    pub fn or(&self, project: Option<String>) -> String {
+        self.arch.clone().or(project).or_else(|| Some(Gpu::find()?.arch)).unwrap_or_else(|| DEFAULT_ARCH.into())
     }
 }
 

@@ -5,7 +5,9 @@ mod doctor;
 mod explain;
 mod flags;
 mod gpu;
+mod invocation;
 mod launcher;
+mod response;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -35,7 +37,7 @@ enum Command {
     Flags(flags::Args),
     /// Run a compiler with the plugin that matches it: warpfold run -- clang++ -c x.cpp
     Run(launcher::Args),
-    /// List a file's reductions, scans and virtual calls, with what the plugin does to each and why
+    /// List what the plugin does to a file or a project, and where stock clang is at risk
     Explain(explain::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },

@@ -21,13 +21,13 @@ struct Square : Shape {
 };
 
 #pragma omp begin declare target
-// CHECK: .cpp:[[#@LINE+1]] virtual/ABI right left alone WF258
+// CHECK: .cpp:[[#@LINE+1]] virtual/ABI {{no known|possible}} fault left alone WF258
 bool unreached(Shape *shape) { return dynamic_cast<Square *>(shape); }
 #pragma omp end declare target
 
 int squares(Shape *first, Shape *second) {
   int count = 0;
-  // OTHER: reduction right rewritten WF101
+  // OTHER: reduction possible fault rewritten WF101
 #pragma omp target parallel reduction(+ : count) is_device_ptr(first, second)
   {
     // CHECK: .cpp:[[#@LINE+1]] virtual/ABI AT RISK error WF257 dynamic_cast in

@@ -1,38 +1,54 @@
-//! Reads LLVM's optimisation record and the plugin's warnings and errors into one list of sites.
+//! Reads LLVM's optimisation record, and warnings and errors, into one list of sites.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use anyhow::Context;
-use serde::Serialize;
-use warpfold_remarks::{Remark, Topic};
+use serde::{Serialize, Serializer};
+use warpfold_remarks::{Remark, Stock, Topic};
 use yaml_rust2::{Yaml, YamlLoader};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// Repairs of a fault that are filed under another topic, and that the table of remarks does not mark.
+const OTHER_REPAIRS: [&str; 2] = ["WF109", "WF116"];
+
+/// What is known of a place in a build without the plugin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Stock {
-    Right,
-    AtRisk,
+pub enum Risk {
+    NoneKnown,
+    /// The plugin repairs it, but whether the fault shows depends on the flags, the optimiser or the run.
+    Guarded,
+    #[serde(rename = "at-risk")]
+    High,
 }
 
-impl Stock {
+impl Risk {
     pub fn label(self) -> &'static str {
         match self {
-            Self::Right => "right",
-            Self::AtRisk => "AT RISK",
+            Self::NoneKnown => "no known fault",
+            Self::Guarded => "possible fault",
+            Self::High => "AT RISK",
         }
+    }
+
+    /// Version 1 of the report has the field `stock`, with two values.
+    fn serialize_fields<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let stock = if *self == Self::High { "at-risk" } else { "right" };
+        serde_json::json!({ "risk": self, "stock": stock }).serialize(serializer)
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Site {
     pub file: Option<String>,
     pub line: Option<i64>,
     pub column: Option<i64>,
+    /// Empty for a repair that has no number.
     pub remark: String,
     pub function: String,
     pub kind: &'static str,
     pub outcome: &'static str,
-    pub stock: Stock,
+    #[serde(flatten, serialize_with = "Risk::serialize_fields")]
+    pub risk: Risk,
     pub message: String,
 }
 
@@ -46,13 +62,29 @@ impl Site {
         // WARPFOLD_PLUGIN may name a newer plugin, with numbers that this table lacks.
         let known = Remark::numbered(remark);
         let kind = known.map_or("plugin", |known| kind_of(known.topic));
-        let marks_risk = known.is_some_and(|known| known.stock == warpfold_remarks::Stock::AtRisk);
-        let stock = if marks_risk || outcome == "warning" { Stock::AtRisk } else { Stock::Right };
+        let risk = if known.is_some_and(|known| known.stock == Stock::AtRisk) || outcome == "warning" {
+            Risk::High
+        } else if kind == "repair" || OTHER_REPAIRS.contains(&remark) {
+            Risk::Guarded
+        } else {
+            Risk::NoneKnown
+        };
         let (remark, function, message) = (remark.into(), function.into(), message.into());
-        Some(Self { file: None, line: None, column: None, remark, function, kind, outcome, stock, message })
+        Some(Self { file: None, line: None, column: None, remark, function, kind, outcome, risk, message })
     }
 
-    fn at(self, file: Option<&str>, line: Option<i64>, column: Option<i64>) -> Self {
+    /// A repair by the front-end part.
+    pub fn repair(function: &str, message: &str) -> Self {
+        let (remark, function, message) = (String::new(), function.into(), message.into());
+        let (kind, outcome, risk) = ("repair", "rewritten", Risk::High);
+        Self { file: None, line: None, column: None, remark, function, kind, outcome, risk, message }
+    }
+
+    pub fn is_about_a_fault(&self) -> bool {
+        self.risk != Risk::NoneKnown
+    }
+
+    pub fn at(self, file: Option<&str>, line: Option<i64>, column: Option<i64>) -> Self {
         match line {
             None | Some(0) => self,
             Some(_) => Self { file: file.map(String::from), line, column, ..self },
@@ -61,7 +93,10 @@ impl Site {
 
     /// The source line, or the function where the IR has no debug information.
     pub fn place(&self) -> String {
-        self.file.as_ref().zip(self.line).map_or_else(|| self.function.clone(), |(file, line)| format!("{file}:{line}"))
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            (file, _) => file.clone().unwrap_or_else(|| self.function.clone()),
+        }
     }
 }
 
@@ -96,19 +131,45 @@ fn from_diagnostic(line: &str) -> Option<Site> {
     let (place, rest) = rest.split_once(": in function ")?;
     let (function, rest) = rest.split_once(' ')?;
     let (_signature, text) = rest.split_once("): ")?;
+    Some(located(Site::new(function, outcome, text)?, place))
+}
+
+/// `place` is `FILE:LINE:COLUMN`.
+fn located(site: Site, place: &str) -> Site {
     let mut parts = place.rsplitn(3, ':');
-    let (column, line) = (parts.next()?.parse().ok(), parts.next()?.parse().ok());
-    Some(Site::new(function, outcome, text)?.at(parts.next(), line, column))
+    let [column, line] = [parts.next(), parts.next()].map(|number| number?.parse().ok());
+    site.at(parts.next(), line, column)
+}
+
+/// The place and the text of each of clang's errors.
+fn clang_errors(diagnostics: &str) -> impl Iterator<Item = (&str, &str)> {
+    let errors = diagnostics.lines().filter_map(|line| line.split_once("error: "));
+    errors.map(|(place, text)| (place.trim_end_matches("fatal ").trim_end_matches(": "), text))
+}
+
+/// The constructs that the front-end part refuses. None if clang has any other error.
+pub fn refusals(diagnostics: &str) -> Option<Vec<Site>> {
+    let refusal = |(place, text)| Some(located(Site::new("", "error", text)?, place)).filter(Site::is_about_a_fault);
+    clang_errors(diagnostics).map(refusal).collect::<Option<Vec<_>>>().filter(|sites| !sites.is_empty())
+}
+
+/// Where stock clang stops on a file that compiles with the plugin.
+pub fn stock_failures(diagnostics: &str, file: &str) -> Vec<Site> {
+    let failure = |text: &str| Site::repair("", &format!("stock clang cannot compile this: {text}"));
+    let errors: Vec<_> = clang_errors(diagnostics).map(|(place, text)| located(failure(text), place)).collect();
+    if errors.iter().any(|site| site.line.is_some()) {
+        return errors.into_iter().filter(|site| site.line.is_some()).collect();
+    }
+    // A crash names no construct.
+    vec![Site { file: Some(file.into()), ..errors.into_iter().next().unwrap_or_else(|| failure("it crashes")) }]
 }
 
 /// Whether there are errors, and each is about code that stock clang cannot build either.
 pub fn only_rejects_source(diagnostics: &str) -> bool {
     let errors: Vec<_> = diagnostics.lines().filter(|line| line.starts_with("error: ")).map(from_diagnostic).collect();
-    !errors.is_empty() && errors.iter().all(|error| error.as_ref().is_some_and(|site| site.stock == Stock::AtRisk))
+    !errors.is_empty() && errors.iter().all(|error| error.as_ref().is_some_and(|site| site.risk == Risk::High))
 }
 
-/// The sites in source order. Instances of a template that fare alike at one place count once, and all
-/// remarks at a place share its risk.
 pub fn parse(record: &str, diagnostics: &str) -> anyhow::Result<Vec<Site>> {
     let mut sites: Vec<_> = diagnostics.lines().filter_map(from_diagnostic).collect();
     for document in format!("\n{record}").split("\n--- !").skip(1) {
@@ -116,12 +177,21 @@ pub fn parse(record: &str, diagnostics: &str) -> anyhow::Result<Vec<Site>> {
         let remarks = YamlLoader::load_from_str(body).context("cannot read LLVM's optimisation record")?;
         sites.extend(remarks.iter().filter_map(|remark| from_record(tag, remark)));
     }
+    Ok(sites)
+}
+
+/// Puts the sites in source order. Instances of a template that fare alike at one place count once, and all
+/// remarks at a place share its risk.
+pub fn merge(sites: &mut Vec<Site>) {
     let key = |site: &Site| (site.file.clone(), site.line, site.place(), site.remark.clone(), site.message.clone());
     sites.sort_by_cached_key(key);
     sites.dedup_by(|a, b| a.line.is_some() && key(a) == key(b));
-    let at_risk: HashSet<_> = sites.iter().filter(|site| site.stock == Stock::AtRisk).map(Site::place).collect();
-    sites.iter_mut().filter(|site| at_risk.contains(&site.place())).for_each(|site| site.stock = Stock::AtRisk);
-    Ok(sites)
+    let mut worst = HashMap::new();
+    for site in sites.iter() {
+        let risk = worst.entry(site.place()).or_insert(site.risk);
+        *risk = site.risk.max(*risk);
+    }
+    sites.iter_mut().for_each(|site| site.risk = worst[&site.place()]);
 }
 
 #[cfg(test)]
@@ -148,11 +218,12 @@ Args:
 
     #[test]
     fn the_table_of_remarks_gives_kind_and_risk() {
-        let judge = |text| Site::new("f", "rewritten", text).map(|site| (site.kind, site.stock));
-        assert_eq!(judge("filled [WF201]"), Some(("virtual/ABI", Stock::AtRisk)));
-        assert_eq!(judge("not supplied [WF252]"), Some(("virtual/ABI", Stock::Right)));
-        assert_eq!(judge("moved [WF507]"), Some(("repair", Stock::AtRisk)));
-        assert_eq!(judge("unknown [WF199]"), Some(("plugin", Stock::Right)));
+        let judge = |text| Site::new("f", "rewritten", text).map(|site| (site.kind, site.risk));
+        assert_eq!(judge("filled [WF201]"), Some(("virtual/ABI", Risk::High)));
+        assert_eq!(judge("not supplied [WF252]"), Some(("virtual/ABI", Risk::NoneKnown)));
+        assert_eq!(judge("moved [WF507]"), Some(("repair", Risk::High)));
+        assert_eq!(judge("replaced [WF504]"), Some(("repair", Risk::Guarded)));
+        assert_eq!(judge("unknown [WF199]"), Some(("plugin", Risk::NoneKnown)));
         assert_eq!(judge("not ours [OMP110]"), None);
     }
 
@@ -168,14 +239,15 @@ Args:
     #[test]
     fn merges_remarks_and_warnings_in_source_order() {
         let warnings = "warning: a b.cpp:4:9: in function f void (ptr): unsafe: yes [WF152]\n\nwarning: not ours\n";
-        let sites = parse(RECORD, warnings).unwrap();
-        let rows: Vec<_> = sites.iter().map(|s| (s.place(), s.kind, s.outcome, s.stock, s.message.as_str())).collect();
+        let mut sites = parse(RECORD, warnings).unwrap();
+        merge(&mut sites);
+        let rows: Vec<_> = sites.iter().map(|s| (s.place(), s.kind, s.outcome, s.risk, s.message.as_str())).collect();
         assert_eq!(
             rows,
             [
-                ("bare".into(), "reduction", "rewritten", Stock::Right, "done"),
-                ("a b.cpp:4".into(), "reduction", "warning", Stock::AtRisk, "unsafe: yes"),
-                ("a b.cpp:30".into(), "scan", "left alone", Stock::Right, "it's left: [why]"),
+                ("bare".into(), "reduction", "rewritten", Risk::NoneKnown, "done"),
+                ("a b.cpp:4".into(), "reduction", "warning", Risk::High, "unsafe: yes"),
+                ("a b.cpp:30".into(), "scan", "left alone", Risk::NoneKnown, "it's left: [why]"),
             ]
         );
     }

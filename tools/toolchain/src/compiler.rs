@@ -51,6 +51,13 @@ impl Compiler {
         Ok(Self { path, major, version })
     }
 
+    /// The clang named `program`, if `wrapped`, a command that runs it, answers `--version` as clang does.
+    pub fn behind(mut wrapped: Command, program: &OsStr) -> Option<Self> {
+        let output = wrapped.arg("--version").stdin(Stdio::null()).output().ok()?;
+        let (major, version) = parse_version(&String::from_utf8_lossy(&output.stdout))?;
+        Some(Self { path: which(program).unwrap_or_else(|| program.into()), major, version })
+    }
+
     /// The clang of one LLVM release: `clang++-N`, or plain `clang++` if it is that release.
     pub fn for_llvm(major: u32) -> Result<Self> {
         [format!("clang++-{major}"), "clang++".to_owned()]
