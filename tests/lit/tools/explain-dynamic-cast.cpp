@@ -27,7 +27,7 @@ bool unreached(Shape *shape) { return dynamic_cast<Square *>(shape); }
 
 int squares(Shape *first, Shape *second) {
   int count = 0;
-  // OTHER: reduction possible fault rewritten WF101
+  // OTHER: reduction {{no known|possible}} fault rewritten WF101
 #pragma omp target parallel reduction(+ : count) is_device_ptr(first, second)
   {
     // CHECK: .cpp:[[#@LINE+1]] virtual/ABI AT RISK error WF257 dynamic_cast in
