@@ -152,19 +152,13 @@ impl<'c> Value<'c> {
         unsafe { Block::new(bridge::warpfoldSplitBlock(self.raw())) }.expect("a new block")
     }
 
-    /// What the ordering of an atomic access asks for. Neither for any other value.
-    pub fn acquires_and_releases(self) -> (bool, bool) {
-        use inkwell::llvm_sys::LLVMAtomicOrdering::*;
+    /// The ordering of an access to memory, and for a `cmpxchg` that on success.
+    pub fn ordering(self) -> Option<inkwell::AtomicOrdering> {
         // SAFETY: the opcode is checked first.
-        let ordering = match self.op() {
-            Some(Op::Load | Op::Store | Op::AtomicRMW) => unsafe { LLVMGetOrdering(self.raw()) },
-            Some(Op::AtomicCmpXchg) => unsafe { LLVMGetCmpXchgSuccessOrdering(self.raw()) },
-            _ => return (false, false),
-        };
-        let both = matches!(ordering, LLVMAtomicOrderingAcquireRelease | LLVMAtomicOrderingSequentiallyConsistent);
-        (
-            ordering == LLVMAtomicOrderingAcquire || both && !self.is(Op::Store),
-            ordering == LLVMAtomicOrderingRelease || both && !self.is(Op::Load),
-        )
+        match self.op()? {
+            Op::Load | Op::Store | Op::AtomicRMW => Some(unsafe { LLVMGetOrdering(self.raw()) }.into()),
+            Op::AtomicCmpXchg => Some(unsafe { LLVMGetCmpXchgSuccessOrdering(self.raw()) }.into()),
+            _ => None,
+        }
     }
 }

@@ -195,6 +195,8 @@ impl Builder {
             command.arg("-Wno-source-uses-openmp").args(headers.map(|folder| joined("-idirafter", &folder)));
             return Ok(command);
         }
+        // The emulator names the lines of a race or a fault.
+        command.args(self.target.emulator.iter().flat_map(|_| flags::DEVICE_LINES));
         if language == Language::Cuda {
             command.args(flags::cuda_compile(&self.cuda, &self.target.arch));
             if user_flags.iter().any(|flag| flag == "-fgpu-rdc") {

@@ -27,11 +27,11 @@ fn one_output(body: &str, kind: &str, top: &str, buffer: &str) -> Sandbox {
 
 #[test]
 fn a_dropped_barrier_is_caught() {
-    planted("dropped_barrier").1.expect(1, &["wrong values in 'total'", "want 90000.0", "128 threads"]);
+    planted("dropped_barrier").1.expect(1, &["race: nothing orders", "block_sum.cu:"]);
 }
 
 #[test]
-fn a_barrier_dropped_from_the_plugins_output_is_caught() {
+fn barriers_or_fences_dropped_from_the_plugins_output_are_caught() {
     let compiler = Compiler::find().unwrap();
     let (cuda, openmp) = (Cuda::find().unwrap(), OpenMp::find(&compiler, "sm_90").unwrap());
     let plugin = Layout::beside(Path::new(CHECKER).parent().unwrap()).plugin(compiler.major).unwrap();
@@ -51,8 +51,13 @@ fn a_barrier_dropped_from_the_plugins_output_is_caught() {
     sandbox.write("case.toml", case.replace("openmp.cpp", "transformed.ll"));
     let arguments = ["case.toml", "--no-plugin", "--threads=128"];
     sandbox.write("transformed.ll", &ir).emulate("kernel", &arguments).expect(0, &[]);
-    let kept: Vec<_> = ir.lines().filter(|line| !line.contains("call void @llvm.nvvm.bar")).collect();
-    sandbox.write("transformed.ll", kept.join("\n")).emulate("kernel", &arguments).expect(1, &["128 threads"]);
+    for dropped in ["call void @llvm.nvvm.bar", "call void @llvm.nvvm.membar"] {
+        let kept: Vec<_> = ir.lines().filter(|line| !line.contains(dropped)).collect();
+        sandbox
+            .write("transformed.ll", kept.join("\n"))
+            .emulate("kernel", &arguments)
+            .expect(1, &["race", "128 threads"]);
+    }
 }
 
 #[test]

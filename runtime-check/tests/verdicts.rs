@@ -83,3 +83,15 @@ fn a_launch_that_the_driver_refuses_is_wrong() {
 fn a_program_that_the_plugin_rejects_is_undecided() {
     check("rejected_scan", &[]).expect(2, &["does not build", "WF352"]);
 }
+
+#[test]
+fn a_race_is_wrong_even_if_the_output_is_right() {
+    check("forgotten_clause", &[])
+        .expect(1, &["WRONG: race", "forgotten_clause.cpp:6", "reduction(+ : ...)", "| PASS"]);
+}
+
+#[test]
+fn a_refused_cuda_launch_is_wrong_even_if_another_ran() {
+    let source = "__global__ void k() {}\nint main() { k<<<1, 1>>>(); k<<<1, 2048>>>(); }";
+    Sandbox::new().write("a.cu", source).emulate("program", &["a.cu"]).expect(1, &["launch-shape", "[2048, 1, 1]"]);
+}

@@ -17,8 +17,12 @@ const VARIABLES: [&str; 9] = [
     "_ZL9ThreadDST",
 ];
 
+pub fn is_kernel(kernel: &Kernel) -> bool {
+    kernel.name.starts_with("__omp_offloading_")
+}
+
 pub fn runtime(kernel: &Kernel, arguments: &[u8]) -> Runtime {
-    if !kernel.name.starts_with("__omp_offloading_") {
+    if !is_kernel(kernel) {
         return Runtime::default();
     }
     let own = kernel.shared.iter().filter(|variable| VARIABLES.iter().any(|start| variable.name.starts_with(start)));

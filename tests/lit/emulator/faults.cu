@@ -122,7 +122,7 @@ FAULT(long_loop) {
   if (blockIdx.x + threadIdx.x == 0)
     for (int i = 0; i < 20000000 && *(volatile int *)data != one; i++)
       hash = hash * 31 + i;
-  data[1] = hash;
+  atomicXor(data + 1, hash);
 }
 
 // What never runs need not be supported.

@@ -20,7 +20,7 @@ pub fn add(invocation: &mut Invocation, expanded: &[OsString]) -> anyhow::Result
     // It cannot read the record from a compressed fatbin.
     last.extend(["-Xcuda-fatbinary", "--compress=false"].map(OsString::from));
     if !asks_for_lines(expanded) {
-        last.push("-gline-tables-only".into());
+        last.extend(flags::DEVICE_LINES.map(OsString::from));
     }
     if !expanded.iter().any(|word| ["-c", "-S", "-E"].iter().any(|stop| word == stop)) {
         if links_device_code(invocation)? {

@@ -29,6 +29,9 @@ pub fn device_link_plugin(library: &Path) -> Vec<OsString> {
     vec!["-Xlinker".into(), joined("--offload-opt=-load-pass-plugin=", library)]
 }
 
+/// Gives device code its source lines. A plain `-g` flag would make nvlink keep dead code, which may not link.
+pub const DEVICE_LINES: [&str; 2] = ["-Xarch_device", "-gline-tables-only"];
+
 /// Compiles OpenMP offload code, with no help from `PATH` or `LIBRARY_PATH`.
 pub fn openmp_compile(runtime: &OpenMp, cuda: &Cuda, arch: &str) -> Vec<OsString> {
     let mut flags = vec!["-fopenmp".into()];

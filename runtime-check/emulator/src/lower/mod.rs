@@ -92,7 +92,7 @@ fn lower_functions(module: &Module, layout: &Layout, optimize: bool) {
         prepare::forget_facts(function);
         variadics::run(&emitter, function);
         intrinsics::run(&emitter, function);
-        races::run(&emitter, function);
+        races::run(&emitter, function, layout);
         accesses::run(&emitter, function, layout);
         frames::run(&emitter, function);
     }

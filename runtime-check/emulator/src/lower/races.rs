@@ -2,16 +2,17 @@
 
 use super::accesses::{bulk_operands, device_address, strip_constant_offsets};
 use super::emit::{Emitter, helper, operand, type_of};
-use super::layout::{LOCAL_SPACE, points_into};
+use super::layout::{LOCAL_SPACE, Layout, points_into};
 use super::updates;
 use crate::machine::races::{self, Kind};
-use crate::settings;
-use llvm::{AtomicRMWBinOp as Rmw, Function, FunctionExt, Op, Value};
+use crate::{openmp, settings};
+use llvm::{AtomicOrdering, AtomicRMWBinOp as Rmw, Function, FunctionExt, Op, Value};
 
-pub fn run<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>) {
+pub fn run<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>, layout: &Layout) {
     if !settings::get().finds_races {
         return;
     }
+    let is_openmp = layout.kernels.iter().any(openmp::is_kernel);
     let instructions = function.instructions();
     let has_lines = instructions.iter().any(|instruction| instruction.source_line().is_some());
     for instruction in instructions {
@@ -34,7 +35,7 @@ pub fn run<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>) {
             }
         };
         let update = if kind == Kind::Write { updates::operator(instruction) } else { None };
-        let (acquires, releases) = instruction.acquires_and_releases();
+        let (acquires, releases) = acquires_and_releases(instruction, is_openmp);
         if releases {
             fence(emit, &[]);
         }
@@ -50,6 +51,21 @@ fn may_be_speculated<'c>(emit: &Emitter<'_, 'c>, load: Value<'c>) -> bool {
     load.source_line().is_none()
         && strip_constant_offsets(emit.module, operand(load, 0))
             .is_some_and(|(base, _)| base.as_global_variable().is_some() || base.as_parameter().is_some())
+}
+
+fn acquires_and_releases(access: Value, is_openmp: bool) -> (bool, bool) {
+    match (access.ordering(), access.op()) {
+        (Some(AtomicOrdering::Acquire), _) | (Some(AtomicOrdering::SequentiallyConsistent), Some(Op::Load)) => {
+            (true, false)
+        }
+        (Some(AtomicOrdering::Release), _) | (Some(AtomicOrdering::SequentiallyConsistent), Some(Op::Store)) => {
+            (false, true)
+        }
+        (Some(AtomicOrdering::AcquireRelease), _) => (true, true),
+        // Clang gives this ordering to CUDA's `atomicAdd` and its kin, which promise none. OpenMP's locks rely on it.
+        (Some(AtomicOrdering::SequentiallyConsistent), _) => (is_openmp, is_openmp),
+        _ => (false, false),
+    }
 }
 
 fn update_kind(atomic: Value) -> Kind {

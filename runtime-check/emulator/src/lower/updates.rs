@@ -7,14 +7,14 @@ use std::collections::HashSet;
 /// OpenMP's name for the operator, if the store is `*p = *p op ...`, perhaps with a loop in between.
 pub fn operator(store: Value) -> Option<&'static str> {
     const MOST_STEPS: usize = 256;
-    let pointer = operand(store, 1).strip_casts();
+    let pointer = operand(store, 1);
     let (mut pending, mut seen) = (vec![(operand(store, 0), None)], HashSet::new());
     while let Some((value, so_far)) = pending.pop().filter(|_| seen.len() < MOST_STEPS) {
         if !seen.insert((value, so_far)) {
             continue;
         }
         match value.op() {
-            Some(Op::Load) if so_far.is_some() && operand(value, 0).strip_casts() == pointer => return so_far,
+            Some(Op::Load) if so_far.is_some() && is_alike(operand(value, 0), pointer, 6) => return so_far,
             Some(Op::Phi | Op::Select | Op::Freeze | Op::Trunc | Op::ZExt | Op::SExt | Op::FPExt | Op::FPTrunc) => {
                 pending.extend(value.operands().into_iter().map(|source| (source, so_far)));
             }
@@ -28,6 +28,18 @@ pub fn operator(store: Value) -> Option<&'static str> {
         }
     }
     None
+}
+
+/// Unoptimised code works out an address again for each use.
+fn is_alike<'c>(a: Value<'c>, b: Value<'c>, depth: u32) -> bool {
+    let (a, b) = (a.strip_casts(), b.strip_casts());
+    let is_step = |value: Value| value.block().is_some() && !value.is(Op::Alloca);
+    a == b
+        || depth > 0
+            && is_step(a)
+            && is_step(b)
+            && a.same_operation(b)
+            && a.operands().into_iter().zip(b.operands()).all(|(a, b)| is_alike(a, b, depth - 1))
 }
 
 /// The operator, and the operands that may hold the running value.

@@ -25,6 +25,12 @@ pub struct Runtime {
     pub launch_environment: Option<u64>,
 }
 
+impl Runtime {
+    fn owns(&self, address: u64) -> bool {
+        self.variables.iter().any(|variable| variable.contains(&address))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Race {
     /// The first byte that both touch.
@@ -87,6 +93,8 @@ impl Detector {
     fn access(&mut self, address: u64, size: u64, kind: Kind, site: Site) {
         self.settle();
         let thread = current().index.get()[0];
+        // The runtime's plain reads are no guesses: they follow what its compare-and-swap published.
+        let kind = if kind == Kind::AtomicCorrection && self.runtime.owns(address) { Kind::AtomicUpdate } else { kind };
         let (moment, end) = (self.order.moment(thread), address + size);
         let mut start = address;
         while start < end {
@@ -151,7 +159,7 @@ impl Detector {
 
     #[cold]
     fn suspect(&mut self, race: Race) {
-        if self.runtime.variables.iter().any(|variable| variable.contains(&race.address)) {
+        if self.runtime.owns(race.address) {
             // The runtime hands over memory this way too.
             self.order.assume(race.earlier.moment(), race.later.moment().thread);
         } else if race.later.kind().writes() {
