@@ -162,8 +162,8 @@ impl Device {
             observed.read_events(&std::fs::read_to_string(events).unwrap_or_default());
         } else {
             observed.read_launch_notices();
+            observed.read_refusal();
         }
-        observed.read_refusal();
         Ok(observed)
     }
 }
@@ -198,7 +198,7 @@ impl Observed {
         }
     }
 
-    /// A launch that the driver refuses never starts, so only libomptarget tells of it.
+    /// A launch that the driver refuses never starts, so on a GPU only libomptarget tells of it.
     fn read_refusal(&mut self) {
         let refusal = self.finished.stderr.lines().find_map(|line| line.split_once("Error in cuLaunchKernel"));
         if let Some((_, cause)) = refusal {
@@ -218,5 +218,18 @@ impl Observed {
             }
         }
         self.finished.stderr = rest;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_is_read_from_libomptargets_error() {
+        let stderr = "error: Failure to run target region: Error in cuLaunchKernel for 'k': invalid argument\n".into();
+        let mut observed = Observed::new(Finished { end: process::End::Exited(1), stdout: String::new(), stderr });
+        observed.read_refusal();
+        assert_eq!(observed.fault.as_deref(), Some("the driver refused the launch for 'k': invalid argument"));
     }
 }

@@ -76,7 +76,7 @@ fn only_the_plugin_is_given_its_switches() {
 #[test]
 fn a_launch_that_the_driver_refuses_is_wrong() {
     let source = "int main() {\n#pragma omp target teams ompx_bare num_teams(1) thread_limit(2048)\n{}\n}";
-    check_source(source, &["--", "-fopenmp-extensions"]).expect(1, &["the driver refused the launch for '__omp"]);
+    check_source(source, &["--", "-fopenmp-extensions"]).expect(1, &["launch-shape: a GPU refuses", "kernel __omp"]);
 }
 
 #[test]
