@@ -155,10 +155,12 @@ impl<'c> Value<'c> {
     /// The ordering of an access to memory, and for a `cmpxchg` that on success.
     pub fn ordering(self) -> Option<inkwell::AtomicOrdering> {
         // SAFETY: the opcode is checked first.
-        match self.op()? {
-            Op::Load | Op::Store | Op::AtomicRMW => Some(unsafe { LLVMGetOrdering(self.raw()) }.into()),
-            Op::AtomicCmpXchg => Some(unsafe { LLVMGetCmpXchgSuccessOrdering(self.raw()) }.into()),
-            _ => None,
+        unsafe {
+            match self.op()? {
+                Op::Load | Op::Store | Op::AtomicRMW => Some(LLVMGetOrdering(self.raw()).into()),
+                Op::AtomicCmpXchg => Some(LLVMGetCmpXchgSuccessOrdering(self.raw()).into()),
+                _ => None,
+            }
         }
     }
 }

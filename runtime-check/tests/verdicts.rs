@@ -87,7 +87,7 @@ fn a_program_that_the_plugin_rejects_is_undecided() {
 #[test]
 fn a_race_is_wrong_even_if_the_output_is_right() {
     check("forgotten_clause", &[])
-        .expect(1, &["WRONG: race", "forgotten_clause.cpp:6", "reduction(+ : ...)", "| PASS"]);
+        .expect(1, &["WRONG: race", "forgotten_clause.cpp:7", "reduction(+ : ...)", "| PASS"]);
 }
 
 #[test]

@@ -80,10 +80,10 @@ __device__ void none() {}
 __device__ void in_block() { __threadfence_block(); }
 __device__ void in_device() { __threadfence(); }
 
-#define GATHER(name, before, after)                                                                                    \
-  KERNEL(name) {                                                                                                       \
-    if (gather(data, racy ? before : in_device, racy ? after : in_device))                                             \
-      data[512 + threadIdx.x] = data[threadIdx.x] + data[64 + threadIdx.x] + data[128 + threadIdx.x];                  \
+#define GATHER(name, before, after)                                                                   \
+  KERNEL(name) {                                                                                      \
+    if (gather(data, racy ? before : in_device, racy ? after : in_device))                            \
+      data[512 + threadIdx.x] = data[threadIdx.x] + data[64 + threadIdx.x] + data[128 + threadIdx.x]; \
   }
 // CHECK: race: {{.*}} kernel no_release
 GATHER(no_release, none, in_device)

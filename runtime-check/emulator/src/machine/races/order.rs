@@ -195,20 +195,17 @@ impl Order {
         let Some((fact, visited)) = self.graph.find(known, moment) else { return false };
         // Or each holder of a lock would search through all the holders before it.
         if visited > 64 {
-            self.learn(thread, fact);
+            self.block.view(thread as usize).ordered = self.graph.add(fact, [known, 0]);
         }
         true
     }
 
-    fn learn(&mut self, thread: u32, fact: Fact) {
-        let view = self.block.view(thread as usize);
-        view.ordered = self.graph.add(fact, [view.ordered, 0]);
-    }
-
-    /// Orders `thread` after `moment`, with no reason but the caller's.
+    /// Orders `thread` after a moment of its own block and all that came before it, with no reason but the caller's.
     pub fn assume(&mut self, moment: Moment, thread: u32) {
         self.tick();
-        self.learn(thread, Fact::of_thread(moment.block, moment.thread, moment.time + 1));
+        let parents = [thread, moment.thread].map(|thread| self.block.view(thread as usize).ordered);
+        let fact = Fact::of_thread(moment.block, moment.thread, moment.time + 1);
+        self.block.view(thread as usize).ordered = self.graph.add(fact, parents);
     }
 
     fn pooled(&mut self, warps: u32, members: u32) -> View {
