@@ -149,7 +149,7 @@ impl Builder {
         let version = macros.stdout.lines().find_map(|line| line.strip_prefix("#define _OPENMP "));
         let version = version.with_context(|| format!("the compiler names no OpenMP version\n{}", macros.stderr))?;
         std::fs::write(folder.join("omp.h"), REFERENCE_OMP_H)?;
-        Ok(vec![format!("-D_OPENMP={version}").into(), joined("-isystem", folder)])
+        Ok(vec![format!("-D_OPENMP={version}").into(), flags::joined("-isystem", folder)])
     }
 
     /// Builds a cubin at `output` from source code or from LLVM IR, and gives the plugin's warnings.
@@ -158,7 +158,7 @@ impl Builder {
         if matches!(source.extension().and_then(|ending| ending.to_str()), Some("ll" | "bc")) {
             let mut command = self.clang(Language::C)?;
             command.args(["--target=nvptx64-nvidia-cuda", "-O3"]).arg(format!("-march={}", self.target.arch));
-            command.arg(joined("--cuda-path=", &self.cuda.root)).args(self.plugins(variant)?);
+            command.arg(flags::joined("--cuda-path=", &self.cuda.root)).args(self.plugins(variant)?);
             if let Ok(openmp) = &self.openmp {
                 command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(&openmp.device_runtime);
             }
@@ -192,7 +192,7 @@ impl Builder {
         command.arg("-O3");
         if variant == Variant::Reference {
             let headers = self.openmp.clone()?.include_dir;
-            command.arg("-Wno-source-uses-openmp").args(headers.map(|folder| joined("-idirafter", &folder)));
+            command.arg("-Wno-source-uses-openmp").args(headers.map(|folder| flags::joined("-idirafter", &folder)));
             return Ok(command);
         }
         // The emulator names the lines of a race or a fault.
@@ -244,12 +244,6 @@ impl Builder {
         }
         Ok(all)
     }
-}
-
-fn joined(flag: &str, path: &Path) -> OsString {
-    let mut argument = OsString::from(flag);
-    argument.push(path);
-    argument
 }
 
 /// Runs the compiler, and gives the plugin's warnings.

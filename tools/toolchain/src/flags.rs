@@ -8,7 +8,8 @@ use crate::{Cuda, OpenMp};
 /// The GPU architecture to compile for when the user names none.
 pub const DEFAULT_ARCH: &str = "sm_90";
 
-fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
+/// A flag and its value as one argument.
+pub fn joined(flag: &str, value: impl AsRef<OsStr>) -> OsString {
     let mut argument = OsString::from(flag);
     argument.push(value);
     argument
