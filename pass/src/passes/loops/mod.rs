@@ -16,6 +16,7 @@ mod fusion;
 mod plan;
 mod report;
 mod rewrite;
+mod sweep;
 
 use self::plan::{LoopPlan, Planner};
 use crate::marks::Mark;

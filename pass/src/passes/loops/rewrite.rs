@@ -10,10 +10,10 @@
 
 use llvm::{Block, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Type, Value, clone_blocks};
 
-use super::collapse;
 use super::division::divide_up;
 use super::fusion::Fusion;
 use super::plan::{Distribution, LoopPlan};
+use super::{collapse, sweep};
 use crate::contract::{SCHEDULE_STATIC_CHUNKED, WARP_SIZE};
 use crate::gpu::{block_size, team_count, team_id, thread_id};
 use crate::marks::Mark;
@@ -23,9 +23,6 @@ use crate::openmp::worksharing::StaticLoop;
 pub const BATCH: u64 = 8;
 /// Smaller batches follow, so that what is left over also takes few round trips to memory.
 const SMALL_BATCH: u64 = 3;
-
-/// With more iterations for each thread, one chunk for each team could leave the teams unequal work.
-const MOST_IN_SWEEP: u64 = 8;
 
 const INT_RANGE: u64 = 1 << 31;
 
@@ -168,32 +165,23 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, plan: &LoopPlan<'c>) -> Range<
         return in_team(start, end);
     }
     let (team, teams) = (emit.resize(team_id(emit), wide), emit.resize(team_count(emit), wide));
-    let across_grid = || {
-        let rank = add(thread, multiply(team, threads));
-        Range { first: add(start, rank), end, stride: multiply(teams, threads), rank, threads }
-    };
     if plan.distribution == Distribution::GridStride {
-        return across_grid();
+        let rank = add(thread, multiply(team, threads));
+        return Range { first: add(start, rank), end, stride: multiply(teams, threads), rank, threads };
+    }
+    let length = emit.binary(Op::Sub, end, lesser(emit, start, end));
+    if plan.distribution == Distribution::Sweep {
+        let share = sweep::share(emit, emit.resize(length, narrow), [team, teams], [thread, threads]);
+        return Range { stride: share.stride, first: add(start, share.first), ..in_team(start, add(start, share.end)) };
     }
 
     // Chunks are multiples of the block, which unlike the team has the same size everywhere.
-    let (length, block) = (emit.binary(Op::Sub, end, lesser(emit, start, end)), emit.resize(block_size(emit), wide));
+    let block = emit.resize(block_size(emit), wide);
     let chunk = multiply(block, divide_up(emit, length, multiply(teams, block)));
     let start = add(start, multiply(team, chunk));
     let end = lesser(emit, end, add(start, chunk));
     if plan.distribution == Distribution::ChunkForTeam {
         return in_team(start, end);
-    }
-    if plan.distribution == Distribution::Sweep {
-        let (near, far) = (in_team(start, end), across_grid());
-        let is_short = emit.compare(IntPredicate::ULE, chunk, multiply(block, module.i64(MOST_IN_SWEEP)));
-        let either = |field: fn(&Range<'c>) -> Value<'c>| emit.select(is_short, field(&near), field(&far));
-        return Range {
-            first: either(|it| it.first),
-            end: either(|it| it.end),
-            stride: either(|it| it.stride),
-            ..near
-        };
     }
     let run = divide_up(emit, chunk, threads);
     let first = add(start, multiply(thread, run));
