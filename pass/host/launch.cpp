@@ -68,11 +68,13 @@ INLINE bool probe(Device &D, int Number) {
 
 // Threads that arrive during the probe wait for it, so that every launch of a loop gets the same shape.
 INLINE Device *findDevice(i64 Number) {
-  if (!Cuda.IsBound || Number < 0 || Number >= MostDevices || Number >= omp_get_num_devices() ||
-      __kmpc_get_target_offload() == OffloadDisabled)
+  if (!Cuda.IsBound || Number < 0 || Number >= MostDevices)
     return nullptr;
   Device &D = Devices[Number];
   u32 Seen = __atomic_load_n(&D.State, __ATOMIC_ACQUIRE);
+  // libomp searches for a symbol each time that it counts the devices.
+  if (Seen == Unknown && (Number >= omp_get_num_devices() || __kmpc_get_target_offload() == OffloadDisabled))
+    return nullptr;
   if (Seen == Unknown &&
       __atomic_compare_exchange_n(&D.State, &Seen, Probing, false, __ATOMIC_ACQUIRE, __ATOMIC_ACQUIRE))
     __atomic_store_n(&D.State, Seen = probe(D, Number) ? Usable : Foreign, __ATOMIC_RELEASE);
