@@ -8,6 +8,7 @@
 // shared library. All state belongs to the first entry point, since the two may come from different files. Change the
 // names' version when the parameters or `Launch` change.
 
+#include "kept_copies.h"
 #include "offload.h"
 #include "shape.h"
 
@@ -21,6 +22,7 @@ constexpr u64 DeviceAlignment = 256;
 
 struct {
   int (*PointerAttribute)(void *, int, void *);
+  int (*PointerAttributes)(u32, const int *, void *const *, void *);
   int (*DeviceGet)(int *, int);
   int (*DeviceAttribute)(int *, int, int);
   bool IsBound;
@@ -34,6 +36,7 @@ struct Device {
   int Multiprocessors;
   char *Pinned;
   u64 BusySlots;
+  KeptCopies *Kept;
   // Programs and libraries whose `declare target` variables libomptarget is known to have entered in its table.
   u64 Entered[RememberedObjects];
 } Devices[MostDevices];
@@ -42,6 +45,7 @@ struct Device {
 AFTER_REGISTRATION void bindDriver() {
   void *Library = openDriver(OpenOnlyIfLoaded);
   Cuda.IsBound = Library && bind(Cuda.PointerAttribute, Library, "cuPointerGetAttribute") &&
+                 bind(Cuda.PointerAttributes, Library, "cuPointerGetAttributes") &&
                  bind(Cuda.DeviceGet, Library, "cuDeviceGet") &&
                  bind(Cuda.DeviceAttribute, Library, "cuDeviceGetAttribute");
 }
@@ -60,6 +64,7 @@ INLINE bool probe(Device &D, int Number) {
     llvm_omp_target_free_host(D.Pinned, Number);
     return false;
   }
+  D.Kept = static_cast<KeptCopies *>(calloc(1, sizeof *D.Kept));
   D.ShapeInEnvironment = getenv("OMP_NUM_TEAMS") || getenv("OMP_TEAMS_THREAD_LIMIT") || getenv("OMP_TEAM_LIMIT") ||
                          getenv("LIBOMPTARGET_MIN_THREADS_FOR_LOW_TRIP_COUNT") ||
                          getenv("LIBOMPTARGET_REUSE_BLOCKS_FOR_HIGH_TRIP_COUNT");
@@ -83,14 +88,14 @@ INLINE Device *findDevice(i64 Number) {
   return Seen == Usable ? &D : nullptr;
 }
 
-// A mapped variable that the kernel seldom touches.
+// A mapped variable that the kernel seldom touches, or only reads.
 // src/passes/launch/staging.rs encodes it.
 struct Variable {
   // A bit for each offset at which a member starts. With none, this ends a list.
   u64 Members[2];
   // The position in the construct's map list.
   u16 Entry;
-  u16 IsOnStack;
+  u8 IsOnStack, IsOnlyRead;
   // 0 for a reduction variable, which is staged for a loop of any length.
   u32 MostTrips;
 };
@@ -103,6 +108,8 @@ struct Launch {
   u64 Slot;
   // A bit for each entry of the map list that is to be copied back from the slot.
   u64 Staged;
+  // A bit for each kept copy that it holds.
+  u64 Held;
   // An object that is entered once the launch has run.
   u64 Entering;
   // Null until the construct's lists have been copied.
@@ -159,8 +166,8 @@ INLINE bool mayBePresent(Launch &L, const Variable &V, const char *Begin, int Nu
 }
 
 // Whether another entry of the construct points into entry I, or may do so through a mapper. Such an entry must find
-// the variable in the device data environment.
-INLINE bool isReferredTo(const KernelArguments &A, u32 I) {
+// the variable in the device data environment. The entries from I up to `End` do not count.
+INLINE bool isReferredTo(const KernelArguments &A, u32 I, u32 End) {
   // A pointer between a section's base and its start leads to it too.
   const u64 Base = u64(A.Bases[I]), Begin = Base < u64(A.Begins[I]) ? Base : u64(A.Begins[I]);
   const u64 Size = u64(A.Begins[I]) + A.Sizes[I] - Begin;
@@ -168,7 +175,7 @@ INLINE bool isReferredTo(const KernelArguments &A, u32 I) {
     if (A.Mappers && A.Mappers[J])
       return true;
     // A lambda's captured references are marked as literals too.
-    if (J == I || (A.Types[J] & (contract::MAP_LITERAL | contract::MAP_POINTER_AND_OBJECT)) == contract::MAP_LITERAL)
+    if ((J >= I && J < End) || (A.Types[J] & (contract::MAP_LITERAL | contract::MAP_POINTER_AND_OBJECT)) == contract::MAP_LITERAL)
       continue;
     const u64 Other = u64(A.Begins[J]);
     if (u64(A.Bases[J]) - Begin < Size || Other - Begin < Size || Begin - Other < u64(A.Sizes[J]))
@@ -200,12 +207,14 @@ INLINE void translatePointers(Launch &L, const KernelArguments &A, int Number) {
 INLINE void stage(Launch &L, const KernelArguments &A, const Variable *Variables, int Number) {
   u64 Used = 0;
   for (const Variable *V = Variables; V->Members[0]; V++) {
+    if (V->IsOnlyRead)
+      continue;
     const u32 I = V->Entry;
     // The copy is aligned as the variable is, up to what an allocation on the device would give.
     const u64 Address = u64(A.Begins[I]) | DeviceAlignment, Alignment = Address & -Address;
     const u64 Bytes = A.Sizes[I], Start = (Used + Alignment - 1) & -Alignment;
     const bool Suits = V->MostTrips ? A.TripCount <= V->MostTrips : A.Bases[I] == A.Begins[I];
-    if (!Suits || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] || isReferredTo(A, I) ||
+    if (!Suits || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] || isReferredTo(A, I, I + 1) ||
         mayBePresent(L, *V, A.Begins[I], Number))
       continue;
     if (!L.Slot && !(L.Slot = takeSlot(*L.D)))
@@ -215,6 +224,54 @@ INLINE void stage(Launch &L, const KernelArguments &A, const Variable *Variables
     __builtin_memcpy(Copy, A.Begins[I], Bytes);
     passDirectly(L, A, I, Copy);
     L.Staged |= u64((A.Types[I] & contract::MAP_FROM) != 0) << I;
+  }
+}
+
+// The entries after a lambda's have libomptarget translate what it captures, with a transfer for each.
+INLINE u32 endOfCaptures(const KernelArguments &A, u32 I) {
+  const i64 Capture = i64(I + 1) << contract::MAP_PARENT_SHIFT | contract::MAP_POINTER_AND_OBJECT |
+                      contract::MAP_LITERAL | contract::MAP_IMPLICIT;
+  u32 End = I + 1;
+  while (End < A.Count && A.Types[End] == Capture)
+    End++;
+  return End;
+}
+
+INLINE bool isDeviceAddress(void *Pointer) {
+  constexpr int Asked[] = {PointerMemoryType, PointerIsManaged};
+  u32 Type = 0, IsManaged = 0;
+  void *const Answers[] = {&Type, &IsManaged};
+  return !Cuda.PointerAttributes(2, Asked, Answers, Pointer) && Type == MemoryTypeDevice && !IsManaged;
+}
+
+// Translates capture J of entry I in a copy of the lambda. Fails unless libomptarget is sure to do the same: it also
+// finds what the construct itself maps, and the section that lies behind a pointer.
+INLINE bool translateCapture(const KernelArguments &A, u32 I, u32 J, Contents &Copy, int Number) {
+  const u64 Offset = A.Bases[J] - A.Begins[I];
+  if (A.Sizes[J] || Offset >= Copy.Bytes || Offset + sizeof(void *) > Copy.Bytes)
+    return false;
+  void *OnDevice = A.Begins[J] ? omp_get_mapped_ptr(A.Begins[J], Number) : nullptr;
+  if (!OnDevice)
+    return !A.Begins[J] || isDeviceAddress(A.Begins[J]);
+  __builtin_memcpy(reinterpret_cast<char *>(Copy.Words) + Offset, &OnDevice, sizeof OnDevice);
+  Copy.Transfers++;
+  return true;
+}
+
+INLINE void useKeptCopy(Launch &L, const KernelArguments &A, const Variable &V, int Number) {
+  const u32 I = V.Entry, End = endOfCaptures(A, I);
+  const u64 Bytes = A.Sizes[I];
+  if (!Bytes || Bytes > contract::KEPT_COPY_BYTES || !A.Begins[I] || isReferredTo(A, I, End) ||
+      (!(A.Types[I] & contract::MAP_PRIVATE) && mayBePresent(L, V, A.Begins[I], Number)))
+    return;
+  Contents Copy(A.Begins[I], Bytes, A.Types[I] & contract::MAP_FROM ? 2 : 1);
+  for (u32 J = I + 1; J < End; J++)
+    if (!translateCapture(A, I, J, Copy, Number))
+      return;
+  if (char *OnDevice = L.D->Kept->find(Copy, L.Held, Number)) {
+    passDirectly(L, A, I, OnDevice);
+    for (u32 J = I + 1; J < End; J++)
+      L.types(A.Count)[J] = contract::MAP_LITERAL;
   }
 }
 
@@ -237,7 +294,7 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
     Number = omp_get_default_device();
   Device *D = findDevice(Number);
   if (L)
-    *L = {D, 0, 0, 0, nullptr};
+    *L = {D, 0, 0, 0, 0, nullptr};
   if (!D)
     return;
   if (Kind != Loop::Other && A->TripCount && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
@@ -246,6 +303,9 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
   if (!L)
     return;
   stage(*L, *A, Variables, Number);
+  for (const Variable *V = Variables; D->Kept && V->Members[0]; V++)
+    if (V->IsOnlyRead)
+      useKeptCopy(*L, *A, *V, Number);
   translatePointers(*L, *A, Number);
   if (L->OwnBases)
     A->Bases = L->bases(), A->Types = L->types(A->Count);
@@ -258,6 +318,8 @@ extern "C" [[gnu::noinline]] void __warpfold_finish_v2(const KernelArguments *A,
   }
   if (L->Entering && !Failed)
     __atomic_store_n(recordOf(*L->D, L->Entering), L->Entering, __ATOMIC_RELEASE);
+  if (L->Held)
+    L->D->Kept->release(L->Held);
   if (L->Slot)
     __atomic_fetch_and(&L->D->BusySlots, ~L->Slot, __ATOMIC_RELEASE);
 }

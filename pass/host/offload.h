@@ -24,7 +24,9 @@ struct KernelArguments {
   u32 DynamicSharedBytes;
 };
 static_assert(__builtin_offsetof(KernelArguments, Version) == contract::KERNEL_ARGS_VERSION);
+static_assert(__builtin_offsetof(KernelArguments, Bases) == contract::KERNEL_ARGS_BASES);
 static_assert(__builtin_offsetof(KernelArguments, Begins) == contract::KERNEL_ARGS_BEGINS);
+static_assert(__builtin_offsetof(KernelArguments, Sizes) == contract::KERNEL_ARGS_SIZES);
 static_assert(__builtin_offsetof(KernelArguments, Types) == contract::KERNEL_ARGS_MAP_TYPES);
 static_assert(__builtin_offsetof(KernelArguments, TripCount) == contract::KERNEL_ARGS_TRIP_COUNT);
 static_assert(__builtin_offsetof(KernelArguments, Flags) == contract::KERNEL_ARGS_FLAGS);
@@ -34,8 +36,8 @@ static_assert(__builtin_offsetof(KernelArguments, DynamicSharedBytes) == contrac
 
 constexpr int OffloadDisabled = 0;
 
-constexpr int PointerMemoryType = 2, PointerDeviceOrdinal = 9;
-constexpr u32 MemoryTypeHost = 1;
+constexpr int PointerMemoryType = 2, PointerIsManaged = 8, PointerDeviceOrdinal = 9;
+constexpr u32 MemoryTypeHost = 1, MemoryTypeDevice = 2;
 constexpr int DeviceMultiprocessors = 16, DeviceMajor = 75, DeviceMinor = 76;
 
 // The name under which libomptarget opens the driver.
@@ -60,14 +62,18 @@ extern "C" {
 [[gnu::weak]] void __tgt_rtl_deinit();
 void *llvm_omp_target_alloc_host(u64 Bytes, int Device);
 void llvm_omp_target_free_host(void *, int Device);
+void *omp_target_alloc(u64 Bytes, int Device);
+int omp_target_memcpy(void *To, const void *From, u64 Bytes, u64 ToOffset, u64 FromOffset, int ToDevice, int FromDevice);
 int omp_target_is_present(const void *, int Device);
 void *omp_get_mapped_ptr(const void *, int Device);
 int omp_get_default_device();
+int omp_get_initial_device();
 int omp_get_num_devices();
 int omp_get_max_teams();
 int omp_get_teams_thread_limit();
 int __kmpc_get_target_offload();
 
+void *calloc(u64 Count, u64 Bytes);
 char *getenv(const char *);
 int strcasecmp(const char *, const char *);
 int sched_yield();

@@ -55,6 +55,8 @@ pub struct Launch<'c> {
     pub arguments: Value<'c>,
     /// The map type of each entry; empty if they are not constants.
     pub map_types: Vec<i64>,
+    /// The size of each entry; empty unless all are constants.
+    pub sizes: Vec<i64>,
     /// The entries that are certainly on the stack of the function that launches, each with its variable.
     pub on_stack: HashMap<usize, Value<'c>>,
     pub sets_teams: bool,
@@ -99,13 +101,15 @@ impl<'c> Launch<'c> {
         if !(OLDEST_KERNEL_ARGS..=NEWEST_KERNEL_ARGS).contains(&version) {
             return Err(Unreadable::UnknownVersion(version));
         }
-        let map_types = field(KERNEL_ARGS_MAP_TYPES)?.initializer();
+        let numbers =
+            |list: Option<Value>| (0..).map_while(|entry| list?.initializer()?.element(entry)?.as_int()).collect();
         let begins = field(KERNEL_ARGS_BEGINS)?;
         Ok(Self {
             call,
             device,
             arguments,
-            map_types: (0..).map_while(|entry| map_types?.element(entry)?.as_int()).collect(),
+            map_types: numbers(Some(field(KERNEL_ARGS_MAP_TYPES)?)),
+            sizes: numbers(field(KERNEL_ARGS_SIZES).ok()),
             on_stack: entries_on_stack(module, begins, stores[&KERNEL_ARGS_BEGINS]),
             sets_teams: !teams.is_null(),
             sets_threads: !(threads.is_null() || is_one_unless(threads)),

@@ -22,26 +22,23 @@ pub fn objects(module: &Module) -> Vec<Vec<u8>> {
 
 /// The compute capabilities of the embedded device code, such as 90 for `sm_90a`.
 pub fn capabilities(module: &Module) -> Vec<u8> {
-    let mut found = Vec::new();
-    for object in objects(module) {
-        let mut binary = Binary { bytes: &object, start: 0 };
-        while let Some(size) = binary.word(BINARY_SIZE).filter(|&size| size > 0) {
-            found.extend(binary.capability());
-            binary.start = binary.start.saturating_add(size);
-        }
-    }
-    found
+    objects(module).iter().flat_map(|object| images(object)).filter_map(|image| Binary(image).capability()).collect()
+}
+
+/// The device images of an object, each with its header.
+pub fn images(mut object: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let size = Binary(object).word(BINARY_SIZE).filter(|&size| size > 0)?;
+        object.split_off(..object.len().min(usize::try_from(size).ok()?))
+    })
 }
 
 /// One of an object's device images.
-struct Binary<'a> {
-    bytes: &'a [u8],
-    start: u64,
-}
+struct Binary<'a>(&'a [u8]);
 
 impl Binary<'_> {
     fn byte(&self, at: u64) -> Option<u8> {
-        self.bytes.get(usize::try_from(self.start.checked_add(at)?).ok()?).copied()
+        self.0.get(usize::try_from(at).ok()?).copied()
     }
 
     fn word(&self, at: u64) -> Option<u64> {

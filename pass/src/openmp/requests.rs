@@ -1,10 +1,11 @@
-//! How the device compile tells the host compile that a kernel wants dynamic shared memory.
+//! How the device compile tells the host compile that a kernel wants dynamic shared memory, or only reads a parameter.
 //!
 //! The device object has a symbol for each such kernel, and clang embeds that object in the host module. A name can be
 //! found in any format of object: a cubin, PTX or bitcode.
 //!
 //! ```text
 //! __warpfold_request_1024_31___omp_offloading_2b_9f1_main_l7       ; the bytes, the name's length, the name
+//! __warpfold_reads_21_31___omp_offloading_2b_9f1_main_l7           ; the bits of a `ReadOnly`, and the same
 //! ```
 
 use std::collections::HashMap;
@@ -15,23 +16,64 @@ use memchr::memmem;
 use super::offload_binary;
 
 const START: &str = "__warpfold_request_";
+const READS: &str = "__warpfold_reads_";
 
 pub fn symbol(kernel: &str, bytes: u64) -> String {
-    format!("{START}{bytes}_{}_{kernel}", kernel.len())
+    spell(START, bytes, kernel)
+}
+
+fn spell(start: &str, number: u64, kernel: &str) -> String {
+    format!("{start}{number}_{}_{kernel}", kernel.len())
+}
+
+/// A bit for each of the construct's parameters that a kernel only loads through, and a last one that ends the list.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ReadOnly(u32);
+
+impl ReadOnly {
+    /// `None` if there is nothing to tell. Parameters after the first 31 are left out.
+    pub fn new(parameters: impl Iterator<Item = bool>) -> Option<Self> {
+        let told: Vec<bool> = parameters.take(u32::BITS as usize - 1).collect();
+        told.contains(&true).then(|| Self(told.iter().rfold(1, |bits, &is_set| bits << 1 | u32::from(is_set))))
+    }
+
+    /// Whether that holds for the parameter at `position`, of the `count` that the host passes.
+    pub fn has(self, position: usize, count: usize) -> bool {
+        let told = self.0.checked_ilog2().unwrap_or(0) as usize;
+        told == count.min(u32::BITS as usize - 1) && position < told && self.0 >> position & 1 == 1
+    }
+
+    pub fn symbol(self, kernel: &str) -> String {
+        spell(READS, self.0.into(), kernel)
+    }
+
+    /// By each kernel's name. With code for several GPUs, all must say the same.
+    pub fn of_kernels(host: &Module) -> HashMap<String, Self> {
+        let objects = offload_binary::objects(host);
+        let each = objects
+            .iter()
+            .flat_map(|object| offload_binary::images(object))
+            .map(|image| within(image, READS).map(|(kernel, bits)| (kernel, Self(bits))).collect::<HashMap<_, _>>());
+        let agreed = each.reduce(|mut all, one| {
+            all.retain(|kernel, bits| one.get(kernel) == Some(bits));
+            all
+        });
+        agreed.unwrap_or_default()
+    }
 }
 
 /// The bytes that each kernel wants, by its name. With code for several GPUs, that is the most that any wants.
 pub fn read(host: &Module) -> HashMap<String, u32> {
     let mut requests = HashMap::new();
-    for (kernel, bytes) in offload_binary::objects(host).iter().flat_map(|object| within(object)) {
+    for (kernel, bytes) in offload_binary::objects(host).iter().flat_map(|object| within(object, START)) {
         requests.entry(kernel).and_modify(|most: &mut u32| *most = bytes.max(*most)).or_insert(bytes);
     }
     requests
 }
 
-fn within(object: &[u8]) -> impl Iterator<Item = (String, u32)> {
-    memmem::find_iter(object, START).filter_map(|at| {
-        let mut parts = object[at + START.len()..].splitn(3, |&letter| letter == b'_');
+fn within<'a>(object: &'a [u8], start: &'a str) -> impl Iterator<Item = (String, u32)> {
+    memmem::find_iter(object, start).filter_map(|at| {
+        let mut parts = object[at + start.len()..].splitn(3, |&letter| letter == b'_');
         let mut number = || str::from_utf8(parts.next()?).ok()?.parse::<u32>().ok();
         let (bytes, length) = (number()?, number()?);
         Some((str::from_utf8(parts.next()?.get(..length as usize)?).ok()?.to_owned(), bytes))
@@ -45,6 +87,6 @@ mod tests {
     #[test]
     fn names_are_found_with_nothing_between_them() {
         let object = format!("\u{1}{}{}7{START}12_900_cut", symbol("_a_1", 64), symbol("b", 2048));
-        assert_eq!(within(object.as_bytes()).collect::<Vec<_>>(), [("_a_1".into(), 64), ("b".into(), 2048)]);
+        assert_eq!(within(object.as_bytes(), START).collect::<Vec<_>>(), [("_a_1".into(), 64), ("b".into(), 2048)]);
     }
 }

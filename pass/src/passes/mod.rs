@@ -7,6 +7,7 @@ pub mod launch;
 pub mod legalize;
 pub mod loops;
 pub mod protect;
+pub mod read_only;
 pub mod reduce;
 pub mod regions;
 pub mod repair;

@@ -1,11 +1,12 @@
 //! `warpfold-launch`: cuts the host's cost of a target construct.
 //!
 //! The runtime in `host/launch.cpp` adjusts the arguments of each launch, with what this pass learnt from the
-//! construct's host fallback. The kernel is not involved, so it may come from a build without the plugin.
+//! construct's host fallback. The kernel is not changed, so it may come from a build without the plugin.
 //!
-//! - [`plan`] decides for each launch, from a [`summary`] of its region, on its [`shape`] and on [`staging`].
+//! - [`plan`] decides for each launch, from a [`summary`] of its region, on its [`shape`], [`staging`] and [`kept_copies`].
 //! - [`rewrite`] adds the calls of the runtime, and [`polling`] the constructors of `host/wait.cpp`.
 //! - [`request`] asks for the dynamic shared memory that the device compile has said a kernel can use.
+//! - [`packing`] keeps libomptarget from misaligning `firstprivate` variables.
 //! - [`in_reduction`] keeps the target tasks of a task reduction from overlapping.
 //!
 //! Try it with `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
@@ -13,6 +14,8 @@
 mod control_flow;
 mod externals;
 mod in_reduction;
+mod kept_copies;
+mod packing;
 mod plan;
 mod polling;
 mod request;
@@ -28,6 +31,10 @@ pub fn run(module: &Module) -> bool {
     let plan = plan::module(module);
     let requests = request::plan(module);
     let tasks = in_reduction::plan(module);
+    let packed = packing::plan(module);
+    for (launch, variables) in &packed {
+        packing::apply(module, launch, variables);
+    }
     for task in &tasks {
         in_reduction::apply(module, task);
     }
@@ -38,5 +45,5 @@ pub fn run(module: &Module) -> bool {
         rewrite::apply(module, launch);
     }
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
-    linked_polling || !plan.launches.is_empty() || !requests.is_empty() || !tasks.is_empty()
+    linked_polling || !plan.launches.is_empty() || !requests.is_empty() || !tasks.is_empty() || !packed.is_empty()
 }

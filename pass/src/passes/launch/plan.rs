@@ -1,11 +1,12 @@
 //! Decides what the host runtime does at each launch, and reports it. Nothing here changes the IR.
 
-use llvm::{Function, Module, Value};
+use llvm::{Function, FunctionExt, Module, Value};
 use remarks::{
-    LAUNCH_UNCHANGED, Remark, SHAPE_CHOSEN, SHAPE_KEPT, SMALL_MAP_STAGED, UNKNOWN_LAUNCH, VARIABLE_MAPPED,
+    COPY_KEPT, LAUNCH_UNCHANGED, Remark, SHAPE_CHOSEN, SHAPE_KEPT, SMALL_MAP_STAGED, UNKNOWN_LAUNCH, VARIABLE_MAPPED,
     VARIABLE_STAGED, WAIT_POLLS,
 };
 
+use super::kept_copies;
 use super::rewrite::{self, LaunchPlan};
 use super::shape::{self, DistributedLoop};
 use super::small_maps;
@@ -14,6 +15,7 @@ use super::summary::Summaries;
 use crate::contract::{NEWEST_KERNEL_ARGS, OLDEST_KERNEL_ARGS};
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::launch::{self, Launch, Unreadable};
+use crate::openmp::requests::ReadOnly;
 use crate::openmp::runtime::ALLOCATES_PINNED_MEMORY;
 use crate::openmp::{Runtime, offload_binary};
 
@@ -36,10 +38,14 @@ pub fn module<'c>(module: &Module<'c>) -> ModulePlan<'c> {
     let summaries = Summaries::below(constructs.iter().map(|construct| construct.fallback));
     let shares_memory = launch::requires_unified_memory(module);
     let capabilities = offload_binary::capabilities(module);
+    let read_only = ReadOnly::of_kernels(module);
     let mut polls = false;
     for construct in constructs {
         let Some(launch) = construct.read_launch() else { continue };
-        let staged = construct.plan_staging(&launch, &summaries, shares_memory);
+        let mut staged = construct.plan_staging(&launch, &summaries, shares_memory);
+        if let Some(&read_only) = read_only.get(&construct.fallback.name()).filter(|_| !shares_memory) {
+            staged.extend(construct.plan_kept_copies(&launch, read_only, &staged));
+        }
         let distributed = construct.plan_shape(&launch, &summaries);
         if Switch::LaunchPolling.is_on() && !launch.is_nowait && !capabilities.is_empty() {
             construct.report(WAIT_POLLS, "the host polls for the end of launches instead of sleeping");
@@ -138,6 +144,25 @@ impl<'c> Construct<'_, 'c> {
         }
         staged.extend(small);
         staged
+    }
+
+    fn plan_kept_copies(
+        &self,
+        launch: &Launch<'c>,
+        read_only: ReadOnly,
+        staged: &[StagedVariable],
+    ) -> Vec<StagedVariable> {
+        if !Switch::LaunchStaging.is_on() || !Switch::KeptCopies.is_on() {
+            return Vec::new();
+        }
+        let mut kept = kept_copies::find(self.module, launch, self.fallback, read_only);
+        kept.retain(|variable| staged.iter().all(|other| other.entry != variable.entry));
+        for _ in &kept {
+            let message = "the kernel only reads a variable, so if that is small and not present, \
+                           launches with the same bytes share one copy on the device";
+            self.report(COPY_KEPT, message);
+        }
+        kept
     }
 
     fn plan_shape(&self, launch: &Launch<'c>, summaries: &Summaries<'c>) -> Option<DistributedLoop> {

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use llvm::{Block, Function, FunctionExt, Module, Op, Value};
 
 use super::shape::shared_loops;
-use super::staging::{LARGEST_VARIABLE, MOST_ENTRIES, StagedVariable, member_starts};
+use super::staging::{MOST_ENTRIES, StagedVariable, members_of_entry};
 use super::summary::Summaries;
 use crate::analysis::{Access, Pointers, Use, object_of};
 use crate::contract::{MAP_ALWAYS, MAP_FROM, MAP_IMPLICIT, MAP_PARAMETER, MAP_TO, STAGING_SLOT_BYTES};
@@ -41,16 +41,10 @@ pub fn find<'c>(
         // A construct in another thread could share the mapping, and what this one wrote would then be lost.
         let is_safe = map_type & MAP_FROM == 0 || local.is_some_and(is_kept_by_thread);
         (is_plain && is_moved && is_safe && bytes <= STAGING_SLOT_BYTES && entry < MOST_ENTRIES).then_some(())?;
-        // Only an implicit map may find a part of its variable present.
-        let members = if map_type & MAP_IMPLICIT == 0 {
-            1
-        } else {
-            let ty = local?.allocated_type().filter(|&ty| module.size_of(ty) == bytes && bytes <= LARGEST_VARIABLE)?;
-            member_starts(module, ty) | 1
-        };
+        let members = members_of_entry(module, launch, entry, bytes)?;
         let accesses = counter.accesses(parameters[position], 0).filter(|&most| most <= MOST_IN_SEQUENCE)?;
         let most_trips = MOST_STORES / accesses.max(1);
-        Some(StagedVariable { entry, bytes, members, is_on_stack: local.is_some(), most_trips })
+        Some(StagedVariable { entry, bytes, members, is_on_stack: local.is_some(), most_trips, is_only_read: false })
     };
     entries.into_iter().enumerate().filter_map(|(position, entry)| stage(position, entry)).collect()
 }

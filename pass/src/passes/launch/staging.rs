@@ -15,7 +15,7 @@ use crate::openmp::host::{self, Fork};
 use crate::openmp::launch::Launch;
 
 /// A bit for each of its bytes fits [`StagedVariable::members`].
-pub const LARGEST_VARIABLE: u64 = u128::BITS as u64;
+const LARGEST_VARIABLE: u64 = u128::BITS as u64;
 /// The runtime keeps a bit for each entry of the map list in one word.
 pub const MOST_ENTRIES: usize = u64::BITS as usize;
 
@@ -30,12 +30,15 @@ pub struct StagedVariable {
     pub is_on_stack: bool,
     /// The longest loop for which staging pays, or 0 for any.
     pub most_trips: u32,
+    /// Then the kernel gets a [copy that the device keeps](super::kept_copies), and not pinned memory.
+    pub is_only_read: bool,
 }
 
 impl StagedVariable {
     /// The `Variable` of host/launch.cpp.
     pub fn encode(&self) -> [u64; STAGED_VARIABLE_WORDS as usize] {
-        let rest = self.entry as u64 | u64::from(self.is_on_stack) << 16 | u64::from(self.most_trips) << 32;
+        let flags = u64::from(self.is_on_stack) << 16 | u64::from(self.is_only_read) << 24;
+        let rest = self.entry as u64 | flags | u64::from(self.most_trips) << 32;
         [self.members as u64, (self.members >> 64) as u64, rest]
     }
 }
@@ -68,7 +71,8 @@ pub fn reduction_variables<'c>(
         require(end <= STAGING_SLOT_BYTES && entry < MOST_ENTRIES, "the construct has too many variables")?;
         slot_bytes = end;
         let is_on_stack = launch.on_stack.contains_key(&entry);
-        Ok(StagedVariable { entry, bytes, members: members(module, folder, bytes), is_on_stack, most_trips: 0 })
+        let members = members(module, folder, bytes);
+        Ok(StagedVariable { entry, bytes, members, is_on_stack, most_trips: 0, is_only_read: false })
     };
 
     let mut variables = Vec::new();
@@ -93,7 +97,17 @@ fn members<'c>(module: &Module<'c>, folder: Function<'c>, bytes: u64) -> u128 {
     candidates.reduce(|all, one| all | one).unwrap_or(u128::MAX >> (LARGEST_VARIABLE - bytes)) | 1
 }
 
-pub fn member_starts<'c>(module: &Module<'c>, ty: Type<'c>) -> u128 {
+/// The offsets at which an entry of this many bytes may be present, if they are known.
+pub fn members_of_entry<'c>(module: &Module<'c>, launch: &Launch<'c>, entry: usize, bytes: u64) -> Option<u128> {
+    // Only an implicit map may find a part of its variable present.
+    if launch.map_types[entry] & (MAP_IMPLICIT | MAP_PRIVATE) != MAP_IMPLICIT {
+        return Some(1);
+    }
+    let ty = launch.on_stack.get(&entry)?.allocated_type()?;
+    (module.size_of(ty) == bytes && bytes <= LARGEST_VARIABLE).then(|| member_starts(module, ty) | 1)
+}
+
+fn member_starts<'c>(module: &Module<'c>, ty: Type<'c>) -> u128 {
     let (parts, is_packed) = match ty {
         _ if module.size_of(ty) == 0 => return 0,
         Type::StructType(it) => (it.get_field_types(), it.is_packed()),

@@ -202,6 +202,13 @@ export! { code;
     fn cuMemHostGetDevicePointer | cuMemHostGetDevicePointer_v2(address: Out<u64>, host: u64, _: u32) { address.set(host) }
     fn cuMemFree | cuMemFree_v2 | cuMemFreeAsync(address: u64) { device::free(address, false) }
     fn cuPointerGetAttribute(value: Out<u64>, attribute: i32, address: u64) { pointer_attribute(&value, attribute, address) }
+    fn cuPointerGetAttributes(count: u32, attributes: In<i32>, values: In<usize>, address: u64) {
+        // For memory that the driver does not know, this form succeeds.
+        (0..count as usize).try_for_each(|at| {
+            let value = Out(values.get(at)? as *mut u64);
+            pointer_attribute(&value, attributes.get(at)?, address).or_else(|_| Out(value.0.cast::<u32>()).set(0))
+        })
+    }
     fn cuMemFreeHost(address: u64) { device::free(address, true) }
     fn cuMemGetInfo | cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) {
         free.set(device::free_memory()).and(total.set(device::MEMORY_SIZE))

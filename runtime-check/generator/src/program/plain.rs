@@ -63,6 +63,12 @@ enum Extra {
         start: u32,
         is_present: bool,
     },
+    /// A mapped table that the kernel changes, and that does not come back.
+    Scratch,
+    /// Two `firstprivate` structures: this many bytes, and then one that needs alignment.
+    Packed(u32),
+    /// A lambda from the host, with a pointer to the cells.
+    Closure,
     Flag,
     Critical,
     Atomic,
@@ -92,6 +98,8 @@ struct Kernel {
     schedule: Option<&'static str>,
     teams: Option<u32>,
     threads: Option<u32>,
+    /// How often it is launched. What it reads from the host changes every fourth time.
+    rounds: u32,
     extras: Vec<Extra>,
 }
 
@@ -103,6 +111,7 @@ impl Kernel {
         let (last, first) = (Last { is_mapped: rng.bool() }, FirstTable(pick(rng, &[3, 2000])));
         let all =
             [last, Conditional, first, table, Flag, Critical, Atomic, Lambda, Nested, Task, Alloca, Allocator, Wide];
+        let all = all.into_iter().chain([Scratch, Packed(pick(rng, &[5, 12, 28])), Closure]);
         let constructs = [
             Combined,
             Combined,
@@ -129,7 +138,8 @@ impl Kernel {
             schedule: maybe(rng, 3, &SCHEDULES),
             teams: maybe(rng, 3, &[1, 2, 5]),
             threads: maybe(rng, 3, &[1, 2, 20, 33, 64]),
-            extras: all.into_iter().filter(|_| one_in(rng, 5)).collect(),
+            rounds: pick(rng, &[1, 1, 6]),
+            extras: all.filter(|_| one_in(rng, 5)).collect(),
         }
     }
 
@@ -141,6 +151,7 @@ impl Kernel {
         steps.add(|it| it.extents = EXTENTS[1]);
         steps.add(|it| (it.counter, it.start, it.step) = ("int", 0, 1));
         steps.add(|it| it.schedule = None);
+        steps.add(|it| it.rounds = 1);
         steps.add(|it| it.teams = None);
         steps.add(|it| it.threads = None);
         steps.found
@@ -150,6 +161,7 @@ impl Kernel {
     fn extras(&self) -> impl Iterator<Item = Extra> {
         use {Construct::*, Extra::*};
         self.extras.iter().copied().filter(|extra| match (extra, self.construct) {
+            (Scratch, construct) => construct == Serial,
             (Conditional, construct) => construct == OneTeam,
             // A critical section excludes only the threads of one team.
             (Critical, construct) => matches!(construct, OneTeam | Serial),
@@ -160,7 +172,7 @@ impl Kernel {
     }
 
     fn write(&self, code: &mut Code, results: u64) {
-        code.line("{");
+        code.line(format!("for (int round = 0; round < {}; round++) {{", self.rounds));
         code.line("u64 last = 1, found = 2, flag = 3, total = 4, salt = 5;");
         let mut clauses = String::new();
         for extra in self.extras() {
@@ -241,12 +253,26 @@ impl Extra {
             }
             Self::SmallTable { start, is_present } => {
                 code.line("u64 entries[16], *table = entries;");
-                code.line("for (int k = 0; k < 16; k++) table[k] = mix(k);");
+                code.line("for (int k = 0; k < 16; k++) table[k] = mix(k) + round / 4;");
                 if is_present && !code.serial {
                     code.pragma("target enter data map(to : table[0 : 16])");
                     code.line("for (int k = 0; k < 16; k++) table[k] = 0;");
                 }
                 format!(" map(to : table[{start} : 8])")
+            }
+            Self::Scratch => {
+                code.line("u64 scratch[2] = {1, 2};");
+                " map(to : scratch)".into()
+            }
+            Self::Packed(bytes) => {
+                code.line(format!("struct {{ char at[{bytes}]; }} odd = {{{{1, 2, char(round / 4)}}}};"));
+                code.line("struct alignas(16) { u64 before; struct { u64 low, high; } it; } holder = {0, {3, 4}};");
+                code.line("auto &pair = holder.it;");
+                " firstprivate(odd, pair)".into()
+            }
+            Self::Closure => {
+                code.line("const auto old = [cells, more = round / 4](long at) { return cells[at] + more; };");
+                String::new()
             }
             Self::Flag => " map(flag)".into(),
             Self::Atomic => " map(total)".into(),
@@ -268,6 +294,9 @@ impl Extra {
             Self::SmallTable { start, .. } => {
                 code.line(format!("for (int k = 0; k < 2; k++) h += table[{start} + (cell + k) % 8];"))
             }
+            Self::Scratch => code.line("h += scratch[cell % 2]++;"),
+            Self::Packed(_) => code.line("h += odd.at[cell % 3] + pair.high;"),
+            Self::Closure => code.line("h += old(cell);"),
             Self::Flag => code.line("if (cell == 30) flag += h;"),
             Self::Critical => {
                 code.pragma("critical(merge)");
