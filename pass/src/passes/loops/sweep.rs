@@ -1,7 +1,7 @@
 //! Finds a thread's iterations under [`Distribution::Sweep`](super::plan::Distribution).
 //!
-//! A thread may have one short iteration, which this must not outweigh. So it has no division, and keeps to the width of
-//! the loop's counter.
+//! A thread may have one short iteration, which this must not outweigh. So it has no division, and keeps to 32 bits
+//! where it can.
 
 use llvm::{Emitter, IntPredicate, Op, Value};
 
@@ -22,26 +22,42 @@ pub fn share<'c>(
     [team, teams]: [Value<'c>; 2],
     [thread, threads]: [Value<'c>; 2],
 ) -> Share<'c> {
-    let own = length.ty().expect("a number");
-    let narrow = |value| emit.resize(value, own);
-    let widen = |value| emit.resize(value, emit.module.int_type(64).into());
-    let number = |value| narrow(emit.module.i64(value));
+    let (module, own) = (emit.module, length.ty().expect("a number"));
+    let [word, wide] = [32, 64].map(|bits| module.int_type(bits).into());
     let is_below = |left, right| emit.compare(IntPredicate::ULT, left, right);
     let lesser = |left, right| emit.select(is_below(left, right), left, right);
+    let (all, grid) = (emit.resize(length, wide), emit.binary(Op::Mul, teams, threads));
+    let within = |position| emit.resize(lesser(position, all), own);
+    let start = |chunk| emit.binary(Op::Add, emit.binary(Op::Mul, team, chunk), thread);
 
-    let grid = narrow(lesser(emit.binary(Op::Mul, teams, threads), widen(number(u64::MAX))));
-    let mut rest = emit.binary(Op::Sub, length, number(1));
-    let is_short = is_below(emit.binary(Op::LShr, rest, number(MOST_ROUNDS_LOG)), grid);
-    // Long division, for the few bits that the quotient then has.
-    let mut rounds = number(1);
+    // With one round, the two ways are the same.
+    let across_grid = [within(start(threads)), length, within(grid)];
+    let most = lesser(emit.binary(Op::Shl, grid, module.i64(MOST_ROUNDS_LOG)), module.i64(u32::MAX.into()));
+    let has_chunks = emit.binary(Op::And, is_below(grid, all), emit.compare(IntPredicate::ULE, all, most));
+    let (tested, chunked, joined) = (emit.block(), emit.new_block(), emit.new_block());
+    emit.branch_if(has_chunks, chunked, joined);
+
+    emit.continue_in(chunked);
+    let rounds = rounds(emit, emit.resize(length, word), emit.resize(grid, word));
+    let chunk = emit.resize(emit.binary(Op::Mul, rounds, emit.resize(threads, word)), wide);
+    let first = start(chunk);
+    let in_chunk = [within(first), within(emit.binary(Op::Add, first, chunk)), emit.resize(threads, own)];
+    emit.branch(joined);
+
+    emit.continue_in(joined);
+    let either = [0, 1, 2].map(|at| emit.phi(own, &[(across_grid[at], tested), (in_chunk[at], chunked)]));
+    let [first, end, stride] = either.map(|value| emit.resize(value, wide));
+    Share { first, end, stride }
+}
+
+/// `length / grid` rounded up, by long division for the few bits that the quotient has.
+fn rounds<'c>(emit: &Emitter<'_, 'c>, length: Value<'c>, grid: Value<'c>) -> Value<'c> {
+    let number = |value| emit.module.i32(value);
+    let (mut rest, mut rounds) = (emit.binary(Op::Sub, length, number(1)), number(1));
     for bit in (0..MOST_ROUNDS_LOG).rev() {
-        let is_clear = is_below(emit.binary(Op::LShr, rest, number(bit)), grid);
+        let is_clear = emit.compare(IntPredicate::ULT, emit.binary(Op::LShr, rest, number(bit)), grid);
         rest = emit.select(is_clear, rest, emit.binary(Op::Sub, rest, emit.binary(Op::Shl, grid, number(bit))));
         rounds = emit.binary(Op::Add, rounds, emit.select(is_clear, number(0), number(1 << bit)));
     }
-    let chunk = emit.binary(Op::Mul, emit.select(is_short, rounds, number(1)), narrow(threads));
-    let first = narrow(lesser(emit.binary(Op::Add, emit.binary(Op::Mul, team, widen(chunk)), thread), widen(length)));
-    let left = emit.binary(Op::Sub, length, first);
-    let end = emit.select(is_short, emit.binary(Op::Add, first, lesser(left, chunk)), length);
-    Share { first: widen(first), end: widen(end), stride: widen(emit.select(is_short, narrow(threads), grid)) }
+    rounds
 }
