@@ -16,7 +16,7 @@ LLVM = 19
 PLUGIN = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "release/libwarpfold.so"
 FLAGS = {"stock": [], "lto": ["-foffload-lto"], "plugin": [f"-fpass-plugin={PLUGIN}", f"-fplugin={PLUGIN}"]}
 TRAVELLING = ["run.py", "common.py", "measure.py", "plot.py", "table.py", "kernel_times.cpp"]
-HEADERS = ["untuned.h", "sections.h", "plain.h"]
+HEADERS = [header.name for header in HERE.glob("*.h")]
 # These must be the GPU host's own.
 SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 

@@ -12,7 +12,7 @@ FORMAT = "warpfold-bench 1"
 BUILDS = ["stock", "lto", "plugin", "cub"]
 TITLES = {"stock": "stock", "lto": "stock LTO", "plugin": "plugin", "cub": "CUB"}
 # Each suite is SUITE_omp.cpp and SUITE_cub.cu.
-SUITES = ["workloads", "untuned", "sections", "plain"]
+SUITES = ["workloads", "untuned", "sections", "plain", "objects"]
 
 Results = dict[str, Any]
 
@@ -41,8 +41,8 @@ def run_all(commands: Iterable[Sequence[object]]) -> None:
 
 
 def suites_of(build: str) -> list[str]:
-    """Stock clang cannot compile the sections."""
-    return [suite for suite in SUITES if suite != "sections" or build in ("plugin", "cub")]
+    """Stock clang cannot compile the sections, and gets the objects wrong."""
+    return [suite for suite in SUITES if suite not in ("sections", "objects") or build in ("plugin", "cub")]
 
 
 def size_name(n: int) -> str:
