@@ -6,7 +6,8 @@
 
 #pragma omp declare reduction(merge : SelfPointing, HeapOwning : omp_out.merge(omp_in))
 
-// The total holds device addresses, so it is built and read there.
+// The total holds device addresses, so it is built and read there, and never copied.
+#pragma clang diagnostic ignored "-Wopenmp-mapping"
 template <class T, class F> void reportOnDevice(const char *Name, F Reduce) {
   alignas(T) char Room[sizeof(T)];
   T &Total = *reinterpret_cast<T *>(Room);

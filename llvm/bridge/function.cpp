@@ -92,6 +92,30 @@ void warpfoldSetMaxThreads(LLVMValueRef Kernel, uint32_t Threads, bool Annotatio
     }
 }
 
+bool warpfoldSetMaxRegisters(LLVMValueRef Kernel, uint32_t Registers, bool AnnotationsAreCached) {
+  Function *F = unwrap<Function>(Kernel);
+  if (any_of(F->getAttributes().getFnAttrs(), [](Attribute It) {
+        return It.isStringAttribute() &&
+               (It.getKindAsString() == "omp_target_thread_limit" || It.getKindAsString().take_front(5) == "nvvm.");
+      }))
+    return false;
+  if (!AnnotationsAreCached) {
+    F->addFnAttr("nvvm.maxnreg", std::to_string(Registers));
+    return true;
+  }
+  LLVMContext &Context = F->getContext();
+  NamedMDNode *Annotations = F->getParent()->getOrInsertNamedMetadata("nvvm.annotations");
+  Metadata *Own = ConstantAsMetadata::get(F);
+  for (const MDNode *Node : Annotations->operands())
+    if (Node->getNumOperands() > 1 && Node->getOperand(0).get() == Own &&
+        Node->getOperand(1).get() != MDString::get(Context, "kernel"))
+      return false;
+  Metadata *Bound = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), Registers));
+  Annotations->addOperand(MDNode::get(Context, {Own, MDString::get(Context, "maxnreg"), Bound}));
+  moveToNewAddress(F);
+  return true;
+}
+
 bool warpfoldHideMaxThreads(LLVMValueRef Kernel, uint32_t Threads, bool AnnotationsAreCached) {
   Function *F = unwrap<Function>(Kernel);
   const auto Holds = [&](const char *Name) {

@@ -33,6 +33,9 @@ pub trait FunctionExt<'c>: Sized {
     /// Keeps that bound from the back end, and gives whether it did: only if it is `threads` everywhere, and the kernel asks
     /// for no number of resident blocks. This handle may be erased too.
     fn hide_max_threads(self, module: &Module<'c>, threads: u32) -> bool;
+    /// Tells the back end how many registers a kernel may take, unless it has any bound already. If this gives `true`, the
+    /// handle may be stale.
+    fn set_max_registers(self, module: &Module<'c>, registers: u32) -> bool;
     /// Passes a value through the stack wherever a use of it can be reached without its definition.
     fn restore_dominance(self);
 }
@@ -96,6 +99,11 @@ impl<'c> FunctionExt<'c> for Function<'c> {
     fn hide_max_threads(self, _: &Module<'c>, threads: u32) -> bool {
         // SAFETY: the bridge takes any function that is not erased.
         unsafe { bridge::warpfoldHideMaxThreads(Value::from(self).raw(), threads, release::CACHES_ANNOTATIONS) }
+    }
+
+    fn set_max_registers(self, _: &Module<'c>, registers: u32) -> bool {
+        // SAFETY: the bridge takes any function that is not erased.
+        unsafe { bridge::warpfoldSetMaxRegisters(Value::from(self).raw(), registers, release::CACHES_ANNOTATIONS) }
     }
 
     fn restore_dominance(self) {

@@ -73,6 +73,7 @@ remarks! {
         TASKS_REDUCED c"WF115" Applied AtRisk,
         TASK_CALLED c"WF116" Applied Right,
         BOUND_HIDDEN c"WF117" Applied Right,
+        REGISTERS_GRANTED c"WF132" Applied Right,
         STOCK_MISALIGNS c"WF131" Analysis AtRisk,
         REDUCTION_LEFT c"WF151" Missed Right,
         REDUCTION_MAY_BE_WRONG c"WF152" Error AtRisk,

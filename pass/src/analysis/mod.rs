@@ -3,6 +3,7 @@
 mod call_graph;
 mod control_flow;
 mod instructions;
+mod liveness;
 mod pointers;
 mod selections;
 mod stack_records;
@@ -16,6 +17,7 @@ pub use instructions::{
     loads_element, stores_element,
 };
 use itertools::Itertools;
+pub use liveness::most_live_words;
 pub use pointers::{Access, Pointers, Use};
 pub use selections::{Extremum, Selection};
 pub use stack_records::{array_stores, field_stores};

@@ -56,6 +56,7 @@ switches! {
     DynamicShare c"warpfold-dynamic-share" c"Take scratch from dynamic shared memory in kernels that do not use it",
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",
     Bounds c"warpfold-bounds" c"Keep a small bound on the block size from ptxas, which then takes fewer registers",
+    Registers c"warpfold-registers" c"Let ptxas take the registers with which the loads of a loop overlap",
     Launch c"warpfold-launch" c"Cut the host's cost of a launch",
     LaunchStaging c"warpfold-launch-staging" c"Pass small mapped variables through pinned host memory",
     KeptCopies c"warpfold-kept-copies" c"Keep small variables that kernels only read on the device between launches",

@@ -10,6 +10,7 @@ pub mod protect;
 pub mod read_only;
 pub mod reduce;
 pub mod regions;
+pub mod registers;
 pub mod repair;
 pub mod requests;
 pub mod scan;

@@ -8,8 +8,8 @@ use crate::contract::MAX_PASSES;
 use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
-    abi, bounds, launch, legalize, loops, protect, read_only, reduce, regions, repair, requests, scan, unmark,
-    virtual_calls,
+    abi, bounds, launch, legalize, loops, protect, read_only, reduce, regions, registers, repair, requests, scan,
+    unmark, virtual_calls,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,6 +80,8 @@ pub const PASSES: &[Pass] = &[
     late(c"warpfold-requests", Some(Switch::DynamicShare), Work::Module(requests::run)),
     // LLVM has inlined the regions, so their uses of the kernel's parameters can be followed.
     late(c"warpfold-read-only", Some(Switch::KeptCopies), Work::Module(read_only::run)),
+    // Only simplified code shows how many registers it needs.
+    late(c"warpfold-registers", Some(Switch::Registers), Work::Module(registers::run)),
     Pass { name: c"print<warpfold-kernels>", switch: None, stage: Stage::Never, work: Work::Kernels(print_kernels) },
 ];
 const _: () = assert!(PASSES.len() <= MAX_PASSES as usize);

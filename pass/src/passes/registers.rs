@@ -1,0 +1,52 @@
+//! `warpfold-registers`: lets ptxas overlap the loads of a loop, in a kernel with no bound on its block size.
+//!
+//! With no bound of any kind ptxas aims for 32 registers, and keeps only a few of an unrolled loop's loads in flight.
+
+use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
+use remarks::REGISTERS_GRANTED;
+
+use crate::analysis::{is_marker, most_live_words};
+use crate::diagnostics::Report;
+use crate::gpu::dynamic_share::is_kernel;
+use crate::marks::Role;
+
+/// A block of any size fits a multiprocessor with this many.
+const GRANTED: u32 = 64;
+/// The grant is a limit too, which must not make the kernel spill.
+const MOST_NEEDED: u64 = 40;
+const MAX_INSTRUCTIONS: usize = 2000;
+
+pub fn run(module: &Module) -> bool {
+    let mut changed = false;
+    for kernel in module.definitions().into_iter().filter(|&it| module.is_nvptx() && is_kernel(it)) {
+        if let Some(load) = load_that_gains(module, kernel)
+            && kernel.set_max_registers(module, GRANTED)
+        {
+            module.report(REGISTERS_GRANTED, load, "ptxas may take 64 registers, so that this loop's loads overlap");
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn load_that_gains<'c>(module: &Module<'c>, kernel: Function<'c>) -> Option<Value<'c>> {
+    let code = kernel.instructions();
+    // The link fails if a callee takes more registers than its kernel may.
+    let is_call = |at: &Value| {
+        at.is(Op::Call)
+            && !(at.callee_name().starts_with("llvm.")
+                || at.is_inline_assembly()
+                || Role::PartialBarrier.is_called_by(*at))
+    };
+    (!kernel.has_attribute("optnone") && code.len() <= MAX_INSTRUCTIONS && !code.iter().any(is_call)).then_some(())?;
+    let load = llvm::loops(kernel).iter().find_map(|blocks| first_of_free_loads(blocks))?;
+    (most_live_words(module, kernel) <= MOST_NEEDED).then_some(load)
+}
+
+/// Later iterations can load early if the loop has no branch within it and writes nothing.
+fn first_of_free_loads<'c>(blocks: &[Block<'c>]) -> Option<Value<'c>> {
+    let code: Vec<_> = blocks.iter().flat_map(|block| block.instructions()).collect();
+    let is_straight = blocks.iter().filter(|block| block.successors().len() > 1).count() == 1;
+    let is_free = is_straight && code.iter().all(|&at| is_marker(at) || !at.may_write_memory());
+    code.into_iter().find(|at| at.is(Op::Load)).filter(|_| is_free)
+}
