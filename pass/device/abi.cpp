@@ -18,10 +18,18 @@ STOPS void __warpfold_stop(const char *what, const char *detail) {
   vprintf("warpfold: %s%s\n", arguments);
   __builtin_trap();
 }
+
+// Or LLVM would make a call of calloc of this.
+SUPPLIED __attribute__((no_builtin)) void *calloc(size_t count, size_t size) {
+  void *block = size && count > ~size_t(0) / size ? nullptr : malloc(count * size);
+  return block ? __builtin_memset(block, 0, count * size) : nullptr;
+}
 }
 
 #include "abi_openmp.h"
 #include "abi_wide.h"
+// It needs the locks of abi_openmp.h.
+#include "abi_atomics.h"
 
 namespace {
 

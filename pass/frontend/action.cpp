@@ -10,6 +10,7 @@
 #include "declare_target.h"
 #include "initializers.h"
 #include "last_values.h"
+#include "lone_members.h"
 #include "members.h"
 #include "private_copies.h"
 #include "scans.h"
@@ -134,6 +135,8 @@ private:
       repairLastValues(*Loop);
     if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
       repairTarget(Directive, All);
+    if (Use.Reduces && !Use.IsDevice)
+      padLoneMembers(Here.context(), Directive);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)

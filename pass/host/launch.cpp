@@ -175,7 +175,8 @@ INLINE bool isReferredTo(const KernelArguments &A, u32 I, u32 End) {
     if (A.Mappers && A.Mappers[J])
       return true;
     // A lambda's captured references are marked as literals too.
-    if ((J >= I && J < End) || (A.Types[J] & (contract::MAP_LITERAL | contract::MAP_POINTER_AND_OBJECT)) == contract::MAP_LITERAL)
+    if ((J >= I && J < End) ||
+        (A.Types[J] & (contract::MAP_LITERAL | contract::MAP_POINTER_AND_OBJECT)) == contract::MAP_LITERAL)
       continue;
     const u64 Other = u64(A.Begins[J]);
     if (u64(A.Bases[J]) - Begin < Size || Other - Begin < Size || Begin - Other < u64(A.Sizes[J]))
@@ -214,8 +215,8 @@ INLINE void stage(Launch &L, const KernelArguments &A, const Variable *Variables
     const u64 Address = u64(A.Begins[I]) | DeviceAlignment, Alignment = Address & -Address;
     const u64 Bytes = A.Sizes[I], Start = (Used + Alignment - 1) & -Alignment;
     const bool Suits = V->MostTrips ? A.TripCount <= V->MostTrips : A.Bases[I] == A.Begins[I];
-    if (!Suits || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] || isReferredTo(A, I, I + 1) ||
-        mayBePresent(L, *V, A.Begins[I], Number))
+    if (!Suits || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] ||
+        isReferredTo(A, I, I + 1) || mayBePresent(L, *V, A.Begins[I], Number))
       continue;
     if (!L.Slot && !(L.Slot = takeSlot(*L.D)))
       return;
@@ -297,7 +298,7 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
     *L = {D, 0, 0, 0, 0, nullptr};
   if (!D)
     return;
-  if (Kind != Loop::Other && A->TripCount && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
+  if (Kind != Loop::Other && hasIterations(A->TripCount) && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
       omp_get_teams_thread_limit() <= 0)
     reshape(*A, Kind, Work, D->Multiprocessors);
   if (!L)

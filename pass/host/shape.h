@@ -19,6 +19,9 @@ constexpr u32 TeamSize = 128;
 
 constexpr u32 HeavyWork = 256;
 
+// A loop whose end lies before its start has a count that has wrapped around.
+INLINE bool hasIterations(u64 Trips) { return Trips && Trips < u64(1) << 48; }
+
 // libomptarget spreads such a loop over one-warp teams, which reaches more multiprocessors.
 INLINE bool isShort(u64 Trips, u32 Multiprocessors) { return Trips < Multiprocessors * TeamSize / 4; }
 

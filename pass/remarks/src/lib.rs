@@ -169,6 +169,7 @@ remarks! {
         EFFECTS_FORGOTTEN c"WF527" Applied Right,
         BORROWED_ON_STACK c"WF528" Applied Right,
         PACKING_ALIGNED c"WF529" Applied AtRisk,
+        TASK_COPY_PASSED c"WF530" Applied AtRisk,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

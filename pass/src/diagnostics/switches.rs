@@ -40,6 +40,7 @@ switches! {
     RepairSerialRegions c"warpfold-repair-serial-regions" c"Have one thread run an SPMD kernel's region whose if clause is false",
     RepairStackAtomics c"warpfold-repair-stack-atomics" c"Make an atomic operation on a thread's own variable a plain update",
     RepairSharedHelpers c"warpfold-repair-shared-helpers" c"Give kernels their own copies of the functions that they call",
+    RepairTaskCopies c"warpfold-repair-task-copies" c"Give a nowait construct the values that its firstprivate variables had at its start",
     RepairPacking c"warpfold-repair-packing" c"Keep libomptarget from misaligning firstprivate variables that it packs",
     RepairConvergence c"warpfold-repair-convergence" c"Mark the start of parallel regions convergent",
     Loops c"warpfold-loops" c"Reshape worksharing loops",

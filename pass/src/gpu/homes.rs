@@ -1,10 +1,10 @@
 //! Gives a variable of a team's sequential code a place that all the team's threads can reach.
 
-use llvm::{AttributeLoc, BlockExt, Emitter, Function, FunctionExt, Module, Op, Value};
+use llvm::{AttributeLoc, BlockExt, Emitter, Function, FunctionExt, IntPredicate, Module, Op, Value};
 use remarks::{CAPTURE_SHARED, ESCAPING_VARIABLE_SHARED, TEAM_VARIABLE_SHARED, TEAM_VARIABLE_TOO_LARGE};
 
 use super::dynamic_share::Borrowed;
-use super::{Binding, Hook, Hooks, Library, Purpose, run_in_thread_zero, storage};
+use super::{Binding, Hook, Hooks, Library, Purpose, barrier, run_if, run_in_thread_zero, storage, thread_id};
 use crate::analysis::is_lifetime_marker;
 use crate::diagnostics::Report;
 use crate::openmp::Runtime;
@@ -90,6 +90,26 @@ pub fn in_arena<'c>(
     for &end in &lifetime.ends {
         Emitter::before(module, end).call(arena.release, &[home]);
     }
+    home
+}
+
+/// For a variable of run-time size that every thread of a block has the runtime allocate. Only thread 0 now asks for bytes.
+pub fn allocated_by_thread_zero<'c>(module: &Module<'c>, allocation: Value<'c>) -> Value<'c> {
+    let emit = Emitter::before(module, allocation);
+    let is_first = emit.compare(IntPredicate::EQ, thread_id(&emit), module.i32(0));
+    let bytes = emit.select(is_first, allocation.arguments()[0], module.i64(0));
+    let own = emit.call(allocation.callee().expect("a direct call"), &[bytes]);
+    for free in allocation.users().into_iter().filter(|&user| Runtime::FreeShared.is_called_by(user)) {
+        let emit = Emitter::before(module, free);
+        barrier(&emit);
+        emit.call(free.callee().expect("a direct call"), &[own, bytes]);
+    }
+    let word = storage::shared_word(module, "team_array");
+    let publish = emit.store(own, word);
+    barrier(&emit);
+    let home = emit.load_pointer(word);
+    barrier(&emit);
+    run_if(module, is_first, publish);
     home
 }
 

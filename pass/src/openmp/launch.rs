@@ -79,6 +79,16 @@ impl<'c> Launch<'c> {
         (0..self.map_types.len()).filter(|&at| self.map_types[at] & MAP_PARAMETER != 0).collect()
     }
 
+    /// Whether an entry is a `firstprivate` variable that goes by its address.
+    pub fn is_firstprivate(&self, entry: usize) -> bool {
+        self.map_types[entry] & (MAP_PRIVATE | MAP_TO | MAP_LITERAL) == MAP_PRIVATE | MAP_TO
+    }
+
+    /// The entries for the members of an entry, or for what a lambda captures.
+    pub fn members_of(&self, entry: usize) -> impl Iterator<Item = usize> {
+        (entry + 1..self.map_types.len()).filter(move |&at| self.map_types[at] >> MAP_PARENT_SHIFT == entry as i64 + 1)
+    }
+
     /// Whether the region uses a pointer that no clause names, and that libomptarget therefore only translates.
     pub fn has_bare_pointer(&self) -> bool {
         self.map_types.contains(&(MAP_PARAMETER | MAP_IMPLICIT))

@@ -6,7 +6,7 @@
 //! - [`plan`] decides for each launch, from a [`summary`] of its region, on its [`shape`], [`staging`] and [`kept_copies`].
 //! - [`rewrite`] adds the calls of the runtime, and [`polling`] the constructors of `host/wait.cpp`.
 //! - [`request`] asks for the dynamic shared memory that the device compile has said a kernel can use.
-//! - [`packing`] keeps libomptarget from misaligning `firstprivate` variables.
+//! - [`task_copies`] and [`packing`] repair how `firstprivate` variables reach the device.
 //! - [`in_reduction`] keeps the target tasks of a task reduction from overlapping.
 //!
 //! Try it with `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
@@ -24,6 +24,7 @@ mod shape;
 mod small_maps;
 mod staging;
 mod summary;
+mod task_copies;
 
 use llvm::Module;
 
@@ -31,7 +32,10 @@ pub fn run(module: &Module) -> bool {
     let plan = plan::module(module);
     let requests = request::plan(module);
     let tasks = in_reduction::plan(module);
-    let packed = packing::plan(module);
+    let (deferred, packed) = (task_copies::plan(module), packing::plan(module));
+    for (launch, copies) in &deferred {
+        task_copies::apply(module, launch, copies);
+    }
     for (launch, variables) in &packed {
         packing::apply(module, launch, variables);
     }
@@ -45,5 +49,5 @@ pub fn run(module: &Module) -> bool {
         rewrite::apply(module, launch);
     }
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
-    linked_polling || !plan.launches.is_empty() || !requests.is_empty() || !tasks.is_empty() || !packed.is_empty()
+    linked_polling || plan.launches.len() + requests.len() + tasks.len() + deferred.len() + packed.len() > 0
 }

@@ -7,7 +7,8 @@
 use llvm::{Emitter, IntPredicate, Module, Value};
 use remarks::PACKING_ALIGNED;
 
-use crate::contract::*;
+use super::rewrite::address_in_list;
+use crate::contract::{KERNEL_ARGS_BASES, KERNEL_ARGS_BEGINS, KERNEL_ARGS_SIZES};
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
 use crate::openmp::launch::{self, Launch};
@@ -36,18 +37,16 @@ pub fn plan<'c>(module: &Module<'c>) -> Vec<(Launch<'c>, Vec<usize>)> {
 
 /// A lambda with pointers is followed by an entry for each, and is not packed.
 fn may_be_packed(launch: &Launch, entry: usize) -> bool {
-    launch.map_types[entry] & (MAP_PRIVATE | MAP_TO | MAP_LITERAL) == MAP_PRIVATE | MAP_TO
-        && launch.map_types.get(entry + 1).is_none_or(|next| next >> MAP_PARENT_SHIFT == 0)
+    launch.is_firstprivate(entry)
+        && launch.members_of(entry).next().is_none()
         && launch.sizes.get(entry).is_none_or(|&bytes| bytes <= LARGEST_PACKED)
 }
 
 pub fn apply<'c>(module: &Module<'c>, launch: &Launch<'c>, entries: &[usize]) {
     let emit = Emitter::before(module, launch.call);
     for &entry in entries {
-        let [base, begin, size] = [KERNEL_ARGS_BASES, KERNEL_ARGS_BEGINS, KERNEL_ARGS_SIZES].map(|field| {
-            let list = emit.load_pointer(emit.offset(launch.arguments, field as u64));
-            emit.index(module.int_type(64), list, module.i64(entry as u64))
-        });
+        let lists = [KERNEL_ARGS_BASES, KERNEL_ARGS_BEGINS, KERNEL_ARGS_SIZES];
+        let [base, begin, size] = lists.map(|list| address_in_list(&emit, launch, list, entry));
         let room = launch.sizes.get(entry).copied().unwrap_or(LARGEST_PACKED);
         let copy =
             Emitter::at_entry(module, emit.function()).alloca(module.int_type(8).array_type(room as u32), ALIGNMENT);

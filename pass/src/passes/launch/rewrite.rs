@@ -56,6 +56,12 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LaunchPlan<'c>) {
     }
 }
 
+/// The address of an entry in the list at offset `list` of the launch's arguments.
+pub fn address_in_list<'c>(emit: &Emitter<'_, 'c>, launch: &Launch<'c>, list: i64, entry: usize) -> Value<'c> {
+    let list = emit.load_pointer(emit.offset(launch.arguments, list as u64));
+    emit.index(emit.module.int_type(64), list, emit.module.i64(entry as u64))
+}
+
 /// A constant array that ends in a variable with no members.
 fn variable_list<'c>(module: &Module<'c>, variables: &[StagedVariable]) -> Value<'c> {
     let word = module.context.i64_type();

@@ -12,9 +12,11 @@
 
 use itertools::Itertools;
 use llvm::{Block, BlockExt, Dominators, Emitter, Function, FunctionExt, Module, Op, Value};
+use remarks::TEAM_VARIABLE_SHARED;
 
 use super::handed_over;
 use crate::analysis::{Pointers, as_store, branch_condition, loaded_from, only};
+use crate::diagnostics::Report;
 use crate::gpu::homes::{Home, Lifetime};
 use crate::gpu::{Bitcode, Library, barrier, homes};
 use crate::openmp::calls::StaticInit;
@@ -30,10 +32,16 @@ pub fn run(model: &Model) -> bool {
     let mut regions = model.holders(Runtime::DistributeInit.calls(module));
     regions.retain(|&teams| model.kernel_of(teams).is_some_and(|kernel| kernel.spmd));
     let others = model.kernels().iter().filter(|kernel| kernel.spmd).flat_map(|&it| handed_over::find(module, it));
-    let variables: Vec<_> =
-        regions.into_iter().flat_map(|it| lastprivates(module, it)).chain(others).unique().collect();
-    if variables.is_empty() {
+    let variables: Vec<_> = regions.iter().flat_map(|&it| lastprivates(module, it)).chain(others).unique().collect();
+    let arrays: Vec<_> = regions.into_iter().flat_map(of_run_time_size).collect();
+    if variables.is_empty() && arrays.is_empty() {
         return false;
+    }
+    for array in arrays {
+        let text =
+            "array of run-time length that belongs to the team, which clang copies for each thread, is thread 0's";
+        module.report(TEAM_VARIABLE_SHARED, array, text);
+        share(module, array, homes::allocated_by_thread_zero(module, array));
     }
     let library = Library::open(module, Bitcode::Team);
     for (variable, size) in variables {
@@ -52,14 +60,18 @@ pub fn run(model: &Model) -> bool {
             }
             None => continue,
         };
-        // Every thread may read it back, as when a loop finds a counter's last value.
-        for write in writes_to(variable) {
-            barrier(&Emitter::before(module, write));
-            barrier(&Emitter::before(module, write.next().expect("not a terminator")));
-        }
-        homes::share_team_variable(module, variable, address);
+        share(module, variable, address);
     }
     true
+}
+
+fn share<'c>(module: &Module<'c>, variable: Value<'c>, home: Value<'c>) {
+    // Every thread may read it back, as when a loop finds a counter's last value.
+    for write in writes_to(variable) {
+        barrier(&Emitter::before(module, write));
+        barrier(&Emitter::before(module, write.next().expect("not a terminator")));
+    }
+    homes::share_team_variable(module, variable, home);
 }
 
 /// A kernel stores its parameters before it can claim a home. The variable that takes over from there gets a copy.
@@ -102,10 +114,21 @@ fn lifetime_before_reduction(variable: Value) -> Option<Lifetime> {
     is_over.then(|| Lifetime { start: start_of_life(&dominators, variable, reduction), ends: vec![reduction] })
 }
 
+/// The variables in which a teams region's loops with `lastprivate` learn that they ran the last iteration.
+fn last_flags(teams: Function) -> Vec<Value> {
+    let loops = Runtime::DistributeInit.calls_in(teams).into_iter().filter_map(StaticInit::of);
+    loops.filter(|&init| asks_for_last_iteration(init)).map(|init| init.is_last).collect()
+}
+
+fn of_run_time_size(teams: Function) -> Vec<Value> {
+    let mut allocations = Runtime::AllocShared.calls_in(teams);
+    allocations.retain(|&call| allocated_size(call).is_none() && !last_flags(teams).is_empty());
+    allocations
+}
+
 /// Each variable with its size.
 fn lastprivates<'c>(module: &Module<'c>, teams: Function<'c>) -> Vec<(Value<'c>, u64)> {
-    let loops = Runtime::DistributeInit.calls_in(teams).into_iter().filter_map(StaticInit::of);
-    let flags: Vec<_> = loops.filter(|&init| asks_for_last_iteration(init)).map(|init| init.is_last).collect();
+    let flags = last_flags(teams);
     if flags.is_empty() {
         return Vec::new();
     }
