@@ -1,7 +1,12 @@
 // Dominators and loops.
 
+#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 
@@ -24,6 +29,26 @@ void warpfoldVisitLoops(LLVMValueRef F, void *State, void (*Visit)(void *, size_
     for (const BasicBlock *Block : L->blocks())
       Visit(State, Number, wrap(Block));
     ++Number;
+  }
+}
+
+// Calls `Choose` for each loop of the source that has a constant trip count and no pragma, inner ones first.
+void warpfoldUnrollLoops(LLVMValueRef Handle, void *State, bool (*Choose)(void *, LLVMBasicBlockRef, uint32_t)) {
+  Function &F = *unwrap<Function>(Handle);
+  DominatorTree Tree(F);
+  LoopInfo Loops(Tree);
+  const TargetLibraryInfoImpl Known((Triple(F.getParent()->getTargetTriple())));
+  TargetLibraryInfo Library(Known);
+  AssumptionCache Assumptions(F);
+  ScalarEvolution Evolution(F, Library, Assumptions, Tree, Loops);
+  for (auto All = Loops.getLoopsInPreorder(); !All.empty();) {
+    Loop *L = All.pop_back_val();
+    const bool IsFree = L->getLoopID() && hasUnrollTransformation(L) == TM_Unspecified &&
+                        !findStringMetadataForLoop(L, "llvm.loop.unroll.full");
+    // The unroller heeds this whatever its value. With 0, LLVM does not warn the user if the loop stays.
+    if (const unsigned Trips = IsFree ? Evolution.getSmallConstantTripCount(L) : 0;
+        Trips && Choose(State, wrap(L->getHeader()), Trips))
+      addStringMetadataToLoop(L, "llvm.loop.unroll.full", 0);
   }
 }
 }

@@ -55,3 +55,20 @@ pub fn loops<'c>(function: Function<'c>) -> Vec<Vec<Block<'c>>> {
     unsafe { bridge::warpfoldVisitLoops(function.as_value_ref(), (&raw mut loops).cast(), visit) };
     loops
 }
+
+/// Asks LLVM to unroll in full the loops that `choose` accepts. It gets the header and the trips of each loop that has a
+/// constant number of them and no pragma, inner ones first, and must not change the function.
+pub fn unroll_loops<'c, F: FnMut(Block<'c>, u64) -> bool>(function: Function<'c>, mut choose: F) {
+    unsafe extern "C" fn ask<'c, F: FnMut(Block<'c>, u64) -> bool>(
+        state: *mut c_void,
+        header: LLVMBasicBlockRef,
+        trips: u32,
+    ) -> bool {
+        // SAFETY: `state` is the closure below, and the bridge passes live blocks.
+        let (choose, header) = unsafe { (&mut *state.cast::<F>(), Block::new(header)) };
+        header.is_some_and(|header| choose(header, trips.into()))
+    }
+    assert!(function.get_first_basic_block().is_some());
+    // SAFETY: the function has a body, and `ask` gets the closure that it expects.
+    unsafe { bridge::warpfoldUnrollLoops(function.as_value_ref(), (&raw mut choose).cast(), ask::<F>) }
+}

@@ -15,6 +15,11 @@ unsafe extern "C" {
     pub fn warpfoldCreateDominators(function: LLVMValueRef) -> *mut c_void;
     pub fn warpfoldDisposeDominators(tree: *mut c_void);
     pub fn warpfoldDominates(tree: *mut c_void, definition: LLVMValueRef, user: LLVMValueRef) -> bool;
+    pub fn warpfoldUnrollLoops(
+        function: LLVMValueRef,
+        state: *mut c_void,
+        choose: unsafe extern "C" fn(*mut c_void, LLVMBasicBlockRef, u32) -> bool,
+    );
     pub fn warpfoldVisitLoops(function: LLVMValueRef, state: *mut c_void, visit: LoopVisitor);
 
     // attributes.cpp

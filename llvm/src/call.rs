@@ -8,7 +8,7 @@ use crate::text::borrowed_text;
 use crate::{Function, Module, Value, bridge};
 
 /// Mirrors `Mark` in the plugin's bridge/reoptimize.h.
-const REOPTIMIZE: &str = "warpfold-reoptimize";
+pub(crate) const REOPTIMIZE: &str = "warpfold-reoptimize";
 
 pub struct InlineAssembly {
     pub code: String,

@@ -36,6 +36,8 @@ pub trait FunctionExt<'c>: Sized {
     /// Tells the back end how many registers a kernel may take, unless it has any bound already. If this gives `true`, the
     /// handle may be stale.
     fn set_max_registers(self, module: &Module<'c>, registers: u32) -> bool;
+    /// Has a compiler's pipeline simplify the function once more, after the late passes.
+    fn mark_for_reoptimizing(self);
     /// Passes a value through the stack wherever a use of it can be reached without its definition.
     fn restore_dominance(self);
 }
@@ -104,6 +106,11 @@ impl<'c> FunctionExt<'c> for Function<'c> {
     fn set_max_registers(self, _: &Module<'c>, registers: u32) -> bool {
         // SAFETY: the bridge takes any function that is not erased.
         unsafe { bridge::warpfoldSetMaxRegisters(Value::from(self).raw(), registers, release::CACHES_ANNOTATIONS) }
+    }
+
+    fn mark_for_reoptimizing(self) {
+        let mark = self.get_type().get_context().create_string_attribute(crate::call::REOPTIMIZE, "");
+        self.add_attribute(AttributeLoc::Function, mark);
     }
 
     fn restore_dominance(self) {

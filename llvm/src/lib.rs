@@ -43,7 +43,7 @@ mod text;
 mod types;
 mod value;
 
-pub use analysis::{Dominators, loops};
+pub use analysis::{Dominators, loops, unroll_loops};
 pub use block::{BlockExt, clone_blocks};
 pub use call::InlineAssembly;
 pub use diagnostics::Diagnostic;

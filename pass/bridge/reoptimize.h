@@ -15,8 +15,8 @@ namespace warpfold {
 
 using namespace llvm;
 
-// Offers each marked call to LLVM's inlining cost model, then simplifies the functions that held one. The rest of the
-// module is not touched.
+// Offers each marked call to LLVM's inlining cost model, then simplifies the functions that held one or are marked
+// themselves. The rest of the module is not touched.
 struct ReoptimizePass : PassInfoMixin<ReoptimizePass> {
   // Mirrors `REOPTIMIZE` in llvm/src/call.rs.
   static constexpr const char *Mark = "warpfold-reoptimize";
@@ -28,9 +28,11 @@ struct ReoptimizePass : PassInfoMixin<ReoptimizePass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
     auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
     SmallVector<Function *> Changed;
-    for (Function &F : M)
-      if (inlineMarkedCalls(F, FAM))
+    for (Function &F : M) {
+      if (inlineMarkedCalls(F, FAM) || F.hasFnAttribute(Mark))
         Changed.push_back(&F);
+      F.removeFnAttr(Mark);
+    }
     for (Function *F : Changed)
       FAM.invalidate(*F, Simplify.run(*F, FAM));
     return Changed.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();

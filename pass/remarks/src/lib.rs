@@ -75,6 +75,7 @@ remarks! {
         BOUND_HIDDEN c"WF117" Applied Right,
         REGISTERS_GRANTED c"WF132" Applied Right,
         STOCK_MISALIGNS c"WF131" Analysis AtRisk,
+        LOOP_UNROLLED c"WF133" Applied Right,
         REDUCTION_LEFT c"WF151" Missed Right,
         REDUCTION_MAY_BE_WRONG c"WF152" Error AtRisk,
         LOOPS_NOT_FUSED c"WF153" Missed Right,

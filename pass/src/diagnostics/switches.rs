@@ -58,6 +58,7 @@ switches! {
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",
     Bounds c"warpfold-bounds" c"Keep a small bound on the block size from ptxas, which then takes fewer registers",
     Registers c"warpfold-registers" c"Let ptxas take the registers with which the loads of a loop overlap",
+    Unroll c"warpfold-unroll" c"Unroll longer loops of constant length than LLVM does by itself",
     Launch c"warpfold-launch" c"Cut the host's cost of a launch",
     LaunchStaging c"warpfold-launch-staging" c"Pass small mapped variables through pinned host memory",
     KeptCopies c"warpfold-kept-copies" c"Keep small variables that kernels only read on the device between launches",

@@ -15,4 +15,5 @@ pub mod repair;
 pub mod requests;
 pub mod scan;
 pub mod unmark;
+pub mod unroll;
 pub mod virtual_calls;

@@ -35,7 +35,7 @@ fn load_that_gains<'c>(module: &Module<'c>, kernel: Function<'c>) -> Option<Valu
     let is_call = |at: &Value| {
         at.is(Op::Call)
             && !(at.callee_name().starts_with("llvm.")
-                || at.is_inline_assembly()
+                || at.called_value().is_some_and(Value::is_inline_assembly)
                 || Role::PartialBarrier.is_called_by(*at))
     };
     (!kernel.has_attribute("optnone") && code.len() <= MAX_INSTRUCTIONS && !code.iter().any(is_call)).then_some(())?;

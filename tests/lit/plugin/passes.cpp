@@ -43,6 +43,7 @@
 // ORDER-NEXT: warpfold<requests>
 // ORDER-NEXT: warpfold<read-only>
 // ORDER-NEXT: warpfold<registers>
+// ORDER-NEXT: warpfold<unroll>
 
 // RUN: %omp_ir %wf -O2 -mllvm -print-after=warpfold-loops %s 2>&1 >/dev/null | FileCheck %s --check-prefix=AFTER
 // AFTER: IR Dump After warpfold-loops
