@@ -10,14 +10,22 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
-// The back end has cached each function's annotations by its address, and the cache is out of reach. The new address
-// is not that of a function that any of our passes has erased, because warpfoldEndBorrow keeps those.
-static void moveToNewAddress(Function *Old) {
-  Function *New =
-      Function::Create(Old->getFunctionType(), Old->getLinkage(), Old->getAddressSpace(), "", Old->getParent());
+static Function *declareLike(Function *Old, const Twine &Name = "") {
+  return Function::Create(Old->getFunctionType(), Function::ExternalLinkage, Old->getAddressSpace(), Name,
+                          Old->getParent());
+}
+
+static constexpr StringRef SparePrefix = "__warpfold_spare.";
+
+// The back end has cached each function's annotations by its address, and the cache is out of reach. So `New` must lie
+// where no function has. That holds for one that is made before LLVM's passes have freed any, because
+// warpfoldEndBorrow keeps those that ours erase.
+static void moveTo(Function *New, Function *Old) {
+  New->setLinkage(Old->getLinkage());
   New->copyAttributesFrom(Old);
   New->setComdat(Old->getComdat());
   New->copyMetadata(Old, 0);
@@ -27,6 +35,18 @@ static void moveToNewAddress(Function *Old) {
     Parameter.replaceAllUsesWith(New->getArg(Parameter.getArgNo()));
   Old->replaceAllUsesWith(New);
   warpfold::erase(Old);
+}
+
+static void release(Function *Spare) {
+  removeFromUsedLists(*Spare->getParent(), [&](Constant *Used) { return Used == Spare; });
+  Spare->removeDeadConstantUsers();
+}
+
+static bool hasBound(const Function &Kernel) {
+  return any_of(Kernel.getAttributes().getFnAttrs(), [](Attribute It) {
+    return It.isStringAttribute() &&
+           (It.getKindAsString() == "omp_target_thread_limit" || It.getKindAsString().take_front(5) == "nvvm.");
+  });
 }
 
 static void removeEdge(BasicBlock *From, BasicBlock *To) {
@@ -87,22 +107,40 @@ void warpfoldSetMaxThreads(LLVMValueRef Kernel, uint32_t Threads, bool Annotatio
         Node->getOperand(1).get() == MDString::get(F->getContext(), "maxntidx")) {
       Node->replaceOperandWith(2, Bound);
       if (AnnotationsAreCached)
-        moveToNewAddress(F);
+        moveTo(declareLike(F), F);
       return;
     }
 }
 
+void warpfoldReserveAddress(LLVMValueRef Kernel) {
+  Function *F = unwrap<Function>(Kernel);
+  if (!hasBound(*F))
+    appendToCompilerUsed(*F->getParent(), declareLike(F, SparePrefix + F->getName()));
+}
+
+bool warpfoldReleaseAddresses(LLVMModuleRef Handle) {
+  SmallVector<Function *> Spares;
+  for (Function &F : *unwrap(Handle))
+    if (F.getName().take_front(SparePrefix.size()) == SparePrefix)
+      Spares.push_back(&F);
+  for (Function *Spare : Spares) {
+    release(Spare);
+    warpfold::erase(Spare);
+  }
+  return !Spares.empty();
+}
+
 bool warpfoldSetMaxRegisters(LLVMValueRef Kernel, uint32_t Registers, bool AnnotationsAreCached) {
   Function *F = unwrap<Function>(Kernel);
-  if (any_of(F->getAttributes().getFnAttrs(), [](Attribute It) {
-        return It.isStringAttribute() &&
-               (It.getKindAsString() == "omp_target_thread_limit" || It.getKindAsString().take_front(5) == "nvvm.");
-      }))
+  if (hasBound(*F))
     return false;
   if (!AnnotationsAreCached) {
     F->addFnAttr("nvvm.maxnreg", std::to_string(Registers));
     return true;
   }
+  Function *Spare = F->getParent()->getFunction((SparePrefix + F->getName()).str());
+  if (!Spare || Spare->getFunctionType() != F->getFunctionType())
+    return false;
   LLVMContext &Context = F->getContext();
   NamedMDNode *Annotations = F->getParent()->getOrInsertNamedMetadata("nvvm.annotations");
   Metadata *Own = ConstantAsMetadata::get(F);
@@ -112,7 +150,8 @@ bool warpfoldSetMaxRegisters(LLVMValueRef Kernel, uint32_t Registers, bool Annot
       return false;
   Metadata *Bound = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), Registers));
   Annotations->addOperand(MDNode::get(Context, {Own, MDString::get(Context, "maxnreg"), Bound}));
-  moveToNewAddress(F);
+  release(Spare);
+  moveTo(Spare, F);
   return true;
 }
 
@@ -145,7 +184,7 @@ bool warpfoldHideMaxThreads(LLVMValueRef Kernel, uint32_t Threads, bool Annotati
   Annotations->clearOperands();
   for (MDNode *Node : Kept)
     Annotations->addOperand(Node);
-  moveToNewAddress(F);
+  moveTo(declareLike(F), F);
   return true;
 }
 }

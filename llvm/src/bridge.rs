@@ -66,6 +66,8 @@ unsafe extern "C" {
     pub fn warpfoldRemoveUnreachableBlocks(function: LLVMValueRef);
     pub fn warpfoldRestoreDominance(function: LLVMValueRef);
     pub fn warpfoldSetMaxThreads(kernel: LLVMValueRef, threads: u32, annotations_are_cached: bool);
+    pub fn warpfoldReserveAddress(kernel: LLVMValueRef);
+    pub fn warpfoldReleaseAddresses(module: LLVMModuleRef) -> bool;
     pub fn warpfoldSetMaxRegisters(kernel: LLVMValueRef, registers: u32, annotations_are_cached: bool) -> bool;
     pub fn warpfoldHideMaxThreads(kernel: LLVMValueRef, threads: u32, annotations_are_cached: bool) -> bool;
 

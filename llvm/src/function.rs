@@ -33,6 +33,9 @@ pub trait FunctionExt<'c>: Sized {
     /// Keeps that bound from the back end, and gives whether it did: only if it is `threads` everywhere, and the kernel asks
     /// for no number of resident blocks. This handle may be erased too.
     fn hide_max_threads(self, module: &Module<'c>, threads: u32) -> bool;
+    /// For a kernel that may later get `set_max_registers`. It must be called before LLVM's passes have freed a function,
+    /// and [`Module::release_addresses`] afterwards.
+    fn reserve_address(self);
     /// Tells the back end how many registers a kernel may take, unless it has any bound already. If this gives `true`, the
     /// handle may be stale.
     fn set_max_registers(self, module: &Module<'c>, registers: u32) -> bool;
@@ -103,6 +106,13 @@ impl<'c> FunctionExt<'c> for Function<'c> {
         unsafe { bridge::warpfoldHideMaxThreads(Value::from(self).raw(), threads, release::CACHES_ANNOTATIONS) }
     }
 
+    fn reserve_address(self) {
+        if release::CACHES_ANNOTATIONS {
+            // SAFETY: the bridge takes any function that is not erased.
+            unsafe { bridge::warpfoldReserveAddress(Value::from(self).raw()) }
+        }
+    }
+
     fn set_max_registers(self, _: &Module<'c>, registers: u32) -> bool {
         // SAFETY: the bridge takes any function that is not erased.
         unsafe { bridge::warpfoldSetMaxRegisters(Value::from(self).raw(), registers, release::CACHES_ANNOTATIONS) }
@@ -123,5 +133,13 @@ impl<'c> FunctionExt<'c> for Function<'c> {
         assert!(self.get_first_basic_block().is_some());
         // SAFETY: the function has a body.
         unsafe { bridge::warpfoldRemoveUnreachableBlocks(self.as_value_ref()) }
+    }
+}
+
+impl Module<'_> {
+    /// Removes what is left of [`FunctionExt::reserve_address`], and says whether there was any.
+    pub fn release_addresses(&self) -> bool {
+        // SAFETY: the module is borrowed, so the bridge frees no function.
+        unsafe { bridge::warpfoldReleaseAddresses(self.as_mut_ptr()) }
     }
 }

@@ -16,9 +16,18 @@ const GRANTED: u32 = 64;
 const MOST_NEEDED: u64 = 40;
 const MAX_INSTRUCTIONS: usize = 2000;
 
+fn kernels<'c>(module: &Module<'c>) -> Vec<Function<'c>> {
+    let is_served = |&it: &Function| module.is_nvptx() && is_kernel(it) && !it.has_attribute("optnone");
+    module.definitions().into_iter().filter(is_served).collect()
+}
+
+pub fn prepare(module: &Module) -> bool {
+    kernels(module).into_iter().map(FunctionExt::reserve_address).count() > 0
+}
+
 pub fn run(module: &Module) -> bool {
     let mut changed = false;
-    for kernel in module.definitions().into_iter().filter(|&it| module.is_nvptx() && is_kernel(it)) {
+    for kernel in kernels(module) {
         if let Some(load) = load_that_gains(module, kernel)
             && kernel.set_max_registers(module, GRANTED)
         {
@@ -26,7 +35,7 @@ pub fn run(module: &Module) -> bool {
             changed = true;
         }
     }
-    changed
+    module.release_addresses() || changed
 }
 
 fn load_that_gains<'c>(module: &Module<'c>, kernel: Function<'c>) -> Option<Value<'c>> {
@@ -38,7 +47,7 @@ fn load_that_gains<'c>(module: &Module<'c>, kernel: Function<'c>) -> Option<Valu
                 || at.called_value().is_some_and(Value::is_inline_assembly)
                 || Role::PartialBarrier.is_called_by(*at))
     };
-    (!kernel.has_attribute("optnone") && code.len() <= MAX_INSTRUCTIONS && !code.iter().any(is_call)).then_some(())?;
+    (code.len() <= MAX_INSTRUCTIONS && !code.iter().any(is_call)).then_some(())?;
     let load = llvm::loops(kernel).iter().find_map(|blocks| first_of_free_loads(blocks))?;
     (most_live_words(module, kernel) <= MOST_NEEDED).then_some(load)
 }

@@ -65,6 +65,8 @@ pub const PASSES: &[Pass] = &[
     early(c"warpfold-protect", None, Work::Kernels(protect::run)),
     // The pass above may raise a bound.
     early(c"warpfold-bounds", Some(Switch::Bounds), Work::Kernels(bounds::run)),
+    // LLVM has freed no function yet.
+    early(c"warpfold-registers-early", Some(Switch::Registers), Work::Module(registers::prepare)),
     early(c"warpfold-unmark", None, Work::Kernels(unmark::run)),
     // It works on host code, which none of the others changes.
     early(c"warpfold-launch", Some(Switch::Launch), Work::Module(launch::run)),

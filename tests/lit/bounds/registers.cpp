@@ -2,6 +2,8 @@
 // REQUIRES: llvm19, device-runtime
 // RUN: %omp %wf -O3 -Rpass=warpfold -c %s -o %t.o 2>&1 | grep WF132 | FileCheck %s --implicit-check-not=WF132
 // RUN: %omp %wf -O3 -mllvm -warpfold-registers=false -Rpass=warpfold -c %s -o %t.o 2>&1 | not grep WF132
+// RUN: %omp %wf -O3 --offload-device-only -S %s -o - | FileCheck %s --check-prefix=PTX --implicit-check-not=spare
+// PTX-COUNT-5: .entry
 
 #define ROWS(LIMIT) _Pragma(TEXT(omp target teams distribute parallel for LIMIT)) for (int i = 0; i < n; i++)
 #define TEXT(...) #__VA_ARGS__

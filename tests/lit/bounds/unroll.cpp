@@ -5,6 +5,7 @@
 // RUN: not grep st.local %t.s
 // RUN: %omp -nogpulib --offload-device-only -S %wf -O3 -mllvm -warpfold-unroll=false %s -o - | grep st.local
 
+#ifdef __NVPTX__
 #pragma omp begin declare target
 float kept(const float *in) {
   float own[96];
@@ -28,3 +29,4 @@ void left(float *data) {
     data[k] += data[k + 1];
 }
 #pragma omp end declare target
+#endif

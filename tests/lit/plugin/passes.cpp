@@ -34,6 +34,7 @@
 // ORDER-NEXT: warpfold<regions>
 // ORDER-NEXT: warpfold<protect>
 // ORDER-NEXT: warpfold<bounds>
+// ORDER-NEXT: warpfold<registers-early>
 // ORDER-NEXT: warpfold<unmark>
 // ORDER-NEXT: warpfold<launch>
 // ORDER-NEXT: warpfold<abi-late>
