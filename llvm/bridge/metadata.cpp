@@ -21,10 +21,9 @@ int warpfoldAccessesVtablePointer(LLVMValueRef I) {
   return Tag ? Tag->isTBAAVtableAccess() : -1;
 }
 
-void warpfoldKeepLoopRolled(LLVMValueRef Latch) {
+void warpfoldHintLoop(LLVMValueRef Latch, const char *Hint) {
   LLVMContext &Context = unwrap(Latch)->getContext();
-  MDNode *Loop =
-      MDNode::getDistinct(Context, {nullptr, MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.disable"))});
+  MDNode *Loop = MDNode::getDistinct(Context, {nullptr, MDNode::get(Context, MDString::get(Context, Hint))});
   Loop->replaceOperandWith(0, Loop);
   unwrap<Instruction>(Latch)->setMetadata(LLVMContext::MD_loop, Loop);
 }

@@ -90,7 +90,7 @@ unsafe extern "C" {
     // metadata.cpp
     pub fn warpfoldClearMetadata(instruction: LLVMValueRef);
     pub fn warpfoldAccessesVtablePointer(instruction: LLVMValueRef) -> c_int;
-    pub fn warpfoldKeepLoopRolled(latch: LLVMValueRef);
+    pub fn warpfoldHintLoop(latch: LLVMValueRef, hint: *const c_char);
 
     // plugin.cpp
     pub safe fn warpfoldHostRelease() -> u32;

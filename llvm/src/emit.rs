@@ -14,7 +14,7 @@ use inkwell::llvm_sys::debuginfo::{
 use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMValueRef};
 use inkwell::types::{AsTypeRef, BasicType, FunctionType};
 use inkwell::values::{AsValueRef, BasicMetadataValueEnum, BasicValue, BasicValueEnum, IntValue, PointerValue};
-use inkwell::{AtomicOrdering, AtomicRMWBinOp, IntPredicate};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp, FloatPredicate, IntPredicate};
 
 use crate::types::holds_integers;
 use crate::{Block, BlockExt, Function, FunctionExt, InlineAssembly, Module, Op, Type, Value};
@@ -259,6 +259,11 @@ impl<'m, 'c> Emitter<'m, 'c> {
         unsafe { Value::new(LLVMBuildICmp(self.raw(), predicate.into(), left.raw(), right.raw(), UNNAMED)) }
     }
 
+    pub fn compare_floats(&self, predicate: FloatPredicate, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        let [left, right] = [left, right].map(|number| number.basic().into_float_value());
+        built(self.positioned().build_float_compare(predicate, left, right, ""))
+    }
+
     pub fn select(&self, condition: Value<'c>, yes: Value<'c>, no: Value<'c>) -> Value<'c> {
         let (builder, yes, no) = (self.positioned(), yes.basic(), no.basic());
         match condition.basic() {
@@ -334,7 +339,8 @@ impl<'m, 'c> Emitter<'m, 'c> {
     }
 
     /// Runs `body` for each 64-bit index from 0 to `count`, which is at least 1. The current block must be open.
-    pub fn repeat(&self, count: u64, body: impl FnOnce(Value<'c>)) {
+    /// Gives the branch that closes the loop.
+    pub fn repeat(&self, count: u64, body: impl FnOnce(Value<'c>)) -> Value<'c> {
         let (before, header) = (self.block(), self.new_block());
         assert!(count > 0 && before.terminator().is_none());
         self.branch(header);
@@ -344,7 +350,8 @@ impl<'m, 'c> Emitter<'m, 'c> {
         let next = self.binary(Op::Add, index.into(), self.module.i64(1));
         index.add_incoming(&[(&self.module.i64(0).basic(), before), (&next.basic(), self.block())]);
         let after = self.new_block();
-        self.branch_if(self.compare(IntPredicate::EQ, next, self.module.i64(count)), after, header);
+        let latch = self.branch_if(self.compare(IntPredicate::EQ, next, self.module.i64(count)), after, header);
         self.continue_in(after);
+        latch
     }
 }

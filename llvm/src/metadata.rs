@@ -1,5 +1,6 @@
 //! Metadata and debug info. A metadata node or string is held as a [`Value`].
 
+use std::ffi::CStr;
 use std::ptr::null_mut;
 
 use inkwell::llvm_sys::core::*;
@@ -92,9 +93,18 @@ impl<'c> Value<'c> {
 
     /// Tells LLVM and ptxas not to unroll the loop that this branch closes.
     pub fn keep_loop_rolled(self) {
+        self.hint_loop(c"llvm.loop.unroll.disable");
+    }
+
+    /// Tells LLVM to unroll all of the loop that this branch closes, which must have a constant length.
+    pub fn unroll_loop(self) {
+        self.hint_loop(c"llvm.loop.unroll.full");
+    }
+
+    fn hint_loop(self, hint: &CStr) {
         assert!(self.is_branch());
-        // SAFETY: the value is an instruction.
-        unsafe { bridge::warpfoldKeepLoopRolled(self.raw()) }
+        // SAFETY: the value is an instruction, and the hint ends in a zero.
+        unsafe { bridge::warpfoldHintLoop(self.raw(), hint.as_ptr()) }
     }
 }
 

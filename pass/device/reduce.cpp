@@ -3,6 +3,7 @@
 // Each entry point takes the thread's private copies and returns 1 in the one thread whose copies then hold the
 // result. The order of combining depends only on the thread and team counts, so results repeat bit for bit.
 
+#include "bins.h"
 #include "meeting.h"
 #include "objects.h"
 #include "sections.h"

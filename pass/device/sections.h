@@ -277,26 +277,37 @@ INLINE Crew blockCrew() { return HOOK(is_spmd)() ? Crew{threadId(), blockSize()}
 INLINE Gathering &gathering() { return HOOK(section_arena)()->gatherings[launchId() % Gatherings]; }
 
 // For one thread of each team. The first to come allocates for the whole launch.
-INLINE char *joinLaunch(const Copies &copies) {
+INLINE char *joinLaunch(u64 bytes, u32 nodes, u32 round) {
   Gathering &shared = gathering();
   u32 owner;
   do
     owner = swapIf(&shared.launch, 0u, launchId());
   while (owner != 0 && owner != launchId());
   if (owner == 0) {
-    const u64 bytes = gridHeaderBytes() + copies.records * copies.recordBytes;
     char *const block = allocatePages(HOOK(section_arena)()->pages, bytes, launchId());
-    for (u32 node = 0; node < copies.records / (Arity - 1) + 4; node++)
+    for (u32 node = 0; node < nodes; node++)
       reinterpret_cast<GridHeader *>(block)->arrivals[node] = 0;
     deviceFence();
     poke(&shared.block, block);
   }
   // Like the stock runtime, this relies on the GPU starting teams in order.
-  while (!peek(&shared.block) || peek(&shared.round) != teamId() / copies.records)
+  while (!peek(&shared.block) || peek(&shared.round) != round)
     ;
   deviceFence();
   return peek(&shared.block);
 }
+
+// For one thread, once no team needs the block.
+INLINE void leaveLaunch(char *block, u64 bytes) {
+  Gathering &shared = gathering();
+  deviceFence();
+  poke(&shared.round, 0u);
+  poke<char *>(&shared.block, nullptr);
+  freePages(HOOK(section_arena)()->pages, block, bytes);
+  exchange(&shared.launch, 0u);
+}
+
+INLINE u64 gridBytes(const Copies &copies) { return gridHeaderBytes() + copies.records * copies.recordBytes; }
 
 // Gives the number of teams that get a copy, and so may be given work. If `flags` allow, that is as many as the arena
 // can serve at once: a team that had to wait would only add copies to fold.
@@ -313,7 +324,8 @@ extern "C" u32 ENTRY(place_team_sections)(Section *sections, Copies &copies, u32
   copies.records =
       recordsFor(copies.recordBytes, gridHeaderBytes(), min(copies.members, MostRecords), 1, block.member == 0);
   if (teamId() < copies.members) {
-    const u64 joined = block.member == 0 ? u64(joinLaunch(copies)) : 0;
+    const u32 nodes = copies.records / (Arity - 1) + 4;
+    const u64 joined = block.member == 0 ? u64(joinLaunch(gridBytes(copies), nodes, teamId() / copies.records)) : 0;
     copies.block = (char *)fromLeader(joined, block, []() INLINE_LAMBDA { __syncthreads(); });
     pointAt(sections, copies.block + gridHeaderBytes() + teamId() % copies.records * copies.recordBytes);
     fillNumbers(sections, sections[0].copy, 0, 1, block);
@@ -349,12 +361,8 @@ extern "C" void ENTRY(reduce_team_sections)(Section *sections, Copies &copies) {
   syncSequentialCode();
   if (block.member != 0)
     return;
-  Gathering &shared = gathering();
+  if (left <= copies.records)
+    return leaveLaunch(copies.block, gridBytes(copies));
   deviceFence();
-  if (left > copies.records)
-    return poke(&shared.round, round + 1);
-  poke(&shared.round, 0u);
-  poke<char *>(&shared.block, nullptr);
-  freePages(HOOK(section_arena)()->pages, copies.block, gridHeaderBytes() + copies.records * copies.recordBytes);
-  exchange(&shared.launch, 0u);
+  poke(&gathering().round, round + 1);
 }

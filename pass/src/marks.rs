@@ -56,6 +56,11 @@ pub enum Role {
     AcrossTeams,
     /// It is the first such step for objects, which gives a team's private copies their place.
     PlaceAcrossTeams,
+    /// It combines its third argument with an element of a private array, which nothing else in the loop touches. The first
+    /// is the array, and the second the element's offset in bytes, or -1 for none. Its callers never wait for one another.
+    UpdatesBin,
+    /// It gives how many teams get iterations of a fused loop, which may be lowered.
+    WorkingTeams,
 }
 
 const ROLE: &str = "warpfold-role";

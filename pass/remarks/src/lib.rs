@@ -73,6 +73,9 @@ remarks! {
         TASKS_REDUCED c"WF115" Applied AtRisk,
         TASK_CALLED c"WF116" Applied Right,
         BOUND_HIDDEN c"WF117" Applied Right,
+        ARRAY_IN_WARPS c"WF120" Applied Right,
+        FLAG_RESTARTED c"WF121" Applied Right,
+        LOADS_WIDENED c"WF122" Applied Right,
         REGISTERS_GRANTED c"WF132" Applied Right,
         STOCK_MISALIGNS c"WF131" Analysis AtRisk,
         LOOP_UNROLLED c"WF133" Applied Right,
@@ -88,6 +91,9 @@ remarks! {
         // The front end gives this one itself.
         PARTS_REFUSED c"WF160" Error AtRisk,
         SECTION_REFUSED c"WF161" Error AtRisk,
+        ARRAY_NOT_IN_WARPS c"WF162" Missed Right,
+        FLAG_NOT_RESTARTED c"WF163" Missed Right,
+        LOADS_NOT_WIDENED c"WF164" Missed Right,
     }
     Virtual {
         SLOT_FILLED c"WF201" Applied AtRisk,

@@ -19,7 +19,7 @@ pub use instructions::{
 use itertools::Itertools;
 pub use liveness::most_live_words;
 pub use pointers::{Access, Pointers, Use};
-pub use selections::{Extremum, Selection};
+pub use selections::{Extremum, Order, Selection};
 pub use stack_records::{array_stores, field_stores};
 pub use updates::Update;
 pub use variables::{is_plain_variable, is_unread, object_of, source, stored_values};

@@ -6,14 +6,14 @@
 
 use llvm::{Block, BlockExt, FloatPredicate, Function, FunctionExt, IntPredicate, Op, Value, demangle};
 
-use super::updates::{quiet_before, same_expression};
+use super::updates::{quiet_before, same_expression, undisturbed_before};
 use super::{as_store, branch_condition, is_marker, is_plain_variable, loaded_from, only, source};
 
 /// How many functions that only pass their parameters on may stand before `fmax`.
 const MAX_WRAPPERS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Order {
+pub enum Order {
     Signed,
     Unsigned,
     Float,
@@ -21,8 +21,8 @@ enum Order {
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Extremum {
-    greatest: bool,
-    order: Order,
+    pub greatest: bool,
+    pub order: Order,
 }
 
 pub struct Selection<'c> {
@@ -31,6 +31,8 @@ pub struct Selection<'c> {
     pub accesses: Vec<Value<'c>>,
     /// The value that competes with the variable, or its address.
     pub rival: Value<'c>,
+    /// The branch that decides whether the store runs, if one does.
+    pub guard: Option<Value<'c>>,
 }
 
 /// What a comparison selects if its first operand is taken when it holds.
@@ -103,7 +105,8 @@ impl<'c> Selection<'c> {
         let own: Vec<_> = [left, right, chosen].into_iter().chain(otherwise).filter(is_own).collect();
         let fits = otherwise.map_or(is_own(&unchosen), |otherwise| same(otherwise, unchosen))
             && own.iter().all(|&load| is_used_once(load));
-        fits.then(|| Self { keeps: Extremum { greatest, order }, accesses: [own, vec![store]].concat(), rival })
+        let (keeps, guard) = (Extremum { greatest, order }, fork.terminator().filter(|_| otherwise.is_none()));
+        fits.then(|| Self { keeps, accesses: [own, vec![store]].concat(), rival, guard })
     }
 
     fn by_conditional(store: Value<'c>) -> Option<Self> {
@@ -137,7 +140,8 @@ impl<'c> Selection<'c> {
             "fmin" | "fminf" | "__nv_fmin" | "__nv_fminf" | "llvm.minnum.f32" | "llvm.minnum.f64" => Some(false),
             _ => None,
         })?;
-        let is_own = |value: &Value<'c>| loaded_from(*value) == Some(address);
+        let steady = undisturbed_before(store);
+        let is_own = |value: &Value<'c>| loaded_from(*value).is_some_and(|at| same_expression(at, address, &steady));
         let own = only(call.arguments().into_iter().filter(is_own)).filter(|&own| is_used_once(own))?;
         let rival = only(call.arguments().into_iter().filter(|value| !is_own(value)))?;
         // The other argument may call a function, which cannot reach the variable. Only an assignment here can.
@@ -145,7 +149,8 @@ impl<'c> Selection<'c> {
         let is_current = quiet.contains(&own)
             || (own.block() == store.block() && between.filter_map(as_store).all(|(_, to)| to != address));
         let keeps = Extremum { greatest, order: Order::Float };
-        (is_current && call.next() == Some(store)).then(|| Self { keeps, accesses: vec![own, store], rival })
+        let is_next = call.next() == Some(store) || steady.contains(&own);
+        (is_current && is_next).then(|| Self { keeps, accesses: vec![own, store], rival, guard: None })
     }
 
     fn by_standard_template(store: Value<'c>) -> Option<Self> {
@@ -164,8 +169,10 @@ impl<'c> Selection<'c> {
             "unsigned int" | "unsigned long" | "unsigned long long" => Order::Unsigned,
             _ => return None,
         };
-        let rival = only(call.arguments().into_iter().filter(|&argument| argument != address))?;
+        let steady = undisturbed_before(store);
+        let rival =
+            only(call.arguments().into_iter().filter(|&argument| !same_expression(argument, address, &steady)))?;
         let fits = call.arguments().len() == 2 && quiet_before(store).contains(&result);
-        fits.then(|| Self { keeps: Extremum { greatest, order }, accesses: vec![call, store], rival })
+        fits.then(|| Self { keeps: Extremum { greatest, order }, accesses: vec![call, store], rival, guard: None })
     }
 }

@@ -8,9 +8,12 @@
 
 use std::iter::successors;
 
-use llvm::{Op, Value};
+use llvm::{FunctionExt, Op, Value};
 
 use super::{as_store, is_marker, loaded_from};
+
+/// The depth to which calls within an expression are read.
+const MAX_CALLS: u32 = 3;
 
 pub struct Update<'c> {
     pub store: Value<'c>,
@@ -25,6 +28,30 @@ pub struct Update<'c> {
 pub fn quiet_before(instruction: Value) -> Vec<Value> {
     let earlier = successors(instruction.previous(), |at| at.previous());
     earlier.take_while(|&at| !at.is(Op::Phi) && (!at.may_write_memory() || is_marker(at))).collect()
+}
+
+/// The same, but past the temporaries and the calls of an expression that change nothing which its other parts can read.
+pub fn undisturbed_before(instruction: Value) -> Vec<Value> {
+    let fills_temporary = |store: Value| {
+        let is_lent = |user: &Value| *user == store || user.as_call().is_some_and(|_| keeps_memory(*user, MAX_CALLS));
+        as_store(store).is_some_and(|(_, to)| to.is(Op::Alloca) && to.users().iter().all(is_lent))
+    };
+    let earlier = successors(instruction.previous(), |at| at.previous());
+    earlier.take_while(|&at| !at.is(Op::Phi) && (keeps_memory(at, MAX_CALLS) || fills_temporary(at))).collect()
+}
+
+/// Whether an instruction writes nothing, or is a call that writes only its callees' own variables.
+fn keeps_memory(instruction: Value, calls: u32) -> bool {
+    let is_own = |at: Value| as_store(at).is_some_and(|(_, to)| to.is(Op::Alloca));
+    let is_math = || {
+        instruction.callee_name().starts_with("__nv_") && !instruction.arguments().into_iter().any(Value::is_pointer)
+    };
+    let callee = instruction.callee().filter(|callee| calls > 0 && callee.has_final_body());
+    !instruction.may_write_memory()
+        || is_marker(instruction)
+        || is_math()
+        || callee
+            .is_some_and(|callee| callee.instructions().into_iter().all(|at| is_own(at) || keeps_memory(at, calls - 1)))
 }
 
 /// Whether two expressions compute the same value, if nothing is written while they are evaluated.

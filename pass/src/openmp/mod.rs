@@ -2,6 +2,7 @@
 //!
 //! [`model`] brings together what they find in a device module.
 
+pub mod accumulation;
 pub mod calls;
 pub mod captures;
 pub mod conditional;

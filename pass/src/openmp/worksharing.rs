@@ -145,6 +145,21 @@ impl<'c> StaticLoop<'c> {
         require(counter_is_local, "its counter is used outside its body")
     }
 
+    /// Whether an instruction is part of the body.
+    pub fn contains(&self, instruction: Value<'c>) -> bool {
+        instruction.block().is_some_and(|block| self.body.contains(&block))
+    }
+
+    /// The instructions of the body.
+    pub fn code(&self) -> impl Iterator<Item = Value<'c>> {
+        self.body.iter().flat_map(|block| block.instructions())
+    }
+
+    /// Whether one iteration can run a block of the body several times.
+    pub fn repeats(&self, block: Block<'c>) -> bool {
+        reachable(&block.successors(), |next| next == self.step).contains(&block)
+    }
+
     /// Whether consecutive iterations go to consecutive threads, which is the default on the GPU.
     pub fn is_round_robin(&self) -> bool {
         self.init.schedule == Schedule::StaticChunked && self.init.chunk.as_int() == Some(1)

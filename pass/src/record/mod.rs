@@ -4,7 +4,9 @@ pub mod fragments;
 pub mod heap;
 mod layout;
 pub mod min_max;
+pub mod operators;
 pub mod relocation;
+pub mod steps;
 pub mod storage_edits;
 
 pub use layout::Record;

@@ -7,12 +7,9 @@ use std::collections::HashSet;
 
 use llvm::{Block, BlockExt, Dominators, FunctionExt, Op, Value};
 
-use crate::analysis::{
-    Extremum, Pointers, Selection, Update, as_store, is_lifetime_marker, is_marker, is_plain_variable, loaded_from,
-    reachable,
-};
+use crate::analysis::{is_lifetime_marker, is_marker, is_plain_variable, reachable};
 use crate::diagnostics::{Reason, require};
-use crate::openmp::private_copy::{Construction, PrivateCopy};
+use crate::openmp::accumulation::Accumulation;
 use crate::openmp::reduction::Reduction;
 use crate::openmp::worksharing::StaticLoop;
 use crate::openmp::writes::WriteAnalysis;
@@ -26,11 +23,12 @@ pub struct Carried {
 }
 
 impl Carried {
-    /// `expected` are the calls of the runtime that belong to the loop.
+    /// `expected` are the calls of the runtime that belong to the loop. Each iteration gets the `restarted` copies anew.
     pub fn find<'c>(
         work: &StaticLoop<'c>,
         reduction: Option<&Reduction<'c>>,
         expected: &[Value<'c>],
+        restarted: &[Value<'c>],
         analysis: &mut WriteAnalysis<'c>,
     ) -> Self {
         let function = work.fini.function().expect("a call in a function");
@@ -55,8 +53,11 @@ impl Carried {
         };
         let later = reachable(&work.fini.block().map(BlockExt::successors).unwrap_or_default(), |_| false);
         let runs_once = !later.contains(&work.body[0]);
-        let accumulates =
-            |reduction: &Reduction<'c>| reduction.copies.iter().all(|copy| only_accumulates(reduction, copy, &body));
+        // The result is then the same however the iterations are shared out.
+        let accumulates = |reduction: &Reduction<'c>| {
+            let mut kept = reduction.copies.iter().filter(|copy| !restarted.contains(&copy.address));
+            kept.all(|copy| Accumulation::in_loop(reduction, copy, work).is_some())
+        };
         let in_thread = !(runs_once && outside.iter().all(carries_nothing) && reduction.is_none_or(accumulates));
         Self { in_thread, in_memory }
     }
@@ -99,45 +100,4 @@ impl<'c> Body<'c> {
             || (is_plain_variable(variable)
                 && users.iter().filter(|user| user.is(Op::Load)).all(|&load| self.contains(load) && is_set(load)))
     }
-}
-
-#[derive(Clone, Copy)]
-enum Operator {
-    Arithmetic(Op),
-    Selecting(Extremum),
-}
-
-/// The built-in operator by which clang folds this copy into the original.
-fn operator<'c>(reduction: &Reduction<'c>, pointers: &Pointers<'c>) -> Option<Operator> {
-    let is_copy = |value: Value<'c>| {
-        let narrow = if value.is(Op::SExt) || value.is(Op::ZExt) { value.operand(0) } else { Some(value) };
-        narrow.and_then(loaded_from).is_some_and(|from| pointers.must_point_into(from))
-    };
-    reduction.fold_code().find_map(|store| {
-        let arithmetic = Update::recognise(store).filter(|update| is_copy(update.operand));
-        let selecting = || Selection::recognise(store).filter(|selection| is_copy(selection.rival));
-        arithmetic.map(|found| Operator::Arithmetic(found.op)).or_else(|| Some(Operator::Selecting(selecting()?.keeps)))
-    })
-}
-
-/// Whether the copy's value goes nowhere but into its own next one, by the reduction's operator. The result is then the
-/// same however the iterations are shared out.
-fn only_accumulates<'c>(reduction: &Reduction<'c>, copy: &PrivateCopy<'c>, body: &Body<'c>) -> bool {
-    let pointers = Pointers::derived_from(copy.address);
-    let Some(operator) = operator(reduction, &pointers).filter(|_| copy.construction == Construction::Number) else {
-        return false;
-    };
-    let accesses = reduction.accesses(copy, &pointers);
-    let explain = |&store: &Value<'c>| match operator {
-        _ if !body.contains(store) => as_store(store).filter(|(value, _)| value.is_constant()).map(|_| vec![store]),
-        Operator::Arithmetic(op) => {
-            Update::recognise(store).filter(|update| update.applies(op)).map(|update| update.accesses().to_vec())
-        }
-        Operator::Selecting(keeps) => {
-            Selection::recognise(store).filter(|found| found.keeps == keeps).map(|found| found.accesses)
-        }
-    };
-    let is_element = |store: &&Value<'c>| as_store(**store).is_some_and(|(value, _)| value.ty() == Some(copy.element));
-    let explained: HashSet<_> = accesses.iter().filter(is_element).filter_map(explain).flatten().collect();
-    accesses.iter().all(|access| explained.contains(access))
 }

@@ -31,10 +31,11 @@ pub fn is_combined(start: Value) -> bool {
 }
 
 impl<'c> Fusion<'c> {
-    /// `work` is the inner loop.
+    /// `work` is the inner loop. `shares_sections` says that a whole block could share all the sections that it reduces.
     pub fn recognise(
         model: &Model<'_, 'c>,
         work: &StaticLoop<'c>,
+        shares_sections: bool,
         runtime: &mut RuntimeUse<'c>,
     ) -> Result<Self, Reason> {
         let function = work.fini.function().expect("a call in a function");
@@ -44,10 +45,6 @@ impl<'c> Fusion<'c> {
         let loops =
             Runtime::DistributeInit.calls_in(teams).into_iter().filter_map(|init| StaticLoop::recognise(init).ok());
         let distribute = only(loops.filter(runs_region)).ok_or("the distribute loop around it was not recognised")?;
-
-        // Unless they become histograms, the reduction itself chooses how many teams have work.
-        let suits = |flags: u32| flags & SECTIONS_ATOMIC != 0;
-        require(sections::flags_in(teams).all(suits), "it reduces an array section of run-time length")?;
 
         let bounds: Vec<_> = region.captures().iter().take(2).map(|&bound| loaded_from(source(bound))).collect();
         let passes_chunk = bounds == [Some(distribute.init.lower), Some(distribute.init.upper)];
@@ -61,6 +58,10 @@ impl<'c> Fusion<'c> {
         expected.extend([distribute.init.call, distribute.fini, region.call]);
         let whole_block = model.kernel_of(teams).is_some_and(|kernel| kernel.spmd && region.takes_whole_block(kernel))
             && runtime.first_in(teams, &expected).is_none();
+
+        // Unless they become histograms, the reduction itself chooses how many teams have work.
+        let suits = |flags: u32| flags & SECTIONS_ATOMIC != 0 || (whole_block && shares_sections);
+        require(sections::flags_in(teams).all(suits), "it reduces an array section of run-time length")?;
         Ok(Self { distribute, region, whole_block })
     }
 }

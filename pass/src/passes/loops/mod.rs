@@ -9,14 +9,19 @@
 //! ```
 
 mod batching;
+mod bins;
 mod carried;
 mod collapse;
 mod division;
+mod flags;
 mod fusion;
+mod held;
 mod plan;
 mod report;
 mod rewrite;
+mod streams;
 mod sweep;
+mod wide;
 
 use self::plan::{LoopPlan, Planner};
 use crate::marks::Mark;

@@ -1,9 +1,13 @@
 //! Decides what becomes of a loop. Iterations move between threads only where the program cannot tell.
 
+use itertools::Itertools;
 use llvm::{FunctionExt, Value};
 
+use super::bins::{self, Bins};
 use super::carried::Carried;
+use super::flags::Flag;
 use super::fusion::{Fusion, is_combined};
+use super::streams::{self, Stream};
 use super::{batching, collapse};
 use crate::diagnostics::{Reason, Switch, require};
 use crate::marks::Role;
@@ -13,6 +17,8 @@ use crate::openmp::runtime_use::{RuntimeUse, describe_call};
 use crate::openmp::worksharing::StaticLoop;
 use crate::openmp::writes::WriteAnalysis;
 use crate::openmp::{Model, Runtime};
+
+const NOT_WHOLE_BLOCK: Reason = "its loop is not a fused construct that every thread of the block runs";
 
 /// How the iterations of a fused loop are shared out.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,6 +53,13 @@ pub struct LoopPlan<'c> {
     pub reciprocals: bool,
     /// Whether such a loop also gets a version for at most 2^31 iterations.
     pub has_short_version: bool,
+    /// The copies of `&&` and `||` reductions that each iteration gets anew.
+    pub flags: Result<Vec<Flag<'c>>, Reason>,
+    /// The floating-point arrays whose updates are held back, and why others' are not.
+    pub bins: Vec<Bins<'c>>,
+    pub not_bins: Vec<Reason>,
+    /// What is loaded 16 bytes at a time, if the loop has narrow elements.
+    pub streams: Option<Result<Vec<Stream<'c>>, Reason>>,
 }
 
 impl<'c> LoopPlan<'c> {
@@ -102,12 +115,24 @@ impl<'a, 'c> Planner<'a, 'c> {
             expected.extend(function.instructions().into_iter().filter(|&call| is_barrier(call)));
         }
         let ignores_threads = self.check_ignores_threads(&work, &expected);
-        let carried = Carried::find(&work, reduction, &expected, &mut self.writes);
-        let any_thread_will_do = ignores_threads.clone().and_then(|()| Ok(carried.check_nothing()?));
 
-        let fusion =
-            (combined && Switch::Fuse.is_on()).then(|| Fusion::recognise(self.model, &work, &mut self.runtime));
+        let module = self.model.module;
+        let arrays = reduction.map_or(Vec::new(), |reduction| bins::find(module, reduction, &work));
+        let shares_sections =
+            reduction.is_some_and(|reduction| bins::share_sections(module, reduction, &work, &arrays));
+        let fusion = (combined && Switch::Fuse.is_on())
+            .then(|| Fusion::recognise(self.model, &work, shares_sections, &mut self.runtime));
         let fused = fusion.as_ref().and_then(|fusion| fusion.as_ref().ok());
+        let whole_block = require(fused.is_some_and(|fusion| fusion.whole_block), NOT_WHOLE_BLOCK);
+        let (bins, not_bins): (Vec<_>, _) =
+            arrays.into_iter().map(|(_, found)| found.and_then(|it| whole_block.map(|()| it))).partition_result();
+
+        let flags = reduction.map_or(Vec::new(), |reduction| Flag::all_in(reduction, &work));
+        let restarted: Vec<_> = flags.iter().filter(|_| whole_block.is_ok()).map(|flag| flag.address).collect();
+        let carried = Carried::find(&work, reduction, &expected, &restarted, &mut self.writes);
+        let can_restart = whole_block.and(require(!carried.in_thread, "another private variable may be carried"));
+        let flags = if flags.is_empty() { Ok(flags) } else { can_restart.map(|()| flags) };
+        let any_thread_will_do = ignores_threads.clone().and_then(|()| Ok(carried.check_nothing()?));
         // A stride across the grid needs teams of one size.
         let can_stride = !carried.in_thread && fused.is_none_or(|fusion| fusion.region.has_uniform_size());
         // Clang's chunks have one iteration for each thread, so in a fused loop `schedule(static)` is the default already.
@@ -136,6 +161,12 @@ impl<'a, 'c> Planner<'a, 'c> {
             && Switch::Reciprocals.is_on()
             && !collapse::divisions(&work.body, work.counter).is_empty();
         let has_short_version = reciprocals && collapse::is_worth_copying(&work.body);
+        let is_tiled = tile == Ok(true) && fused.is_some() && bins.is_empty() && !reciprocals;
+        let streams = (batch == Ok(true) && Switch::WideLoads.is_on() && streams::has_narrow_loads(module, &work))
+            .then(|| {
+                require(is_tiled, "it is not one fused and tiled loop, or it reduces floating-point bins")?;
+                streams::find(module, &work)
+            });
         Ok(LoopPlan {
             work,
             fusion,
@@ -146,6 +177,10 @@ impl<'a, 'c> Planner<'a, 'c> {
             tile,
             reciprocals,
             has_short_version,
+            flags,
+            bins,
+            not_bins,
+            streams,
         })
     }
 

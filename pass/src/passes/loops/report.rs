@@ -1,10 +1,14 @@
 //! The words of this pass's remarks.
 
 use llvm::{Module, Value};
-use remarks::{LOOP_BATCHED, LOOP_INTERLEAVED, LOOP_NOT_TUNED, LOOPS_FUSED, LOOPS_NOT_FUSED, NEST_MULTIPLIES};
+use remarks::{
+    ARRAY_NOT_IN_WARPS, FLAG_NOT_RESTARTED, FLAG_RESTARTED, LOADS_NOT_WIDENED, LOADS_WIDENED, LOOP_BATCHED,
+    LOOP_INTERLEAVED, LOOP_NOT_TUNED, LOOPS_FUSED, LOOPS_NOT_FUSED, NEST_MULTIPLIES,
+};
 
 use super::plan::{Distribution, LoopPlan};
 use super::rewrite::BATCH;
+use super::wide::RUN_BYTES;
 use crate::diagnostics::Report;
 
 pub fn refusal<'c>(module: &Module<'c>, at: Value<'c>, combined: bool, reason: impl std::fmt::Display) {
@@ -38,6 +42,7 @@ pub fn plan<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>) {
         let text = format!("loop runs {BATCH} iterations at a time{shape}, so that their loads can overlap");
         module.report(LOOP_BATCHED, at, &text);
     }
+    variables(module, at, plan);
     if let Err(reason) = &plan.batch {
         module.report(LOOP_NOT_TUNED, at, &format!("loop runs one iteration at a time: {reason}"));
     }
@@ -47,6 +52,29 @@ pub fn plan<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>) {
             at,
             &format!("loop keeps each iteration in its thread, and is not tiled: {reason}"),
         );
+    }
+}
+
+fn variables<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>) {
+    match &plan.flags {
+        Ok(flags) if flags.is_empty() => {}
+        Ok(_) => module.report(FLAG_RESTARTED, at, "each iteration starts its && or || reduction from the identity"),
+        Err(reason) => {
+            module.report(FLAG_NOT_RESTARTED, at, &format!("&& or || reduction keeps its running value: {reason}"));
+        }
+    }
+    for reason in &plan.not_bins {
+        module.report(ARRAY_NOT_IN_WARPS, at, &format!("floating-point array stays private: {reason}"));
+    }
+    match &plan.streams {
+        None => {}
+        Some(Ok(_)) => {
+            let text = format!("loop loads its narrow elements {RUN_BYTES} bytes at a time where they are aligned");
+            module.report(LOADS_WIDENED, at, &text);
+        }
+        Some(Err(reason)) => {
+            module.report(LOADS_NOT_WIDENED, at, &format!("loop loads its narrow elements one by one: {reason}"));
+        }
     }
 }
 

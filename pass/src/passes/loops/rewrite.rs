@@ -12,8 +12,9 @@ use llvm::{Block, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Type
 
 use super::division::divide_up;
 use super::fusion::Fusion;
+use super::held::{self, Held};
 use super::plan::{Distribution, LoopPlan};
-use super::{collapse, sweep};
+use super::{collapse, sweep, wide};
 use crate::contract::{SCHEDULE_STATIC_CHUNKED, WARP_SIZE};
 use crate::gpu::{block_size, team_count, team_id, thread_id};
 use crate::marks::Mark;
@@ -28,13 +29,13 @@ const INT_RANGE: u64 = 1 << 31;
 
 /// A thread's iterations, were they dealt out one at a time.
 #[derive(Clone, Copy)]
-struct Range<'c> {
-    first: Value<'c>,
-    end: Value<'c>,
-    stride: Value<'c>,
+pub struct Range<'c> {
+    pub first: Value<'c>,
+    pub end: Value<'c>,
+    pub stride: Value<'c>,
     /// The thread's place among all that share the loop, and how many its team has.
-    rank: Value<'c>,
-    threads: Value<'c>,
+    pub rank: Value<'c>,
+    pub threads: Value<'c>,
 }
 
 /// While `next` is below `limit`, a batch runs `size` iterations from `next + offset`, `gap` apart.
@@ -71,8 +72,13 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
     if work.has_no_chunks() {
         ask_for_default_schedule(module, work);
     }
+    plan.flags.iter().flatten().for_each(|flag| flag.restart(module, work));
+    let held = Held::new(module, work, &plan.bins);
     let emit = open_after(module, work.init.call);
-    let (range, exit) = (thread_range(&emit, plan), work.fini.block().expect("a call in a block"));
+    let (mut range, exit) = (thread_range(&emit, plan), work.fini.block().expect("a call in a block"));
+    if let Some(Ok(streams)) = &plan.streams {
+        range = wide::apply(&emit, work, streams, range);
+    }
     let next = Emitter::at_entry(module, emit.function()).alloca(count_type(module, plan), 8);
     emit.store(to_count(&emit, plan, range.first), next);
     let multiply = |body: &[Block<'c>], bits: u32| {
@@ -89,7 +95,7 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
             let body = clone_blocks(&work.body);
             multiply(&body, bits);
             // Unrolling the loop over batches as well would cost registers and gain nothing.
-            emit_loop(&emit, plan, &body, &range, next, &batch).keep_loop_rolled();
+            emit_loop(&emit, (plan, &held), &body, &range, next, &batch).keep_loop_rolled();
         }
     } else if plan.has_short_version {
         // A thread may have only a few iterations, and those would not repay a long reciprocal.
@@ -97,11 +103,11 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
         emit.branch_if(emit.compare(IntPredicate::ULE, range.end, module.i64(INT_RANGE)), short, long);
         emit.continue_in(short);
         multiply(&body, 32);
-        emit_loop(&emit, plan, &body, &range, next, &range.strided(&emit, 1)).keep_loop_rolled();
+        emit_loop(&emit, (plan, &held), &body, &range, next, &range.strided(&emit, 1)).keep_loop_rolled();
         emit.branch(exit);
         emit.continue_in(long);
     }
-    let latch = emit_loop(&emit, plan, &work.body, &range, next, &range.strided(&emit, 1));
+    let latch = emit_loop(&emit, (plan, &held), &work.body, &range, next, &range.strided(&emit, 1));
     multiply(&work.body, 64);
     if plan.batches() || plan.reciprocals {
         latch.keep_loop_rolled();
@@ -164,7 +170,12 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, plan: &LoopPlan<'c>) -> Range<
     if plan.fused().is_none() {
         return in_team(start, end);
     }
-    let (team, teams) = (emit.resize(team_id(emit), wide), emit.resize(team_count(emit), wide));
+    let (team, mut teams, mut end) = (team_id(emit), team_count(emit), end);
+    if !plan.bins.is_empty() {
+        teams = held::working_teams(emit);
+        end = emit.select(emit.compare(IntPredicate::ULT, team, teams), end, start);
+    }
+    let (team, teams) = (emit.resize(team, wide), emit.resize(teams, wide));
     if plan.distribution == Distribution::GridStride {
         let rank = add(thread, multiply(team, threads));
         return Range { first: add(start, rank), end, stride: multiply(teams, threads), rank, threads };
@@ -211,7 +222,7 @@ fn lesser<'c>(emit: &Emitter<'_, 'c>, a: Value<'c>, b: Value<'c>) -> Value<'c> {
 /// Runs batches of `body` for as long as they fit. Returns the branch that closes the loop.
 fn emit_loop<'c>(
     emit: &Emitter<'_, 'c>,
-    plan: &LoopPlan<'c>,
+    (plan, held): (&LoopPlan<'c>, &Held<'c>),
     body: &[Block<'c>],
     range: &Range<'c>,
     next: Value<'c>,
@@ -233,20 +244,16 @@ fn emit_loop<'c>(
     let first = emit.resize(emit.binary(Op::Add, current, emit.resize(batch.offset, count)), narrow);
     let iteration = |index: Value<'c>| {
         let distance = emit.resize(emit.binary(Op::Mul, batch.gap, index), narrow);
-        emit.store(emit.add_exactly(first, distance, work.init.signed), work.counter);
-        emit.branch(body[0]);
-        let step = emit.new_block();
-        for end in body.iter().filter_map(|block| block.terminator()) {
-            end.replace_operand(work.step.value(), step.value());
-        }
-        emit.continue_in(step);
+        run_iteration(emit, work, body, emit.add_exactly(first, distance, work.init.signed));
+        held.end_iteration(emit, index);
     };
     // LLVM unrolls the loop within a batch if the optimised body is small enough for that to pay.
     if batch.size == 1 {
-        iteration(module.i64(0))
+        iteration(module.i64(0));
     } else {
-        emit.repeat(batch.size, iteration)
+        emit.repeat(batch.size, iteration);
     }
+    held.end_batch(emit, batch.size);
     let step = if current.bits() == Some(32) && !work.init.signed {
         let rest = emit.binary(Op::Sub, limit, current);
         emit.select(emit.compare(IntPredicate::ULT, step, rest), step, rest)
@@ -257,6 +264,17 @@ fn emit_loop<'c>(
     let latch = emit.branch(test);
     emit.continue_in(done);
     latch
+}
+
+/// Goes through `body`, which is the loop's or a copy of that, with this value of the counter.
+pub fn run_iteration<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, body: &[Block<'c>], counter: Value<'c>) {
+    emit.store(counter, work.counter);
+    emit.branch(body[0]);
+    let step = emit.new_block();
+    for end in body.iter().filter_map(|block| block.terminator()) {
+        end.replace_operand(work.step.value(), step.value());
+    }
+    emit.continue_in(step);
 }
 
 /// Starts the region once, for the whole iteration space, where clang starts it for every chunk.

@@ -1,6 +1,6 @@
 //! Finds integer arrays of a fused construct that threads can share, because they only ever apply the operator to them.
 //!
-//! Integer addition and the bitwise operators are exact and commute, so atomic updates of one copy give the same
+//! Integer addition, the bitwise operators, `min` and `max` are exact and commute, so atomic updates of one copy give the same
 //! result as a copy for each thread, and no thread can see the difference if none reads an element.
 //!
 //! ```text
@@ -8,22 +8,24 @@
 //! store (add (load %bin), %weight), ptr %bin                ; every use of %copy in the loop is like this
 //! ```
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use llvm::{AtomicRMWBinOp, Dominators, FunctionExt, Module, Op, Value};
 
 use super::plan::Plan;
 use super::report;
-use crate::analysis::{Pointers, Update, as_store, is_marker, object_of, only};
+use crate::analysis::{Pointers, as_store, is_marker, object_of, only};
 use crate::diagnostics::{Reason, Switch, require};
-use crate::gpu::homes::Home;
+use crate::gpu::homes::{Home, move_variable};
 use crate::gpu::{Library, Purpose};
 use crate::marks::Mark;
+use crate::openmp::accumulation::{Accumulation, Operator, Step};
 use crate::openmp::private_copy::{ArrayLoop, Construction, PrivateCopy};
 use crate::openmp::reduction::Reduction;
 use crate::openmp::region::Region;
 use crate::openmp::sections::{Section, Site, is_section};
+use crate::record::operators::{NO_ATOMIC, atomic_for};
 
 const OTHER_USE: Reason = "it is used other than by updating an element with the reduction's operator";
 const OTHER_FORM: Reason = "the loops that initialise and fold it were not recognised";
@@ -31,7 +33,7 @@ const OTHER_FORM: Reason = "the loops that initialise and fold it were not recog
 const MAX_TEAM_COPY: u64 = 32 << 10;
 
 /// What a launch asks for when the host cannot know the lengths. More would keep teams off a multiprocessor.
-const SECTION_BYTES: u64 = 16 << 10;
+pub const SECTION_BYTES: u64 = 16 << 10;
 
 /// One level's private copy of the array.
 pub struct PrivateArray<'a, 'c> {
@@ -44,46 +46,66 @@ pub struct PrivateArray<'a, 'c> {
     pub combine: ArrayLoop<'c>,
 }
 
-pub struct Histogram<'a, 'c> {
+/// An array's copies in the fused region, and across its teams.
+pub struct Levels<'a, 'c> {
     /// If its length is known only at run time, the section in the region and the marker of its site.
     pub section: Option<(&'a Section<'c>, Value<'c>)>,
-    /// In the fused region, and across its teams.
     pub inner: PrivateArray<'a, 'c>,
     pub outer: PrivateArray<'a, 'c>,
-    pub op: AtomicRMWBinOp,
+    pub operator: Operator,
     pub identity: Value<'c>,
-    pub updates: Vec<Update<'c>>,
+}
+
+pub struct Histogram<'a, 'c> {
+    pub array: Levels<'a, 'c>,
+    pub op: AtomicRMWBinOp,
+    pub steps: Vec<Step<'c>>,
     /// Where the team's copy goes. With none, every update goes straight to the original array.
     pub home: Option<Home<'c>>,
+}
+
+/// A fused construct that reduces at both levels.
+pub struct Construct<'a, 'c> {
+    region: Region<'c>,
+    pub within_team: &'a Reduction<'c>,
+    pub across_teams: &'a Reduction<'c>,
+    /// The places of their plans.
+    pub inner: usize,
+    pub outer: usize,
+}
+
+pub fn constructs<'a, 'c>(module: &Module<'c>, plans: &[Plan<'a, 'c>]) -> Vec<Construct<'a, 'c>> {
+    let across_teams: HashMap<_, _> =
+        plans.iter().positions(|plan| plan.kernel().is_some()).map(|at| (plans[at].reduction.function(), at)).collect();
+    let construct = |inner: usize| {
+        let within_team = plans[inner].reduction;
+        let region = Region::around(module, within_team.function())?;
+        let outer = *across_teams.get(&region.call.function()?)?;
+        Some(Construct { region, within_team, across_teams: plans[outer].reduction, inner, outer })
+    };
+    plans.iter().positions(|plan| Mark::Fused.is_on(plan.reduction.function())).filter_map(construct).collect()
 }
 
 /// Finds the histograms, and drops their variables from the plans.
 pub fn plan<'a, 'c>(
     library: &Library<'_, 'c>,
+    constructs: &[Construct<'a, 'c>],
     plans: &mut [Plan<'a, 'c>],
     sites: &'a [Site<'c>],
 ) -> Vec<Histogram<'a, 'c>> {
     let module = library.module;
-    let across_teams: HashMap<_, _> =
-        plans.iter().positions(|plan| plan.kernel().is_some()).map(|at| (plans[at].reduction.function(), at)).collect();
     let mut histograms = Vec::new();
-    for inner in 0..plans.len() {
-        let reduction = plans[inner].reduction;
-        if !Switch::ShareArrays.is_on() || !Mark::Fused.is_on(reduction.function()) {
-            continue;
-        }
-        let Some(region) = Region::around(module, reduction.function()) else { continue };
-        let Some(&outer) = region.call.function().and_then(|teams| across_teams.get(&teams)) else { continue };
+    for construct in constructs.iter().filter(|_| Switch::ShareArrays.is_on()) {
+        let reduction = construct.within_team;
         for position in reduction.copies.iter().positions(is_integer_array) {
-            let mut found = Histogram::find(module, &region, reduction, plans[outer].reduction, position);
-            if let Ok(histogram) = &mut found {
-                histogram.section = section_of(sites, histogram.inner.copy);
-                histogram.home = match histogram.section {
-                    Some(_) => borrow_for_section(library, &histogram.inner),
-                    None => choose_home(library, &histogram.inner, &plans[outer]),
+            let mut found =
+                Levels::find(module, construct, sites, position).and_then(|array| Histogram::new(module, array));
+            if let Ok(Histogram { array, home, .. }) = &mut found {
+                *home = match array.section {
+                    Some(_) => borrow_for_section(library, &array.inner),
+                    None => choose_home(library, &array.inner, &plans[construct.outer]),
                 };
-                plans[inner].dropped.push(position);
-                plans[outer].dropped.push(histogram.outer.position);
+                array.drop_from(construct, plans);
             }
             let outcome = found.as_ref().map(|histogram| histogram.home).map_err(|&reason| reason);
             report::histogram(module, reduction.call, &reduction.copies[position], outcome);
@@ -145,10 +167,8 @@ impl<'a, 'c> PrivateArray<'a, 'c> {
     }
 
     /// The operator that clang folds with, and the identity that it initialises with.
-    fn operator(&self) -> Option<(Op, Value<'c>)> {
-        let combined =
-            self.fold.stored().filter(|value| value.operands().iter().all(|operand| operand.is(Op::Load)))?;
-        combined.op().zip(self.init.stored().filter(|value| value.is_constant()))
+    fn operator(&self) -> Option<(Operator, Value<'c>)> {
+        Operator::of(self.reduction, self.copy).zip(self.init.stored().filter(|value| value.is_constant()))
     }
 
     /// Whether the teams region does nothing with its copy but hand it to the region.
@@ -157,33 +177,11 @@ impl<'a, 'c> PrivateArray<'a, 'c> {
         only(accesses).and_then(as_store).is_some_and(|(value, _)| value == captured)
     }
 
-    /// The construct's updates of elements, if it does nothing else with the copy.
-    fn updates(&self, operator: Op) -> Option<Vec<Update<'c>>> {
-        let pointers = Pointers::derived_from(self.copy.address);
-        let accesses = self.reduction.accesses(self.copy, &pointers);
-        // A pointer that only may lead into the array may also lead to the stack, where there are no atomics.
-        let writes_element = |access: &&Value<'c>| {
-            as_store(**access)
-                .is_some_and(|(value, to)| value.ty() == Some(self.copy.element) && pointers.must_point_into(to))
-        };
-        let updates = accesses.iter().filter(writes_element).map(|&store| Update::recognise(store));
-        let updates: Vec<_> = updates.collect::<Option<_>>()?;
-        let explained: HashSet<_> = updates.iter().flat_map(Update::accesses).collect();
-        let fits =
-            updates.iter().all(|update| update.applies(operator)) && accesses.iter().all(|at| explained.contains(at));
-        fits.then_some(updates)
+    /// Has the code use `with` in place of the private array, and skip clang's loops over it.
+    pub fn replace(&self, module: &Module<'c>, with: Value<'c>) {
+        [self.init, self.fold, self.combine].into_iter().for_each(|skipped| skipped.skip(module));
+        move_variable(self.copy.address, with);
     }
-}
-
-pub fn atomic_op(op: Op) -> Option<AtomicRMWBinOp> {
-    Some(match op {
-        Op::Add => AtomicRMWBinOp::Add,
-        Op::Sub => AtomicRMWBinOp::Sub,
-        Op::And => AtomicRMWBinOp::And,
-        Op::Or => AtomicRMWBinOp::Or,
-        Op::Xor => AtomicRMWBinOp::Xor,
-        _ => return None,
-    })
 }
 
 /// Whether the address is in a stack variable of this function or, by way of its parameters, of a caller.
@@ -193,17 +191,16 @@ fn is_on_stack(address: Value) -> bool {
     function.direct_calls().into_iter().any(|call| is_on_stack(call.arguments()[position]))
 }
 
-impl<'a, 'c> Histogram<'a, 'c> {
-    fn find(
+impl<'a, 'c> Levels<'a, 'c> {
+    /// `position` is the array's within the team.
+    pub fn find(
         module: &Module<'c>,
-        region: &Region<'c>,
-        within_team: &'a Reduction<'c>,
-        across_teams: &'a Reduction<'c>,
+        construct: &Construct<'a, 'c>,
+        sites: &'a [Site<'c>],
         position: usize,
     ) -> Result<Self, Reason> {
-        const OTHER_OPERATOR: Reason = "its operator is not +, -, &, | or ^";
+        let Construct { region, within_team, across_teams, .. } = construct;
         let copy = &within_team.copies[position];
-        require(matches!(module.size_of(copy.element), 4 | 8), "the GPU has no atomics for elements of its size")?;
         require(
             Mark::WholeBlock.is_on(within_team.function()),
             "the construct has an if clause or a variable num_threads, or shares its teams region",
@@ -219,12 +216,26 @@ impl<'a, 'c> Histogram<'a, 'c> {
         let outer = PrivateArray::find(module, across_teams, outer).ok_or(OTHER_FORM)?;
 
         let (operator, identity) =
-            inner.operator().filter(|&found| Some(found) == outer.operator()).ok_or(OTHER_OPERATOR)?;
-        let op = atomic_op(operator).ok_or(OTHER_OPERATOR)?;
+            inner.operator().filter(|&found| Some(found) == outer.operator()).ok_or(NO_ATOMIC)?;
         require(!is_on_stack(outer.target()), "the original is on a thread's stack, where there are no atomics")?;
         require(inner.can_become_target() && outer.can_become_target(), OTHER_FORM)?;
         require(outer.is_only_captured(captured), OTHER_USE)?;
-        let updates = inner.updates(operator).ok_or(OTHER_USE)?;
-        Ok(Self { section: None, inner, outer, op, identity, updates, home: None })
+        Ok(Self { section: section_of(sites, copy), inner, outer, operator, identity })
+    }
+
+    /// Has the plans leave the array out.
+    pub fn drop_from(&self, construct: &Construct, plans: &mut [Plan]) {
+        plans[construct.inner].dropped.push(self.inner.position);
+        plans[construct.outer].dropped.push(self.outer.position);
+    }
+}
+
+impl<'a, 'c> Histogram<'a, 'c> {
+    fn new(module: &Module<'c>, array: Levels<'a, 'c>) -> Result<Self, Reason> {
+        let PrivateArray { reduction, copy, .. } = array.inner;
+        let op = atomic_for(module, array.operator, copy.element)?;
+        // A pointer that only may lead into the array may also lead to the stack, where there are no atomics.
+        let found = Accumulation::find(reduction, copy, |_| false).filter(|found| found.is_certain).ok_or(OTHER_USE)?;
+        Ok(Self { array, op, steps: found.steps, home: None })
     }
 }

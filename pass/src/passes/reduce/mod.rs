@@ -17,6 +17,8 @@ mod sections;
 mod shared_histogram;
 mod team_copies;
 mod versions;
+mod warp_bins;
+mod warp_plan;
 
 use std::collections::HashSet;
 
@@ -51,7 +53,10 @@ pub fn run(model: &Model) -> bool {
     // Shared memory goes first to what a right result needs, then to arrays, and last to the slots.
     let library = Library::open(module, Bitcode::Reduce);
     let team_copies = team_copies::plan(&library, model, &mut plans);
-    let histograms = histogram::plan(&library, &mut plans, &sites);
+    let constructs = histogram::constructs(module, &plans);
+    let histograms = histogram::plan(&library, &constructs, &mut plans, &sites);
+    let in_warps: Vec<_> =
+        constructs.iter().filter_map(|it| warp_plan::plan(&library, it, &mut plans, &sites)).collect();
     let mut section_plans = Vec::new();
     for (site, height) in sites.iter().zip(nesting(&sites)) {
         match SectionPlan::new(model, site, height, &mut plans) {
@@ -64,6 +69,9 @@ pub fn run(model: &Model) -> bool {
     for histogram in &histograms {
         shared_histogram::apply(&library, histogram, &mut choices);
     }
+    for plan in &in_warps {
+        warp_bins::apply(&library, plan);
+    }
     for plan in &section_plans {
         sections::apply(&library, plan);
     }
@@ -71,7 +79,8 @@ pub fn run(model: &Model) -> bool {
         rewrite::apply(&library, plan);
     }
     // A shared histogram has no private copy any more.
-    let replaced: HashSet<_> = histograms.iter().map(|histogram| histogram.outer.copy.address).collect();
+    let shared = histograms.iter().map(|it| &it.array).chain(in_warps.iter().flat_map(|it| &it.arrays).map(|it| &it.0));
+    let replaced: HashSet<_> = shared.map(|array| array.outer.copy.address).collect();
     for copy in team_copies.iter().filter(|copy| !replaced.contains(&copy.address)) {
         homes::share_team_variable(module, copy.address, homes::in_shared_memory(&library, copy.size, copy.align));
     }

@@ -2,8 +2,8 @@
 
 use llvm::{Module, Value, release};
 use remarks::{
-    ARRAY_NOT_SHARED, ARRAY_SHARED, REDUCTION_IN_REGISTERS, REDUCTION_LEFT, REDUCTION_MAY_BE_WRONG,
-    REDUCTION_OF_OBJECTS, SECTION_REFUSED, SECTIONS_PLACED, STOCK_MISALIGNS, UNKNOWN_REDUCTION,
+    ARRAY_IN_WARPS, ARRAY_NOT_IN_WARPS, ARRAY_NOT_SHARED, ARRAY_SHARED, REDUCTION_IN_REGISTERS, REDUCTION_LEFT,
+    REDUCTION_MAY_BE_WRONG, REDUCTION_OF_OBJECTS, SECTION_REFUSED, SECTIONS_PLACED, STOCK_MISALIGNS, UNKNOWN_REDUCTION,
 };
 
 use super::plan::{Path, Plan};
@@ -83,6 +83,22 @@ pub fn histogram<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, o
         Ok(None) => "the original, as it is too large for shared memory",
     };
     module.report(ARRAY_SHARED, call, &format!("{array} replaced by atomic updates of {place}"));
+}
+
+pub fn in_warps<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, is_shared: bool) {
+    let (array, place) = match (is_section(copy.address), is_shared) {
+        (true, true) => ("section".into(), "shared memory, or if it is too long for that, in global memory"),
+        (true, false) => ("section".into(), "global memory"),
+        (false, _) => {
+            (format!("array of {} numbers", copy.count), if is_shared { "shared memory" } else { "global memory" })
+        }
+    };
+    let text = format!("private {array} replaced by updates in lane order of one copy a warp in {place}");
+    module.report(ARRAY_IN_WARPS, call, &text);
+}
+
+pub fn not_in_warps<'c>(module: &Module<'c>, call: Value<'c>, reason: Reason) {
+    module.report(ARRAY_NOT_IN_WARPS, call, &format!("floating-point array stays private: {reason}"));
 }
 
 /// Clang moves a variable in words of up to 8 bytes, whatever its alignment or that of its place among the others.

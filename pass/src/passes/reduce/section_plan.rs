@@ -22,6 +22,7 @@ use crate::openmp::{Model, Runtime};
 
 /// The alignment of an arena's blocks.
 const MAX_ALIGN: u64 = 256;
+pub const TEAMS_ARENA: &str = "sections_v1_teams";
 
 #[derive(Clone, Copy)]
 pub enum Level<'c> {
@@ -103,7 +104,7 @@ impl<'a, 'c> SectionPlan<'a, 'c> {
             Reach::Grid(kernel) => {
                 let distribute = free_loop(model, site);
                 found.level = Level::Teams { spmd: kernel.spmd, distribute };
-                found.arena = "sections_v1_teams".into();
+                found.arena = TEAMS_ARENA.into();
                 if distribute.is_some() && teams_may_idle(model, site) {
                     found.flags =
                         SECTIONS_ANY_TEAM | if site.has(SECTIONS_IN_THREADS) { SECTIONS_IN_THREADS } else { 0 };

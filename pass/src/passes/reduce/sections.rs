@@ -76,15 +76,22 @@ fn take_over<'c>(module: &Module<'c>, section: &Section<'c>, home: Value<'c>) {
     homes::move_variable(section.copy.address, home);
 }
 
+/// For records of `count` arrays, in the arena of this name. If that `is_common`, other files use it too.
+pub fn arena_hooks<'c>(module: &Module<'c>, (name, is_common): (&str, bool), count: usize, align: u64) -> Hooks<'c> {
+    let arena = storage::arena(module, name, SECTION_ARENA_BYTES + SECTION_ARENA_STATE_BYTES, is_common);
+    Hooks::from([
+        (Hook::SectionArena, Binding::Constant(arena)),
+        (Hook::SectionCount, Binding::Constant(module.i32(count as u64))),
+        (Hook::RecordAlign, Binding::Constant(module.i64(align))),
+        (Hook::TeamWord, Binding::Constant(storage::shared_word(module, "team_copy"))),
+    ])
+}
+
 fn entry_points<'c>(library: &Library<'_, 'c>, plan: &SectionPlan<'_, 'c>) -> [Function<'c>; 2] {
     let module = library.module;
     let align = plan.sections.iter().map(|section| section.copy.align).fold(16, u64::max);
-    let arena = storage::arena(module, &plan.arena, SECTION_ARENA_BYTES + SECTION_ARENA_STATE_BYTES, plan.shares_arena);
-    let mut hooks = Hooks::from([
-        (Hook::SectionArena, Binding::Constant(arena)),
-        (Hook::SectionCount, Binding::Constant(module.i32(plan.sections.len() as u64))),
-        (Hook::RecordAlign, Binding::Constant(module.i64(align))),
-        (Hook::TeamWord, Binding::Constant(storage::shared_word(module, "team_copy"))),
+    let mut hooks = arena_hooks(module, (&plan.arena, plan.shares_arena), plan.sections.len(), align);
+    hooks.extend([
         (Hook::SequentialOnly, Binding::Function(library.keep_generic())),
         (Hook::CombineElement, Binding::Function(define_combine(module, &plan.sections))),
         (Hook::DestroyElement, Binding::Function(define_destroy(module, &plan.sections))),
@@ -113,11 +120,11 @@ fn entry_points<'c>(library: &Library<'_, 'c>, plan: &SectionPlan<'_, 'c>) -> [F
 }
 
 /// A helper that takes a section's number and pointers to elements.
-fn define_for_each<'c>(
+pub fn define_for_each<'c, T>(
     module: &Module<'c>,
     (name, pointers): (&str, usize),
-    sections: &[&Section<'c>],
-    body: impl Fn(&Emitter<'_, 'c>, &Section<'c>, &[Value<'c>]),
+    sections: &[&T],
+    body: impl Fn(&Emitter<'_, 'c>, &T, &[Value<'c>]),
 ) -> Function<'c> {
     let types = [vec![module.int_type(32).into()], vec![module.pointer_type().into(); pointers]].concat();
     define_helper(module, name, None, &types, |emit, parameters| {
@@ -144,7 +151,7 @@ fn define_destroy<'c>(module: &Module<'c>, sections: &[&Section<'c>]) -> Functio
     })
 }
 
-fn define_identity<'c>(module: &Module<'c>, identities: &[Value<'c>]) -> Function<'c> {
+pub fn define_identity<'c>(module: &Module<'c>, identities: &[Value<'c>]) -> Function<'c> {
     let long = module.int_type(64).into();
     define_helper(module, "identity", Some(long), &[module.int_type(32).into()], |emit, section| {
         Some((0..).zip(identities).fold(module.i64(0), |others, (at, &identity)| {

@@ -2,24 +2,28 @@
 
 use std::iter::once;
 
-use llvm::{AtomicRMWBinOp, Emitter, IntPredicate, Module, Op, Value};
+use llvm::{AtomicRMWBinOp, Emitter, IntPredicate, Module, Op, Type, Value};
 
-use super::histogram::{Histogram, PrivateArray, atomic_op};
+use super::histogram::{Histogram, Levels, PrivateArray};
 use super::sections;
 use super::versions::{Choices, Movable};
+use crate::analysis::Update;
 use crate::gpu::dynamic_share::Borrowed;
-use crate::gpu::homes::{Arena, Home, move_variable};
+use crate::gpu::homes::{Arena, Home};
 use crate::gpu::{Library, barrier, block_size, define_helper, emit_if, storage, thread_id};
+use crate::openmp::accumulation::{Operator, Step};
 use crate::openmp::lifetime::start_of_lives;
 use crate::openmp::sections::Section;
+use crate::record::operators::atomic_for;
+use crate::record::steps::{self, Contribution};
 
 /// So many teams at a time can have a copy in global memory: eight on each multiprocessor of an H100.
 const GLOBAL_COPIES: u64 = 1056;
 
 pub fn apply<'c>(library: &Library<'_, 'c>, found: &Histogram<'_, 'c>, choices: &mut Choices<'c>) {
-    let Histogram { inner, outer, .. } = found;
+    let Levels { inner, outer, .. } = &found.array;
     let module = library.module;
-    let (storage, is_shared) = match (found.home, found.section) {
+    let (storage, is_shared) = match (found.home, found.array.section) {
         (None, _) => (inner.target(), module.int_type(1).const_zero().into()),
         (Some(Home::Arena(Some(place))), Some((section, marker))) => {
             let (storage, fits) = make_section_copy(library, found, (section, marker), place);
@@ -31,20 +35,30 @@ pub fn apply<'c>(library: &Library<'_, 'c>, found: &Histogram<'_, 'c>, choices: 
             module.int_type(1).const_int(home.is_shared().into(), false).into(),
         ),
     };
-    for update in &found.updates {
-        let (emit, op) = (Emitter::before(module, update.store), atomic_op(update.op).expect("a checked operator"));
-        let (element, value) =
-            (update.store.operand(1).expect("an address"), emit.resize(update.operand, inner.copy.element));
-        if value.bits() == Some(64) && !is_shared.is_null() {
-            update_in_halves(&emit, op, [element, value, is_shared]);
-        } else {
-            emit.atomic(op, element, value);
+    for step in &found.steps {
+        match step {
+            Step::Update(update) => make_atomic(module, update, inner.copy.element, is_shared),
+            Step::Selection(_) => {
+                let Contribution { at, element, value } = steps::detach(module, step, found.array.identity);
+                Emitter::before(module, at).atomic(found.op, element, value);
+            }
         }
-        update.store.erase();
-        update.chain.iter().copied().for_each(Value::erase);
     }
-    replace(module, inner, storage);
-    replace(module, outer, outer.target());
+    inner.replace(module, storage);
+    outer.replace(module, outer.target());
+}
+
+fn make_atomic<'c>(module: &Module<'c>, update: &Update<'c>, ty: Type<'c>, is_shared: Value<'c>) {
+    let emit = Emitter::before(module, update.store);
+    let op = atomic_for(module, Operator::Arithmetic(update.op), ty).expect("a checked operator");
+    let (element, value) = (update.store.operand(1).expect("an address"), emit.resize(update.operand, ty));
+    if value.bits() == Some(64) && !is_shared.is_null() {
+        update_in_halves(&emit, op, [element, value, is_shared]);
+    } else {
+        emit.atomic(op, element, value);
+    }
+    update.store.erase();
+    update.chain.iter().copied().for_each(Value::erase);
 }
 
 fn make_fixed_copy<'c>(
@@ -53,7 +67,7 @@ fn make_fixed_copy<'c>(
     home: Home<'c>,
     choices: &mut Choices<'c>,
 ) -> Value<'c> {
-    let PrivateArray { reduction: inner, copy, .. } = found.inner;
+    let PrivateArray { reduction: inner, copy, .. } = found.array.inner;
     let (module, count) = (library.module, library.module.i32(copy.count));
     let Home::Arena(place) = home else {
         let shared = storage::own_shared(module, "array", copy.size, copy.align);
@@ -90,15 +104,15 @@ fn make_section_copy<'c>(
 
 /// Emits the code that sets the team's copy to the identity, and that adds it to the original at the end.
 fn clear_and_flush<'c>(module: &Module<'c>, found: &Histogram<'_, 'c>, shared: Value<'c>, count: Value<'c>) {
-    let PrivateArray { reduction: inner, copy, .. } = found.inner;
-    for_each_element(module, count, found.inner.init.guard, &[shared], |emit, index, arrays| {
-        emit.store(found.identity, emit.index(copy.element, arrays[0], index));
+    let PrivateArray { reduction: inner, copy, .. } = found.array.inner;
+    for_each_element(module, count, found.array.inner.init.guard, &[shared], |emit, index, arrays| {
+        emit.store(found.array.identity, emit.index(copy.element, arrays[0], index));
     });
-    barrier(&Emitter::before(module, found.inner.init.guard));
+    barrier(&Emitter::before(module, found.array.inner.init.guard));
     barrier(&Emitter::before(module, inner.call));
-    for_each_element(module, count, inner.call, &[shared, found.inner.target()], |emit, index, arrays| {
+    for_each_element(module, count, inner.call, &[shared, found.array.inner.target()], |emit, index, arrays| {
         let value = emit.load(copy.element, emit.index(copy.element, arrays[0], index));
-        update_unless(emit, found.op, emit.index(copy.element, arrays[1], index), value, found.identity);
+        update_unless(emit, found.op, emit.index(copy.element, arrays[1], index), value, found.array.identity);
     });
 }
 
@@ -138,12 +152,6 @@ fn update_unless<'c>(emit: &Emitter<'_, 'c>, op: AtomicRMWBinOp, at: Value<'c>, 
     emit_if(emit, emit.compare(IntPredicate::NE, value, identity), || {
         emit.atomic(op, at, value);
     });
-}
-
-/// Has the code use `with` in place of the private array, and skip clang's loops over it.
-fn replace<'c>(module: &Module<'c>, array: &PrivateArray<'_, 'c>, with: Value<'c>) {
-    [array.init, array.fold, array.combine].into_iter().for_each(|skipped| skipped.skip(module));
-    move_variable(array.copy.address, with);
 }
 
 /// Before `at`, has the threads of the block share out the elements. `body` gets an index and the `pointers`.
