@@ -117,7 +117,8 @@ INLINE bool meet(const Bins &bins, u32 array, u32 cell, u64 value, bool isActive
       HOOK(combine_element)(array, shared(), (char *)&value);
     return true;
   }
-  const u32 mask = laneMask(blockSize());
+  // Lanes that a last warp lacks count as exited. With a mask that is not a constant, ptxas checks it at every step.
+  constexpr u32 mask = ~0u;
   u32 before = __nvvm_vote_ballot_sync(mask, isActive);
   if (before == 0)
     return __nvvm_vote_all_sync(mask, hasFinished);
@@ -126,9 +127,10 @@ INLINE bool meet(const Bins &bins, u32 array, u32 cell, u64 value, bool isActive
   const u32 key = cell ^ cell >> 8;
   before &= bins.earlier;
 #pragma unroll
-  for (u32 bit = 1; bit < 256; bit *= 2) {
-    const u32 set = __nvvm_vote_ballot_sync(mask, key & bit);
-    before &= key & bit ? set : ~set;
+  for (u32 bit = 0; bit < 8; bit++) {
+    // The product has a bit of the key at the top of each byte, and `prmt` fills a word with one of those.
+    const u32 own = __nvvm_prmt((key >> (bit & 4) & 15) * 0x10204080, 0, 0x8888 + 0x1111 * (bit & 3));
+    before &= ~(own ^ __nvvm_vote_ballot_sync(mask, own));
   }
   const auto takeTurns = [&](char *place) INLINE_LAMBDA {
     int turn = isActive ? __builtin_popcount(before) : -1;

@@ -61,6 +61,8 @@ pub enum Role {
     UpdatesBin,
     /// It gives how many teams get iterations of a fused loop, which may be lowered.
     WorkingTeams,
+    /// It does nothing, and is called as soon as a thread has made its last such update.
+    EndsUpdates,
 }
 
 const ROLE: &str = "warpfold-role";

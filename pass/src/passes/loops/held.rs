@@ -69,6 +69,10 @@ impl<'c> Held<'c> {
                 sites.push(site);
             }
         }
+        if !arrays.is_empty() {
+            let end = Role::EndsUpdates.assign(define_helper(module, "end_updates", None, &[], |_, _| None));
+            Emitter::before(module, work.fini).call(end, &[]);
+        }
         Self { sites }
     }
 

@@ -7,7 +7,7 @@ use super::bins::{self, Bins};
 use super::carried::Carried;
 use super::flags::Flag;
 use super::fusion::{Fusion, is_combined};
-use super::streams::{self, Stream};
+use super::streams::{self, Narrow};
 use super::{batching, collapse};
 use crate::diagnostics::{Reason, Switch, require};
 use crate::marks::Role;
@@ -59,7 +59,7 @@ pub struct LoopPlan<'c> {
     pub bins: Vec<Bins<'c>>,
     pub not_bins: Vec<Reason>,
     /// What is loaded 16 bytes at a time, if the loop has narrow elements.
-    pub streams: Option<Result<Vec<Stream<'c>>, Reason>>,
+    pub narrow: Option<Result<Narrow<'c>, Reason>>,
 }
 
 impl<'c> LoopPlan<'c> {
@@ -162,11 +162,11 @@ impl<'a, 'c> Planner<'a, 'c> {
             && !collapse::divisions(&work.body, work.counter).is_empty();
         let has_short_version = reciprocals && collapse::is_worth_copying(&work.body);
         let is_tiled = tile == Ok(true) && fused.is_some() && bins.is_empty() && !reciprocals;
-        let streams = (batch == Ok(true) && Switch::WideLoads.is_on() && streams::has_narrow_loads(module, &work))
-            .then(|| {
-                require(is_tiled, "it is not one fused and tiled loop, or it reduces floating-point bins")?;
-                streams::find(module, &work)
-            });
+        let is_narrow = batch == Ok(true) && Switch::WideLoads.is_on() && streams::has_narrow_loads(module, &work);
+        let narrow = reduction.filter(|_| is_narrow).map(|reduction| {
+            require(is_tiled, "it is not one fused and tiled loop, or it reduces floating-point bins")?;
+            Narrow::find(module, reduction, &work)
+        });
         Ok(LoopPlan {
             work,
             fusion,
@@ -180,7 +180,7 @@ impl<'a, 'c> Planner<'a, 'c> {
             flags,
             bins,
             not_bins,
-            streams,
+            narrow,
         })
     }
 

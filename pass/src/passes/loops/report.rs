@@ -66,7 +66,7 @@ fn variables<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>) {
     for reason in &plan.not_bins {
         module.report(ARRAY_NOT_IN_WARPS, at, &format!("floating-point array stays private: {reason}"));
     }
-    match &plan.streams {
+    match &plan.narrow {
         None => {}
         Some(Ok(_)) => {
             let text = format!("loop loads its narrow elements {RUN_BYTES} bytes at a time where they are aligned");

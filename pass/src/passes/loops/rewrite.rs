@@ -76,8 +76,8 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
     let held = Held::new(module, work, &plan.bins);
     let emit = open_after(module, work.init.call);
     let (mut range, exit) = (thread_range(&emit, plan), work.fini.block().expect("a call in a block"));
-    if let Some(Ok(streams)) = &plan.streams {
-        range = wide::apply(&emit, work, streams, range);
+    if let Some(Ok(narrow)) = &plan.narrow {
+        range = wide::apply(&emit, work, narrow, range);
     }
     let next = Emitter::at_entry(module, emit.function()).alloca(count_type(module, plan), 8);
     emit.store(to_count(&emit, plan, range.first), next);

@@ -10,6 +10,9 @@ use llvm::{BlockExt, Dominators, FunctionExt, Module, Op, Type, Value};
 use crate::analysis::{as_store, is_filler, is_marker, is_plain_variable, loaded_from, loads_element, object_of, only};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::Runtime;
+use crate::openmp::accumulation::{Accumulation, Step};
+use crate::openmp::private_copy::PrivateCopy;
+use crate::openmp::reduction::Reduction;
 use crate::openmp::runtime_use::user_callees;
 use crate::openmp::worksharing::StaticLoop;
 
@@ -89,6 +92,36 @@ pub struct Stream<'c> {
     pub loads: Vec<Value<'c>>,
 }
 
+/// What a loop over narrow elements can make use of.
+pub struct Narrow<'c> {
+    pub streams: Vec<Stream<'c>>,
+    /// The private copies of 64-bit sums whose terms have at most 16 bits. A batch's part of one fits 32.
+    pub counts: Vec<Value<'c>>,
+}
+
+impl<'c> Narrow<'c> {
+    pub fn find(module: &Module<'c>, reduction: &Reduction<'c>, work: &StaticLoop<'c>) -> Result<Self, Reason> {
+        let adds_little =
+            |step: &Step| matches!(step, Step::Update(update) if update.applies(Op::Add) && is_small(update.operand));
+        let is_count = |copy: &&PrivateCopy<'c>| {
+            copy.address.allocated_type() == Some(module.int_type(64).into())
+                && Accumulation::in_loop(reduction, copy, work).is_some_and(|found| found.steps.iter().all(adds_little))
+        };
+        let counts = reduction.copies.iter().filter(is_count).map(|copy| copy.address).collect();
+        Ok(Self { streams: find_streams(module, work)?, counts })
+    }
+}
+
+fn is_small(term: Value) -> bool {
+    let operands = term.operands();
+    match term.op() {
+        Some(Op::SExt | Op::ZExt) if operands[0].bits().is_some_and(|bits| bits <= 16) => true,
+        Some(Op::SExt) => is_small(operands[0]),
+        Some(Op::Select) => operands[1..].iter().copied().all(is_small),
+        _ => term.as_int().is_some_and(|number| (0..1 << 16).contains(&number)),
+    }
+}
+
 /// Whether the loop has any use for wide loads.
 pub fn has_narrow_loads<'c>(module: &Module<'c>, work: &StaticLoop<'c>) -> bool {
     work.code().any(|load| narrow_size(module, load).is_some())
@@ -99,7 +132,7 @@ fn narrow_size<'c>(module: &Module<'c>, load: Value<'c>) -> Option<u64> {
     Some(module.size_of(ty)).filter(|&size| size <= 2 && load.is_simple_access())
 }
 
-pub fn find<'c>(module: &Module<'c>, work: &StaticLoop<'c>) -> Result<Vec<Stream<'c>>, Reason> {
+fn find_streams<'c>(module: &Module<'c>, work: &StaticLoop<'c>) -> Result<Vec<Stream<'c>>, Reason> {
     let dominators = Dominators::new(work.fini.function().expect("a call in a function"));
     let mut streams: Vec<Stream> = Vec::new();
     for (load, size) in work.code().filter_map(|load| Some((load, narrow_size(module, load)?))) {

@@ -10,7 +10,7 @@
 use llvm::{BlockExt, Emitter, IntPredicate, Op, Value, clone_blocks};
 
 use super::rewrite::{Range, run_iteration};
-use super::streams::{Stream, Term};
+use super::streams::{Narrow, Stream, Term};
 use crate::openmp::worksharing::StaticLoop;
 
 /// The GPU's widest load.
@@ -19,7 +19,8 @@ pub const RUN_BYTES: u64 = 16;
 const IN_FLIGHT: u64 = 4;
 
 /// Emits the loops over the head and the runs. Gives the iterations that are left.
-pub fn apply<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, streams: &[Stream<'c>], range: Range<'c>) -> Range<'c> {
+pub fn apply<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, narrow: &Narrow<'c>, range: Range<'c>) -> Range<'c> {
+    let Narrow { streams, counts } = narrow;
     let (module, long) = (emit.module, emit.module.int_type(64));
     let widest = streams.iter().enumerate().max_by_key(|(_, stream)| stream.size).expect("a stream").0;
     let run = RUN_BYTES / streams[widest].size;
@@ -62,7 +63,9 @@ pub fn apply<'c>(emit: &Emitter<'_, 'c>, work: &StaticLoop<'c>, streams: &[Strea
     emit.store(range.rank, next);
     for batch in [(IN_FLIGHT / streams.len() as u64).max(2), 1] {
         let limit = subtract(count, multiply(range.stride, module.i64(batch - 1)));
-        stride_to(emit, next, limit, multiply(range.stride, module.i64(batch)), |index| runs.emit(emit, index, batch));
+        stride_to(emit, next, limit, multiply(range.stride, module.i64(batch)), |index| {
+            count_in_words(emit, counts, || runs.emit(emit, index, batch));
+        });
     }
     let (taken, last) = (add(head, multiply(count, module.i64(run))), emit.block());
     emit.branch(done);
@@ -117,6 +120,20 @@ impl<'c> Runs<'_, 'c> {
             run_iteration(emit, self.work, &body, counter_at(emit, self.work, iteration));
         });
         latch.unroll_loop();
+    }
+}
+
+/// Has `batch` add to each count from 0, and tells LLVM that it gets no further than 32 bits.
+fn count_in_words<'c>(emit: &Emitter<'_, 'c>, counts: &[Value<'c>], batch: impl FnOnce()) {
+    let (module, long) = (emit.module, emit.module.int_type(64));
+    let earlier: Vec<_> = counts.iter().map(|&count| emit.load(long, count)).collect();
+    for &count in counts {
+        emit.store(module.i64(0), count);
+    }
+    batch();
+    for (&count, earlier) in counts.iter().zip(earlier) {
+        let part = emit.resize(emit.load(long, count), module.int_type(32).into());
+        emit.store(emit.binary(Op::Add, earlier, emit.sign_extend(part, long.into())), count);
     }
 }
 

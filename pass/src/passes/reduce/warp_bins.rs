@@ -40,9 +40,11 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &WarpBins<'_, 'c>) {
         start = end;
     }
     plan.teams.replace_uses_with(emit.call(place, &[list, state]));
-    Emitter::before(module, reduction.call).call(reduce, &[list, state]);
+    // No barrier may come first, since other lanes can still need this one.
+    Emitter::before(module, plan.end).call(reduce, &[list, state]);
 
-    let calls = plan.arrays.iter().flat_map(|(_, updates)| updates).chain([&plan.teams]).copied().collect_vec();
+    let calls =
+        plan.arrays.iter().flat_map(|(_, updates)| updates).chain([&plan.teams, &plan.end]).copied().collect_vec();
     let callees = calls.iter().filter_map(|call| call.callee()).unique().collect_vec();
     calls.into_iter().for_each(Value::erase);
     callees.into_iter().for_each(erase_if_unused);

@@ -21,8 +21,9 @@ const DEFAULT_THREADS: u64 = 128;
 pub struct WarpBins<'a, 'c> {
     /// Each array, and the calls that update it.
     pub arrays: Vec<(Levels<'a, 'c>, Vec<Value<'c>>)>,
-    /// The call that asks how many teams have iterations.
+    /// The call that asks how many teams have iterations, and the one that follows the loop.
     pub teams: Value<'c>,
+    pub end: Value<'c>,
     /// The size of the largest element.
     pub cell: u64,
     pub place: Option<Borrowed<'c>>,
@@ -36,8 +37,9 @@ pub fn plan<'a, 'c>(
     sites: &'a [Site<'c>],
 ) -> Option<WarpBins<'a, 'c>> {
     let (module, reduction) = (library.module, construct.within_team);
-    let teams =
-        only(reduction.function().instructions().into_iter().filter(|&call| Role::WorkingTeams.is_called_by(call)))?;
+    let call_of =
+        |role: Role| only(reduction.function().instructions().into_iter().filter(|&at| role.is_called_by(at)));
+    let (teams, end) = call_of(Role::WorkingTeams).zip(call_of(Role::EndsUpdates))?;
     let arrays = find(module, construct, plans, sites)
         .inspect_err(|reason| report::not_in_warps(module, reduction.call, reason))
         .ok()?;
@@ -56,7 +58,7 @@ pub fn plan<'a, 'c>(
     for (array, _) in &arrays {
         report::in_warps(module, reduction.call, array.inner.copy, place.is_some());
     }
-    Some(WarpBins { arrays, teams, cell, place })
+    Some(WarpBins { arrays, teams, end, cell, place })
 }
 
 fn find<'a, 'c>(

@@ -3,6 +3,7 @@
 //! Every description is valid: the writers leave out what does not apply, such as a `schedule` with no worksharing
 //! loop. So any field can be drawn or simplified without regard to the others.
 
+mod bins;
 mod copies;
 mod episodes;
 mod helpers;
@@ -21,6 +22,7 @@ mod variable;
 
 use fastrand::Rng;
 
+use bins::Bins;
 use copies::Copies;
 use hierarchy::Hierarchy;
 use kernels::Kernels;
@@ -32,7 +34,7 @@ use schedule::Schedule;
 use sections::Sections;
 use shared::Shared;
 
-pub const FAMILIES: [&str; 11] = [
+pub const FAMILIES: [&str; 12] = [
     "reduction",
     "scan",
     "hierarchy",
@@ -40,6 +42,7 @@ pub const FAMILIES: [&str; 11] = [
     "schedule",
     "copies",
     "pointers",
+    "bins",
     "shared",
     "sections",
     "tasks",
@@ -77,6 +80,7 @@ enum Kind {
     Schedule(Schedule),
     Copies(Copies),
     Pointers(Pointers),
+    Bins(Bins),
     Shared(Shared),
     Sections(Sections),
     Plain(Plain),
@@ -101,14 +105,16 @@ impl Program {
             48..54 => Kind::Hierarchy(Hierarchy::random(rng)),
             54..66 => Kind::Kernels(Kernels::random(rng)),
             66..78 => Kind::Schedule(Schedule::random(rng)),
-            78..88 => Kind::Copies(Copies::random(rng)),
-            88..94 => Kind::Pointers(Pointers::random(rng)),
+            78..85 => Kind::Copies(Copies::random(rng)),
+            85..90 => Kind::Bins(Bins::random(rng)),
+            90..94 => Kind::Pointers(Pointers::random(rng)),
             _ => Kind::Shared(Shared::random(rng)),
         };
         let cuda = matches!(kind, Kind::Hierarchy(_)) && rng.bool();
         // Unoptimised builds cost a third as much, and the passes run before the optimiser. But only in optimised code
         // do they batch loops and start regions themselves.
-        let odds = if matches!(kind, Kind::Kernels(_) | Kind::Schedule(_) | Kind::Plain(_)) { 6 } else { 2 };
+        let odds =
+            if matches!(kind, Kind::Kernels(_) | Kind::Schedule(_) | Kind::Plain(_) | Kind::Bins(_)) { 6 } else { 2 };
         let levels: &[_] = match (cuda, one_in(rng, odds)) {
             (true, _) => &CUDA_LEVELS,
             (false, true) => &UNOPTIMISED,
@@ -137,6 +143,7 @@ impl Program {
             Kind::Schedule(_) => "schedule",
             Kind::Copies(_) => "copies",
             Kind::Pointers(_) => "pointers",
+            Kind::Bins(_) => "bins",
             Kind::Shared(_) => "shared",
             Kind::Sections(ref sections) if sections.has_tasks() => "tasks",
             Kind::Sections(_) => "sections",
@@ -168,6 +175,7 @@ impl Program {
             Kind::Schedule(schedule) => schedule.simpler().into_iter().map(Kind::Schedule).collect(),
             Kind::Copies(copies) => copies.simpler().into_iter().map(Kind::Copies).collect(),
             Kind::Pointers(pointers) => pointers.simpler().into_iter().map(Kind::Pointers).collect(),
+            Kind::Bins(bins) => bins.simpler().into_iter().map(Kind::Bins).collect(),
             Kind::Shared(shared) => shared.simpler().into_iter().map(Kind::Shared).collect(),
             Kind::Sections(sections) => sections.simpler().into_iter().map(Kind::Sections).collect(),
             Kind::Plain(plain) => plain.simpler().into_iter().map(Kind::Plain).collect(),
@@ -185,6 +193,7 @@ impl Program {
             Kind::Schedule(schedule) => schedule.source(),
             Kind::Copies(copies) => copies.source(),
             Kind::Pointers(pointers) => pointers.source(),
+            Kind::Bins(bins) => bins.source(),
             Kind::Shared(shared) => shared.source(),
             Kind::Sections(sections) => sections.source(),
             Kind::Plain(plain) => plain.source(),
@@ -202,6 +211,9 @@ pub fn unit(programs: &[Program]) -> String {
     code.text.push_str(include_str!("prelude.h"));
     if programs.iter().any(|program| matches!(program.kind, Kind::Schedule(_))) {
         code.text.extend(["\n", include_str!("schedule.h")]);
+    }
+    if programs.iter().any(|program| matches!(program.kind, Kind::Bins(_))) {
+        code.line("#include <algorithm>");
     }
     for program in programs {
         code.text.extend(["\n", &program.source()]);

@@ -1,0 +1,267 @@
+//! Combined loops whose bodies the plugin rewrites: updates of bins, logical reductions, and sums over narrow elements.
+
+use fastrand::Rng;
+
+use super::loops::Loop;
+use super::{Code, Steps, clause, maybe, one_in, pick};
+
+/// Ways to combine `v` with the element `A[at]`. The last of each kind keeps the array private.
+const SUMS: [&str; 7] = [
+    "A[at] += v;",
+    "A[at] -= v;",
+    "A[at]++;",
+    "A[at] = A[at] + v;",
+    "A[at] += 2.0 * v;",
+    "{ auto &e = A[at]; e += v; }",
+    "{ const auto old = A[at]; A[at] = old + v; }",
+];
+const EXTREMA: [&str; 8] = [
+    "A[at] = std::PICK(A[at], v);",
+    "A[at] = std::PICK(decltype(v)(v + mix(at) % 3), A[at]);",
+    "A[at] = A[at] CMP v ? A[at] : v;",
+    "A[at] = v CMP A[at] ? v : A[at];",
+    "if (v CMP A[at]) A[at] = v;",
+    "if (v CMP= A[at]) A[at] = v;",
+    "{ auto &e = A[at]; e = std::PICK(e, v); }",
+    "{ const auto old = A[at]; A[at] = old CMP v ? old : v; }",
+];
+/// Where a statement `S` stands. It may depend on `h`.
+const PLACES: [&str; 7] = [
+    "S",
+    "S",
+    "if (h >> 9 & 1) S",
+    "if (h % 97 == 0) S",
+    "if (h % 5 == 0) continue; S",
+    "for (u64 m = mix(k), j = 0, h = m; j < m % 4; j++, h = mix(h)) S",
+    "switch (h % 3) { case 0: S break; case 1: S }",
+];
+/// Ways to have `A` record whether `c` always holds.
+const FLAGS: [(&str, &str); 6] = [
+    ("&&", "A = A && c;"),
+    ("&&", "A = c && A;"),
+    ("&&", "if (!c) A = 0;"),
+    ("&&", "if (A) A = c;"),
+    ("||", "A = A || !c;"),
+    ("||", "if (!c) A = 1;"),
+];
+/// Terms of a sum over `X` and `Y`, which have an element for each `k` and one more.
+const TERMS: [&str; 10] = [
+    "if (X[k] == 7) A++;",
+    "A += X[k];",
+    "A -= X[k] > 9 && X[k] < 80;",
+    "A += unsigned(X[k]);",
+    "A += X[k] * (k % 100);",
+    "A += X[k] != Y[k];",
+    "A += X[k] != X[k + 1];",
+    "A += X[k] > 0 && Y[k] > 0;",
+    "A += X[(unsigned char)k] * (k % 100);",
+    "{ auto *p = X + k; A += mix(*p) % 100; }",
+];
+
+#[derive(Debug, Clone, PartialEq)]
+enum Variable {
+    Bins {
+        operator: &'static str,
+        element: &'static str,
+        length: u64,
+        is_fixed: bool,
+        first: u64,
+        updates: Vec<Update>,
+    },
+    Flag {
+        form: (&'static str, &'static str),
+        ty: &'static str,
+        odd: Option<u64>,
+    },
+    Sum {
+        term: &'static str,
+        ty: &'static str,
+        elements: [(&'static str, u64); 2],
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Update {
+    text: &'static str,
+    place: &'static str,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Bins {
+    variables: Vec<Variable>,
+    form: &'static str,
+    schedule: Option<&'static str>,
+    iterations: Loop,
+    teams: Option<u32>,
+    threads: Option<u32>,
+}
+
+impl Variable {
+    fn bins(rng: &mut Rng) -> Self {
+        let operator = pick(rng, &["+", "+", "min", "max"]);
+        let texts: &[_] = if operator == "+" { &SUMS } else { &EXTREMA };
+        let length = pick(rng, &[1, 3, 16, 100, 256, 700, 2500]);
+        let element = pick(rng, &["double", "double", "float", "float", "int", "long", "unsigned", "u64"]);
+        // A negative number has no conversion from `double` to an unsigned type.
+        let texts: Vec<_> =
+            texts.iter().copied().filter(|it| !(element.starts_with('u') && it.contains("2.0"))).collect();
+        let updates =
+            (0..pick(rng, &[1, 1, 2, 5])).map(|_| Update { text: pick(rng, &texts), place: pick(rng, &PLACES) });
+        let updates = updates.collect();
+        Self::Bins {
+            operator,
+            element,
+            length,
+            is_fixed: length < 300 && rng.bool(),
+            first: pick(rng, &[0, 0, 3]),
+            updates,
+        }
+    }
+
+    fn flag(rng: &mut Rng) -> Self {
+        let ty = pick(rng, &["bool", "bool", "char", "int", "double"]);
+        Self::Flag { form: pick(rng, &FLAGS), ty, odd: (!one_in(rng, 3)).then(|| rng.u64(..9000)) }
+    }
+
+    fn sum(rng: &mut Rng) -> Self {
+        let offset = rng.u64(..17);
+        let element = |rng: &mut Rng| {
+            let ty = pick(rng, &["char", "signed char", "unsigned char", "short", "unsigned short"]);
+            (ty, if one_in(rng, 4) { rng.u64(..17) } else { offset })
+        };
+        let (term, ty) = (pick(rng, &TERMS), pick(rng, &["long", "long", "u64", "unsigned", "double"]));
+        Self::Sum { term, ty, elements: [element(rng), element(rng)] }
+    }
+
+    fn simpler(&self) -> Vec<Self> {
+        let Self::Bins { updates, .. } = self else { return Vec::new() };
+        let mut steps = Steps::of(self);
+        for at in 0..updates.len() {
+            steps.add(|it| it.change_updates(|updates| _ = updates.remove(at)));
+            steps.add(|it| it.change_updates(|updates| updates[at].place = PLACES[0]));
+        }
+        steps.found
+    }
+
+    fn change_updates(&mut self, change: impl FnOnce(&mut Vec<Update>)) {
+        if let Self::Bins { updates, .. } = self {
+            change(updates);
+        }
+    }
+
+    fn results(&self) -> u64 {
+        if let Self::Bins { length, first, .. } = self { first + length } else { 1 }
+    }
+
+    /// Declares the variable and its data, and gives its clauses.
+    fn declare(&self, code: &mut Code, name: &str, trips: u64) -> String {
+        match self {
+            Self::Bins { operator, element, length, is_fixed, first, .. } => {
+                code.line(format!("{element} {name}[{}];", self.results()));
+                code.line(format!("for (auto &e : {name}) e = 50;"));
+                let value = if *is_fixed { length.to_string() } else { format!("opaque({length})") };
+                code.line(format!("const int {name}_length = {value};"));
+                format!(" reduction({operator} : {name}[{first} : {name}_length])")
+            }
+            Self::Flag { form: (operator, _), ty, .. } => {
+                code.line(format!("{ty} {name} = {};", u8::from(*operator == "&&")));
+                format!(" reduction({operator} : {name})")
+            }
+            Self::Sum { ty, elements, .. } => {
+                code.line(format!("{ty} {name} = 2;"));
+                let mut clauses = format!(" reduction(+ : {name})");
+                for (part, (element, offset)) in ["x", "y"].into_iter().zip(elements) {
+                    code.line(format!("{element} {name}_{part}[{}];", offset + trips.max(255) + 1));
+                    code.line(format!("for (u64 e = 0; auto &it : {name}_{part}) it = mix(e++ + '{part}') >> 8;"));
+                    clauses += &format!(" map(to : {name}_{part})");
+                }
+                clauses
+            }
+        }
+    }
+
+    fn update(&self, code: &mut Code, name: &str, trips: u64) {
+        match self {
+            Self::Bins { operator, element, first, updates, .. } => {
+                for (shift, Update { text, place }) in (20..).zip(updates) {
+                    let text =
+                        text.replace("PICK", operator).replace("CMP", if *operator == "max" { ">" } else { "<" });
+                    let operands = format!(
+                        "const int at = {first} + (h >> {shift}) % {name}_length; const {element} v = h % 101;"
+                    );
+                    code.line(place.replace('S', &format!("{{ {operands} {} }}", text.replace('A', name))));
+                }
+            }
+            Self::Flag { form: (_, text), odd, .. } => {
+                let odd = odd.map_or(-1, |odd| (odd % trips.max(1)) as i64);
+                code.line(format!("{{ const bool c = k != {odd}; {} }}", text.replace('A', name)));
+            }
+            Self::Sum { term, elements: [(_, x), (_, y)], .. } => {
+                let arrays = term.replace('X', &format!("({name}_x + {x})")).replace('Y', &format!("({name}_y + {y})"));
+                code.line(arrays.replace('A', name));
+            }
+        }
+    }
+}
+
+impl Bins {
+    pub fn random(rng: &mut Rng) -> Self {
+        // Most other variables would keep a sum from loading widely.
+        let kinds: &[fn(&mut Rng) -> Variable] = match rng.u32(..3) {
+            0 => &[Variable::sum, Variable::sum, Variable::sum, Variable::flag],
+            _ => &[Variable::bins, Variable::bins, Variable::bins, Variable::bins, Variable::flag, Variable::sum],
+        };
+        let trips = [0, 31, 100, 1025, 5000, 9000];
+        Self {
+            variables: (0..pick(rng, &[1, 1, 2, 3])).map(|_| pick(rng, kinds)(rng)).collect(),
+            form: pick(rng, &["distribute parallel for", "distribute parallel for", "distribute parallel for simd"]),
+            schedule: maybe(rng, 5, &["static", "static, 1"]),
+            iterations: if rng.bool() { Loop::random(rng, &trips) } else { Loop::plain(pick(rng, &trips)) },
+            teams: maybe(rng, 2, &[1, 2, 3, 50]),
+            threads: maybe(rng, 2, &[1, 20, 32, 45, 64, 256]),
+        }
+    }
+
+    pub fn simpler(&self) -> Vec<Self> {
+        let mut steps = Steps::of(self);
+        steps.list(|it| &mut it.variables, Variable::simpler);
+        steps.add(|it| it.form = "distribute parallel for");
+        steps.add(|it| it.schedule = None);
+        steps.add(|it| it.teams = None);
+        steps.add(|it| it.threads = None);
+        for iterations in self.iterations.simpler() {
+            steps.add(|it| it.iterations = iterations);
+        }
+        steps.found
+    }
+
+    pub fn source(&self) -> String {
+        let (mut code, trips) = (Code::default(), self.iterations.trips);
+        let named = || self.variables.iter().enumerate().map(|(id, variable)| (format!("a{id}"), variable));
+        code.both_forms(self.variables.iter().map(Variable::results).sum(), |code| {
+            self.iterations.declare(code, "i");
+            let clauses: String = named().map(|(name, variable)| variable.declare(code, &name, trips)).collect();
+            code.pragma(format!(
+                "target teams {}{clauses}{}{}{}",
+                self.form,
+                clause("schedule", self.schedule),
+                clause("num_teams", self.teams),
+                clause("thread_limit", self.threads)
+            ));
+            self.iterations.open(code, "i");
+            code.line(format!("const long k = {};", self.iterations.ordinal("i")));
+            if self.variables.iter().any(|variable| matches!(variable, Variable::Bins { .. })) {
+                code.line("const u64 h = mix(k);");
+            }
+            named().for_each(|(name, variable)| variable.update(code, &name, trips));
+            code.line("}");
+            for (name, variable) in named() {
+                code.line(match variable {
+                    Variable::Bins { .. } => format!("for (auto e : {name}) *out++ = long(e);"),
+                    _ => format!("*out++ = long({name});"),
+                });
+            }
+        });
+        code.text
+    }
+}
