@@ -27,6 +27,7 @@ struct Extent {
 };
 
 INLINE void freeWords(u64 *first, u32 words, u64 mask) {
+#pragma nounroll
   for (u32 word = 0; word < words; word++)
     fetchAdd(first + word, -mask);
 }

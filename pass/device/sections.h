@@ -285,6 +285,7 @@ INLINE char *joinLaunch(u64 bytes, u32 nodes, u32 round) {
   while (owner != 0 && owner != launchId());
   if (owner == 0) {
     char *const block = allocatePages(HOOK(section_arena)()->pages, bytes, launchId());
+#pragma nounroll
     for (u32 node = 0; node < nodes; node++)
       reinterpret_cast<GridHeader *>(block)->arrivals[node] = 0;
     deviceFence();

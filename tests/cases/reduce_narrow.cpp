@@ -24,7 +24,7 @@ void narrow(int from, int n, int threads) {
   for (int i = 0; i < n; i++)
     bytes[i] = halves[i] = i * 2654435761u >> 11;
   const signed char *x = bytes.data();
-  const unsigned short *y = halves.data();
+  const unsigned short *y = halves.data(), middle = halves[(from + n) / 2];
 #pragma omp target data map(to : x[0 : n], y[0 : n])
   {
     CHECK(for (long i = from; i < n; i++), if (x[i] > 5 && x[i] < 90) s++)
@@ -36,6 +36,15 @@ void narrow(int from, int n, int threads) {
     CHECK(for (int i = 0; i < n; i++), s += x[(unsigned char)(i + from) % n] * i)
     if (n >= 256)
       CHECK(for (int i = 0; i < n; i++), s += x[(unsigned char)(i + from)] * i)
+    bool all = true, any = false;
+#pragma omp target teams distribute parallel for reduction(&& : all) num_teams(2) thread_limit(threads)
+    for (int i = from; i < n; i++)
+      all = all && y[i] != middle;
+#pragma omp target teams distribute parallel for reduction(|| : any) num_teams(2) thread_limit(threads)
+    for (int i = from; i < n + 99; i++)
+      any = any || (i < n && x[i] * x[i] == 2);
+    if (all || any)
+      wrong++, std::printf("FAIL flags, from %d to %d\n", from, n);
     // These loads must not be made for every iteration.
     CHECK(for (int i = from; i < n + 99; i++), if (i < n) s += x[i])
   }

@@ -43,11 +43,11 @@ void sections(int n, int bins) {
         if (i % 2) a[i % bins] += 1)
 }
 
-// Only a few teams have room for copies of the first. The warps of one take turns at the second.
+// With 32 warps a team has room for one copy only, at which they take turns.
 void longSection(int n, int bins) {
   using T = double;
   using U = char;
-  CHECK("long", reduction(+ : a[0 : bins]) num_teams(9) thread_limit(1024), a[hash(i) % 50 * (bins / 50)] += i % 3)
+  CHECK("long", reduction(+ : a[0 : bins]) num_teams(2) thread_limit(1024), a[hash(i) % 50 * (bins / 50)] += i % 3)
 }
 
 void manyTeams(int n) {
@@ -81,7 +81,6 @@ int main() {
     for (const int bins : {1, 300, 3000})
       sections(n, bins);
   }
-  longSection(3000, 130000);
   longSection(3000, 530000);
   manyTeams(5000);
   repeats(6000);

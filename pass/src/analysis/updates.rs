@@ -8,7 +8,7 @@
 
 use std::iter::successors;
 
-use llvm::{FunctionExt, Op, Value};
+use llvm::{Block, FunctionExt, Op, Value};
 
 use super::{as_store, is_marker, loaded_from};
 
@@ -32,12 +32,24 @@ pub fn quiet_before(instruction: Value) -> Vec<Value> {
 
 /// The same, but past the temporaries and the calls of an expression that change nothing which its other parts can read.
 pub fn undisturbed_before(instruction: Value) -> Vec<Value> {
-    let fills_temporary = |store: Value| {
-        let is_lent = |user: &Value| *user == store || user.as_call().is_some_and(|_| keeps_memory(*user, MAX_CALLS));
-        as_store(store).is_some_and(|(_, to)| to.is(Op::Alloca) && to.users().iter().all(is_lent))
-    };
+    let fills_temporary =
+        |store: Value| as_store(store).is_some_and(|(_, to)| is_read_once(to, store.block().expect("an instruction")));
     let earlier = successors(instruction.previous(), |at| at.previous());
     earlier.take_while(|&at| !at.is(Op::Phi) && (keeps_memory(at, MAX_CALLS) || fills_temporary(at))).collect()
+}
+
+/// Whether a stack variable is only assigned, and lent to calls like `std::max`, of which this block has one at most.
+fn is_read_once<'c>(variable: Value<'c>, block: Block<'c>) -> bool {
+    let mut readers = variable.users();
+    readers.retain(|&user| !is_marker(user) && as_store(user).is_none_or(|(value, _)| value == variable));
+    let borrows = |&call: &Value<'c>| {
+        call.as_call().is_some()
+            && keeps_memory(call, MAX_CALLS)
+            && call.only_user().is_some_and(|user| user.is(Op::Load) && call.next() == Some(user))
+    };
+    variable.is(Op::Alloca)
+        && readers.iter().all(borrows)
+        && readers.iter().filter(|call| call.block() == Some(block)).count() <= 1
 }
 
 /// Whether an instruction writes nothing, or is a call that writes only its callees' own variables.

@@ -5,9 +5,9 @@
 //! private copies of its own. Clang's chunks have one iteration for each thread of the block, so there too every iteration
 //! finds the identity. This must hold for all private variables or none, so no other may be carried.
 
-use llvm::{BlockExt, Emitter, FloatPredicate, IntPredicate, Module, Op, Value};
+use llvm::{Block, BlockExt, Emitter, FloatPredicate, IntPredicate, Module, Op, Value};
 
-use crate::analysis::{as_store, is_filler, loaded_from, only};
+use crate::analysis::{as_store, branch_condition, is_filler, is_marker, loaded_from, only};
 use crate::diagnostics::Switch;
 use crate::openmp::private_copy::{Construction, PrivateCopy};
 use crate::openmp::reduction::Reduction;
@@ -50,6 +50,13 @@ impl<'c> Flag<'c> {
         fits.then_some(Self { address: copy.address, identity, op: if decided.is_null() { Op::And } else { Op::Or } })
     }
 
+    /// The value of a test of the flag, if that still holds its identity.
+    fn decides(&self, test: Value<'c>) -> Option<bool> {
+        let is_truth = test.is(Op::Trunc)
+            || (test.predicate() == Some(IntPredicate::NE) && test.operand(1).is_some_and(Value::is_null));
+        (is_truth && test.operand(0).and_then(loaded_from) == Some(self.address)).then_some(self.op == Op::And)
+    }
+
     /// Changes the body, and so must come before that is copied.
     pub fn restart(&self, module: &Module<'c>, work: &StaticLoop<'c>) {
         let (ty, word) = (self.identity.basic().get_type(), module.int_type(32));
@@ -70,6 +77,25 @@ impl<'c> Flag<'c> {
         let all = if ty.is_float_type() { emit.cast(Op::UIToFP, all, ty) } else { emit.resize(all, ty) };
         emit.store(all, self.address);
     }
+}
+
+/// The blocks with which every iteration starts, once these flags are restarted.
+pub fn first_blocks<'c>(flags: &[Flag<'c>], work: &StaticLoop<'c>) -> Vec<Block<'c>> {
+    let mut fresh: Vec<_> = flags.iter().collect();
+    let (mut blocks, mut next) = (Vec::new(), Some(work.body[0]));
+    while let Some(block) = next.filter(|block| *block != work.step && !blocks.contains(block)) {
+        blocks.push(block);
+        for write in block.instructions().into_iter().filter(|&at| at.may_write_memory() && !is_marker(at)) {
+            fresh.retain(|flag| as_store(write).is_some_and(|(_, to)| to.is(Op::Alloca) && to != flag.address));
+        }
+        next = match branch_condition(block) {
+            Some(test) => {
+                fresh.iter().find_map(|flag| flag.decides(test)).map(|holds| block.successors()[usize::from(!holds)])
+            }
+            None => only(block.successors()),
+        };
+    }
+    blocks
 }
 
 fn is_true<'c>(emit: &Emitter<'_, 'c>, number: Value<'c>) -> Value<'c> {

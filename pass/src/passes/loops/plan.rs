@@ -5,7 +5,7 @@ use llvm::{FunctionExt, Value};
 
 use super::bins::{self, Bins};
 use super::carried::Carried;
-use super::flags::Flag;
+use super::flags::{Flag, first_blocks};
 use super::fusion::{Fusion, is_combined};
 use super::streams::{self, Narrow};
 use super::{batching, collapse};
@@ -165,7 +165,7 @@ impl<'a, 'c> Planner<'a, 'c> {
         let is_narrow = batch == Ok(true) && Switch::WideLoads.is_on() && streams::has_narrow_loads(module, &work);
         let narrow = reduction.filter(|_| is_narrow).map(|reduction| {
             require(is_tiled, "it is not one fused and tiled loop, or it reduces floating-point bins")?;
-            Narrow::find(module, reduction, &work)
+            Narrow::find(module, reduction, &work, &first_blocks(flags.as_deref().unwrap_or_default(), &work))
         });
         Ok(LoopPlan {
             work,

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use llvm::{BlockExt, Dominators, FunctionExt, Module, Op, Type, Value};
+use llvm::{Block, BlockExt, Dominators, FunctionExt, Module, Op, Type, Value};
 
 use crate::analysis::{as_store, is_filler, is_marker, is_plain_variable, loaded_from, loads_element, object_of, only};
 use crate::diagnostics::{Reason, require};
@@ -100,7 +100,13 @@ pub struct Narrow<'c> {
 }
 
 impl<'c> Narrow<'c> {
-    pub fn find(module: &Module<'c>, reduction: &Reduction<'c>, work: &StaticLoop<'c>) -> Result<Self, Reason> {
+    /// Every iteration is known to run the `certain` blocks.
+    pub fn find(
+        module: &Module<'c>,
+        reduction: &Reduction<'c>,
+        work: &StaticLoop<'c>,
+        certain: &[Block<'c>],
+    ) -> Result<Self, Reason> {
         let adds_little =
             |step: &Step| matches!(step, Step::Update(update) if update.applies(Op::Add) && is_small(update.operand));
         let is_count = |copy: &&PrivateCopy<'c>| {
@@ -108,7 +114,7 @@ impl<'c> Narrow<'c> {
                 && Accumulation::in_loop(reduction, copy, work).is_some_and(|found| found.steps.iter().all(adds_little))
         };
         let counts = reduction.copies.iter().filter(is_count).map(|copy| copy.address).collect();
-        Ok(Self { streams: find_streams(module, work)?, counts })
+        Ok(Self { streams: find_streams(module, work, certain)?, counts })
     }
 }
 
@@ -132,7 +138,11 @@ fn narrow_size<'c>(module: &Module<'c>, load: Value<'c>) -> Option<u64> {
     Some(module.size_of(ty)).filter(|&size| size <= 2 && load.is_simple_access())
 }
 
-fn find_streams<'c>(module: &Module<'c>, work: &StaticLoop<'c>) -> Result<Vec<Stream<'c>>, Reason> {
+fn find_streams<'c>(
+    module: &Module<'c>,
+    work: &StaticLoop<'c>,
+    certain: &[Block<'c>],
+) -> Result<Vec<Stream<'c>>, Reason> {
     let dominators = Dominators::new(work.fini.function().expect("a call in a function"));
     let mut streams: Vec<Stream> = Vec::new();
     for (load, size) in work.code().filter_map(|load| Some((load, narrow_size(module, load)?))) {
@@ -144,7 +154,10 @@ fn find_streams<'c>(module: &Module<'c>, work: &StaticLoop<'c>) -> Result<Vec<St
         }
     }
     require(!streams.is_empty(), "they are not consecutive elements of an array")?;
-    let always_runs = |&load: &Value<'c>| dominators.dominates(load, work.step.instructions()[0]);
+    let always_runs = |&load: &Value<'c>| {
+        dominators.dominates(load, work.step.instructions()[0])
+            || load.block().is_some_and(|block| certain.contains(&block))
+    };
     require(streams.iter().all(|stream| stream.loads.iter().any(always_runs)), "not every iteration loads them")?;
     require(streams.len() <= MAX_STREAMS, "it reads more than four such arrays")?;
     require(!has_other_walks(work, &streams), "it also uses its counter to reach other memory")?;

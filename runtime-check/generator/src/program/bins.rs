@@ -214,7 +214,10 @@ impl Bins {
         let trips = [0, 31, 100, 1025, 5000, 9000];
         Self {
             variables: (0..pick(rng, &[1, 1, 2, 3])).map(|_| pick(rng, kinds)(rng)).collect(),
-            form: pick(rng, &["distribute parallel for", "distribute parallel for", "distribute parallel for simd"]),
+            form: pick(
+                rng,
+                &["distribute parallel for", "distribute parallel for", "distribute parallel for simd", "loop"],
+            ),
             schedule: maybe(rng, 5, &["static", "static, 1"]),
             iterations: if rng.bool() { Loop::random(rng, &trips) } else { Loop::plain(pick(rng, &trips)) },
             teams: maybe(rng, 2, &[1, 2, 3, 50]),
@@ -244,7 +247,7 @@ impl Bins {
             code.pragma(format!(
                 "target teams {}{clauses}{}{}{}",
                 self.form,
-                clause("schedule", self.schedule),
+                clause("schedule", self.schedule.filter(|_| self.form != "loop")),
                 clause("num_teams", self.teams),
                 clause("thread_limit", self.threads)
             ));
