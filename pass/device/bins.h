@@ -172,7 +172,8 @@ template <class Place> INLINE u64 foldCells(u32 array, u32 count, Place place) {
 }
 
 // Leaves in `into` the fold of each cell's `count` numbers, which `place` finds from the cell and a number below that.
-template <class Place> INLINE void foldAll(const BinArray *arrays, const Bins &bins, char *into, u32 count, Place place) {
+template <class Place>
+INLINE void foldAll(const BinArray *arrays, const Bins &bins, char *into, u32 count, Place place) {
 #pragma nounroll
   for (u32 cell = threadId(); cell < bins.cells; cell += blockSize()) {
     const u64 total = foldCells(arrayOf(arrays, cell), count, [&](u32 at) INLINE_LAMBDA { return place(cell, at); });

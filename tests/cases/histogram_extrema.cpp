@@ -4,23 +4,23 @@
 #include <vector>
 
 #define TEXT(...) #__VA_ARGS__
-#define CHECK(OP, LENGTH, ...)                                                                                         \
-  {                                                                                                                    \
-    std::vector<T> got(bins, 1000), want = got;                                                                        \
-    T *h = got.data();                                                                                                 \
+#define CHECK(OP, LENGTH, ...)                                                                                          \
+  {                                                                                                                     \
+    std::vector<T> got(bins, 1000), want = got;                                                                         \
+    T *h = got.data();                                                                                                  \
     _Pragma(TEXT(omp target teams distribute parallel for reduction(OP : h[0 : LENGTH]))) for (int i = 0; i < n; i++) { \
-      const int k = hash(i) % LENGTH;                                                                                  \
-      const T v = T(hash(i + 5)) * T(0x100000001) - T(1 << 22);                                                        \
-      __VA_ARGS__;                                                                                                     \
-    }                                                                                                                  \
-    h = want.data();                                                                                                   \
-    for (int i = 0; i < n; i++) {                                                                                      \
-      const int k = hash(i) % LENGTH;                                                                                  \
-      const T v = T(hash(i + 5)) * T(0x100000001) - T(1 << 22);                                                        \
-      __VA_ARGS__;                                                                                                     \
-    }                                                                                                                  \
-    if (got != want)                                                                                                   \
-      wrong++, std::printf("FAIL line %d, %zu bytes, %d bins\n", __LINE__, sizeof(T), bins);                           \
+      const int k = hash(i) % LENGTH;                                                                                   \
+      const T v = T(hash(i + 5)) * T(0x100000001) - T(1 << 22);                                                         \
+      __VA_ARGS__;                                                                                                      \
+    }                                                                                                                   \
+    h = want.data();                                                                                                    \
+    for (int i = 0; i < n; i++) {                                                                                       \
+      const int k = hash(i) % LENGTH;                                                                                   \
+      const T v = T(hash(i + 5)) * T(0x100000001) - T(1 << 22);                                                         \
+      __VA_ARGS__;                                                                                                      \
+    }                                                                                                                   \
+    if (got != want)                                                                                                    \
+      wrong++, std::printf("FAIL line %d, %zu bytes, %d bins\n", __LINE__, sizeof(T), bins);                            \
   }
 
 int wrong;

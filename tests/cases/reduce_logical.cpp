@@ -10,8 +10,8 @@ void expect(bool holds, const char *what, int where) {
 
 template <class T> void flags(const int *x, int n, int odd) {
   T all = 1, any = 0, none = 1, never = 0;
-#pragma omp target teams distribute parallel for reduction(&& : all, none, never) reduction(|| : any) map(to : x[0 : n]) \
-    num_teams(2)
+#pragma omp target teams distribute parallel for reduction(&& : all, none, never) reduction(|| : any)                  \
+    map(to : x[0 : n]) num_teams(2)
   for (int i = 0; i < n; i++) {
     all = all && x[i] == 0;
     any = any || x[i] != 0;
@@ -25,8 +25,8 @@ template <class T> void flags(const int *x, int n, int odd) {
 // One thread runs the whole loop in order, so nothing after the odd element is read.
 void stopsEarly(const int *x, int odd) {
   bool all = true;
-#pragma omp target teams distribute parallel for reduction(&& : all) map(to : x[0 : odd + 1]) num_teams(1) num_threads(1) \
-    dist_schedule(static)
+#pragma omp target teams distribute parallel for reduction(&& : all) map(to : x[0 : odd + 1]) num_teams(1)             \
+    num_threads(1) dist_schedule(static)
   for (int i = 0; i < odd + 500; i++)
     all = all && x[i] == 0;
   expect(!all, "short circuit", odd);

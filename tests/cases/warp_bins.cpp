@@ -25,8 +25,8 @@ int wrong;
 inline unsigned hash(unsigned i) { return (i * 2654435761u >> 9) ^ (i * 40503u >> 3); }
 
 template <class T, class U, int bins> void fixed(int n) {
-  CHECK("plain", reduction(+ : a[0 : bins]), a[hash(i) % bins] += i % 7)
-  CHECK("branches", reduction(+ : a[0 : bins]) reduction(max : b[0 : bins]) num_teams(3) thread_limit(50),
+  CHECK("plain", reduction(+ : a [0:bins]), a[hash(i) % bins] += i % 7)
+  CHECK("branches", reduction(+ : a [0:bins]) reduction(max : b [0:bins]) num_teams(3) thread_limit(50),
         const int k = hash(i) % bins;
         if (i % 3 == 0) a[k] -= 0.5 * (i % 5); else if (i % 3 == 1) b[k] = std::max(b[k], U(i % 1000)); else continue;
         a[bins - 1]++)
@@ -35,11 +35,11 @@ template <class T, class U, int bins> void fixed(int n) {
 void sections(int n, int bins) {
   using T = double;
   using U = long;
-  CHECK("one bin", reduction(+ : a[1 : bins]), a[bins] += 0.25)
-  CHECK("beside counts", reduction(+ : a[0 : bins], b[0 : bins]) thread_limit(256), const int k = hash(i) % bins;
+  CHECK("one bin", reduction(+ : a [1:bins]), a[bins] += 0.25)
+  CHECK("beside counts", reduction(+ : a [0:bins], b [0:bins]) thread_limit(256), const int k = hash(i) % bins;
         a[k] += i % 9; b[k]++)
   // The lanes come to each update in different iterations.
-  CHECK("inner loop", reduction(+ : a[0 : bins]), for (int j = 0; j < hash(i) % 4; j++) a[hash(i + j) % bins] += j + 1;
+  CHECK("inner loop", reduction(+ : a [0:bins]), for (int j = 0; j < hash(i) % 4; j++) a[hash(i + j) % bins] += j + 1;
         if (i % 2) a[i % bins] += 1)
 }
 
@@ -47,14 +47,14 @@ void sections(int n, int bins) {
 void longSection(int n, int bins) {
   using T = double;
   using U = char;
-  CHECK("long", reduction(+ : a[0 : bins]) num_teams(2) thread_limit(1024), a[hash(i) % 50 * (bins / 50)] += i % 3)
+  CHECK("long", reduction(+ : a [0:bins]) num_teams(2) thread_limit(1024), a[hash(i) % 50 * (bins / 50)] += i % 3)
 }
 
 void manyTeams(int n) {
   using T = float;
   using U = float;
   constexpr int bins = 5;
-  CHECK("many teams", reduction(min : a[0 : bins]) reduction(* : b[0 : bins]) num_teams(2400) thread_limit(2),
+  CHECK("many teams", reduction(min : a [0:bins]) reduction(* : b [0:bins]) num_teams(2400) thread_limit(2),
         if (-T(i) < a[i % bins]) a[i % bins] = -T(i);
         b[hash(i) % bins] *= i % 500 ? 1 : 2)
 }

@@ -5,7 +5,8 @@
 // RUN: %omp_ir %wf -O2 -mllvm -warpfold-restart-flags=false -Rpass=warpfold-reduce %s 2>&1 | not grep WF121
 
 #define TEXT(...) #__VA_ARGS__
-#define LOOP(DIRECTIVE, ...) _Pragma(TEXT(omp target DIRECTIVE is_device_ptr(x))) for (int i = 0; i < n; i++) { __VA_ARGS__; }
+#define LOOP(DIRECTIVE, ...) \
+  _Pragma(TEXT(omp target DIRECTIVE is_device_ptr(x))) for (int i = 0; i < n; i++) { __VA_ARGS__; }
 #define FUSED(CLAUSES, ...) LOOP(teams distribute parallel for CLAUSES, __VA_ARGS__)
 
 void flags(const double *x, int n, bool ok, int found, float real, int last) {

@@ -26,7 +26,7 @@ void extrema(int *k, int n, int (&h)[16], unsigned long *s) {
   // CHECK: extrema.cpp:[[#@LINE+1]]:{{.*}} [WF105]
   MAX(h[k[i]] = h[k[i]] > i ? h[k[i]] : i)
   // CHECK: extrema.cpp:[[#@LINE+1]]:{{.*}} private section replaced {{.*}} [WF105]
-  LOOP(reduction(min : s[0 : n]), const unsigned long v = i; if (v < s[k[i]]) s[k[i]] = v)
+  LOOP(reduction(min : s [0:n]), const unsigned long v = i; if (v < s[k[i]]) s[k[i]] = v)
 
   // CHECK: extrema.cpp:[[#@LINE+1]]:{{.*}} stays private: it is used other{{.*}} [WF154]
   MAX(h[0] = std::max(h[0], h[k[i]]))

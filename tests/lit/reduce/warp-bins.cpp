@@ -23,7 +23,7 @@ void shared(int *k, const double *w, int n, double (&h)[256], float (&f)[16], do
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} one copy a warp in global memory [WF120]
   LOOP(reduction(+ : large), large[k[i]] += w[i])
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} private section replaced {{.*}} [WF120]
-  LOOP(reduction(+ : s[0 : n]), s[k[i]] += w[i])
+  LOOP(reduction(+ : s [0:n]), s[k[i]] += w[i])
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} [WF120]
   SUM(h[k[i]]++; _Pragma("omp atomic") k[n]++)
 }
