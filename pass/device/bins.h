@@ -34,8 +34,10 @@ struct Bins {
 };
 static_assert(sizeof(Bins) <= 8 * contract::BINS_WORDS);
 
-// Two levels serve the teams of one wave.
-constexpr u32 BinsArity = 48, MostBinTeams = 8192;
+// A thread has the loads of all a node's children in flight.
+constexpr u32 BinsArity = 12, MostBinTeams = 3200;
+// The threads that a multiprocessor holds of a kernel that holds back a batch of updates.
+constexpr u32 ResidentThreads = 768;
 constexpr u32 ColumnForEachLane = 5;
 static_assert(MostBinTeams / (BinsArity - 1) + 4 <= sizeof(GridHeader) / sizeof(u32));
 
@@ -44,6 +46,12 @@ INLINE u32 warpId() { return threadId() / WarpSize; }
 INLINE u64 cellBytes() { return HOOK(record_size)(); }
 INLINE u64 blockBytes(const Bins &bins) { return gridHeaderBytes() + u64(bins.members) * bins.recordBytes; }
 INLINE char *recordOf(const Bins &bins, u32 team) { return bins.block + gridHeaderBytes() + team * bins.recordBytes; }
+
+// Every team lengthens the fold, and a last wave that is only part full takes about as long as a full one.
+INLINE u32 wantedTeams() {
+  const u32 wave = __nvvm_read_ptx_sreg_nsmid() * ((ResidentThreads - 1) / blockSize() + 1);
+  return min(teamCount() < 4 * wave ? min(teamCount(), wave) : 4 * wave, MostBinTeams);
+}
 
 INLINE u32 arrayOf(const BinArray *arrays, u32 cell) {
   u32 array = 0;
@@ -65,7 +73,7 @@ extern "C" u32 ENTRY(place_bins)(const BinArray *arrays, Bins &bins) {
   bins.isShared = room != 0 && cells * warpCount() <= room;
   bins.copies = bytes * warpCount() <= ArenaBytes - gridHeaderBytes() ? warpCount() : 1;
   const u64 recordBytes = bins.isShared ? bytes : bytes * bins.copies;
-  bins.members = recordsFor(recordBytes, gridHeaderBytes(), min(teamCount(), MostBinTeams), 1, threadId() == 0);
+  bins.members = recordsFor(recordBytes, gridHeaderBytes(), wantedTeams(), 1, threadId() == 0);
   bins.recordBytes = recordBytes;
 
   u32 lanes = ~0u;
@@ -154,7 +162,7 @@ extern "C" void ENTRY(update_bins)(const Bins &bins, u32 array, u32 cell, u64 va
 
 // Combines `count` numbers in order. The loads of a group overlap.
 template <class Place> INLINE u64 foldCells(u32 array, u32 count, Place place) {
-  constexpr u32 Group = 12;
+  constexpr u32 Group = BinsArity;
   u64 total = HOOK(identity)(array);
 #pragma nounroll
   for (u32 done = 0; done < count; done += Group) {
