@@ -50,7 +50,23 @@ void narrow(int from, int n, int threads) {
   }
 }
 
+// Each iteration fills the array that it reads.
+void local() {
+  long s = 0;
+  const char *at = nullptr;
+#pragma omp target teams distribute parallel for reduction(+ : s) firstprivate(at)
+  for (int i = 0; i < 64; i++) {
+    alignas(16) char own[64];
+    __builtin_memset(own, i + 1, sizeof own);
+    at = own;
+    s += at[i];
+  }
+  if (s != 2080)
+    wrong++, std::printf("FAIL a local array gives %ld\n", s);
+}
+
 int main() {
+  local();
   for (int from = 0; from <= 17; from++)
     narrow(from, 9000 + 3 * from, from % 2 ? 32 : 45);
   for (const int n : {18, 31, 32, 33, 48, 300})

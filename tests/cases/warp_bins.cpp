@@ -39,8 +39,23 @@ void sections(int n, int bins) {
   CHECK("beside counts", reduction(+ : a [0:bins], b [0:bins]) thread_limit(256), const int k = hash(i) % bins;
         a[k] += i % 9; b[k]++)
   // The lanes come to each update in different iterations.
-  CHECK("inner loop", reduction(+ : a [0:bins]), for (int j = 0; j < hash(i) % 4; j++) a[hash(i + j) % bins] += j + 1;
-        if (i % 2) a[i % bins] += 1)
+  CHECK("inner loop", reduction(max : a [0:bins]), const T v = i;
+        for (int j = 0; j < hash(i) % 4; j++) a[hash(i + j) % bins] = std::max(a[hash(i + j) % bins], v);
+        if (i % 2) a[i % bins] = std::max(a[i % bins], v + 5))
+}
+
+// These are exact only if no other iteration's term comes between an iteration's own.
+void cancelling() {
+  float ratios[512], sums[512] = {};
+  std::fill_n(ratios, 512, 1);
+#pragma omp target teams distribute parallel for reduction(* : ratios) reduction(+ : sums)
+  for (int i = 0; i < 640; i++) {
+    const int k = i / 64;
+    ratios[k] *= 0x1p40f, ratios[k] *= 0x1p-40f;
+    sums[k] += 0x1p23f + 5, sums[k] -= 0x1p23f;
+  }
+  if (ratios[9] != 1 || sums[9] != 320)
+    wrong++, std::printf("FAIL cancelling terms give %g and %g\n", ratios[9], sums[9]);
 }
 
 // With 32 warps a team has room for one copy only, at which they take turns.
@@ -65,8 +80,8 @@ void repeats(int n) {
     double sums[100] = {};
 #pragma omp target teams distribute parallel for reduction(+ : sums)
     for (int i = 0; i < n; i++)
-      for (int j = 0; j <= hash(i) % 2; j++)
-        sums[hash(i + j) % 100] += 1e9 / (hash(i) + 1.0);
+      if (hash(i) % 3)
+        sums[hash(i + 1) % 100] += 1e9 / (hash(i) + 1.0);
     if (round == 0)
       std::memcpy(first, sums, sizeof sums);
     else if (std::memcmp(first, sums, sizeof sums))
@@ -83,6 +98,7 @@ int main() {
   }
   longSection(3000, 530000);
   manyTeams(5000);
+  cancelling();
   repeats(6000);
   if (!wrong)
     std::puts("PASS");

@@ -12,21 +12,19 @@ pub struct Contribution<'c> {
     pub value: Value<'c>,
 }
 
-/// Leaves no read or write of the element. An update must be of a floating-point number, which cannot overflow.
-pub fn detach<'c>(module: &Module<'c>, step: &Step<'c>, identity: Value<'c>) -> Contribution<'c> {
+/// Leaves no read or write of the element. The step finds `start` there, which for a selection must be the identity.
+pub fn detach<'c>(module: &Module<'c>, step: &Step<'c>, start: Value<'c>) -> Contribution<'c> {
     let found = match step {
-        Step::Update(update) => detach_update(update, identity),
-        Step::Selection(selection) => detach_selection(module, selection, identity),
+        Step::Update(update) => detach_update(update, start),
+        Step::Selection(selection) => detach_selection(module, selection, start),
     };
     step.store().erase();
     found
 }
 
-fn detach_update<'c>(update: &Update<'c>, identity: Value<'c>) -> Contribution<'c> {
+fn detach_update<'c>(update: &Update<'c>, start: Value<'c>) -> Contribution<'c> {
     let [load, store] = update.accesses();
-    // LLVM can drop the addition of a zero only if that is negative.
-    let zero = identity.basic().get_type().into_float_type().const_float(-0.0);
-    load.replace_uses_with(if update.op == Op::FMul { identity } else { zero.into() });
+    load.replace_uses_with(start);
     load.erase();
     let operand = |index| store.operand(index).expect("a store");
     Contribution { at: store.next().expect("not a terminator"), element: operand(1), value: operand(0) }

@@ -17,7 +17,7 @@ void shared(int *k, const double *w, int n, double (&h)[256], float (&f)[16], do
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} array of 256 numbers replaced by updates in lane order of one copy a warp in shared memory [WF120]
   SUM(h[k[i]] += w[i])
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} in shared memory [WF120]
-  SUM(if (w[i] > 0) h[k[i]] -= w[i] * w[i]; for (int j = 0; j < k[i]; j++) h[k[j]]++)
+  SUM(if (w[i] > 0) h[k[i]] -= w[i] * w[i]; h[k[0]]++)
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} array of 16 numbers {{.*}} [WF120]
   LOOP(reduction(max : f), const float v = w[i]; if (v > f[k[i]]) f[k[i]] = v)
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} one copy a warp in global memory [WF120]
@@ -37,6 +37,8 @@ void kept(int *k, const double *w, int n, double (&h)[256]) {
   SUM(double own[256]; (i % 2 ? h : own)[k[i]] += w[i])
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} stays private: all threads update the same elements in step
   SUM(for (int j = 0; j < 256; j++) h[j] += w[i + j])
+  // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} stays private: an iteration updates it in an inner loop
+  SUM(for (int j = 0; j < k[i]; j++) h[k[j]] += w[j])
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} stays private: the loop may wait for another thread
   SUM(while (__atomic_load_n(k, __ATOMIC_RELAXED) < i); h[k[i]]++)
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} stays private: the loop may wait for another thread

@@ -17,6 +17,8 @@ use crate::openmp::sections::is_section;
 use crate::openmp::worksharing::StaticLoop;
 use crate::record::operators::atomic_for;
 
+const MOST_UPDATES: usize = 16;
+
 pub struct Bins<'c> {
     pub array: Value<'c>,
     pub identity: Value<'c>,
@@ -41,8 +43,15 @@ pub fn find<'c>(
         let identity = copy.init_loop.and_then(|init| init.stored()).filter(|identity| identity.is_constant());
         let identity = identity.ok_or("the loop that initialises it was not recognised")?;
         require(is_section(copy.address) || pays(&steps, work), "all threads update the same elements in step")?;
-        require(!is_old_device(reduction.call), "the lanes of this GPU cannot wait for one another")?;
         require(!may_wait(work), "the loop may wait for another thread, or calls code that is not visible")?;
+        // Rounding would show another iteration's terms between one's own, so those are combined first, in registers.
+        let is_few = steps.len() <= MOST_UPDATES
+            && !steps.iter().any(|step| step.store().block().is_some_and(|block| work.repeats(block)));
+        require(
+            is_few || matches!(operator, Operator::Selecting(_)),
+            "an iteration updates it in an inner loop, or in more than 16 places",
+        )?;
+        require(!is_old_device(reduction.call), "the lanes of this GPU cannot wait for one another")?;
         Ok(Bins { array: copy.address, identity, operator, steps })
     };
     reduction.copies.iter().filter(is_wanted).map(|copy| (copy.address, judge(copy))).collect()

@@ -12,8 +12,10 @@ use llvm::{BasicType, BlockExt, Emitter, Function, IntPredicate, Module, Op, Typ
 
 use super::bins::Bins;
 use super::rewrite::BATCH;
+use crate::analysis::Update;
 use crate::gpu::{define_helper, emit_if, team_count};
 use crate::marks::Role;
+use crate::openmp::accumulation::Step;
 use crate::openmp::worksharing::StaticLoop;
 use crate::record::{operators, steps};
 
@@ -43,31 +45,36 @@ pub struct Held<'c> {
 impl<'c> Held<'c> {
     /// Changes the body, and so must come before that is copied.
     pub fn new(module: &Module<'c>, work: &StaticLoop<'c>, arrays: &[Bins<'c>]) -> Self {
-        let (word, long) = (module.int_type(32).into(), module.int_type(64));
         let entry = Emitter::at_entry(module, work.fini.function().expect("a call in a function"));
         let keep =
             |ty: Type<'c>| Kept { ty, current: entry.alloca(ty, 8), all: entry.alloca(ty.array_type(BATCH as u32), 8) };
         let mut sites = Vec::new();
         for bins in arrays {
-            let update = define_update(module, bins);
-            for step in &bins.steps {
+            let (update, ty) = (define_update(module, bins), bins.identity.basic().get_type());
+            let (repeated, single): (Vec<_>, Vec<_>) =
+                bins.steps.iter().partition(|step| step.store().block().is_some_and(|block| work.repeats(block)));
+            for step in repeated {
                 let found = steps::detach(module, step, bins.identity);
                 let emit = Emitter::before(module, found.at);
-                let [element, array] = [found.element, bins.array].map(|at| emit.cast(Op::PtrToInt, at, long));
-                let offset = emit.resize(emit.binary(Op::Sub, element, array), word);
-                if work.repeats(emit.block()) {
-                    emit.call(update, &[bins.array, offset, found.value]);
-                    continue;
-                }
-                let site =
-                    Site { update, array: bins.array, offset: keep(word), value: keep(found.value.basic().get_type()) };
-                emit.store(offset, site.offset.current);
+                emit.call(update, &[bins.array, offset_in(&emit, bins, found.element), found.value]);
+            }
+            let site =
+                |_| Site { update, array: bins.array, offset: keep(module.int_type(32).into()), value: keep(ty) };
+            let own: Vec<_> = single.iter().map(site).collect();
+            for (at, (step, site)) in single.into_iter().zip(&own).enumerate() {
+                let start = match step {
+                    Step::Update(update) => take_over(module, bins, update, own[..at].iter().chain(&own[at + 1..])),
+                    Step::Selection(_) => bins.identity,
+                };
+                let found = steps::detach(module, step, start);
+                let emit = Emitter::before(module, found.at);
+                emit.store(offset_in(&emit, bins, found.element), site.offset.current);
                 emit.store(found.value, site.value.current);
                 emit.continue_before(work.body[0].instructions()[0]);
                 emit.store(module.i32(NO_OFFSET), site.offset.current);
                 emit.store(bins.identity, site.value.current);
-                sites.push(site);
             }
+            sites.extend(own);
         }
         if !arrays.is_empty() {
             let end = Role::EndsUpdates.assign(define_helper(module, "end_updates", None, &[], |_, _| None));
@@ -98,6 +105,32 @@ impl<'c> Held<'c> {
             emit.call(site.update, &[site.array, offset, value]);
         }
     }
+}
+
+fn offset_in<'c>(emit: &Emitter<'_, 'c>, bins: &Bins<'c>, element: Value<'c>) -> Value<'c> {
+    let [element, array] = [element, bins.array].map(|at| emit.cast(Op::PtrToInt, at, emit.module.int_type(64)));
+    emit.resize(emit.binary(Op::Sub, element, array), emit.module.int_type(32).into())
+}
+
+/// What the iteration has made of an update's element so far, taken from the one of the `others` that holds it. An
+/// iteration thus computes what it would in a new private copy, and no other's terms come between its own.
+fn take_over<'a, 'c: 'a>(
+    module: &Module<'c>,
+    bins: &Bins<'c>,
+    update: &Update<'c>,
+    others: impl Iterator<Item = &'a Site<'c>>,
+) -> Value<'c> {
+    let [load, _] = update.accesses();
+    let emit = Emitter::before(module, load);
+    let offset = offset_in(&emit, bins, load.operand(0).expect("a load"));
+    // LLVM can drop the addition of a zero only if that is negative.
+    let zero = bins.identity.basic().get_type().into_float_type().const_float(-0.0);
+    others.fold(if update.op == Op::FMul { bins.identity } else { zero.into() }, |start, other| {
+        let held = emit.load(other.offset.ty, other.offset.current);
+        let is_same = emit.compare(IntPredicate::EQ, held, offset);
+        emit.store(emit.select(is_same, module.i32(NO_OFFSET), held), other.offset.current);
+        emit.select(is_same, emit.load(other.value.ty, other.value.current), start)
+    })
 }
 
 fn define_update<'c>(module: &Module<'c>, bins: &Bins<'c>) -> Function<'c> {

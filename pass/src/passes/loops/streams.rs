@@ -172,7 +172,7 @@ fn find_streams<'c>(
 fn term<'c>(value: Value<'c>, work: &StaticLoop<'c>, dominators: &Dominators, fuel: &mut u32) -> Option<Term<'c>> {
     *fuel = fuel.checked_sub(1)?;
     if !work.contains(value) {
-        return Some(Term::Known(value));
+        return (!is_private(value)).then_some(Term::Known(value));
     }
     match loaded_from(value) {
         Some(from) if from == work.counter => return Some(Term::Counter),
@@ -184,8 +184,9 @@ fn term<'c>(value: Value<'c>, work: &StaticLoop<'c>, dominators: &Dominators, fu
                 let stored = store.operand(0).filter(|stored| is_only && stored.ty() == value.ty())?;
                 return term(stored, work, dominators, fuel);
             }
+            return (!is_private(value)).then(|| Term::Like(value, vec![Term::Known(from)]));
         }
-        Some(from) if is_private(from) || !value.is_simple_access() => return None,
+        Some(_) if !value.is_simple_access() => return None,
         _ if value.is(Op::Phi) || value.is(Op::Alloca) || value.as_call().is_some() || value.may_write_memory() => {
             return None;
         }
@@ -195,7 +196,7 @@ fn term<'c>(value: Value<'c>, work: &StaticLoop<'c>, dominators: &Dominators, fu
     Some(Term::Like(value, operands.collect::<Option<_>>()?))
 }
 
-/// Whether the address is in a variable that the loop may write.
+/// Whether the address is in a variable that the loop may write. No term is made from one, by whatever arithmetic.
 fn is_private(address: Value) -> bool {
     let object = object_of(address);
     object.is(Op::Alloca) || Runtime::AllocShared.is_called_by(object)
