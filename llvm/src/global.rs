@@ -6,7 +6,35 @@ use inkwell::llvm_sys::core::*;
 use inkwell::module::Linkage;
 use inkwell::values::{GlobalValue, UnnamedAddress};
 
-use crate::{Type, Value, bridge};
+use crate::{Module, Type, Value, bridge};
+
+impl<'c> Module<'c> {
+    /// A global variable that is defined as another is. If that is a structure, its fields pass through `change`.
+    pub fn copy_variable(&self, original: Value<'c>, name: &str, change: impl Fn(Value<'c>) -> Value<'c>) -> Value<'c> {
+        let (old, value) = original.as_global_variable().zip(original.initializer()).expect("a defined variable");
+        let ty = value.basic().get_type();
+        let new = self.add_global(ty, Some(old.as_pointer_value().get_type().get_address_space()), name);
+        match ty {
+            Type::StructType(ty) => {
+                let field = |at: u32| change(value.element(at).expect("a field")).basic();
+                new.set_initializer(&ty.const_named_struct(&(0..ty.count_fields()).map(field).collect::<Vec<_>>()));
+            }
+            _ => new.set_initializer(&value.basic()),
+        }
+        new.set_linkage(old.get_linkage());
+        new.set_visibility(old.get_visibility());
+        new.set_constant(old.is_constant());
+        new.set_alignment(old.get_alignment());
+        // SAFETY: both are global variables, and LLVM copies the name.
+        unsafe {
+            LLVMSetSection(
+                Value::from(new).raw(),
+                LLVMGetSection(original.raw()).as_ref().map_or(c"".as_ptr(), |name| name),
+            )
+        };
+        new.into()
+    }
+}
 
 impl<'c> Value<'c> {
     /// A function, a global variable or an alias.

@@ -1,6 +1,6 @@
 //! Metadata and debug info. A metadata node or string is held as a [`Value`].
 
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 
 use inkwell::llvm_sys::core::*;
@@ -112,6 +112,12 @@ impl<'c> Module<'c> {
     /// The nodes of a list such as `nvvm.annotations`.
     pub fn named_metadata(&self, name: &str) -> Vec<Value<'c>> {
         self.get_global_metadata(name).into_iter().map(Value::from).collect()
+    }
+
+    pub fn add_named_metadata(&self, name: &str, node: Value<'c>) {
+        let (name, node) = (CString::new(name).expect("a name"), node.of_kind(LLVMIsAMDNode).expect("a node"));
+        // SAFETY: the kind is checked.
+        unsafe { LLVMAddNamedMetadataOperand(self.as_mut_ptr(), name.as_ptr(), node) }
     }
 
     pub fn metadata_string(&self, text: &str) -> Value<'c> {

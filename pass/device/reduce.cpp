@@ -8,6 +8,7 @@
 #include "objects.h"
 #include "sections.h"
 #include "team.h"
+#include "whole.h"
 
 // Leaves the result of the first `lanes` lanes in lane 0. Each value is combined exactly once.
 INLINE void reduceWarp(List mine, List remote, u32 lanes) {
@@ -70,7 +71,29 @@ INLINE bool depositBytes(Meeting meeting, List mine, List slot) {
                  [&](bool first) INLINE_LAMBDA { first ? HOOK(copy)(slot, mine) : HOOK(combine)(slot, mine); });
 }
 
-// In an SPMD kernel, all threads of the last team to finish fold the slots together.
+// In an SPMD kernel, all threads of the last team to finish fold the first `count` slots together.
+INLINE u32 foldInLastTeam(List mine, List other, List slot, u32 count, char *allocated) {
+  __syncthreads();
+  const u32 entry = *HOOK(team_entry)();
+  if (entry == NotLast)
+    return 0;
+
+  char *records = Meeting::at(entry, allocated).records;
+  if (threadId() < count) {
+    HOOK(copy)(mine, viewOf(slot, records, threadId()));
+#pragma nounroll
+    for (u32 index = threadId() + blockSize(); index < count; index += blockSize()) {
+      HOOK(copy)(other, viewOf(slot, records, index));
+      HOOK(combine)(mine, other);
+    }
+  }
+  reduceBytes(mine, other, slot, min(count, blockSize()), blockSize());
+  if (threadId() != 0)
+    return 0;
+  releaseEntry(entry);
+  return 1;
+}
+
 extern "C" u32 ENTRY(reduce_teams_by_block)(List mine, char *allocated) {
   const List other = HOOK(new_list)(), slot = HOOK(new_list)();
   HOOK(view)(other, HOOK(new_record)());
@@ -80,27 +103,30 @@ extern "C" u32 ENTRY(reduce_teams_by_block)(List mine, char *allocated) {
     const u32 entry = claimEntry();
     const Meeting meeting = Meeting::at(entry, allocated);
     const bool last = depositBytes(meeting, mine, slot) && arriveLast(meeting.scratch.arrivals, usedSlots());
-    *HOOK(team_entry)() = last ? entry : PoolEntries;
+    *HOOK(team_entry)() = last ? entry : NotLast;
   }
-  __syncthreads();
-  const u32 entry = *HOOK(team_entry)();
-  if (entry == PoolEntries)
-    return 0;
+  return foldInLastTeam(mine, other, slot, usedSlots(), allocated);
+}
 
-  char *records = Meeting::at(entry, allocated).records;
-  if (threadId() < usedSlots()) {
-    HOOK(copy)(mine, viewOf(slot, records, threadId()));
-#pragma nounroll
-    for (u32 index = threadId() + blockSize(); index < usedSlots(); index += blockSize()) {
-      HOOK(copy)(other, viewOf(slot, records, index));
-      HOOK(combine)(mine, other);
-    }
-  }
-  reduceBytes(mine, other, slot, min(usedSlots(), blockSize()), blockSize());
-  if (threadId() != 0)
+// For the threads of the first `working` teams, as if they were one team. Each of those has a slot in the pool.
+extern "C" u32 ENTRY(reduce_whole_device)(List mine, u32 working) {
+  const List other = HOOK(new_list)(), slot = HOOK(new_list)();
+  HOOK(view)(other, HOOK(new_record)());
+  const u32 threads = HOOK(threads)(), teams = teamsCheckingIn(working);
+  if (teamId() >= teams)
     return 0;
-  releaseEntry(entry);
-  return 1;
+  if (threads > 1 && teamId() < working)
+    reduceBytes(mine, other, slot, threads, threads);
+  if (teams == 1)
+    return threads == 1 || threadId() == 0;
+  __syncthreads();
+  if (threadId() == 0) {
+    const u32 entry = claimEntry();
+    if (teamId() < working)
+      HOOK(copy)(viewOf(slot, pool().entries[entry].records, teamId()), mine);
+    checkIn(entry, teams);
+  }
+  return foldInLastTeam(mine, other, slot, working, nullptr);
 }
 
 // Otherwise one thread of each team does the work: thread 0 in SPMD mode, and in generic mode the main thread, the only

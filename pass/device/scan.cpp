@@ -1,56 +1,11 @@
-// Prefix scans within a team, for any thread count and length. The earlier operand is always `omp_out`.
+// Prefix scans within a team, for any thread count and length.
 //
 // The caller owns the loop. After `begin` it takes tiles of iterations from `next`, runs its input phases, has `step`
 // turn the private copies into prefixes, and runs its scan phases. `finish` leaves the total in the originals, and a
 // barrier must follow it. Every thread of the team makes every call.
 
-#include "team.h"
-
-extern "C" {
-CONSTANT u32 HOOK(exclusive)();
-// Initialises as clang does a private copy. `originals` is what `omp_orig` names.
-void HOOK(construct)(List list, List originals);
-// The type's own assignment. On the byte-copy path only private copies and originals get it; the rest move as bytes.
-void HOOK(assign)(List into, List from);
-// Assigns to the originals. In SPMD mode threads may each have a copy of them, so all threads call this, but only the
-// `first` runs a user's assignment operator on an original that is not on its own stack.
-void HOOK(publish)(List originals, List from, u32 first);
-// These move the bytes of `from` into `into`: from the lane `delta` below, if there is one, or from the given lane.
-void HOOK(shuffle_up)(List into, List from, u32 mask, u32 delta);
-void HOOK(shuffle_from)(List into, List from, u32 mask, u32 lane);
-// Adds `value` to `*counter` atomically, and replaces it by the counter's old value.
-void HOOK(fetch_add)(List value, void *counter);
-}
-
-// The plugin reserves the space for this.
-struct Scan {
-  u64 length;
-  // Where the current tile starts and ends.
-  u64 start, end;
-  u32 threads;
-  // The threads below this number have iterations in the current tile.
-  u32 busy;
-  Slots slots;
-};
-static_assert(sizeof(Scan) <= 8 * contract::SCAN_WORDS && alignof(Scan) <= 8);
-constexpr long Idle = -1, Done = contract::SCAN_DONE;
-
-INLINE u32 lane() { return threadId() % WarpSize; }
-INLINE u32 warp() { return threadId() / WarpSize; }
-
-INLINE List temporary() {
-  const List list = HOOK(new_list)();
-  HOOK(view)(list, HOOK(new_record)());
-  return list;
-}
-
-INLINE void moveBytes(List into, List from) { HOOK(copy)(into, from); }
-
-// Sets `value` to `earlier` combined with it, and spoils `earlier`.
-INLINE void prepend(List earlier, List value) {
-  HOOK(combine)(earlier, value);
-  HOOK(assign)(value, earlier);
-}
+#include "scan.h"
+#include "chain.h"
 
 // Gives this thread's first iteration of the next tile. With several items a thread, only whole warps take part, and
 // each has `items` * 32 consecutive iterations, so that its lanes always touch neighbouring ones.
@@ -81,46 +36,10 @@ template <bool Bytes> INLINE void stepAlone(List item, List carry, List spare) {
 
 // The byte-copy path. Every thread keeps the running total, and each warp has a slot for its own.
 
-// Leaves in each item the combination of the warp's items up to it.
-template <u32 Items> INLINE void scanWarp(List *items, List remote, u32 mask, bool busy) {
-#pragma unroll
-  for (u32 item = 0; item < Items; item++) {
-#pragma unroll
-    for (u32 delta = 1; delta < WarpSize; delta *= 2) {
-      HOOK(shuffle_up)(remote, items[item], mask, delta);
-      if (busy && lane() >= delta)
-        prepend(remote, items[item]);
-    }
-    if (item > 0) {
-      HOOK(shuffle_from)(remote, items[item - 1], mask, WarpSize - 1);
-      prepend(remote, items[item]);
-    }
-  }
-}
-
-// Moves each item to the warp's next iteration, and gives its first iteration `prefix`, which is spoilt.
-template <u32 Items> INLINE void shiftWarp(List *items, List prefix, List remote, u32 mask, bool busy) {
-#pragma unroll
-  for (u32 item = 0; item < Items; item++) {
-    // Lane 0 takes over from lane 31, if another item follows.
-    if (item + 1 < Items)
-      HOOK(shuffle_from)(remote, items[item], mask, (lane() - 1) % WarpSize);
-    else
-      HOOK(shuffle_up)(remote, items[item], mask, 1);
-    // A thread with no iteration has constructed no item.
-    if (busy)
-      HOOK(assign)(items[item], remote);
-    if (busy && lane() == 0)
-      HOOK(assign)(items[item], prefix);
-    moveBytes(prefix, remote);
-  }
-}
-
 // If `first`, `start` replaces `carry`, after a barrier that orders this read behind any thread's earlier write.
 template <u32 Items>
 INLINE void scanTeam(List *items, List carry, List start, bool first, u32 busy, u32 threads, Slots slots) {
-  // Spelt out, an address in shared memory stays a constant.
-  char *const records = Slots::inArena() ? slots.records : HOOK(shared_slots)();
+  char *const records = recordsOf(slots);
   const List remote = temporary(), prefix = temporary(), total = HOOK(new_list)();
   const bool isBusy = threadId() < busy, shuffles = Items == 1 || isBusy;
   const u32 mask = Items == 1 ? laneMask(threads) : ~0u;
@@ -141,29 +60,24 @@ INLINE void scanTeam(List *items, List carry, List start, bool first, u32 busy, 
     if (earlier + 1 == warp())
       moveBytes(prefix, carry);
   }
-  if (isBusy) {
-#pragma unroll
-    for (u32 item = 0; item < Items; item++) {
-      moveBytes(remote, prefix);
-      prepend(remote, items[item]);
-    }
-  }
+  if (isBusy)
+    prependToAll<Items>(prefix, items, remote);
   if (HOOK(exclusive)() && shuffles)
     shiftWarp<Items>(items, prefix, remote, mask, Items > 1 || isBusy);
 }
 
-extern "C" void ENTRY(scan_begin_bytes)(Scan &scan, u64 length, List carry, List, List originals) {
+extern "C" void ENTRY(scan_begin_bytes)(Scan &scan, u64 length, List, List, List) {
   scan.length = length;
   scan.end = 0;
   scan.threads = HOOK(threads)();
-  if (scan.threads == 1)
-    moveBytes(carry, originals);
-  else
+  if (scan.threads != 1)
     scan.slots = Slots::acquire(scan.threads);
 }
 
 #define STEP_BYTES(Items)                                                                                              \
   extern "C" void ENTRY(scan_step_bytes_##Items)(Scan & scan, List * items, List carry, List spare, List originals) {  \
+    if (Items == 1 && scan.threads == 1 && scan.start == 0)                                                            \
+      moveBytes(carry, originals);                                                                                     \
     if (Items == 1 && scan.threads == 1)                                                                               \
       return stepAlone<true>(items[0], carry, spare);                                                                  \
     scanTeam<Items>(items, carry, originals, scan.start == 0, scan.busy, scan.threads, scan.slots);                    \

@@ -277,7 +277,10 @@ INLINE void useKeptCopy(Launch &L, const KernelArguments &A, const Variable &V, 
 }
 
 INLINE void reshape(KernelArguments &A, Loop Kind, u32 Work, u32 Multiprocessors) {
-  if (!A.Threads[0]) {
+  if (Kind == Loop::WholeDevice) {
+    // Only the kernel knows the loop's length. `Work` is the teams that it wants on each multiprocessor.
+    A.Teams[0] = Work * Multiprocessors;
+  } else if (!A.Threads[0]) {
     A.Teams[0] = chooseTeams(Kind, A.TripCount, Work, Multiprocessors);
     A.Threads[0] = chooseThreads(Kind, A.TripCount, A.Teams[0]);
   } else if (Kind == Loop::Plain) {
@@ -298,8 +301,8 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
     *L = {D, 0, 0, 0, 0, nullptr};
   if (!D)
     return;
-  if (Kind != Loop::Other && hasIterations(A->TripCount) && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 &&
-      omp_get_teams_thread_limit() <= 0)
+  const bool HasShape = Kind == Loop::WholeDevice || (Kind != Loop::Other && hasIterations(A->TripCount));
+  if (HasShape && !D->ShapeInEnvironment && omp_get_max_teams() <= 0 && omp_get_teams_thread_limit() <= 0)
     reshape(*A, Kind, Work, D->Multiprocessors);
   if (!L)
     return;

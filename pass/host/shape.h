@@ -12,6 +12,7 @@ enum class Loop : u32 {
   Rows = contract::LOOP_ROWS,
   SimpleRows = contract::LOOP_SIMPLE_ROWS,
   PlainRows = contract::LOOP_PLAIN_ROWS,
+  WholeDevice = contract::LOOP_WHOLE_DEVICE,
 };
 
 // The most that a kernel allows when its construct sets no limit.

@@ -20,6 +20,8 @@ pub enum Mark {
     NeedsNoRuntime,
     /// Its only loop is a worksharing one, and that is not a combined loop in batches.
     HasSimpleLoop,
+    /// Several teams share its loop, in which an iteration may leave something for a later one.
+    CarriesState,
 }
 
 impl Mark {
@@ -63,6 +65,8 @@ pub enum Role {
     WorkingTeams,
     /// It does nothing, and is called as soon as a thread has made its last such update.
     EndsUpdates,
+    /// It gives how many teams share a loop that was written for one. The reduction after it must combine theirs.
+    SpreadTeams,
 }
 
 const ROLE: &str = "warpfold-role";

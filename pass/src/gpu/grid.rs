@@ -8,7 +8,7 @@ use crate::diagnostics::{Reason, Switch, require};
 use crate::openmp::kernel::Kernel;
 
 /// The pool aligns its records to this. Larger records would get so few slots from it that teams queue for them.
-const MAX_POOLED_RECORD: u64 = 256;
+pub const MAX_POOLED_RECORD: u64 = 256;
 /// An object holds its slot for as long as its team runs, so the pool must have one for most of the resident teams.
 const MAX_POOLED_OBJECT: u64 = 64;
 /// The most that is allocated for one launch, unless a single record is larger.

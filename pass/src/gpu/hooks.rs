@@ -47,6 +47,7 @@ pub enum Hook {
     Pooled,
     TeamEntry,
     ClaimOther,
+    AllCheckIn,
     // Array sections of run-time length.
     SectionArena,
     SectionCount,

@@ -14,6 +14,7 @@ mod library;
 pub mod linking;
 pub mod storage;
 mod team;
+pub mod whole_device;
 
 use budget::Budget;
 pub use budget::Purpose;

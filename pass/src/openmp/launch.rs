@@ -37,6 +37,11 @@ pub fn kernel_name(call: Value) -> Option<String> {
     call.arguments().into_iter().find_map(named)
 }
 
+/// The name of the variable by whose address a call names this kernel.
+pub fn id_name(kernel: &str) -> String {
+    format!(".{kernel}.region_id")
+}
+
 /// The region compiled for the host, which has the kernel's clauses and parameters.
 pub fn host_fallback<'c>(module: &Module<'c>, call: Value<'c>) -> Option<Function<'c>> {
     module.function(&kernel_name(call)?).filter(|fallback| fallback.has_final_body())

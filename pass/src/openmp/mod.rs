@@ -11,6 +11,7 @@ pub mod host;
 pub mod kernel;
 pub mod launch;
 pub mod lifetime;
+pub mod lone_loop;
 pub mod model;
 pub mod offload_binary;
 pub mod outside_calls;

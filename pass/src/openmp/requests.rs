@@ -1,4 +1,4 @@
-//! How the device compile tells the host compile that a kernel wants dynamic shared memory, or only reads a parameter.
+//! How the device compile tells the host compile that a kernel wants dynamic shared memory, only reads a parameter, or has a twin.
 //!
 //! The device object has a symbol for each such kernel, and clang embeds that object in the host module. A name can be
 //! found in any format of object: a cubin, PTX or bitcode.
@@ -6,6 +6,7 @@
 //! ```text
 //! __warpfold_request_1024_31___omp_offloading_2b_9f1_main_l7       ; the bytes, the name's length, the name
 //! __warpfold_reads_21_31___omp_offloading_2b_9f1_main_l7           ; the bits of a `ReadOnly`, and the same
+//! __warpfold_whole_8_31___omp_offloading_2b_9f1_main_l7            ; an `Offer`, and the same
 //! ```
 
 use std::collections::HashMap;
@@ -17,6 +18,7 @@ use super::offload_binary;
 
 const START: &str = "__warpfold_request_";
 const READS: &str = "__warpfold_reads_";
+const WHOLE_DEVICE: &str = "__warpfold_whole_";
 
 pub fn symbol(kernel: &str, bytes: u64) -> String {
     spell(START, bytes, kernel)
@@ -47,19 +49,64 @@ impl ReadOnly {
         spell(READS, self.0.into(), kernel)
     }
 
-    /// By each kernel's name. With code for several GPUs, all must say the same.
+    /// By each kernel's name.
     pub fn of_kernels(host: &Module) -> HashMap<String, Self> {
-        let objects = offload_binary::objects(host);
-        let each = objects
-            .iter()
-            .flat_map(|object| offload_binary::images(object))
-            .map(|image| within(image, READS).map(|(kernel, bits)| (kernel, Self(bits))).collect::<HashMap<_, _>>());
-        let agreed = each.reduce(|mut all, one| {
-            all.retain(|kernel, bits| one.get(kernel) == Some(bits));
-            all
-        });
-        agreed.unwrap_or_default()
+        agreed(host, READS, Self)
     }
+}
+
+/// How to launch a kernel's [twin](twin_name).
+#[derive(Clone, Copy, PartialEq)]
+pub struct Offer {
+    pub teams_for_multiprocessor: u8,
+    /// A bit for each of the region's parameters that only gives a scan its first value and takes its total.
+    pub totals: u16,
+    /// An iteration may leave something for a later one of its thread. Clang's device code does not show whether the
+    /// program asked for `schedule(static, 1)`, and so may rely on that, but its host code does.
+    pub carries_state: bool,
+}
+
+impl Offer {
+    pub fn encode(self) -> u32 {
+        u32::from(self.carries_state) << 24 | u32::from(self.totals) << 8 | u32::from(self.teams_for_multiprocessor)
+    }
+
+    pub fn decode(number: u32) -> Self {
+        Self { teams_for_multiprocessor: number as u8, totals: (number >> 8) as u16, carries_state: number >> 24 != 0 }
+    }
+
+    pub fn is_total(self, parameter: usize) -> bool {
+        self.totals.checked_shr(parameter as u32).is_some_and(|bits| bits & 1 != 0)
+    }
+
+    /// Says that the object has the kernel's twin.
+    pub fn symbol(self, kernel: &str) -> String {
+        spell(WHOLE_DEVICE, self.encode().into(), kernel)
+    }
+
+    /// By each kernel's name.
+    pub fn of_kernels(host: &Module) -> HashMap<String, Self> {
+        agreed(host, WHOLE_DEVICE, Self::decode)
+    }
+}
+
+/// The name of a kernel's copy that is right with any number of teams.
+pub fn twin_name(kernel: &str) -> String {
+    format!("{kernel}_whole")
+}
+
+/// What the symbols with this start say of each kernel. With code for several GPUs, all must say the same.
+fn agreed<T: PartialEq>(host: &Module, start: &'static str, decode: fn(u32) -> T) -> HashMap<String, T> {
+    let objects = offload_binary::objects(host);
+    let each = objects
+        .iter()
+        .flat_map(|object| offload_binary::images(object))
+        .map(|image| within(image, start).map(|(kernel, number)| (kernel, decode(number))).collect::<HashMap<_, _>>());
+    let agreed = each.reduce(|mut all, one| {
+        all.retain(|kernel, said| one.get(kernel) == Some(said));
+        all
+    });
+    agreed.unwrap_or_default()
 }
 
 /// The bytes that each kernel wants, by its name. With code for several GPUs, that is the most that any wants.

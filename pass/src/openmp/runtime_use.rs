@@ -39,7 +39,7 @@ pub fn user_callees<'c>(roots: impl IntoIterator<Item = Function<'c>>) -> CallGr
 }
 
 /// Whether an intrinsic shows which thread calls it, or which others run beside it, as a shuffle or a vote does.
-fn tells_threads_apart(intrinsic: Function) -> bool {
+pub fn tells_threads_apart(intrinsic: Function) -> bool {
     match intrinsic.name().strip_prefix("llvm.nvvm.read.ptx.sreg.") {
         Some(register) => !["ntid", "nctaid", "warpsize"].iter().any(|uniform| register.starts_with(uniform)),
         None => intrinsic.has_attribute("convergent"),

@@ -17,3 +17,4 @@ pub mod scan;
 pub mod unmark;
 pub mod unroll;
 pub mod virtual_calls;
+pub mod whole;

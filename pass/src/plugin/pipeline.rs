@@ -9,7 +9,7 @@ use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
     abi, bounds, launch, legalize, loops, protect, read_only, reduce, regions, registers, repair, requests, scan,
-    unmark, unroll, virtual_calls,
+    unmark, unroll, virtual_calls, whole,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,6 +86,8 @@ pub const PASSES: &[Pass] = &[
     late(c"warpfold-registers", Some(Switch::Registers), Work::Module(registers::run)),
     // LLVM has unrolled the loops that are small by its own measure, and found the trip counts of the rest.
     late(c"warpfold-unroll", Some(Switch::Unroll), Work::Module(unroll::run)),
+    // A kernel is complete, and LLVM has moved what it can off the heap.
+    late(c"warpfold-whole", Some(Switch::WholeDevice), Work::Module(whole::run)),
     Pass { name: c"print<warpfold-kernels>", switch: None, stage: Stage::Never, work: Work::Kernels(print_kernels) },
 ];
 const _: () = assert!(PASSES.len() <= MAX_PASSES as usize);

@@ -7,6 +7,7 @@
 // RUN: %{remarks} -passes='warpfold<scan>' | %{only}=SCAN
 // SCAN: [WF511]
 // SCAN: [WF301]
+// SCAN: [WF305]
 // RUN: %{remarks} -passes=warpfold-nested | %{only}=NESTED
 // NESTED-DAG: [WF109]
 // NESTED-DAG: has one thread, so nothing moves [WF101]
@@ -45,6 +46,7 @@
 // ORDER-NEXT: warpfold<read-only>
 // ORDER-NEXT: warpfold<registers>
 // ORDER-NEXT: warpfold<unroll>
+// ORDER-NEXT: warpfold<whole>
 
 // RUN: %omp_ir %wf -O2 -mllvm -print-after=warpfold-loops %s 2>&1 >/dev/null | FileCheck %s --check-prefix=AFTER
 // AFTER: IR Dump After warpfold-loops

@@ -1,7 +1,7 @@
 // Which path each scan takes, and that nothing of clang's lowering is left. A second run changes nothing.
 // REQUIRES: llvm19+
 // RUN: %omp_ir -O2 -gline-tables-only -Xclang -disable-llvm-passes %s > %t.ll
-// RUN: %opt -passes=warpfold-scan -pass-remarks=warpfold -S %t.ll -o %t.once.ll 2>&1 | grep -v 'WF5\|WF113' | sort -t: -k3n \
+// RUN: %opt -passes=warpfold-scan -pass-remarks=warpfold -S %t.ll -o %t.once.ll 2>&1 | grep -v 'WF5\|WF113\|WF306' | sort -t: -k3n \
 // RUN:   | FileCheck %s --implicit-check-not=WF
 // RUN: FileCheck %s --check-prefix=IR < %t.once.ll
 // RUN: not grep -E 'call .*(log2|stacksave|__kmpc_(master|barrier|for_static|dispatch))|alloca .*, i64|warpfold_(hook|entry)' %t.once.ll
@@ -12,7 +12,7 @@
 // RUN:   | FileCheck %s --check-prefix=SINGLE --implicit-check-not='at a time'
 // SINGLE: on the byte-copy path [WF301]
 
-// IR-DAG: call void @__warpfold_scan_step_bytes_8
+// IR-DAG: call i32 @llvm.nvvm.shfl.sync.up.i32
 // IR-DAG: call void @__warpfold_scan_step_objects_1
 // IR-DAG: call void @__warpfold_sequential_barrier
 

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use llvm::{Block, BlockExt, Module, Op, Value};
 
-use crate::analysis::{is_marker, only, source};
+use crate::analysis::{is_marker, only, reachable, source};
 use crate::openmp::Runtime;
 use crate::openmp::fragment::Fragment;
 use crate::openmp::region::{FIRST_CAPTURE, Region};
@@ -96,6 +96,20 @@ impl<'c> Buffer<'c> {
             }
         }
         Some(Self { allocation, capture, total: only(totals)?, loops, calls })
+    }
+
+    /// The instructions that are there only for the buffer, outside the scan's loops.
+    pub fn code(&self) -> Vec<Value<'c>> {
+        let blocks = self.loops.iter().flat_map(|&(entry, after)| {
+            reachable(&entry.block().map(BlockExt::successors).unwrap_or_default(), |block| block == after)
+        });
+        let entries = self.loops.iter().map(|&(entry, _)| entry);
+        let single = entries.chain(self.capture).chain([self.allocation]).chain(self.calls.iter().copied());
+        blocks
+            .flat_map(BlockExt::instructions)
+            .chain(single)
+            .chain(self.total.code.instructions.iter().copied())
+            .collect()
     }
 
     /// The instructions to repeat before `at`, in order, so that the original's address is known there.

@@ -11,7 +11,9 @@
 use itertools::Itertools;
 use llvm::{Block, BlockExt, Op, Value};
 
-use crate::analysis::{as_store, is_lifetime_marker, is_marker, is_plain_variable, loaded_from, only, reachable};
+use crate::analysis::{
+    Access, Pointers, Use, as_store, is_lifetime_marker, is_marker, is_plain_variable, loaded_from, only, reachable,
+};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::Runtime;
 use crate::openmp::fragment::Fragment;
@@ -174,7 +176,18 @@ impl<'c> Phases<'c> {
         // The loop's variable can be a reference into its iterator.
         users.iter().any(|user| !user.is(Op::Load))
             && is_named_in(&self.input)
-            && (is_named_in(&self.scan) || !is_plain_variable(variable))
+            && (is_named_in(&self.scan) || !(is_plain_variable(variable) || self.stays_in_input(variable)))
+    }
+
+    /// Whether the input phase keeps a variable's address to itself, as it does that of an argument's temporary.
+    fn stays_in_input(&self, variable: Value<'c>) -> bool {
+        Pointers::derived_from(variable).uses().all(|Use { user, access, .. }| {
+            let is_contained = match access {
+                Access::Argument(at) => user.callee_name().starts_with("llvm.mem") || user.by_value_type(at).is_some(),
+                _ => matches!(access, Access::Load | Access::Store(_) | Access::Marker),
+            };
+            is_contained && is_in(user, &self.input) && !is_in(user, &self.scan)
+        })
     }
 
     /// A read in the input phase of a variable that only the scan phase writes, which runs later.

@@ -7,6 +7,7 @@
 //! - [`rewrite`] adds the calls of the runtime, and [`polling`] the constructors of `host/wait.cpp`.
 //! - [`request`] asks for the dynamic shared memory that the device compile has said a kernel can use.
 //! - [`task_copies`] and [`packing`] repair how `firstprivate` variables reach the device.
+//! - [`whole_device`] launches the twin that the device compile has made of a kernel with no `teams`.
 //! - [`in_reduction`] keeps the target tasks of a task reduction from overlapping.
 //!
 //! Try it with `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
@@ -25,6 +26,7 @@ mod small_maps;
 mod staging;
 mod summary;
 mod task_copies;
+mod whole_device;
 
 use llvm::Module;
 

@@ -3,7 +3,7 @@
 use llvm::{Function, FunctionExt, Module, Value};
 use remarks::{
     COPY_KEPT, LAUNCH_UNCHANGED, Remark, SHAPE_CHOSEN, SHAPE_KEPT, SMALL_MAP_STAGED, UNKNOWN_LAUNCH, VARIABLE_MAPPED,
-    VARIABLE_STAGED, WAIT_POLLS,
+    VARIABLE_STAGED, WAIT_POLLS, WHOLE_DEVICE_DECLINED, WHOLE_DEVICE_LAUNCHED,
 };
 
 use super::kept_copies;
@@ -12,10 +12,11 @@ use super::shape::{self, DistributedLoop};
 use super::small_maps;
 use super::staging::{self, StagedVariable};
 use super::summary::Summaries;
+use super::whole_device::Twin;
 use crate::contract::{NEWEST_KERNEL_ARGS, OLDEST_KERNEL_ARGS};
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::launch::{self, Launch, Unreadable};
-use crate::openmp::requests::ReadOnly;
+use crate::openmp::requests::{Offer, ReadOnly};
 use crate::openmp::runtime::ALLOCATES_PINNED_MEMORY;
 use crate::openmp::{Runtime, offload_binary};
 
@@ -38,15 +39,18 @@ pub fn module<'c>(module: &Module<'c>) -> ModulePlan<'c> {
     let summaries = Summaries::below(constructs.iter().map(|construct| construct.fallback));
     let shares_memory = launch::requires_unified_memory(module);
     let capabilities = offload_binary::capabilities(module);
-    let read_only = ReadOnly::of_kernels(module);
+    let (read_only, offers) = (ReadOnly::of_kernels(module), Offer::of_kernels(module));
     let mut polls = false;
     for construct in constructs {
         let Some(launch) = construct.read_launch() else { continue };
-        let mut staged = construct.plan_staging(&launch, &summaries, shares_memory);
+        let twin = offers.get(&construct.fallback.name()).and_then(|&offer| construct.plan_twin(&launch, offer));
+        let offer = twin.as_ref().map(|twin| twin.offer);
+        let mut staged = construct.plan_staging(&launch, &summaries, shares_memory, offer);
         if let Some(&read_only) = read_only.get(&construct.fallback.name()).filter(|_| !shares_memory) {
             staged.extend(construct.plan_kept_copies(&launch, read_only, &staged));
         }
-        let distributed = construct.plan_shape(&launch, &summaries);
+        let whole = offer.map(|offer| DistributedLoop::WholeDevice { teams: offer.teams_for_multiprocessor.into() });
+        let distributed = whole.or_else(|| construct.plan_shape(&launch, &summaries));
         if Switch::LaunchPolling.is_on() && !launch.is_nowait && !capabilities.is_empty() {
             construct.report(WAIT_POLLS, "the host polls for the end of launches instead of sleeping");
             polls = true;
@@ -54,7 +58,7 @@ pub fn module<'c>(module: &Module<'c>) -> ModulePlan<'c> {
         let translates =
             Switch::LaunchStaging.is_on() && !launch.is_nowait && !shares_memory && launch.has_bare_pointer();
         if translates || !staged.is_empty() || distributed.is_some() {
-            plan.launches.push(LaunchPlan { launch, staged, translates, distributed });
+            plan.launches.push(LaunchPlan { launch, staged, translates, distributed, twin });
         }
     }
     plan.polled_devices = polls.then_some(capabilities);
@@ -112,7 +116,13 @@ impl<'c> Construct<'_, 'c> {
         None
     }
 
-    fn plan_staging(&self, launch: &Launch<'c>, summaries: &Summaries<'c>, shares_memory: bool) -> Vec<StagedVariable> {
+    fn plan_staging(
+        &self,
+        launch: &Launch<'c>,
+        summaries: &Summaries<'c>,
+        shares_memory: bool,
+        spread: Option<Offer>,
+    ) -> Vec<StagedVariable> {
         let mut staged = Vec::new();
         if !Switch::LaunchStaging.is_on() {
             return staged;
@@ -131,8 +141,11 @@ impl<'c> Construct<'_, 'c> {
                 Err(reason) => self.report(VARIABLE_MAPPED, &format!("reduction variable stays mapped: {reason}")),
             }
         }
-        let mut small =
-            if shares_memory { Vec::new() } else { small_maps::find(self.module, launch, self.fallback, summaries) };
+        let mut small = if shares_memory {
+            Vec::new()
+        } else {
+            small_maps::find(self.module, launch, self.fallback, summaries, spread)
+        };
         small.retain(|variable| staged.iter().all(|other| other.entry != variable.entry));
         for variable in &small {
             let message = format!(
@@ -163,6 +176,21 @@ impl<'c> Construct<'_, 'c> {
             self.report(COPY_KEPT, message);
         }
         kept
+    }
+
+    fn plan_twin(&self, launch: &Launch<'c>, offer: Offer) -> Option<Twin<'c>> {
+        if !Switch::WholeDevice.is_on() || !Switch::LaunchShape.is_on() {
+            return None;
+        }
+        let twin = Twin::plan(self.module, launch, self.fallback, offer);
+        let teams = offer.teams_for_multiprocessor;
+        match &twin {
+            Ok(_) => {
+                self.report(WHOLE_DEVICE_LAUNCHED, &format!("launch asks for {teams} teams on each multiprocessor"))
+            }
+            Err(reason) => self.report(WHOLE_DEVICE_DECLINED, &format!("launch has one team: {reason}")),
+        }
+        twin.ok()
     }
 
     fn plan_shape(&self, launch: &Launch<'c>, summaries: &Summaries<'c>) -> Option<DistributedLoop> {

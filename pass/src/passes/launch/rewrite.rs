@@ -4,6 +4,7 @@ use llvm::{Emitter, Function, GlobalVisibility, Linkage, Module, Value};
 
 use super::shape::DistributedLoop;
 use super::staging::StagedVariable;
+use super::whole_device::Twin;
 use crate::contract::{LAUNCH_WORDS, LOOP_OTHER, STAGED_VARIABLE_WORDS};
 use crate::openmp::launch::Launch;
 
@@ -19,6 +20,8 @@ pub struct LaunchPlan<'c> {
     pub translates: bool,
     /// `None` if the launch keeps its shape.
     pub distributed: Option<DistributedLoop>,
+    /// The kernel to launch instead.
+    pub twin: Option<Twin<'c>>,
 }
 
 /// Whether an earlier run has rewritten this launch.
@@ -46,6 +49,9 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LaunchPlan<'c>) {
     let kind = module.i32(plan.distributed.map_or(LOOP_OTHER, DistributedLoop::kind).into());
     let work = module.i32(plan.distributed.map_or(0, DistributedLoop::work).into());
     emit.call(prepare, &[device, arguments, state, variables, kind, work]);
+    if let Some(twin) = &plan.twin {
+        twin.apply(module, call);
+    }
     if plan.distributed.is_some() {
         for field in Launch::SHAPE {
             call.set_operand(

@@ -4,7 +4,7 @@ use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
 
 use super::summary::Summaries;
 use crate::analysis::{loaded_from, loads_element, stores_element};
-use crate::contract::{LOOP_FLAT, LOOP_PLAIN, LOOP_PLAIN_ROWS, LOOP_ROWS, LOOP_SIMPLE_ROWS};
+use crate::contract::{LOOP_FLAT, LOOP_PLAIN, LOOP_PLAIN_ROWS, LOOP_ROWS, LOOP_SIMPLE_ROWS, LOOP_WHOLE_DEVICE};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::Runtime;
 use crate::openmp::calls::{Schedule, StaticInit};
@@ -28,6 +28,8 @@ pub enum DistributedLoop {
     SimpleRows,
     /// Such rows with no reduction.
     PlainRows,
+    /// A loop with no `teams`, whose kernel has asked for this many on each multiprocessor.
+    WholeDevice { teams: u32 },
 }
 
 impl DistributedLoop {
@@ -39,11 +41,12 @@ impl DistributedLoop {
             Self::Rows => LOOP_ROWS,
             Self::SimpleRows => LOOP_SIMPLE_ROWS,
             Self::PlainRows => LOOP_PLAIN_ROWS,
+            Self::WholeDevice { .. } => LOOP_WHOLE_DEVICE,
         }
     }
 
     pub fn work(self) -> u32 {
-        if let Self::Flat { work } | Self::Plain { work } = self { work } else { 0 }
+        if let Self::Flat { work } | Self::Plain { work } | Self::WholeDevice { teams: work } = self { work } else { 0 }
     }
 }
 
@@ -83,6 +86,12 @@ pub fn shared_loops<'c>(
     let starts = [Some(distribute.call), combined_region(&distribute).and_then(first_loop).map(|init| init.call)];
     let header = |start: Value<'c>| Some(summaries.control_flow(start.function()?).loop_after(start)?[0]);
     Some(starts.into_iter().flatten().filter_map(header).collect())
+}
+
+/// Whether the loop of a region with no `teams` has the host's default schedule, and so no clause with a chunk size.
+pub fn has_unchunked_loop(fallback: Function) -> bool {
+    let region = host::outlined_code(fallback).into_iter().find(|&call| Fork::of(call).is_some());
+    region.and_then(host::function_run_by).and_then(first_loop).is_some_and(|init| init.schedule == Schedule::Static)
 }
 
 fn teams_region(fallback: Function) -> Option<Function> {

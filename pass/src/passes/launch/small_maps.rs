@@ -13,6 +13,7 @@ use super::summary::Summaries;
 use crate::analysis::{Access, Pointers, Use, object_of};
 use crate::contract::{MAP_ALWAYS, MAP_FROM, MAP_IMPLICIT, MAP_PARAMETER, MAP_TO, STAGING_SLOT_BYTES};
 use crate::openmp::launch::Launch;
+use crate::openmp::requests::Offer;
 use crate::openmp::{Runtime, host};
 
 /// With more stores than this in all, the bus costs more than the transfers do.
@@ -21,18 +22,21 @@ const MOST_STORES: u32 = 1 << 14;
 const MOST_IN_SEQUENCE: u32 = 4;
 const MOST_CALLS_DEEP: usize = 16;
 
+/// `spread` is that of a kernel that has no `teams` and takes the whole device.
 pub fn find<'c>(
     module: &Module<'c>,
     launch: &Launch<'c>,
     fallback: Function<'c>,
     summaries: &Summaries<'c>,
+    spread: Option<Offer>,
 ) -> Vec<StagedVariable> {
     let (entries, parameters) = (launch.parameter_entries(), fallback.parameters());
     let Some(shared) = shared_loops(launch, fallback, summaries) else { return Vec::new() };
     if launch.is_nowait || entries.len() != parameters.len() {
         return Vec::new();
     }
-    let mut counter = Counter { summaries, may_load: shared.is_empty(), shared, known: HashMap::new() };
+    let mut counter =
+        Counter { summaries, may_load: shared.is_empty() && spread.is_none(), shared, known: HashMap::new() };
     let mut stage = |position: usize, entry: usize| {
         let (map_type, local) = (launch.map_types[entry], launch.on_stack.get(&entry).copied());
         let bytes = Value::from(fallback).dereferenceable_bytes(position).unwrap_or(0);
@@ -42,7 +46,9 @@ pub fn find<'c>(
         let is_safe = map_type & MAP_FROM == 0 || local.is_some_and(is_kept_by_thread);
         (is_plain && is_moved && is_safe && bytes <= STAGING_SLOT_BYTES && entry < MOST_ENTRIES).then_some(())?;
         let members = members_of_entry(module, launch, entry, bytes)?;
-        let accesses = counter.accesses(parameters[position], 0).filter(|&most| most <= MOST_IN_SEQUENCE)?;
+        let is_total = spread.is_some_and(|offer| offer.is_total(position));
+        let accesses = if is_total { Some(2) } else { counter.accesses(parameters[position], 0) }
+            .filter(|&most| most <= MOST_IN_SEQUENCE)?;
         let most_trips = MOST_STORES / accesses.max(1);
         Some(StagedVariable { entry, bytes, members, is_on_stack: local.is_some(), most_trips, is_only_read: false })
     };

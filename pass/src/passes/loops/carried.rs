@@ -72,7 +72,7 @@ impl Carried {
 }
 
 /// Whether this is clang's own code for the reduction: the initialisation of an array, or the fold.
-fn belongs_to<'c>(reduction: &Reduction<'c>, instruction: Value<'c>) -> bool {
+pub fn belongs_to<'c>(reduction: &Reduction<'c>, instruction: Value<'c>) -> bool {
     let mut init_loops = reduction.copies.iter().filter_map(|copy| copy.init_loop);
     reduction.folds_in(instruction)
         || (instruction.is(Op::Store) && init_loops.any(|init| instruction.block() == Some(init.header())))

@@ -19,6 +19,7 @@ mod held;
 mod plan;
 mod report;
 mod rewrite;
+mod spread;
 mod streams;
 mod sweep;
 mod wide;

@@ -7,10 +7,12 @@ use super::bins::{self, Bins};
 use super::carried::Carried;
 use super::flags::{Flag, first_blocks};
 use super::fusion::{Fusion, is_combined};
+use super::spread::Spread;
 use super::streams::{self, Narrow};
 use super::{batching, collapse};
 use crate::diagnostics::{Reason, Switch, require};
 use crate::marks::Role;
+use crate::openmp::lone_loop::LoneLoop;
 use crate::openmp::reduction::Reduction;
 use crate::openmp::region::Region;
 use crate::openmp::runtime_use::{RuntimeUse, describe_call};
@@ -41,6 +43,8 @@ pub struct LoopPlan<'c> {
     pub work: StaticLoop<'c>,
     /// `None` if the loop is not part of a combined construct, or fusing is switched off.
     pub fusion: Option<Result<Fusion<'c>, Reason>>,
+    /// `None` unless the loop is all that a kernel with no `teams` runs in parallel.
+    pub spread: Option<Result<Spread<'c>, String>>,
     pub distribution: Distribution,
     /// `Ok` if the region neither asks how many threads there are or which it is, nor needs the runtime in another way.
     pub ignores_threads: Result<(), String>,
@@ -67,6 +71,10 @@ impl<'c> LoopPlan<'c> {
         self.fusion.as_ref()?.as_ref().ok()
     }
 
+    pub fn spreads(&self) -> Option<&Spread<'c>> {
+        self.spread.as_ref()?.as_ref().ok()
+    }
+
     /// Whether every thread of the block runs the loop, so that the runtime need not be asked who does.
     pub fn whole_block(&self) -> bool {
         self.fused().is_some_and(|fusion| fusion.whole_block)
@@ -88,7 +96,7 @@ impl<'c> LoopPlan<'c> {
     }
 
     pub fn changes_loop(&self) -> bool {
-        self.fused().is_some() || self.batches() || self.interleave || self.reciprocals
+        self.fused().is_some() || self.spreads().is_some() || self.batches() || self.interleave || self.reciprocals
     }
 }
 
@@ -167,9 +175,12 @@ impl<'a, 'c> Planner<'a, 'c> {
             require(is_tiled, "it is not one fused and tiled loop, or it reduces floating-point bins")?;
             Narrow::find(module, reduction, &work, &first_blocks(flags.as_deref().unwrap_or_default(), &work))
         });
+        let lone = LoneLoop::around(self.model, function).filter(|_| !combined && Switch::WholeDevice.is_on());
+        let spread = lone.map(|lone| Spread::plan(lone, &work, reduction, carried));
         Ok(LoopPlan {
             work,
             fusion,
+            spread,
             distribution,
             ignores_threads,
             interleave,

@@ -3,7 +3,7 @@
 use llvm::{Module, Value};
 use remarks::{
     ARRAY_NOT_IN_WARPS, FLAG_NOT_RESTARTED, FLAG_RESTARTED, LOADS_NOT_WIDENED, LOADS_WIDENED, LOOP_BATCHED,
-    LOOP_INTERLEAVED, LOOP_NOT_TUNED, LOOPS_FUSED, LOOPS_NOT_FUSED, NEST_MULTIPLIES,
+    LOOP_INTERLEAVED, LOOP_NOT_TUNED, LOOP_SPREAD, LOOPS_FUSED, LOOPS_NOT_FUSED, NEST_MULTIPLIES, STAYS_ONE_TEAM,
 };
 
 use super::plan::{Distribution, LoopPlan};
@@ -27,6 +27,11 @@ pub fn plan<'c>(module: &Module<'c>, at: Value<'c>, plan: &LoopPlan<'c>) {
     match &plan.fusion {
         Some(Ok(_)) => fused(module, at, plan),
         Some(Err(reason)) => refusal(module, at, true, reason),
+        None => {}
+    }
+    match &plan.spread {
+        Some(Ok(_)) => module.report(LOOP_SPREAD, at, "loop is shared among all the teams that the launch has"),
+        Some(Err(reason)) => module.report(STAYS_ONE_TEAM, at, &format!("loop runs in one team: {reason}")),
         None => {}
     }
     if plan.interleave {

@@ -119,6 +119,9 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
         work.init.call.erase();
         work.fini.erase();
     }
+    if let Some(spread) = plan.spreads() {
+        spread.finish(module);
+    }
     if let Some(fusion) = fusion {
         run_region_once(module, fusion);
         let region = emit.function();
@@ -167,6 +170,14 @@ fn thread_range<'c>(after_init: &Emitter<'_, 'c>, plan: &LoopPlan<'c>) -> Range<
     let add = |left, right| emit.binary(Op::Add, left, right);
     let multiply = |left, right| emit.binary(Op::Mul, left, right);
     let in_team = |start, end| Range { first: add(start, thread), end, stride: threads, rank: thread, threads };
+    if let Some(spread) = plan.spreads() {
+        let share = multiply(threads, module.i64(if plan.batches() { BATCH } else { 1 }));
+        let teams = spread.working_teams(emit, emit.binary(Op::Sub, end, lesser(emit, start, end)), share);
+        let (team, teams) = (emit.resize(team_id(emit), wide), emit.resize(teams, wide));
+        let end = emit.select(emit.compare(IntPredicate::ULT, team, teams), end, start);
+        let rank = add(thread, multiply(team, threads));
+        return Range { first: add(start, rank), end, stride: multiply(teams, threads), rank, threads };
+    }
     if plan.fused().is_none() {
         return in_team(start, end);
     }

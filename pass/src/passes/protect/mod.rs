@@ -14,6 +14,7 @@ mod heap_homes;
 mod indirect_calls;
 mod last_barrier;
 mod lent;
+mod lists;
 mod other_files;
 mod races;
 mod recursion;
@@ -26,9 +27,10 @@ mod team_sizes;
 mod thread_states;
 
 use llvm::{FunctionExt, Module, Value};
+use remarks::STAYS_ONE_TEAM;
 
-use crate::diagnostics::Switch;
-use crate::gpu::{Bitcode, Library, convergence};
+use crate::diagnostics::{Report, Switch};
+use crate::gpu::{Bitcode, Library, convergence, whole_device};
 use crate::marks::Role;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::outside_calls::{is_address_taken, is_entry, is_in_other_file, is_indirect};
@@ -44,6 +46,9 @@ pub fn run(model: &Model) -> bool {
         return shares_state;
     }
     let (spmd, generic): (Vec<Kernel>, Vec<_>) = model.kernels().iter().partition(|kernel| kernel.spmd);
+    for kernel in generic.iter().filter(|&&kernel| whole_device::withdraw(kernel)) {
+        module.report(STAYS_ONE_TEAM, kernel.init, "kernel runs in one team: it stays generic");
+    }
 
     if Switch::RepairOtherFiles.is_on() {
         borrowed::publish(module);
@@ -81,6 +86,9 @@ pub fn run(model: &Model) -> bool {
     small_blocks::protect(module, &user_code);
     team_sizes::start_ragged_teams(model);
     spmd.into_iter().for_each(|kernel| last_barrier::keep(module, kernel));
+    if Switch::RepairLists.is_on() {
+        lists::inline_scans(module);
+    }
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
         team_sizes::raise_limit(module, kernel);

@@ -5,9 +5,10 @@ use llvm::{BlockExt, Dominators, FunctionExt, Op, Value};
 use crate::analysis::Pointers;
 use crate::diagnostics::{Reason, require};
 use crate::gpu::grid::Contribution;
-use crate::marks::Mark;
+use crate::marks::{Mark, Role};
 use crate::openmp::kernel::Kernel;
 use crate::openmp::lifetime::{manages_storage, start_of_lives};
+use crate::openmp::lone_loop::LoneLoop;
 use crate::openmp::reduction::{Level, Reduction};
 use crate::openmp::sections::is_section;
 use crate::openmp::{Model, Runtime};
@@ -51,6 +52,8 @@ pub struct Plan<'a, 'c> {
     pub team_shared: bool,
     /// The positions of the variables that need no reducing, because they become shared histograms.
     pub dropped: Vec<usize>,
+    /// If several teams stand in for the region's one: their kernel, and the call that gives how many have iterations.
+    pub spread: Option<(Kernel<'c>, Value<'c>)>,
 }
 
 impl<'a, 'c> Plan<'a, 'c> {
@@ -67,7 +70,9 @@ impl<'a, 'c> Plan<'a, 'c> {
             }
         };
         let path = Path::of(reduction);
-        let plan = Self { reduction, path, reach, team_shared: false, dropped: Vec::new() };
+        let working = function.instructions().into_iter().find(|&call| Role::SpreadTeams.is_called_by(call));
+        let spread = working.and_then(|working| Some((LoneLoop::around(model, function)?.kernel, working)));
+        let plan = Self { reduction, path, reach, team_shared: false, dropped: Vec::new(), spread };
         plan.check(path)?;
         Ok(plan)
     }

@@ -1,20 +1,25 @@
 //! Replaces the runtime call of a planned reduction with code specialised for it.
 
 use llvm::{Emitter, Module, Value};
-use remarks::REGION_THROUGH_RUNTIME;
+use remarks::{REGION_THROUGH_RUNTIME, STAYS_ONE_TEAM};
 
 use super::plan::{Plan, Reach};
 use super::{objects, report};
 use crate::diagnostics::Report;
 use crate::gpu::storage::{SlotRequest, Slots};
-use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, configuration, grid, homes, storage};
+use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, configuration, grid, homes, storage, whole_device};
 use crate::marks::{Mark, Role};
+use crate::openmp::private_copy::Construction;
 use crate::openmp::region::Region;
+use crate::openmp::requests::Offer;
 use crate::record::{min_max, storage_edits};
 
 /// With a slot for every warp but the first, the warps need one round.
 const SLOTS_FOR_WARPS: SlotRequest =
     SlotRequest { fewest: 1, most: 31, buffer: "slots", purpose: Purpose::Scratch, wants_many: false };
+
+/// A light loop fills the memory bus with these teams, and each further team lengthens the last step.
+const TEAMS_FOR_MULTIPROCESSOR: u8 = 8;
 
 /// What takes the place of the runtime's call.
 pub struct Replacement<'c> {
@@ -38,6 +43,13 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'_, 'c>) {
         }
         Replacement { result: module.i32(0), slots: None }
     } else if plan.has_objects() {
+        if plan.spread.is_some() {
+            module.report(
+                STAYS_ONE_TEAM,
+                reduction.call,
+                "kernel runs in one team: its reduction takes the object path",
+            );
+        }
         objects::apply(library, plan)
     } else {
         as_bytes(library, plan)
@@ -73,7 +85,16 @@ fn as_bytes<'c>(library: &Library<'_, 'c>, plan: &Plan<'_, 'c>) -> Replacement<'
     let function = match plan.reach {
         Reach::Team { whole_block, .. } => {
             bind_shuffles(&mut hooks, whole_block);
-            library.instantiate("reduce_bytes", &hooks)
+            if let Some((kernel, working_teams)) = plan.spread {
+                // An initializer may read the original, which the last team writes.
+                let has_initializer = reduction.copies.iter().any(|copy| copy.construction != Construction::Number);
+                hooks.extend(whole_device::hooks(library, !kernel.spmd || has_initializer));
+                arguments.push(working_teams);
+                let carries_state = Mark::CarriesState.is_on(reduction.function());
+                let offer = Offer { teams_for_multiprocessor: TEAMS_FOR_MULTIPROCESSOR, totals: 0, carries_state };
+                whole_device::offer(module, kernel, offer);
+            }
+            library.instantiate(if plan.spread.is_some() { "reduce_whole_device" } else { "reduce_bytes" }, &hooks)
         }
         Reach::Grid(kernel) => {
             arguments.push(grid::bind_team_slots(library, &mut hooks, kernel, plan.contribution(), reduction.buffer));

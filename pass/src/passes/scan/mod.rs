@@ -13,6 +13,7 @@ mod helpers;
 mod kokkos;
 mod plan;
 mod rewrite;
+mod spread;
 mod tiles;
 
 use indexmap::IndexSet;
@@ -39,7 +40,7 @@ pub fn run(model: &Model) -> bool {
     // One at a time, because a scan's phases hold the buffers of the scans inside them, which must be gone by then.
     let (mut cut, mut refused) = (IndexSet::new(), IndexSet::new());
     for serial in &scans {
-        match Plan::new(module, serial) {
+        match Plan::new(model, serial) {
             Ok(plan) => {
                 plan.report(module);
                 cut.extend(plan.scan.variables.iter().filter_map(|variable| variable.buffer.allocation.function()));

@@ -3,13 +3,19 @@
 use std::collections::HashSet;
 
 use llvm::{Block, BlockExt, Dominators, FunctionExt, Module, Op, Structor, Value, structor};
-use remarks::{SCAN_IN_REGISTERS, SCAN_NOT_BATCHED, SCAN_OF_OBJECTS, SCAN_READS_TOO_EARLY};
+use remarks::{
+    SCAN_IN_ONE_TEAM, SCAN_IN_REGISTERS, SCAN_NOT_BATCHED, SCAN_OF_OBJECTS, SCAN_READS_TOO_EARLY, SCAN_SPREAD,
+};
 
 use super::construction::Initialisation;
 use super::helpers::Operations;
+use super::spread;
 use crate::analysis::{is_marker, reachable};
 use crate::diagnostics::{Reason, Report, Switch, require};
+use crate::openmp::Model;
+use crate::openmp::lone_loop::LoneLoop;
 use crate::openmp::private_copy::PrivateCopy;
+use crate::openmp::requests::Offer;
 use crate::openmp::runtime_state::require_known_runtime;
 use crate::openmp::scan::phases::Phases;
 use crate::openmp::scan::serial::SerialScan;
@@ -23,6 +29,9 @@ const MAX_RECORD: u64 = 1 << 20;
 const MAX_BATCH: u64 = 8;
 const BATCH_BYTES: u64 = 64;
 const BATCH_INSTRUCTIONS: u64 = 4000;
+/// A step across teams takes longer, and more loads in flight make up for that.
+const MAX_SPREAD_BATCH: u64 = 32;
+const SPREAD_BATCH_BYTES: u64 = 128;
 
 pub struct Plan<'a, 'c> {
     pub serial: &'a SerialScan<'c>,
@@ -38,11 +47,28 @@ pub struct Tiling<'c> {
     pub relocatable: Result<(), Reason>,
     /// How many iterations a thread runs between two team-wide steps, or why only one.
     pub batch: Result<u64, Reason>,
+    /// `None` unless the scan is all that a kernel with no `teams` runs in parallel.
+    pub spread: Option<Result<Spread<'c>, String>>,
+}
+
+/// A scan that all the teams of a launch share.
+pub struct Spread<'c> {
+    pub lone: LoneLoop<'c>,
+    pub offer: Offer,
+    /// How many iterations a thread runs between two steps across teams.
+    pub batch: u64,
+}
+
+impl<'c> Tiling<'c> {
+    pub fn spreads(&self) -> Option<&Spread<'c>> {
+        self.spread.as_ref()?.as_ref().ok()
+    }
 }
 
 impl<'a, 'c> Plan<'a, 'c> {
     /// Adds two functions that nothing calls yet, because the proof of relocation reads them.
-    pub fn new(module: &Module<'c>, serial: &'a SerialScan<'c>) -> Result<Self, Reason> {
+    pub fn new(model: &Model<'_, 'c>, serial: &'a SerialScan<'c>) -> Result<Self, Reason> {
+        let module = model.module;
         require_known_runtime(module)?;
         let scan = Scan::recognise(module, serial)?;
         let Some(loops) = &scan.loops else { return Ok(Self { serial, scan, tiling: None }) };
@@ -59,9 +85,18 @@ impl<'a, 'c> Plan<'a, 'c> {
             operations.erase();
             return Err(reason);
         }
-        let batch =
-            if relocatable.is_ok() && Switch::BatchScans.is_on() { batch(&scan, &loops.phases, size) } else { Ok(1) };
-        Ok(Self { serial, tiling: Some(Tiling { copies, operations, relocatable, batch }), scan })
+        let batches = relocatable.is_ok() && Switch::BatchScans.is_on();
+        let longest = if batches { longest_batch(&scan, &loops.phases) } else { Ok(1) };
+        let batch = longest.map(|longest| fit(longest.min(MAX_BATCH), BATCH_BYTES, size));
+        let spread = LoneLoop::around(model, scan.function).filter(|_| Switch::WholeDevice.is_on()).map(|lone| {
+            spread::check(&lone, (serial, &scan, loops), relocatable)?;
+            Ok(Spread {
+                offer: spread::offer(&lone, &scan),
+                lone,
+                batch: fit(longest.unwrap_or(1).min(MAX_SPREAD_BATCH), SPREAD_BATCH_BYTES, size),
+            })
+        });
+        Ok(Self { serial, tiling: Some(Tiling { copies, operations, relocatable, batch, spread }), scan })
     }
 
     pub fn report(&self, module: &Module<'c>) {
@@ -82,6 +117,16 @@ impl<'a, 'c> Plan<'a, 'c> {
         );
         if let Err(reason) = tiling.batch {
             module.report(SCAN_NOT_BATCHED, loops.first.start, &format!("scan runs one iteration at a time: {reason}"));
+        }
+        match &tiling.spread {
+            Some(Ok(Spread { batch, .. })) => {
+                let text = format!("scan is shared among all the teams that the launch has, in batches of {batch}");
+                module.report(SCAN_SPREAD, loops.first.start, &text);
+            }
+            Some(Err(reason)) => {
+                module.report(SCAN_IN_ONE_TEAM, loops.first.start, &format!("scan runs in one team: {reason}"));
+            }
+            None => {}
         }
         if let Some(read) = loops.phases.premature_read() {
             let text = "the input phase of a scan runs first, but reads a variable that only the scan phase sets; use an inclusive scan";
@@ -115,7 +160,12 @@ fn private_copies<'c>(module: &Module<'c>, scan: &Scan<'c>, loops: &Loops<'c>) -
     Ok(copies)
 }
 
-fn batch(scan: &Scan, phases: &Phases, record_size: u64) -> Result<u64, Reason> {
+/// The largest power of two of records, up to `most`, that fit in `bytes`.
+fn fit(most: u64, bytes: u64, record_size: u64) -> u64 {
+    1 << most.min(bytes / record_size.max(1)).max(1).ilog2()
+}
+
+fn longest_batch(scan: &Scan, phases: &Phases) -> Result<u64, Reason> {
     let links_phases = |&variable: &Value| !phases.is_per_iteration(variable) && phases.may_link_phases(variable);
     let is_for_speed = !scan.function.has_attribute("optnone") && !scan.function.has_attribute("optsize");
     require(is_for_speed, "its function is not optimised for speed")?;
@@ -134,8 +184,7 @@ fn batch(scan: &Scan, phases: &Phases, record_size: u64) -> Result<u64, Reason> 
     let is_quick =
         [&phases.input, &phases.scan].iter().all(|blocks| runs_straight(blocks, &mut budget, Some(phases.end())));
     require(is_quick, "an iteration is long, has a loop, or calls a function that will not be inlined")?;
-    let limit = (BATCH_INSTRUCTIONS / (BATCH_INSTRUCTIONS - budget)).min(BATCH_BYTES / record_size.max(1));
-    Ok(1 << limit.clamp(1, MAX_BATCH).ilog2())
+    Ok(BATCH_INSTRUCTIONS / (BATCH_INSTRUCTIONS - budget))
 }
 
 /// Whether this code and all that it calls is visible, has no loop, and fits the budget of instructions.

@@ -7,9 +7,9 @@ use std::collections::HashMap;
 use llvm::{Block, Emitter, Function, FunctionExt, Module, Op, Value};
 
 use super::construction;
-use super::plan::Plan;
+use super::plan::{Plan, Spread, Tiling};
 use super::tiles::TiledLoop;
-use crate::gpu::Library;
+use crate::gpu::{Library, whole_device};
 use crate::marks::Mark;
 use crate::openmp::region::Region;
 use crate::openmp::scan::Variable;
@@ -75,6 +75,12 @@ pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'_, 'c>) {
         guard.erase();
     }
     scan.variables.iter().for_each(|variable| remove_buffer(module, variable));
+    if let Some(Spread { lone, offer, .. }) = tiling.as_ref().and_then(Tiling::spreads) {
+        if !lone.kernel.spmd {
+            whole_device::guard_sequel(library, lone);
+        }
+        whole_device::offer(module, lone.kernel, *offer);
+    }
 }
 
 fn remove_buffer<'c>(module: &Module<'c>, variable: &Variable<'c>) {

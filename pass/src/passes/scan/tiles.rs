@@ -9,17 +9,20 @@
 //!     for k in 0..BATCH: SCAN_k
 //! finish()
 //! ```
+//!
+//! A scan that takes the whole device first has such a loop over the tiles of device/chain.h.
 
 use std::collections::HashMap;
 use std::iter::successors;
 
+use itertools::Itertools;
 use llvm::{Block, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Type, Value, clone_blocks};
 
 use super::helpers;
 use super::plan::Tiling;
 use crate::analysis::{Pointers, is_lifetime_marker, reachable};
-use crate::contract::{SCAN_DONE, SCAN_WORDS, WARP_SIZE};
-use crate::gpu::{Binding, Hook, Hooks, Library, emit_if};
+use crate::contract::{CHAIN_WORDS, SCAN_DONE, SCAN_WORDS, WARP_SIZE};
+use crate::gpu::{Binding, Hook, Hooks, Library, emit_if, storage, whole_device};
 use crate::openmp::fragment::Fragment;
 use crate::openmp::scan::phases::Phases;
 use crate::openmp::scan::{Loops, Scan};
@@ -33,6 +36,8 @@ pub struct TiledLoop<'a, 'c> {
     pub loops: &'a Loops<'c>,
     relocatable: bool,
     batch: u64,
+    /// The batch of a scan that takes the whole device.
+    spread: Option<u64>,
     length: Value<'c>,
 }
 
@@ -177,7 +182,12 @@ impl<'a, 'c> TiledLoop<'a, 'c> {
         };
         hooks.insert(Hook::Publish, Binding::Function(helpers::define_publish(library.module, scan)));
         hooks.insert(Hook::Exclusive, Binding::Constant(library.module.i32(loops.phases.exclusive.into())));
-        Self { library, hooks, record, loops, relocatable, batch: tiling.batch.unwrap_or(1), length: scan.length }
+        if let Some(spread) = tiling.spreads() {
+            hooks.extend(whole_device::hooks(library, !spread.lone.kernel.spmd));
+            hooks.insert(Hook::TeamWord, Binding::Constant(storage::shared_word(library.module, "tile")));
+        }
+        let (batch, spread) = (tiling.batch.unwrap_or(1), tiling.spreads().map(|spread| spread.batch));
+        Self { library, hooks, record, loops, relocatable, batch, spread, length: scan.length }
     }
 
     fn call(&self, emit: &Emitter<'_, 'c>, entry: &str, arguments: &[Value<'c>]) -> Value<'c> {
@@ -209,20 +219,33 @@ impl<'a, 'c> TiledLoop<'a, 'c> {
         let state = Emitter::at_entry(module, emit.function()).alloca(module.int_type(64).array_type(SCAN_WORDS), 8);
         let lists = [self.temporary(emit), self.temporary(emit), list_of(emit, originals)];
         self.call(emit, &format!("scan_begin_{}", self.path()), &[&[state, self.length], &lists[..]].concat());
-        if self.batch > 1 {
-            self.emit_tiles(emit, &template, self.batch, state, &lists);
+        if let Some(batch) = self.spread {
+            let chain =
+                Emitter::at_entry(module, emit.function()).alloca(module.int_type(64).array_type(CHAIN_WORDS), 8);
+            let ([carry, _, originals], count) = (lists, module.i32(batch));
+            self.call(emit, "chain_begin", &[chain, state, count]);
+            let next = || self.call(emit, "chain_next", &[chain, count, originals]);
+            let step = |items| self.call(emit, &format!("chain_step_{batch}"), &[chain, state, items]);
+            self.emit_tiles(emit, &template, (batch, true), next, step);
+            self.call(emit, "chain_end", &[chain, state, count, carry]);
         }
-        self.emit_tiles(emit, &template, 1, state, &lists);
+        for batch in [self.batch, 1].into_iter().dedup() {
+            let next = || self.call(emit, "scan_next", &[state, module.i32(batch)]);
+            let entry = format!("scan_step_{}_{batch}", self.path());
+            let step = |items| self.call(emit, &entry, &[&[state, items], &lists[..]].concat());
+            self.emit_tiles(emit, &template, (batch, false), next, step);
+        }
         self.call(emit, &format!("scan_finish_{}", self.path()), &[&[state], &lists[..]].concat());
     }
 
+    /// `all_busy` says that each tile has iterations for every thread.
     fn emit_tiles(
         &self,
         emit: &Emitter<'_, 'c>,
         template: &Template<'c>,
-        batch: u64,
-        state: Value<'c>,
-        lists: &[Value<'c>],
+        (batch, all_busy): (u64, bool),
+        next: impl FnOnce() -> Value<'c>,
+        step: impl FnOnce(Value<'c>) -> Value<'c>,
     ) {
         let (module, phases) = (emit.module, &self.loops.phases);
         // Single iterations keep clang's variables, and so their debug info.
@@ -238,10 +261,10 @@ impl<'a, 'c> TiledLoop<'a, 'c> {
         let (done, tile, head) = (emit.new_block(), emit.new_block(), emit.new_block());
         emit.branch(head);
         emit.continue_in(head);
-        let first = self.call(emit, "scan_next", &[state, module.i32(batch)]);
+        let first = next();
         emit.branch_if(emit.compare(IntPredicate::EQ, first, module.i64(SCAN_DONE as u64)), done, tile);
         emit.continue_in(tile);
-        let busy = emit.compare(IntPredicate::SGE, first, module.i64(0));
+        let busy = emit.compare(IntPredicate::SGE, if all_busy { module.i64(0) } else { first }, module.i64(0));
         let no = Value::from(module.int_type(8).const_zero());
         if let Some(flag) = template.goes_on {
             emit.store(no, flag);
@@ -251,17 +274,17 @@ impl<'a, 'c> TiledLoop<'a, 'c> {
             let is_last = emit.compare(IntPredicate::EQ, end, self.length);
             emit.store(emit.resize(is_last, module.int_type(32).into()), self.loops.first.is_last);
             for (k, variables) in iterations.iter().enumerate() {
-                emit.store(self.number(emit, first, k as u64), own(variables, &phases.counter));
+                emit.store(self.number(emit, first, k as u64, batch), own(variables, &phases.counter));
                 emit_phase(emit, &phases.input, &[template.directive, phases.step], variables);
             }
         });
-        self.call(emit, &format!("scan_step_{}_{batch}", self.path()), &[&[state, items], lists].concat());
+        step(items);
         let goes_on = |flag| emit.compare(IntPredicate::NE, emit.load(module.int_type(8), flag), no);
         emit_if(emit, template.goes_on.map_or(busy, goes_on), || {
             for (k, variables) in iterations.iter().enumerate() {
                 // Computing a batch's loop variables again is cheaper than keeping them in registers.
                 if let Some(preamble) = template.preamble.as_ref().filter(|_| batch > 1) {
-                    emit.store(self.number(emit, first, k as u64), own(variables, &phases.counter));
+                    emit.store(self.number(emit, first, k as u64, batch), own(variables, &phases.counter));
                     replay(preamble, emit, variables.clone());
                 }
                 emit_phase(emit, &phases.scan, &[phases.step], variables);
@@ -271,10 +294,14 @@ impl<'a, 'c> TiledLoop<'a, 'c> {
         emit.continue_in(done);
     }
 
-    /// The number of a thread's `k`th iteration. That it cannot wrap lets addresses differ by constants.
-    fn number(&self, emit: &Emitter<'_, 'c>, first: Value<'c>, k: u64) -> Value<'c> {
+    /// The number of a thread's `k`th iteration. A warp's iterations start at a multiple of their count. Once LLVM knows
+    /// which bits are zero, addresses differ by constants.
+    fn number(&self, emit: &Emitter<'_, 'c>, first: Value<'c>, k: u64, batch: u64) -> Value<'c> {
         let ty = self.loops.phases.counter.allocated_type().expect("a stack variable");
-        let distance = ty.into_int_type().const_int(k * WARP_SIZE, false).into();
-        emit.add_exactly(emit.resize(first, ty), distance, self.loops.first.signed)
+        let (integer, signed) = (ty.into_int_type(), self.loops.first.signed);
+        let largest = u64::MAX >> (64 - integer.get_bit_width() + u32::from(signed));
+        let possible = integer.const_int(largest & !((batch - 1) * WARP_SIZE), false).into();
+        let first = emit.binary(Op::And, emit.resize(first, ty), possible);
+        emit.add_exactly(first, integer.const_int(k * WARP_SIZE, false).into(), signed)
     }
 }
