@@ -19,6 +19,7 @@ mod schedule;
 mod sections;
 mod shared;
 mod variable;
+mod whole;
 
 use fastrand::Rng;
 
@@ -33,8 +34,9 @@ use scan::Scan;
 use schedule::Schedule;
 use sections::Sections;
 use shared::Shared;
+use whole::Whole;
 
-pub const FAMILIES: [&str; 12] = [
+pub const FAMILIES: [&str; 13] = [
     "reduction",
     "scan",
     "hierarchy",
@@ -47,6 +49,7 @@ pub const FAMILIES: [&str; 12] = [
     "sections",
     "tasks",
     "plain",
+    "whole",
 ];
 
 const UNOPTIMISED: [&str; 3] = ["-O0", "-O0", "-O0 -g"];
@@ -84,6 +87,7 @@ enum Kind {
     Shared(Shared),
     Sections(Sections),
     Plain(Plain),
+    Whole(Whole),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -101,8 +105,9 @@ impl Program {
             12..28 => Kind::Reduction(Reduction::random(rng)),
             28..36 => Kind::Sections(Sections::random(rng)),
             36..40 => Kind::Sections(Sections::random_tasks(rng)),
-            40..48 => Kind::Scan(Scan::random(rng)),
-            48..54 => Kind::Hierarchy(Hierarchy::random(rng)),
+            40..46 => Kind::Scan(Scan::random(rng)),
+            46..50 => Kind::Whole(Whole::random(rng)),
+            50..54 => Kind::Hierarchy(Hierarchy::random(rng)),
             54..66 => Kind::Kernels(Kernels::random(rng)),
             66..78 => Kind::Schedule(Schedule::random(rng)),
             78..85 => Kind::Copies(Copies::random(rng)),
@@ -114,7 +119,11 @@ impl Program {
         // Unoptimised builds cost a third as much, and the passes run before the optimiser. But only in optimised code
         // do they batch loops and start regions themselves.
         let odds =
-            if matches!(kind, Kind::Kernels(_) | Kind::Schedule(_) | Kind::Plain(_) | Kind::Bins(_)) { 6 } else { 2 };
+            if matches!(kind, Kind::Kernels(_) | Kind::Schedule(_) | Kind::Plain(_) | Kind::Bins(_) | Kind::Whole(_)) {
+                6
+            } else {
+                2
+            };
         let levels: &[_] = match (cuda, one_in(rng, odds)) {
             (true, _) => &CUDA_LEVELS,
             (false, true) => &UNOPTIMISED,
@@ -129,6 +138,7 @@ impl Program {
         match &mut self.kind {
             Kind::Reduction(reduction) => reduction.avoid_stock_faults(),
             Kind::Scan(scan) => scan.avoid_stock_faults(),
+            Kind::Whole(whole) => whole.avoid_stock_faults(),
             _ => {}
         }
         self
@@ -148,6 +158,7 @@ impl Program {
             Kind::Sections(ref sections) if sections.has_tasks() => "tasks",
             Kind::Sections(_) => "sections",
             Kind::Plain(_) => "plain",
+            Kind::Whole(_) => "whole",
         }
     }
 
@@ -179,6 +190,7 @@ impl Program {
             Kind::Shared(shared) => shared.simpler().into_iter().map(Kind::Shared).collect(),
             Kind::Sections(sections) => sections.simpler().into_iter().map(Kind::Sections).collect(),
             Kind::Plain(plain) => plain.simpler().into_iter().map(Kind::Plain).collect(),
+            Kind::Whole(whole) => whole.simpler().into_iter().map(Kind::Whole).collect(),
         };
         kinds.into_iter().map(|kind| Self { kind, ..*self }).collect()
     }
@@ -197,6 +209,7 @@ impl Program {
             Kind::Shared(shared) => shared.source(),
             Kind::Sections(sections) => sections.source(),
             Kind::Plain(plain) => plain.source(),
+            Kind::Whole(whole) => whole.source(),
         };
         format!("namespace p{} {{\n{body}}}\n", self.seed)
     }
