@@ -5,7 +5,7 @@ use llvm::{Function, Linkage, Module, Value};
 use crate::analysis::{CallGraph, Link, constants_within, referenced_globals};
 use crate::openmp::runtime;
 
-const PTX_KERNEL_CONVENTION: u32 = 71;
+pub const PTX_KERNEL_CONVENTION: u32 = 71;
 /// The functions that the CUDA driver defines.
 pub const DRIVER_FUNCTIONS: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];
 /// How the names of intrinsics and of libdevice's functions start.

@@ -8,6 +8,7 @@ use remarks::STAYS_ONE_TEAM;
 
 use crate::analysis::{CallGraph, Link};
 use crate::diagnostics::Report;
+use crate::gpu::linking::PTX_KERNEL_CONVENTION;
 use crate::gpu::{storage, whole_device};
 use crate::openmp::{Runtime, requests};
 
@@ -48,21 +49,19 @@ fn add_twin<'c>(module: &Module<'c>, kernel: Function<'c>, environment: Value<'c
             instruction.replace_operand(operand, if operand == environment { own } else { generic });
         }
     }
-    copy_annotations(module, kernel, twin);
+    make_kernel(module, twin);
 }
 
-/// Leaves out the bound on a cluster, which clang derives from the one team. Releases differ in where they keep it.
-fn copy_annotations<'c>(module: &Module<'c>, kernel: Function<'c>, twin: Function<'c>) {
-    const ANNOTATIONS: &str = "nvvm.annotations";
-    for bound in ["omp_target_num_teams", "nvvm.maxclusterrank"] {
-        twin.remove_string_attribute(AttributeLoc::Function, bound);
+/// Old releases cache each function's annotations by its address, and the twin may have that of a function that is gone.
+/// So its calling convention says what it is, and it has no bounds. It needs none: its blocks are small enough to fit.
+fn make_kernel<'c>(module: &Module<'c>, twin: Function<'c>) {
+    if twin.get_call_conventions() != PTX_KERNEL_CONVENTION {
+        twin.set_call_conventions(PTX_KERNEL_CONVENTION);
+        // OpenMPOpt looks for this.
+        let parts = [twin.into(), module.metadata_string("kernel"), module.i32(1)];
+        module.add_named_metadata("nvvm.annotations", module.metadata_node(&parts));
     }
-    for node in module.named_metadata(ANNOTATIONS) {
-        let mut parts: Vec<_> = node.metadata_operands().into_iter().flatten().collect();
-        let key = parts.get(1).and_then(|key| key.metadata_text());
-        if parts.first() == Some(&kernel.into()) && key.as_deref() != Some("maxclusterrank") {
-            parts[0] = twin.into();
-            module.add_named_metadata(ANNOTATIONS, module.metadata_node(&parts));
-        }
+    for bound in ["omp_target_num_teams", "nvvm.maxclusterrank", "nvvm.maxntid"] {
+        twin.remove_string_attribute(AttributeLoc::Function, bound);
     }
 }

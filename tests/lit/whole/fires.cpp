@@ -8,7 +8,8 @@
 // RUN: %{device} -O2 -mllvm -warpfold-whole=false | not grep 'WF118\|WF305'
 // RUN: not grep _whole %t.ll
 
-// IR-COUNT-5: define {{.*}}@__omp_offloading_{{.*}}_whole(
+// The back end must know each twin for a kernel without reading its annotations.
+// IR-COUNT-5: define {{.*}} ptx_kernel {{.*}}@__omp_offloading_{{.*}}_whole(
 
 double sum(const double *x, long n) {
   double total = 0;
