@@ -19,15 +19,11 @@
 constexpr u32 GroupTiles = WarpSize;
 // A tag has room for their numbers.
 constexpr u32 MostTiles = 1 << 30;
-// One team is done with fewer before several have met.
-constexpr u32 FewestTiles = 4;
 // The team's slots, after one for each warp: what precedes the tile in its group, and what precedes the group.
 constexpr u32 NearSlot = 30, FarSlot = 31;
 
 // The plugin reserves the space for this.
 struct Chain {
-  // The teams that check in.
-  u32 teams;
   u32 tiles, tile;
   // In thread 0: the team's next tile, what `Board::readers` held when this one began, and whether it is its first.
   u32 ticket, readers, isFirst;
@@ -110,12 +106,9 @@ extern "C" void ENTRY(chain_begin)(Chain &chain, Scan &scan, u32 items) {
   const bool suits = teamCount() > 1 && blockSize() % WarpSize == 0 && warps >= 2 && warps <= NearSlot;
   const u64 tiles = suits ? scan.length / (blockSize() * items) : 0;
   chain.tiles = tiles < MostTiles ? tiles : MostTiles;
-  chain.teams = teamsCheckingIn(chain.tiles < FewestTiles ? 1 : min(teamCount(), chain.tiles));
   chain.ticket = chain.readers = 0;
   chain.isFirst = true;
-  if (chain.teams == 1 || teamId() >= chain.teams) {
-    chain.tiles = 0;
-  } else if (threadId() == 0) {
+  if (teamCount() > 1 && threadId() == 0) {
     *HOOK(team_entry)() = claimEntry();
     chain.ticket = fetchAdd(Board::ofTeam().tickets(), 1u);
   }
@@ -272,13 +265,11 @@ CHAIN_STEP(16)
 CHAIN_STEP(32)
 
 extern "C" void ENTRY(chain_end)(Chain &chain, Scan &scan, u32 items, List carry) {
-  if (teamId() >= chain.teams)
-    scan.length = 0;
-  if (teamId() >= chain.teams || chain.teams == 1)
+  if (teamCount() == 1)
     return;
   __syncthreads();
   if (threadId() == 0)
-    checkIn(*HOOK(team_entry)(), chain.teams);
+    checkIn(*HOOK(team_entry)());
   __syncthreads();
   if (*HOOK(team_entry)() == NotLast) {
     scan.length = 0;

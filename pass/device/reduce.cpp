@@ -112,19 +112,17 @@ extern "C" u32 ENTRY(reduce_teams_by_block)(List mine, char *allocated) {
 extern "C" u32 ENTRY(reduce_whole_device)(List mine, u32 working) {
   const List other = HOOK(new_list)(), slot = HOOK(new_list)();
   HOOK(view)(other, HOOK(new_record)());
-  const u32 threads = HOOK(threads)(), teams = teamsCheckingIn(working);
-  if (teamId() >= teams)
-    return 0;
+  const u32 threads = HOOK(threads)();
   if (threads > 1 && teamId() < working)
     reduceBytes(mine, other, slot, threads, threads);
-  if (teams == 1)
+  if (teamCount() == 1)
     return threads == 1 || threadId() == 0;
   __syncthreads();
   if (threadId() == 0) {
     const u32 entry = claimEntry();
     if (teamId() < working)
       HOOK(copy)(viewOf(slot, pool().entries[entry].records, teamId()), mine);
-    checkIn(entry, teams);
+    checkIn(entry);
   }
   return foldInLastTeam(mine, other, slot, working, nullptr);
 }

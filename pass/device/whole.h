@@ -6,19 +6,13 @@
 
 #include "meeting.h"
 
-extern "C" {
-// Whether the teams that have no iterations check in too. The last one then knows that no other still reads anything.
-CONSTANT u32 HOOK(all_check_in)();
-}
-
 // What `team_entry` holds, unless the team was the last to check in. Then it holds the launch's entry of the pool.
 constexpr u32 NotLast = PoolEntries, NotCheckedIn = PoolEntries + 1;
 
-INLINE u32 teamsCheckingIn(u32 working) { return HOOK(all_check_in)() ? teamCount() : working; }
-
-// For one thread, once a barrier has followed the team's writes.
-INLINE void checkIn(u32 entry, u32 teams) {
-  poke(HOOK(team_entry)(), arriveLast(pool().entries[entry].arrivals, teams) ? entry : NotLast);
+// For one thread, once a barrier has followed the team's writes. Teams with no iterations check in too, or one that
+// starts late could find the loop's bound changed by the result.
+INLINE void checkIn(u32 entry) {
+  poke(HOOK(team_entry)(), arriveLast(pool().entries[entry].arrivals, teamCount()) ? entry : NotLast);
 }
 
 // A generic kernel calls these before and after its region. Only the last team runs the code that follows it.
@@ -29,7 +23,7 @@ extern "C" bool ENTRY(runs_sequel)() {
     return true;
   // The loop has no iterations, or nothing to combine.
   if (peek(HOOK(team_entry)()) == NotCheckedIn) {
-    checkIn(claimEntry(), teamCount());
+    checkIn(claimEntry());
     if (const u32 entry = peek(HOOK(team_entry)()); entry != NotLast)
       releaseEntry(entry);
   }

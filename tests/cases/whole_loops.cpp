@@ -66,6 +66,19 @@ static void withSequel(int n) {
   CHECK(runs, 2);
 }
 
+// Clang reads the bound before the loop, so a block that starts late must not find the result there.
+static void boundIsReduced(const int length) {
+  std::vector<int> cells(2 * length);
+  int *x = cells.data(), n = length;
+#pragma omp target parallel for reduction(+ : n) map(x[ : 2 * length])
+  for (int i = 0; i < n; i++) {
+    x[i]++;
+    n += 1;
+  }
+  CHECK(std::count(cells.begin(), cells.end(), 1), length);
+  CHECK(n, 2 * length);
+}
+
 static void nest(int rows, int columns) {
   std::vector<int> cells(rows * columns);
   int *x = cells.data(), odd = 0;
@@ -102,6 +115,7 @@ int main() {
     several(n);
     withSequel(n);
   }
+  boundIsReduced(3000);
   nest(101, 99);
 
   int wrong = 0;

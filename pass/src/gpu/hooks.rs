@@ -47,7 +47,6 @@ pub enum Hook {
     Pooled,
     TeamEntry,
     ClaimOther,
-    AllCheckIn,
     // Array sections of run-time length.
     SectionArena,
     SectionCount,

@@ -39,19 +39,18 @@ pub fn withdraw(kernel: Kernel) -> bool {
 }
 
 /// The hooks of device/whole.h.
-pub fn hooks<'c>(library: &Library<'_, 'c>, all_check_in: bool) -> Hooks<'c> {
+pub fn hooks<'c>(library: &Library<'_, 'c>) -> Hooks<'c> {
     let module = library.module;
     Hooks::from([
-        (Hook::AllCheckIn, Binding::Constant(module.i32(all_check_in.into()))),
         (Hook::Pooled, Binding::Constant(module.i32(1))),
         (Hook::TeamEntry, Binding::Constant(storage::shared_word(module, "team_entry"))),
         (Hook::ClaimOther, Binding::Function(library.out_of_line("claim_other", Hooks::new))),
     ])
 }
 
-/// Has only the last team of a generic kernel go on after the region. All teams must check in.
+/// Has only the last team of a generic kernel go on after the region.
 pub fn guard_sequel<'c>(library: &Library<'_, 'c>, lone: &LoneLoop<'c>) {
-    let (module, start, hooks) = (library.module, lone.region.call, hooks(library, true));
+    let (module, start, hooks) = (library.module, lone.region.call, hooks(library));
     let step = |entry: &str| Role::AcrossTeams.assign(library.instantiate(entry, &hooks));
     Emitter::before(module, start).call(step("before_sequel"), &[]);
     let exit = lone.end().expect("a checked kernel").split_block();

@@ -180,7 +180,11 @@ impl<'c> LoneLoop<'c> {
         let mut next = 0;
         while let Some(&value) = values.get_index(next) {
             next += 1;
-            for user in value.users().into_iter().filter(|user| !parts.replaced.contains(user) && !is_marker(*user)) {
+            // The fold stays, and so does the address of a scan's total.
+            let goes = |user: Value<'c>| {
+                parts.replaced.contains(&user) && user.function() == Some(self.kernel.function) && !value.is_pointer()
+            };
+            for user in value.users().into_iter().filter(|&user| !goes(user) && !is_marker(user)) {
                 match (self.parameter_filled_by(user), as_store(user)) {
                     (Some(parameter), _) => _ = values.insert(parameter),
                     (_, Some((_, to))) if is_plain_variable(to) => {

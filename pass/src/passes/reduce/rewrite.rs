@@ -9,7 +9,6 @@ use crate::diagnostics::Report;
 use crate::gpu::storage::{SlotRequest, Slots};
 use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, configuration, grid, homes, storage, whole_device};
 use crate::marks::{Mark, Role};
-use crate::openmp::private_copy::Construction;
 use crate::openmp::region::Region;
 use crate::openmp::requests::Offer;
 use crate::record::{min_max, storage_edits};
@@ -86,9 +85,7 @@ fn as_bytes<'c>(library: &Library<'_, 'c>, plan: &Plan<'_, 'c>) -> Replacement<'
         Reach::Team { whole_block, .. } => {
             bind_shuffles(&mut hooks, whole_block);
             if let Some((kernel, working_teams)) = plan.spread {
-                // An initializer may read the original, which the last team writes.
-                let has_initializer = reduction.copies.iter().any(|copy| copy.construction != Construction::Number);
-                hooks.extend(whole_device::hooks(library, !kernel.spmd || has_initializer));
+                hooks.extend(whole_device::hooks(library));
                 arguments.push(working_teams);
                 let carries_state = Mark::CarriesState.is_on(reduction.function());
                 let offer = Offer { teams_for_multiprocessor: TEAMS_FOR_MULTIPROCESSOR, totals: 0, carries_state };

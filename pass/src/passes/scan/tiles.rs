@@ -182,8 +182,8 @@ impl<'a, 'c> TiledLoop<'a, 'c> {
         };
         hooks.insert(Hook::Publish, Binding::Function(helpers::define_publish(library.module, scan)));
         hooks.insert(Hook::Exclusive, Binding::Constant(library.module.i32(loops.phases.exclusive.into())));
-        if let Some(spread) = tiling.spreads() {
-            hooks.extend(whole_device::hooks(library, !spread.lone.kernel.spmd));
+        if tiling.spreads().is_some() {
+            hooks.extend(whole_device::hooks(library));
             hooks.insert(Hook::TeamWord, Binding::Constant(storage::shared_word(library.module, "tile")));
         }
         let (batch, spread) = (tiling.batch.unwrap_or(1), tiling.spreads().map(|spread| spread.batch));
