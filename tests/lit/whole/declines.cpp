@@ -40,6 +40,15 @@ void loops(int *x, void **blocks, int n) {
       ;
     __atomic_store_n(&x[i], 1, __ATOMIC_RELAXED);
   }
+  int total = 0, seen = 0;
+  // CHECK: its iterations change a firstprivate variable [WF356]
+#pragma omp target
+#pragma omp parallel for reduction(inscan, + : total) firstprivate(seen)
+  for (int i = 0; i < n; i++) {
+    total += ++seen;
+#pragma omp scan inclusive(total)
+    x[i] = total;
+  }
   int bins[100];
   // CHECK: its reduction variables take over 256 bytes [WF119]
 #pragma omp target parallel for reduction(+ : bins)

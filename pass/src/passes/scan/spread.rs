@@ -6,15 +6,17 @@ use std::collections::HashSet;
 
 use llvm::{BlockExt, FunctionExt, Value};
 
-use crate::analysis::{Pointers, object_of, reachable};
+use crate::analysis::{Pointers, is_marker, is_plain_variable, object_of, reachable};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::Runtime;
 use crate::openmp::fragment::Fragment;
 use crate::openmp::lone_loop::{LoneLoop, Parts};
 use crate::openmp::requests::Offer;
 use crate::openmp::runtime_use::is_provided;
+use crate::openmp::scan::phases::Phases;
 use crate::openmp::scan::serial::SerialScan;
 use crate::openmp::scan::{Loops, Scan, Variable, Worksharing};
+use crate::openmp::writes::WriteAnalysis;
 
 /// As many as a multiprocessor has registers for. Any more would start only when the tiles have run out.
 const TEAMS_FOR_MULTIPROCESSOR: u8 = 6;
@@ -44,6 +46,8 @@ pub fn check<'c>(
     require(relocatable.is_ok(), "it takes the object path")?;
     let is_combined = scan.variables.iter().all(|variable| variable.buffer.capture.is_some());
     require(is_combined, "its 'for' is not combined with its 'parallel'")?;
+    // Timing decides which team gets a tile, so such a result would not repeat.
+    require(!carries_state(&loops.phases), "its iterations change a firstprivate variable")?;
     let between = |from: Value<'c>, to: Value<'c>| {
         Fragment::between(from, to).map(|code| code.instructions).ok_or("its loops were not recognised")
     };
@@ -68,4 +72,14 @@ pub fn check<'c>(
         replaced.extend(variable.pointer.users().into_iter().flat_map(Value::users).filter(|at| at.may_write_memory()));
     }
     lone.check(&Parts { start: loops.first.start, body, replaced })
+}
+
+/// Whether the body may change a variable of the thread's that was given a value before the loop.
+fn carries_state(phases: &Phases) -> bool {
+    let writes = WriteAnalysis::default().of(&phases.instructions().collect::<Vec<_>>());
+    phases.variables().into_iter().any(|variable| {
+        let is_changed = writes.objects.contains(&variable) || (writes.unknown && !is_plain_variable(variable));
+        let is_set_outside = variable.users().into_iter().any(|user| !phases.contains(user) && !is_marker(user));
+        is_changed && is_set_outside && !phases.is_per_iteration(variable)
+    })
 }
