@@ -3,11 +3,15 @@
 #include "borrow.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PassInstrumentation.h"
+#include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
@@ -63,6 +67,22 @@ extern "C" {
 LLVMValueRef warpfoldCloneFunction(LLVMValueRef F) {
   ValueToValueMapTy Map;
   return wrap(CloneFunction(unwrap<Function>(F), Map));
+}
+
+// No handle names the copy's instructions yet, so LLVM may free them.
+LLVMValueRef warpfoldCloneInRegisters(LLVMValueRef F) {
+  Function *Copy = unwrap<Function>(warpfoldCloneFunction(F));
+  FunctionAnalysisManager Analyses;
+  Analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  Analyses.registerPass([] { return TargetIRAnalysis(); });
+  Analyses.registerPass([] { return AssumptionAnalysis(); });
+  Analyses.registerPass([] { return DominatorTreeAnalysis(); });
+  // A round can free a variable whose address another one held.
+  constexpr unsigned MostRounds = 8;
+  for (unsigned Round = 0; Round < MostRounds; Round++)
+    if (SROAPass(SROAOptions::PreserveCFG).run(*Copy, Analyses).areAllPreserved())
+      break;
+  return wrap(Copy);
 }
 
 // LLVM's EliminateUnreachableBlocks would free the blocks, and the phis that it folds.

@@ -63,6 +63,7 @@ unsafe extern "C" {
 
     // function.cpp
     pub fn warpfoldCloneFunction(function: LLVMValueRef) -> LLVMValueRef;
+    pub fn warpfoldCloneInRegisters(function: LLVMValueRef) -> LLVMValueRef;
     pub fn warpfoldRemoveUnreachableBlocks(function: LLVMValueRef);
     pub fn warpfoldRestoreDominance(function: LLVMValueRef);
     pub fn warpfoldSetMaxThreads(kernel: LLVMValueRef, threads: u32, annotations_are_cached: bool);

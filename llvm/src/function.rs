@@ -24,6 +24,8 @@ pub trait FunctionExt<'c>: Sized {
     fn remove_flag(self, name: &str);
     /// A copy in the same module, under a new name.
     fn duplicate(self) -> Self;
+    /// Such a copy, with the same blocks, in which LLVM's SROA has made values of all the stack variables that it can.
+    fn duplicate_in_registers(self) -> Self;
     /// Also erases the phis that are left with one value.
     fn remove_unreachable_blocks(self);
     /// Replaces the bound on a kernel's block size, wherever clang recorded one.
@@ -94,6 +96,11 @@ impl<'c> FunctionExt<'c> for Function<'c> {
     fn duplicate(self) -> Self {
         // SAFETY: the bridge takes any function that is not erased, and returns another.
         unsafe { Function::new(bridge::warpfoldCloneFunction(Value::from(self).raw())) }.expect("a cloned function")
+    }
+
+    fn duplicate_in_registers(self) -> Self {
+        // SAFETY: the bridge takes any function that is not erased, and returns another.
+        unsafe { Function::new(bridge::warpfoldCloneInRegisters(Value::from(self).raw())) }.expect("a cloned function")
     }
 
     fn set_max_threads(self, _: &Module<'c>, threads: u32) {

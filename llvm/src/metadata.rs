@@ -106,6 +106,15 @@ impl<'c> Value<'c> {
         // SAFETY: the value is an instruction, and the hint ends in a zero.
         unsafe { bridge::warpfoldHintLoop(self.raw(), hint.as_ptr()) }
     }
+
+    /// Whether this branch closes a loop that is not to be unrolled.
+    pub fn keeps_loop_rolled(self) -> bool {
+        let kind = |block: Block| block.get_context().get_kind_id("llvm.loop");
+        let node = self.as_instruction().zip(self.block()).and_then(|(at, block)| at.get_metadata(kind(block)));
+        let hints = node.map(|node| Self::from(node).metadata_operands()).unwrap_or_default();
+        let name = |hint: Self| hint.metadata_operand(0)?.metadata_text();
+        hints.into_iter().flatten().filter_map(name).any(|name| name == "llvm.loop.unroll.disable")
+    }
 }
 
 impl<'c> Module<'c> {

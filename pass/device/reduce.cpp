@@ -6,6 +6,7 @@
 #include "bins.h"
 #include "meeting.h"
 #include "objects.h"
+#include "rows.h"
 #include "sections.h"
 #include "team.h"
 #include "whole.h"
@@ -63,6 +64,47 @@ extern "C" u32 ENTRY(reduce_bytes)(List mine) {
   __builtin_assume(thread < threads);
   reduceBytes(mine, other, slot, threads, threads);
   return threadId() == 0;
+}
+
+// Leaves the result of a row's threads in each of them.
+extern "C" void ENTRY(reduce_row)(List mine, u32 lanes) {
+  const List other = HOOK(new_list)(), slot = HOOK(new_list)();
+  HOOK(view)(other, HOOK(new_record)());
+  if (lanes != WholeBlock) {
+    const u32 rank = threadId() & (lanes - 1);
+    return inGroup(lanes, [&](u32 mask) INLINE_LAMBDA {
+#pragma nounroll
+      for (u32 delta = lanes / 2; delta != 0; delta /= 2) {
+        HOOK(shuffle)(other, mine, mask, delta);
+        if (rank < delta)
+          HOOK(combine)(mine, other);
+      }
+      HOOK(shuffle_from)(mine, mine, mask, threadId() % WarpSize - rank);
+    });
+  }
+  reduceWarp(mine, other, laneCount(blockSize()));
+  const Slots slots = Slots::acquire(blockSize());
+  const u32 warps = (blockSize() + WarpSize - 1) / WarpSize;
+  // A combiner may change its second operand too, and every thread reads each slot.
+  const List spare = HOOK(new_list)();
+  HOOK(view)(spare, HOOK(new_record)());
+#pragma nounroll
+  for (u32 first = 0; first < warps; first += HOOK(slot_count)()) {
+    if (const u32 index = threadId() / WarpSize - first; threadId() % WarpSize == 0 && index < HOOK(slot_count)())
+      HOOK(copy)(viewOf(slot, slots.records, index), mine);
+    __syncthreads();
+    if (first == 0)
+      HOOK(copy)(other, viewOf(slot, slots.records, 0));
+#pragma nounroll
+    for (u32 index = first == 0; index < min(HOOK(slot_count)(), warps - first); index++) {
+      HOOK(copy)(spare, viewOf(slot, slots.records, index));
+      HOOK(combine)(other, spare);
+    }
+    __syncthreads();
+  }
+  if (threadId() == 0)
+    slots.unlock();
+  HOOK(copy)(mine, other);
 }
 
 INLINE bool depositBytes(Meeting meeting, List mine, List slot) {

@@ -9,6 +9,7 @@
 #include "data_sharing.h"
 #include "declare_target.h"
 #include "initializers.h"
+#include "inner_loops.h"
 #include "last_values.h"
 #include "lone_members.h"
 #include "members.h"
@@ -41,6 +42,8 @@ struct Settings {
   bool Scans = isOn("warpfold-scan");
   bool MatchesScans = Scans && CanIgnoreErrors;
   bool RepairsTeamsLoops = IsDevice && Reduces && DistributesTeamsLoop;
+  bool MarksInnerLoops = Reduces && ImplementsLoop && isOn("warpfold-rows") && isOn("warpfold-share-loops") &&
+                         (IsDevice || isOn("warpfold-launch"));
   bool MovesLoopReductions = Reduces && CanIgnoreErrors && ImplementsLoop;
 };
 
@@ -141,6 +144,8 @@ private:
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)
       hideBuffers(Directive);
+    if (Use.MarksInnerLoops && Here.InTargetRegion)
+      markInnerLoop(Here, Directive, parentKind());
 
     // Clang's lowering of a fixed array's scan is invalid on the host too, and a device function is compiled for both.
     const auto isSerial = [&](const Item &Each) {

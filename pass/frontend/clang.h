@@ -57,6 +57,15 @@ inline Stmt *createSimd(ASTContext &Context, SourceLocation At, ArrayRef<OMPClau
 #endif
 }
 
+// Whether this is a `loop` that one thread runs, if no `bind` clause says otherwise. Two releases make it a `simd`.
+inline bool isGenericLoop(const OMPExecutableDirective &Directive) {
+#if CLANG_VERSION_MAJOR == 18 || CLANG_VERSION_MAJOR == 19
+  return isa<OMPSimdDirective>(Directive) && Directive.getMappedDirective() == OMPD_loop;
+#else
+  return isa<OMPGenericLoopDirective>(Directive);
+#endif
+}
+
 // A `reduction` clause for one item of another clause.
 template <class Clause> OMPClause *createReduction(ASTContext &Context, Clause &From, unsigned Position) {
   const auto one = [&](auto First) { return SmallVector<Expr *>{First[Position]}; };

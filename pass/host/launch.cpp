@@ -283,7 +283,7 @@ INLINE void reshape(KernelArguments &A, Loop Kind, u32 Work, u32 Multiprocessors
   } else if (!A.Threads[0]) {
     A.Teams[0] = chooseTeams(Kind, A.TripCount, Work, Multiprocessors);
     A.Threads[0] = chooseThreads(Kind, A.TripCount, A.Teams[0]);
-  } else if (Kind == Loop::Plain) {
+  } else if (Kind == Loop::Plain || Kind == Loop::AroundLoop) {
     A.Teams[0] = plainTeams(A.TripCount, Work, Multiprocessors, A.Threads[0]);
   }
 }

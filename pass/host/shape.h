@@ -13,6 +13,7 @@ enum class Loop : u32 {
   SimpleRows = contract::LOOP_SIMPLE_ROWS,
   PlainRows = contract::LOOP_PLAIN_ROWS,
   WholeDevice = contract::LOOP_WHOLE_DEVICE,
+  AroundLoop = contract::LOOP_AROUND_LOOP,
 };
 
 // The most that a kernel allows when its construct sets no limit.
@@ -59,6 +60,11 @@ INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
   constexpr u32 OneWave = 8, ManyWaves = 48;
   if (Kind == Loop::Plain)
     return plainTeams(Trips, Work, Multiprocessors);
+  if (Kind == Loop::AroundLoop) {
+    // The inner loop may be long. If it is short, further teams would only cost their start.
+    const u64 Full = OneWave * Multiprocessors;
+    return Trips < Full ? Trips : Trips < Full * TeamSize ? Full : plainTeams(Trips, Work, Multiprocessors);
+  }
   if (const u64 Most = 4 * ManyWaves * Multiprocessors; Kind == Loop::PlainRows)
     return Trips < Most ? Trips : Most;
   if (Kind != Loop::Flat) {

@@ -22,6 +22,8 @@ pub enum Mark {
     HasSimpleLoop,
     /// Several teams share its loop, in which an iteration may leave something for a later one.
     CarriesState,
+    /// It is a kernel that fits threads to its rows, whose short rows hide latency only by their number.
+    FitsRows,
 }
 
 impl Mark {

@@ -3,7 +3,7 @@
 inline void weight(int row, double *w) { *w = row + 1; }
 int main() {
   double a[4][100], out[4];
-#pragma omp target teams distribute map(from : a)
+#pragma omp target teams distribute num_teams(4) map(from : a)
   for (int row = 0; row < 4; ++row) {
     double w;
     weight(row, &w);
@@ -11,7 +11,7 @@ int main() {
     for (int i = 0; i < 100; ++i)
       a[row][i] = w;
   }
-#pragma omp target teams distribute map(to : a) map(from : out)
+#pragma omp target teams distribute num_teams(4) map(to : a) map(from : out)
   for (int row = 0; row < 4; ++row) {
     double w, sum = 0;
     weight(row, &w);

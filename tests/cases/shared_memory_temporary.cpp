@@ -16,7 +16,7 @@ int main() {
 #pragma omp target map(echo) ompx_dyn_cgroup_mem(4)
   echo = llvm_omp_target_dynamic_shared_alloc() != nullptr;
   long out[4];
-#pragma omp target teams distribute map(out)
+#pragma omp target teams distribute num_teams(4) map(out)
   for (int row = 0; row < 4; row++)
     out[row] = dot(Weights{{row, 1}});
   for (int row = 0; row < 4; row++)

@@ -39,7 +39,7 @@ template <int Limit, class Sum = int> int check() {
   }
   verify(1225 + length);
 
-#pragma omp target teams distribute thread_limit(Limit) map(from : totals)
+#pragma omp target teams distribute num_teams(rows) thread_limit(Limit) map(from : totals)
   for (int row = 0; row < rows; row++) {
     int sum = row;
 #pragma omp parallel for reduction(+ : sum)

@@ -78,6 +78,8 @@ remarks! {
         ARRAY_IN_WARPS c"WF120" Applied Right,
         FLAG_RESTARTED c"WF121" Applied Right,
         LOADS_WIDENED c"WF122" Applied Right,
+        ROWS_FITTED c"WF125" Applied Right,
+        LOOP_SHARED c"WF126" Applied Right,
         REGISTERS_GRANTED c"WF132" Applied Right,
         STOCK_MISALIGNS c"WF131" Analysis AtRisk,
         LOOP_UNROLLED c"WF133" Applied Right,
@@ -96,6 +98,7 @@ remarks! {
         ARRAY_NOT_IN_WARPS c"WF162" Missed Right,
         FLAG_NOT_RESTARTED c"WF163" Missed Right,
         LOADS_NOT_WIDENED c"WF164" Missed Right,
+        ROWS_NOT_FITTED c"WF165" Missed Right,
     }
     Virtual {
         SLOT_FILLED c"WF201" Applied AtRisk,

@@ -58,8 +58,12 @@ pub fn stores_element(instruction: Value) -> bool {
     as_store(instruction).is_some_and(|(_, address)| is_element(address))
 }
 
-/// Whether a call annotates a variable with this text, which ends in a zero.
-pub fn annotates(call: Value, text: &[u8]) -> bool {
+/// The text with which a call annotates a variable. It ends in a zero.
+pub fn annotation(call: Value) -> Option<Vec<u8>> {
     let found = || call.arguments().get(1)?.strip_casts().initializer()?.as_bytes();
-    call.callee_name().starts_with("llvm.var.annotation") && found().as_deref() == Some(text)
+    call.callee_name().starts_with("llvm.var.annotation").then(found).flatten()
+}
+
+pub fn annotates(call: Value, text: &[u8]) -> bool {
+    annotation(call).as_deref() == Some(text)
 }

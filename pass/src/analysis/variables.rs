@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use llvm::{Op, TypeExt, Value};
+use llvm::{Dominators, Op, TypeExt, Value};
 
-use super::{as_store, is_filler, is_marker, loaded_from, only};
+use super::{as_store, is_filler, is_lifetime_marker, is_marker, loaded_from, only};
 
 /// The values that are stored at exactly this address.
 pub fn stored_values(address: Value) -> Vec<Value> {
@@ -36,6 +36,21 @@ fn keeps_older_bytes(variable: Value) -> bool {
 /// Whether this is a stack variable that is only ever assigned, like that of an unused parameter.
 pub fn is_unread(address: Value) -> bool {
     is_plain_variable(address) && !address.users().iter().any(|user| user.is(Op::Load))
+}
+
+/// Whether a stack variable is declared in a loop's body, or is only read there after the same iteration has set it.
+pub fn starts_afresh<'c>(
+    variable: Value<'c>,
+    dominators: &Dominators<'c>,
+    in_body: impl Fn(Value<'c>) -> bool,
+) -> bool {
+    let users = variable.users();
+    let is_set = |load: Value<'c>| {
+        users.iter().any(|&store| store.is(Op::Store) && in_body(store) && dominators.dominates(store, load))
+    };
+    users.iter().any(|&user| is_lifetime_marker(user) && in_body(user))
+        || (is_plain_variable(variable)
+            && users.iter().filter(|user| user.is(Op::Load)).all(|&load| in_body(load) && is_set(load)))
 }
 
 /// Looks through casts, and through loads of plain variables that are assigned once.

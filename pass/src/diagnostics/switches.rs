@@ -52,6 +52,8 @@ switches! {
     Interleave c"warpfold-interleave-loops" c"Deal out a schedule(static) loop one by one where no thread can tell",
     Reciprocals c"warpfold-collapse-reciprocals" c"Find the indices of a collapsed loop by multiplying",
     DirectTeams c"warpfold-direct-teams" c"Start the parallel regions of a generic kernel without the OpenMP runtime",
+    Rows c"warpfold-rows" c"Give each iteration of a distributed loop as many threads as its inner loops can use",
+    ShareLoops c"warpfold-share-loops" c"Run a loop construct within a distributed loop in parallel",
     DirectNested c"warpfold-direct-nested" c"Call a nested parallel region directly",
     Direct c"warpfold-direct-regions" c"Start the parallel regions of an SPMD kernel without the OpenMP runtime",
     ShareArrays c"warpfold-share-arrays" c"Let a team share an integer reduction array that is only updated",

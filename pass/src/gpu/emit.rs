@@ -1,6 +1,8 @@
 //! Small pieces of GPU code that several passes emit.
 
-use llvm::{Emitter, IntPredicate, Module, Value, release};
+use llvm::{Emitter, Function, FunctionExt, IntPredicate, Module, Op, Value, release};
+
+use crate::openmp::region::FIRST_CAPTURE;
 
 fn special_register<'c>(emit: &Emitter<'_, 'c>, name: &str) -> Value<'c> {
     emit.call_named(&format!("llvm.nvvm.read.ptx.sreg.{name}.x"), Some(emit.module.int_type(32).into()), &[])
@@ -26,6 +28,23 @@ pub fn team_count<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
 pub fn barrier(emit: &Emitter) {
     let (name, takes_id) = release::BLOCK_BARRIER;
     emit.call_named(name, None, &[emit.module.i32(0)][..usize::from(takes_id)]);
+}
+
+/// Calls an outlined function in this thread, as the runtime would.
+pub fn call_region<'c>(emit: &Emitter<'_, 'c>, outlined: Function<'c>, captures: &[Value<'c>]) -> Value<'c> {
+    let module = emit.module;
+    let id = Emitter::at_entry(module, emit.function()).alloca(module.int_type(32), 4);
+    emit.store(module.i32(0), id);
+    // The region passes its thread ids only to the runtime, which it does without.
+    let mut arguments = vec![id; FIRST_CAPTURE];
+    for (&capture, parameter) in captures.iter().zip(&outlined.parameters()[FIRST_CAPTURE..]) {
+        arguments.push(if parameter.is_pointer() {
+            capture
+        } else {
+            emit.cast(Op::PtrToInt, capture, module.int_type(64))
+        });
+    }
+    emit.call(outlined, &arguments)
 }
 
 /// The same value, of which no pass can tell where it came from. `variable` holds it on the way.

@@ -27,6 +27,10 @@ pub enum Hook {
     RunSchedule,
     SequentialOnly,
     Mailbox,
+    // Rows.
+    RowCount,
+    RowLength,
+    RunRows,
     // Tasks.
     TaskLocks,
     TaskEntry,

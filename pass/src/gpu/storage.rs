@@ -20,7 +20,7 @@ const MAX_ARENA_ENTRIES: u64 = 2048;
 const COMMON_ALIGN: u64 = 8;
 
 const GLOBAL_SPACE: u16 = 1;
-pub(super) const SHARED_SPACE: u16 = 3;
+pub const SHARED_SPACE: u16 = 3;
 
 fn define<'c>(module: &Module<'c>, name: &str, space: u16, bytes: u64, align: u64) -> Value<'c> {
     let ty = module.context.i64_type().array_type(u32::try_from(bytes.div_ceil(8)).expect("a buffer below 32 GiB"));

@@ -21,6 +21,8 @@ pub enum Setting {
     UseStateMachine = 0,
     ExecutionMode = 2,
     MaxThreads = 4,
+    MinTeams = 5,
+    MaxTeams = 6,
     ReductionDataSize = 7,
     ReductionBufferLength = 8,
 }
@@ -69,6 +71,12 @@ impl<'c> Kernel<'c> {
     /// The most threads that a block of the kernel can have, if clang set a limit.
     pub fn max_threads(self) -> Option<i64> {
         Setting::MaxThreads.read(self.environment?).filter(|&most| most > 0)
+    }
+
+    /// Whether the kernel has a `teams` construct with no `num_teams` clause.
+    pub fn leaves_teams_open(self) -> bool {
+        let is_unset = |setting: Setting| self.environment.and_then(|environment| setting.read(environment)) == Some(0);
+        is_unset(Setting::MinTeams) && is_unset(Setting::MaxTeams)
     }
 
     /// The kernel's body, and the functions that one chain of calls from it alone can reach, such as its teams region.

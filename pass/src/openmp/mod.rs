@@ -8,6 +8,7 @@ pub mod captures;
 pub mod conditional;
 pub mod fragment;
 pub mod host;
+pub mod inner_loop;
 pub mod kernel;
 pub mod launch;
 pub mod lifetime;

@@ -21,7 +21,8 @@ const MAX_INSTRUCTIONS: usize = 6000;
 pub fn run(model: &Model) -> bool {
     let (module, mut changed) = (model.module, false);
     for &kernel in model.kernels().iter().filter(|_| model.is_served()) {
-        let bound = kernel.max_threads().filter(|&bound| bound <= ALWAYS_FITS && gains(kernel));
+        let fits_rows = Mark::FitsRows.is_on(kernel.function);
+        let bound = kernel.max_threads().filter(|&bound| bound <= ALWAYS_FITS && (fits_rows || gains(kernel)));
         if bound.is_some_and(|bound| kernel.function.hide_max_threads(module, bound as u32)) {
             module.report(BOUND_HIDDEN, kernel.init, "ptxas chooses the registers with no bound on the block size");
             changed = true;

@@ -13,6 +13,7 @@ pub mod regions;
 pub mod registers;
 pub mod repair;
 pub mod requests;
+pub mod rows;
 pub mod scan;
 pub mod unmark;
 pub mod unroll;

@@ -8,7 +8,7 @@ use crate::contract::MAX_PASSES;
 use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
-    abi, bounds, launch, legalize, loops, protect, read_only, reduce, regions, registers, repair, requests, scan,
+    abi, bounds, launch, legalize, loops, protect, read_only, reduce, regions, registers, repair, requests, rows, scan,
     unmark, unroll, virtual_calls, whole,
 };
 
@@ -55,6 +55,8 @@ pub const PASSES: &[Pass] = &[
     early(c"warpfold-repair", Some(Switch::Repair), Work::Kernels(repair::run)),
     // A loop whose nested regions have become calls no longer needs the runtime.
     early(c"warpfold-nested", Some(Switch::DirectNested), Work::Kernels(regions::run_nested)),
+    // It needs a row's loops and reductions as clang made them, and leaves none for the passes below.
+    early(c"warpfold-rows", Some(Switch::Rows), Work::Module(rows::run)),
     // It reads a reduction to learn what a loop carries, and it tells the next pass which teams are whole blocks.
     early(c"warpfold-loops", Some(Switch::Loops), Work::Kernels(loops::run)),
     // It needs the calls that start regions, to see what they capture.
@@ -88,6 +90,8 @@ pub const PASSES: &[Pass] = &[
     late(c"warpfold-unroll", Some(Switch::Unroll), Work::Module(unroll::run)),
     // A kernel is complete, and LLVM has moved what it can off the heap.
     late(c"warpfold-whole", Some(Switch::WholeDevice), Work::Module(whole::run)),
+    // LLVM has unrolled the batches, and the passes above would take its assembly for the program's.
+    late(c"warpfold-rows-late", Some(Switch::Rows), Work::Module(rows::run_after_inlining)),
     Pass { name: c"print<warpfold-kernels>", switch: None, stage: Stage::Never, work: Work::Kernels(print_kernels) },
 ];
 const _: () = assert!(PASSES.len() <= MAX_PASSES as usize);

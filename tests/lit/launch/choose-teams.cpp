@@ -19,6 +19,10 @@ int main() {
   assert(plainTeams(1 << 19, 4, 100, 512) == 400 && plainTeams(1 << 26, 4, 100, 1) == 0);
   assert(plainTeams(1'700'000'000, 4, 100, 1024) > 0 && plainTeams(1'800'000'000, 4, 100, 1024) == 0);
 
+  // Around a `loop`, an iteration gets a team until the device is full.
+  const auto around = [](u64 trips) { return chooseTeams(Loop::AroundLoop, trips, 4, 100); };
+  assert(around(5) == 5 && around(100'000) == 800 && around(1 << 26) == plainTeams(1 << 26, 4, 100));
+
   const auto rows = [](u64 trips) { return chooseTeams(Loop::Rows, trips, 0, 100); };
   assert(rows(1) == 1 && rows(1600) == 1600 && rows(1601) == 1600 && rows(19'200) == 4800);
   assert(chooseThreads(Loop::SimpleRows, 1601, 1600) == 64);

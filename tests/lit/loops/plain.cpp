@@ -7,7 +7,7 @@
 // REMARK-DAG: if it is short, else one grid-stride loop [WF103]
 // REMARK-DAG: [WF111]
 // REMARK-DAG: [WF113]
-// REMARK-DAG: [WF107]
+// REMARK-DAG: [WF125]
 
 void scale(int rows, int columns, double *x) {
 #pragma omp target teams distribute parallel for collapse(2)

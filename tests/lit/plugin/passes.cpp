@@ -30,6 +30,7 @@
 // ORDER-NEXT: warpfold<virtual>
 // ORDER-NEXT: warpfold<repair>
 // ORDER-NEXT: warpfold<nested>
+// ORDER-NEXT: warpfold<rows>
 // ORDER-NEXT: warpfold<loops>
 // ORDER-NEXT: warpfold<reduce>
 // ORDER-NEXT: warpfold<regions>
@@ -47,6 +48,7 @@
 // ORDER-NEXT: warpfold<registers>
 // ORDER-NEXT: warpfold<unroll>
 // ORDER-NEXT: warpfold<whole>
+// ORDER-NEXT: warpfold<rows-late>
 
 // RUN: %omp_ir %wf -O2 -mllvm -print-after=warpfold-loops %s 2>&1 >/dev/null | FileCheck %s --check-prefix=AFTER
 // AFTER: IR Dump After warpfold-loops

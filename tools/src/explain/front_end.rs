@@ -10,6 +10,8 @@ use super::sites::Site;
 const CHANGED: &str = "the plugin changes this code before clang compiles it: see 'The front end' in clang-faults.md";
 
 const START_REGION: &str = "@__kmpc_parallel_";
+/// It only tells the passes something.
+const ANNOTATION: &str = "@llvm.var.annotation";
 /// Clang's label for the code of a true `if` clause.
 const IF_TRUE: &str = "%omp_if.then";
 
@@ -82,6 +84,7 @@ fn code_by_place(module: &str) -> BTreeMap<Place, Code<'_>> {
             let is_outlined = ["__omp_", ".omp", "_omp_"].iter().any(|mark| function.contains(mark));
             directive = place_of(line, &definitions).filter(|_| is_outlined);
         } else if line.starts_with("  ")
+            && !line.contains(ANNOTATION)
             && let Some(place) = directive.clone().or_else(|| place_of(line, &definitions))
         {
             let code = places.entry(place).or_default();

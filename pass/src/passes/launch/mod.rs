@@ -28,7 +28,9 @@ mod summary;
 mod task_copies;
 mod whole_device;
 
-use llvm::Module;
+use llvm::{Module, Value};
+
+use crate::openmp::inner_loop;
 
 pub fn run(module: &Module) -> bool {
     let plan = plan::module(module);
@@ -51,5 +53,9 @@ pub fn run(module: &Module) -> bool {
         rewrite::apply(module, launch);
     }
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
-    linked_polling || plan.launches.len() + requests.len() + tasks.len() + deferred.len() + packed.len() > 0
+    let annotations = inner_loop::annotations(module);
+    annotations.iter().copied().for_each(Value::erase);
+    linked_polling
+        || !annotations.is_empty()
+        || plan.launches.len() + requests.len() + tasks.len() + deferred.len() + packed.len() > 0
 }

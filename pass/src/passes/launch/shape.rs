@@ -4,12 +4,14 @@ use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
 
 use super::summary::Summaries;
 use crate::analysis::{loaded_from, loads_element, stores_element};
-use crate::contract::{LOOP_FLAT, LOOP_PLAIN, LOOP_PLAIN_ROWS, LOOP_ROWS, LOOP_SIMPLE_ROWS, LOOP_WHOLE_DEVICE};
+use crate::contract::{
+    LOOP_AROUND_LOOP, LOOP_FLAT, LOOP_PLAIN, LOOP_PLAIN_ROWS, LOOP_ROWS, LOOP_SIMPLE_ROWS, LOOP_WHOLE_DEVICE,
+};
 use crate::diagnostics::{Reason, require};
-use crate::openmp::Runtime;
 use crate::openmp::calls::{Schedule, StaticInit};
 use crate::openmp::host::{self, Fork};
 use crate::openmp::launch::Launch;
+use crate::openmp::{Runtime, inner_loop};
 
 /// A load cannot pass the store of the iteration before it, so such an iteration waits for memory as long as this work.
 const MEMORY_LATENCY: u32 = 256;
@@ -22,6 +24,8 @@ pub enum DistributedLoop {
     Flat { work: u32 },
     /// The same with no reduction, and so no final step that each team lengthens.
     Plain { work: u32 },
+    /// Such a loop around a `loop` construct, for which an iteration can use many threads.
+    AroundLoop { work: u32 },
     /// `teams distribute` around a parallel region: an iteration takes a team.
     Rows,
     /// Rows whose only OpenMP construct is one parallel region, and whose teams have few variables.
@@ -38,6 +42,7 @@ impl DistributedLoop {
         match self {
             Self::Flat { .. } => LOOP_FLAT,
             Self::Plain { .. } => LOOP_PLAIN,
+            Self::AroundLoop { .. } => LOOP_AROUND_LOOP,
             Self::Rows => LOOP_ROWS,
             Self::SimpleRows => LOOP_SIMPLE_ROWS,
             Self::PlainRows => LOOP_PLAIN_ROWS,
@@ -46,7 +51,11 @@ impl DistributedLoop {
     }
 
     pub fn work(self) -> u32 {
-        if let Self::Flat { work } | Self::Plain { work } | Self::WholeDevice { teams: work } = self { work } else { 0 }
+        match self {
+            Self::Flat { work } | Self::Plain { work } | Self::AroundLoop { work } => work,
+            Self::WholeDevice { teams } => teams,
+            _ => 0,
+        }
     }
 }
 
@@ -62,7 +71,8 @@ pub fn reshapable_loop<'c>(
     require(!launch.sets_teams, HAS_CLAUSE)?;
     let distribute = distribute_loop(fallback).filter(|_| launch.has_trip_count).ok_or(OTHER_CONSTRUCT)?;
     let distributed = classify(module, &distribute, summaries).ok_or(OTHER_CONSTRUCT)?;
-    require(!launch.sets_threads || matches!(distributed, DistributedLoop::Plain { .. }), HAS_CLAUSE)?;
+    let is_plain = matches!(distributed, DistributedLoop::Plain { .. } | DistributedLoop::AroundLoop { .. });
+    require(!launch.sets_threads || is_plain, HAS_CLAUSE)?;
     // The chunk size times a larger number of teams could overflow the loop's counter.
     require(distribute.schedule == Schedule::Distribute, "the construct sets the size of a team's chunks")?;
     let summary = summaries.of(fallback);
@@ -125,6 +135,9 @@ fn classify<'c>(
     if let Some(parallel) = combined_region(distribute) {
         let reduces = summaries.of(teams).reduces;
         let work = iteration_work(parallel, summaries, reduces).unwrap_or(u32::MAX);
+        if !reduces && host::outlined_code(parallel).into_iter().any(inner_loop::is_annotation) {
+            return Some(DistributedLoop::AroundLoop { work });
+        }
         return Some(if reduces { DistributedLoop::Flat { work } } else { DistributedLoop::Plain { work } });
     }
     let teams_reduce = code.iter().any(|&call| Runtime::HostReduce.is_called_by(call));

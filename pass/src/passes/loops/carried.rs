@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use llvm::{Block, BlockExt, Dominators, FunctionExt, Op, Value};
 
-use crate::analysis::{is_lifetime_marker, is_marker, is_plain_variable, reachable};
+use crate::analysis::{is_marker, is_plain_variable, reachable, starts_afresh};
 use crate::diagnostics::{Reason, require};
 use crate::openmp::accumulation::Accumulation;
 use crate::openmp::reduction::Reduction;
@@ -88,16 +88,7 @@ impl<'c> Body<'c> {
         instruction.block().is_some_and(|block| self.blocks.contains(&block))
     }
 
-    /// Whether a stack variable is declared in the body, or is only read there after the same iteration has set it.
     fn starts_afresh(&self, variable: Value<'c>) -> bool {
-        let users = variable.users();
-        let is_set = |load: Value<'c>| {
-            users
-                .iter()
-                .any(|&store| store.is(Op::Store) && self.contains(store) && self.dominators.dominates(store, load))
-        };
-        users.iter().any(|&user| is_lifetime_marker(user) && self.contains(user))
-            || (is_plain_variable(variable)
-                && users.iter().filter(|user| user.is(Op::Load)).all(|&load| self.contains(load) && is_set(load)))
+        starts_afresh(variable, &self.dominators, |at| self.contains(at))
     }
 }

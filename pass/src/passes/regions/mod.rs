@@ -23,11 +23,11 @@ pub use nested::run as run_nested;
 use remarks::{REGION_CALLED, REGION_THROUGH_RUNTIME, SCAN_STARTED_DIRECTLY, TEAMS_DIRECT};
 
 use self::runtime_calls::CallAnalysis;
-use self::specialiser::{Specialiser, call_region};
+use self::specialiser::Specialiser;
 use self::spmd_plan::SpmdPlan;
 use crate::analysis::{CallGraph, Link};
 use crate::diagnostics::{Report, Switch};
-use crate::gpu::{Bitcode, Library, Purpose};
+use crate::gpu::{Bitcode, Library, Purpose, call_region};
 use crate::marks::Mark;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::region::runs;

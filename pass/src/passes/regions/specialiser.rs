@@ -9,29 +9,12 @@ use remarks::NESTED_DIRECT;
 use super::runtime_calls::{CallAnalysis, RuntimeCall, Team};
 use crate::analysis::{CallGraph, Edge, Link};
 use crate::diagnostics::Report;
-use crate::gpu::{Hooks, Library, barrier, block_size, storage, thread_id};
+use crate::gpu::{Hooks, Library, barrier, block_size, call_region, storage, thread_id};
 use crate::marks::PREFIX;
 use crate::openmp::Runtime;
 use crate::openmp::calls::{Schedule, StaticInit};
-use crate::openmp::region::{FIRST_CAPTURE, Region};
+use crate::openmp::region::Region;
 use crate::openmp::runtime::is_runtime;
-
-/// Calls an outlined function in this thread, as the runtime would.
-pub fn call_region<'c>(emit: &Emitter<'_, 'c>, outlined: Function<'c>, captures: &[Value<'c>]) {
-    let module = emit.module;
-    let id = Emitter::at_entry(module, emit.function()).alloca(module.int_type(32), 4);
-    emit.store(module.i32(0), id);
-    // The region passes its thread ids only to the runtime, which it does without.
-    let mut arguments = vec![id; FIRST_CAPTURE];
-    for (&capture, parameter) in captures.iter().zip(&outlined.parameters()[FIRST_CAPTURE..]) {
-        arguments.push(if parameter.is_pointer() {
-            capture
-        } else {
-            emit.cast(Op::PtrToInt, capture, module.int_type(64))
-        });
-    }
-    emit.call(outlined, &arguments);
-}
 
 /// Where the size of a [`Team::Part`] is.
 pub fn part_size<'c>(module: &Module<'c>) -> Value<'c> {

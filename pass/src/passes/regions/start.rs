@@ -3,8 +3,8 @@
 use llvm::{Emitter, IntPredicate, Op, Value};
 
 use super::runtime_calls::Team;
-use super::specialiser::{Specialiser, call_region, part_size};
-use crate::gpu::{barrier, block_size, emit_if, thread_id};
+use super::specialiser::{Specialiser, part_size};
+use crate::gpu::{barrier, block_size, call_region, emit_if, thread_id};
 use crate::openmp::region::Region;
 
 /// Records how many threads the region's clauses give it. For one thread, before a barrier.
@@ -28,7 +28,9 @@ pub fn run_team<'c>(
         call_region(emit, outlined, captures);
     } else {
         let size = emit.load(emit.module.int_type(32), part_size(emit.module));
-        emit_if(emit, emit.compare(IntPredicate::ULT, thread_id(emit), size), || call_region(emit, outlined, captures));
+        emit_if(emit, emit.compare(IntPredicate::ULT, thread_id(emit), size), || {
+            _ = call_region(emit, outlined, captures)
+        });
     }
     barrier(emit);
 }

@@ -145,6 +145,7 @@ impl<'c> State<'_, 'c> {
         match (&words[..], &operands[..]) {
             (["trap"], []) => _ = intrinsics::trap(emit),
             (["membar" | "fence", ..], _) => _ = intrinsics::fence(emit, &words),
+            (["pmevent", ..], _) => {}
             (["nanosleep", ..], _) => _ = intrinsics::tick(emit),
             (["exit"] | ["bar", "warp", "sync"], _) => _ = nvvm(&words, &operands)?,
             (["bar" | "barrier", "sync"] | ["barrier", "sync", "aligned"], [_]) => {

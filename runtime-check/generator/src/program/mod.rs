@@ -14,6 +14,7 @@ mod object;
 mod plain;
 mod pointers;
 mod reduction;
+mod rows;
 mod scan;
 mod schedule;
 mod sections;
@@ -30,6 +31,7 @@ use kernels::Kernels;
 use plain::Plain;
 use pointers::Pointers;
 use reduction::Reduction;
+use rows::Rows;
 use scan::Scan;
 use schedule::Schedule;
 use sections::Sections;
@@ -45,6 +47,7 @@ pub const FAMILIES: [&str; 13] = [
     "copies",
     "pointers",
     "bins",
+    "rows",
     "shared",
     "sections",
     "tasks",
@@ -84,6 +87,7 @@ enum Kind {
     Copies(Copies),
     Pointers(Pointers),
     Bins(Bins),
+    Rows(Rows),
     Shared(Shared),
     Sections(Sections),
     Plain(Plain),
@@ -108,8 +112,9 @@ impl Program {
             40..46 => Kind::Scan(Scan::random(rng)),
             46..50 => Kind::Whole(Whole::random(rng)),
             50..54 => Kind::Hierarchy(Hierarchy::random(rng)),
-            54..66 => Kind::Kernels(Kernels::random(rng)),
-            66..78 => Kind::Schedule(Schedule::random(rng)),
+            54..64 => Kind::Kernels(Kernels::random(rng)),
+            64..73 => Kind::Schedule(Schedule::random(rng)),
+            73..78 => Kind::Rows(Rows::random(rng)),
             78..85 => Kind::Copies(Copies::random(rng)),
             85..90 => Kind::Bins(Bins::random(rng)),
             90..94 => Kind::Pointers(Pointers::random(rng)),
@@ -124,6 +129,7 @@ impl Program {
             } else {
                 2
             };
+        let odds = if matches!(kind, Kind::Rows(_)) { 20 } else { odds };
         let levels: &[_] = match (cuda, one_in(rng, odds)) {
             (true, _) => &CUDA_LEVELS,
             (false, true) => &UNOPTIMISED,
@@ -154,6 +160,7 @@ impl Program {
             Kind::Copies(_) => "copies",
             Kind::Pointers(_) => "pointers",
             Kind::Bins(_) => "bins",
+            Kind::Rows(_) => "rows",
             Kind::Shared(_) => "shared",
             Kind::Sections(ref sections) if sections.has_tasks() => "tasks",
             Kind::Sections(_) => "sections",
@@ -187,6 +194,7 @@ impl Program {
             Kind::Copies(copies) => copies.simpler().into_iter().map(Kind::Copies).collect(),
             Kind::Pointers(pointers) => pointers.simpler().into_iter().map(Kind::Pointers).collect(),
             Kind::Bins(bins) => bins.simpler().into_iter().map(Kind::Bins).collect(),
+            Kind::Rows(rows) => rows.simpler().into_iter().map(Kind::Rows).collect(),
             Kind::Shared(shared) => shared.simpler().into_iter().map(Kind::Shared).collect(),
             Kind::Sections(sections) => sections.simpler().into_iter().map(Kind::Sections).collect(),
             Kind::Plain(plain) => plain.simpler().into_iter().map(Kind::Plain).collect(),
@@ -206,6 +214,7 @@ impl Program {
             Kind::Copies(copies) => copies.source(),
             Kind::Pointers(pointers) => pointers.source(),
             Kind::Bins(bins) => bins.source(),
+            Kind::Rows(rows) => rows.source(),
             Kind::Shared(shared) => shared.source(),
             Kind::Sections(sections) => sections.source(),
             Kind::Plain(plain) => plain.source(),
