@@ -12,7 +12,9 @@ FORMAT = "warpfold-bench 1"
 BUILDS = ["stock", "lto", "plugin", "cub"]
 TITLES = {"stock": "stock", "lto": "stock LTO", "plugin": "plugin", "cub": "CUB"}
 # Each suite is SUITE_omp.cpp and SUITE_cub.cu.
-SUITES = ["workloads", "untuned", "sections", "plain", "objects"]
+SUITES = ["workloads", "untuned", "sections", "plain", "rows", "whole", "bins", "objects"]
+# Stock clang cannot compile the sections or the bins, gets the objects wrong, and gives `whole` one block.
+STOCK_SUITES = ["workloads", "untuned", "plain", "rows"]
 
 Results = dict[str, Any]
 
@@ -41,8 +43,7 @@ def run_all(commands: Iterable[Sequence[object]]) -> None:
 
 
 def suites_of(build: str) -> list[str]:
-    """Stock clang cannot compile the sections, and gets the objects wrong."""
-    return [suite for suite in SUITES if suite not in ("sections", "objects") or build in ("plugin", "cub")]
+    return SUITES if build in ("plugin", "cub") else STOCK_SUITES
 
 
 def size_name(n: int) -> str:
