@@ -38,7 +38,7 @@ use sections::Sections;
 use shared::Shared;
 use whole::Whole;
 
-pub const FAMILIES: [&str; 13] = [
+pub const FAMILIES: [&str; 14] = [
     "reduction",
     "scan",
     "hierarchy",
