@@ -1,4 +1,5 @@
 // libomptarget packs these variables into one transfer. With stock clang the later ones are misaligned there.
+// warpfold-check: env LIBOMPTARGET_STACK_SIZE=16384
 #include "parts/check.h"
 #include <initializer_list>
 

@@ -1,4 +1,5 @@
 // An array of run-time length gets the last iteration's value, whichever thread and team ran that.
+// warpfold-check: env LIBOMPTARGET_STACK_SIZE=16384
 #include "parts/check.h"
 
 int main(int argc, char **argv) {
