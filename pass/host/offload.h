@@ -63,7 +63,8 @@ extern "C" {
 void *llvm_omp_target_alloc_host(u64 Bytes, int Device);
 void llvm_omp_target_free_host(void *, int Device);
 void *omp_target_alloc(u64 Bytes, int Device);
-int omp_target_memcpy(void *To, const void *From, u64 Bytes, u64 ToOffset, u64 FromOffset, int ToDevice, int FromDevice);
+int omp_target_memcpy(void *To, const void *From, u64 Bytes, u64 ToOffset, u64 FromOffset, int ToDevice,
+                      int FromDevice);
 int omp_target_is_present(const void *, int Device);
 void *omp_get_mapped_ptr(const void *, int Device);
 int omp_get_default_device();
