@@ -21,8 +21,8 @@ pub fn objects(module: &Module) -> Vec<Vec<u8>> {
 }
 
 /// The compute capabilities of the embedded device code, such as 90 for `sm_90a`.
-pub fn capabilities(module: &Module) -> Vec<u8> {
-    objects(module).iter().flat_map(|object| images(object)).filter_map(|image| Binary(image).capability()).collect()
+pub fn capabilities(objects: &[Vec<u8>]) -> Vec<u8> {
+    objects.iter().flat_map(|object| images(object)).filter_map(|image| Binary(image).capability()).collect()
 }
 
 /// The device images of an object, each with its header.

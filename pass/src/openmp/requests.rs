@@ -11,7 +11,6 @@
 
 use std::collections::HashMap;
 
-use llvm::Module;
 use memchr::memmem;
 
 use super::offload_binary;
@@ -50,8 +49,8 @@ impl ReadOnly {
     }
 
     /// By each kernel's name.
-    pub fn of_kernels(host: &Module) -> HashMap<String, Self> {
-        agreed(host, READS, Self)
+    pub fn of_kernels(objects: &[Vec<u8>]) -> HashMap<String, Self> {
+        agreed(objects, READS, Self)
     }
 }
 
@@ -85,8 +84,8 @@ impl Offer {
     }
 
     /// By each kernel's name.
-    pub fn of_kernels(host: &Module) -> HashMap<String, Self> {
-        agreed(host, WHOLE_DEVICE, Self::decode)
+    pub fn of_kernels(objects: &[Vec<u8>]) -> HashMap<String, Self> {
+        agreed(objects, WHOLE_DEVICE, Self::decode)
     }
 }
 
@@ -96,8 +95,7 @@ pub fn twin_name(kernel: &str) -> String {
 }
 
 /// What the symbols with this start say of each kernel. With code for several GPUs, all must say the same.
-fn agreed<T: PartialEq>(host: &Module, start: &'static str, decode: fn(u32) -> T) -> HashMap<String, T> {
-    let objects = offload_binary::objects(host);
+fn agreed<T: PartialEq>(objects: &[Vec<u8>], start: &'static str, decode: fn(u32) -> T) -> HashMap<String, T> {
     let each = objects
         .iter()
         .flat_map(|object| offload_binary::images(object))
@@ -110,9 +108,9 @@ fn agreed<T: PartialEq>(host: &Module, start: &'static str, decode: fn(u32) -> T
 }
 
 /// The bytes that each kernel wants, by its name. With code for several GPUs, that is the most that any wants.
-pub fn read(host: &Module) -> HashMap<String, u32> {
+pub fn read(objects: &[Vec<u8>]) -> HashMap<String, u32> {
     let mut requests = HashMap::new();
-    for (kernel, bytes) in offload_binary::objects(host).iter().flat_map(|object| within(object, START)) {
+    for (kernel, bytes) in objects.iter().flat_map(|object| within(object, START)) {
         requests.entry(kernel).and_modify(|most: &mut u32| *most = bytes.max(*most)).or_insert(bytes);
     }
     requests

@@ -30,11 +30,12 @@ mod whole_device;
 
 use llvm::{Module, Value};
 
-use crate::openmp::inner_loop;
+use crate::openmp::{inner_loop, offload_binary};
 
 pub fn run(module: &Module) -> bool {
-    let plan = plan::module(module);
-    let requests = request::plan(module);
+    let objects = offload_binary::objects(module);
+    let plan = plan::module(module, &objects);
+    let requests = request::plan(module, &objects);
     let tasks = in_reduction::plan(module);
     let (deferred, packed) = (task_copies::plan(module), packing::plan(module));
     for (launch, copies) in &deferred {

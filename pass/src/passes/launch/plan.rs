@@ -30,7 +30,7 @@ pub struct ModulePlan<'c> {
     pub polled_devices: Option<Vec<u8>>,
 }
 
-pub fn module<'c>(module: &Module<'c>) -> ModulePlan<'c> {
+pub fn module<'c>(module: &Module<'c>, objects: &[Vec<u8>]) -> ModulePlan<'c> {
     let mut plan = ModulePlan::default();
     let constructs = constructs(module);
     if constructs.is_empty() {
@@ -38,8 +38,8 @@ pub fn module<'c>(module: &Module<'c>) -> ModulePlan<'c> {
     }
     let summaries = Summaries::below(constructs.iter().map(|construct| construct.fallback));
     let shares_memory = launch::requires_unified_memory(module);
-    let capabilities = offload_binary::capabilities(module);
-    let (read_only, offers) = (ReadOnly::of_kernels(module), Offer::of_kernels(module));
+    let capabilities = offload_binary::capabilities(objects);
+    let (read_only, offers) = (ReadOnly::of_kernels(objects), Offer::of_kernels(objects));
     let mut polls = false;
     for construct in constructs {
         let Some(launch) = construct.read_launch() else { continue };

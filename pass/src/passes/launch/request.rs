@@ -9,8 +9,8 @@ use crate::openmp::launch::{self, Launch};
 use crate::openmp::{Runtime, requests};
 
 /// The launches with the bytes that each kernel wants.
-pub fn plan<'c>(module: &Module<'c>) -> Vec<(Launch<'c>, u32)> {
-    let requests = requests::read(module);
+pub fn plan<'c>(module: &Module<'c>, objects: &[Vec<u8>]) -> Vec<(Launch<'c>, u32)> {
+    let requests = requests::read(objects);
     let wanted = |call| {
         let &bytes = requests.get(&launch::kernel_name(call)?)?;
         let launch = Launch::read(module, call).ok()?;
