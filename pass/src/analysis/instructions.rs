@@ -67,3 +67,8 @@ pub fn annotation(call: Value) -> Option<Vec<u8>> {
 pub fn annotates(call: Value, text: &[u8]) -> bool {
     annotation(call).as_deref() == Some(text)
 }
+
+/// Whether this is a call of inline assembly.
+pub fn is_assembly(call: Value) -> bool {
+    call.called_value().is_some_and(Value::is_inline_assembly)
+}

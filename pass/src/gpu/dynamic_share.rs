@@ -14,7 +14,7 @@ use super::budget::{roots_of, shared_size};
 use super::library::symbol;
 use super::storage::SHARED_SPACE;
 use super::{Budget, Hooks, Library};
-use crate::analysis::{CallGraph, Link, referenced_globals};
+use crate::analysis::{CallGraph, Link, is_assembly, referenced_globals};
 use crate::diagnostics::Switch;
 use crate::marks::PREFIX;
 use crate::openmp::Runtime;
@@ -145,10 +145,6 @@ pub fn has_room<'c>(module: &Module<'c>, kernel: Function<'c>) -> bool {
 
 fn calls_in<'c>(code: &CallGraph<'c>) -> impl Iterator<Item = Value<'c>> {
     code.functions().flat_map(FunctionExt::instructions).filter(|instruction| instruction.as_call().is_some())
-}
-
-fn is_assembly(call: Value) -> bool {
-    call.called_value().is_some_and(Value::is_inline_assembly)
 }
 
 fn runs_unknown_code(call: Value) -> bool {

@@ -5,7 +5,7 @@
 use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
 use remarks::REGISTERS_GRANTED;
 
-use crate::analysis::{is_marker, most_live_words};
+use crate::analysis::{is_assembly, is_marker, most_live_words};
 use crate::diagnostics::Report;
 use crate::gpu::dynamic_share::is_kernel;
 use crate::marks::Role;
@@ -43,9 +43,7 @@ fn load_that_gains<'c>(module: &Module<'c>, kernel: Function<'c>) -> Option<Valu
     // The link fails if a callee takes more registers than its kernel may.
     let is_call = |at: &Value| {
         at.is(Op::Call)
-            && !(at.callee_name().starts_with("llvm.")
-                || at.called_value().is_some_and(Value::is_inline_assembly)
-                || Role::PartialBarrier.is_called_by(*at))
+            && !(at.callee_name().starts_with("llvm.") || is_assembly(*at) || Role::PartialBarrier.is_called_by(*at))
     };
     (code.len() <= MAX_INSTRUCTIONS && !code.iter().any(is_call)).then_some(())?;
     let load = llvm::loops(kernel).iter().find_map(|blocks| first_of_free_loads(blocks))?;

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 
 use llvm::{Function, FunctionExt, Module, Value};
 
-use crate::analysis::{CallGraph, Link};
+use crate::analysis::{CallGraph, Link, is_assembly};
 use crate::gpu::linking::DRIVER_FUNCTIONS;
 
 pub struct Synchronisation<'m, 'c> {
@@ -39,7 +39,6 @@ fn has_unseen_code(function: Function) -> bool {
         // Clang marks the driver's functions convergent like every declaration, but they wait for no other thread.
         return !DRIVER_FUNCTIONS.contains(&function.name().as_str());
     }
-    let is_assembly = |call: Value| call.called_value().is_some_and(Value::is_inline_assembly);
     function.instructions().into_iter().any(|call| is_assembly(call) && call.is_convergent_call())
 }
 
