@@ -6,12 +6,14 @@ use strum::{EnumIter, IntoStaticStr};
 /// The names of all that the plugin adds to a module start with this.
 pub const PREFIX: &str = "__warpfold_";
 
-/// A fact about one of the program's functions. A copy of the function inherits it, and `warpfold-unmark` removes it.
+/// A fact about a function. A copy of the function inherits it, and `warpfold-unmark` removes it.
 #[derive(Clone, Copy, EnumIter, IntoStaticStr)]
 #[strum(prefix = "warpfold-", serialize_all = "kebab-case")]
 pub enum Mark {
     /// It had a scan before that was replaced.
     Scans,
+    /// It is a step of a scan or reduction, and reaches values through lists of their addresses.
+    UsesLists,
     /// It is the parallel region of a combined construct, and each team starts it once.
     Fused,
     /// It is a fused region that every thread of the block runs.

@@ -4,7 +4,7 @@ use llvm::{AttributeLoc, BasicType, Emitter, Function, FunctionExt, FunctionType
 
 use super::dynamic_share::Loans;
 use super::{Binding, Budget, Hook, Hooks, Purpose};
-use crate::marks::PREFIX;
+use crate::marks::{Mark, PREFIX};
 
 const ENTRY: &str = "__warpfold_entry_";
 const POOL: &str = "__warpfold_pool_v1";
@@ -64,6 +64,9 @@ impl<'m, 'c> Library<'m, 'c> {
         }
         // What was inferred with the hooks unknown need not hold for their bindings.
         function.remove_flag("memory");
+        if hooks.contains_key(&Hook::NewList) {
+            Mark::UsesLists.set(function);
+        }
         for call in function.instructions() {
             if let Some(name) = call.callee_name().strip_prefix(HOOK) {
                 let binding = name.parse().ok().and_then(|hook: Hook| hooks.get(&hook));

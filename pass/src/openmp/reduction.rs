@@ -80,6 +80,11 @@ pub fn unknown_reduce_calls<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
     calls.filter(is_programs).filter(gives_result).collect()
 }
 
+/// Whether this is a function of clang's that combines two lists of addresses.
+pub fn is_reducer(function: Function) -> bool {
+    function.name().contains("reduction_func") && function.has_final_body()
+}
+
 /// The shuffle callback has a list for the remote lane, and after it a temporary for each variable.
 fn variable_types<'c>(shuffle: Function<'c>, list: Type<'c>) -> Vec<Type<'c>> {
     let allocated = shuffle.instructions().into_iter().filter_map(Value::allocated_type);
@@ -101,8 +106,7 @@ impl<'c> Reduction<'c> {
             ReduceCall::of(call).ok_or("the runtime function has an unknown signature")?;
         let shuffle = callbacks.ok_or("a callback is not a known function")?[0];
 
-        let reduces = |callee: &Function| callee.name().contains("reduction_func") && callee.has_final_body();
-        let reducer = only(shuffle.instructions().into_iter().filter_map(Value::callee).filter(reduces));
+        let reducer = only(shuffle.instructions().into_iter().filter_map(Value::callee).filter(|&it| is_reducer(it)));
         let two_lists = module.context.void_type().fn_type(&[module.pointer_type().into(); 2], false);
         let reducer = reducer.filter(|reducer| reducer.get_type() == two_lists).ok_or(OPTIMISED)?;
 

@@ -1,7 +1,7 @@
 // A combined construct becomes one loop with eight loads in flight and no runtime; each step has its own switch.
 // REQUIRES: llvm19+
 // RUN: %omp_ir -O2 -Xclang -disable-llvm-passes %s > %t.ll
-// RUN: %opt -passes=warpfold-reduce,verify -S %t.ll | FileCheck %s --check-prefix=ON \
+// RUN: %opt -passes=warpfold-reduce,verify -warpfold-repair-lists=false -S %t.ll | FileCheck %s --check-prefix=ON \
 // RUN:   --implicit-check-not='call void @__kmpc_parallel' --implicit-check-not='call {{.*}}static_init' \
 // RUN:   --implicit-check-not='call {{.*}}get_fixed_buffer'
 // RUN: %omp_ir %wf -O3 %s | grep -E 'load double|^ +br ' | FileCheck %s --check-prefix=LOADS

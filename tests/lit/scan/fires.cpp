@@ -13,7 +13,6 @@
 // SINGLE: on the byte-copy path [WF301]
 
 // IR-DAG: call i32 @llvm.nvvm.shfl.sync.up.i32
-// IR-DAG: call void @__warpfold_scan_step_objects_1
 // IR-DAG: call void @__warpfold_sequential_barrier
 
 struct Pair {

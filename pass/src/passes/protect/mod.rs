@@ -87,7 +87,7 @@ pub fn run(model: &Model) -> bool {
     team_sizes::start_ragged_teams(model);
     spmd.into_iter().for_each(|kernel| last_barrier::keep(module, kernel));
     if Switch::RepairLists.is_on() {
-        lists::inline_scans(module);
+        lists::inline_steps(module);
     }
     // Last, because it can move a kernel to a new function.
     for kernel in generic {
