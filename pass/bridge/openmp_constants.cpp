@@ -12,6 +12,7 @@ static_assert(MAP_FROM == i64(OpenMPOffloadMappingFlags::OMP_MAP_FROM));
 static_assert(MAP_ALWAYS == i64(OpenMPOffloadMappingFlags::OMP_MAP_ALWAYS));
 static_assert(MAP_POINTER_AND_OBJECT == i64(OpenMPOffloadMappingFlags::OMP_MAP_PTR_AND_OBJ));
 static_assert(MAP_PARAMETER == i64(OpenMPOffloadMappingFlags::OMP_MAP_TARGET_PARAM));
+static_assert(MAP_RETURN == i64(OpenMPOffloadMappingFlags::OMP_MAP_RETURN_PARAM));
 static_assert(MAP_PRIVATE == i64(OpenMPOffloadMappingFlags::OMP_MAP_PRIVATE));
 static_assert(MAP_PARENT_SHIFT == __builtin_ctzll(i64(OpenMPOffloadMappingFlags::OMP_MAP_MEMBER_OF)));
 static_assert(MAP_LITERAL == i64(OpenMPOffloadMappingFlags::OMP_MAP_LITERAL));

@@ -26,6 +26,7 @@ SUPPLIED __attribute__((no_builtin)) void *calloc(size_t count, size_t size) {
 }
 }
 
+#include "abi_complex.h"
 #include "abi_openmp.h"
 #include "abi_wide.h"
 // It needs the locks of abi_openmp.h.

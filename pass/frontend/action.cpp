@@ -10,8 +10,8 @@
 #include "declare_target.h"
 #include "initializers.h"
 #include "inner_loops.h"
+#include "lambdas.h"
 #include "last_values.h"
-#include "lone_members.h"
 #include "members.h"
 #include "private_copies.h"
 #include "scans.h"
@@ -136,10 +136,12 @@ private:
       repairGlobals(All);
     if (auto *Loop = dyn_cast<OMPLoopDirective>(&Directive); Loop && Use.Reduces)
       repairLastValues(*Loop);
+    if (Use.Reduces)
+      repairObjectItems(Here.context(), Directive);
+    if (Use.Reduces && !Use.IsDevice)
+      refuseAddressOfMappedMember(Here, Directive);
     if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
       repairTarget(Directive, All);
-    if (Use.Reduces && !Use.IsDevice)
-      padLoneMembers(Here.context(), Directive);
     if (Use.Reduces)
       Use.IsDevice ? repairForDevice(Directive, All) : repairForHost(All);
     if (Use.IsDevice)
@@ -168,8 +170,12 @@ private:
 
   void repairTarget(OMPExecutableDirective &Target, const Items &All) {
     llvm::for_each(All, [&](const Item &Each) { refuseBitField(Here, Each); });
+    if (!Use.IsDevice)
+      refuseArrayInTask(Here, Target), refuseMemberOfDereference(Here, Target);
     copyMembersByDefault(Here.context(), Target);
     mapMembersWithObject(Here.context(), Target);
+    const auto isInline = [](const Enclosing &Each) { return isa<OMPTargetDataDirective>(Each.Directive); };
+    captureLambdaReferences(Here, Target, !std::all_of(Around.begin(), Around.end() - 1, isInline));
     passLinkedVariables(Here.context(), Target);
     shareScalars(Here, Target, Use.IsDevice);
     if (Use.IsDevice)
@@ -202,7 +208,7 @@ private:
     if (!All.empty())
       refuseSharedLoop(Here, Directive, parentKind());
     unshareLargeReferences(Here.context(), Directive);
-    keepArrayPointers(Directive);
+    keepCopiesOnStack(Directive);
     if (Here.context().getLangOpts().OpenMPCUDAMode)
       supplyLastCopies(Here, Directive);
     for (const Item &Each : All) {

@@ -24,20 +24,20 @@ inline void renameKernel(OMPExecutableDirective &Target) { Target.setLocStart(Ta
 
 // Gives the statement to use in place of this one, whose regions capture the variable if they did not yet. The
 // reference must be valid just outside them.
-inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference) {
+inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference, bool ByCopy = false) {
   auto *Region = dyn_cast<CapturedStmt>(Code);
   auto *Variable = cast<VarDecl>(Reference.getDecl());
   if (!Region || Region->capturesVariable(Variable))
     return Code;
   const SourceLocation At = Reference.getLocation();
   auto *Record = const_cast<RecordDecl *>(Region->getCapturedRecordDecl());
-  addField(Context, *Record, At, Context.getLValueReferenceType(Reference.getType()));
+  addField(Context, *Record, At, ByCopy ? Reference.getType() : Context.getLValueReferenceType(Reference.getType()));
 
   SmallVector<CapturedStmt::Capture> Captures(Region->captures());
   SmallVector<Expr *> Values(Region->capture_inits());
-  Captures.emplace_back(At, CapturedStmt::VCK_ByRef, Variable);
+  Captures.emplace_back(At, ByCopy ? CapturedStmt::VCK_ByCopy : CapturedStmt::VCK_ByRef, Variable);
   Values.push_back(&Reference);
-  Stmt *Inner = withCapture(Context, Region->getCapturedStmt(), Reference);
+  Stmt *Inner = withCapture(Context, Region->getCapturedStmt(), Reference, ByCopy);
   Region->getCapturedDecl()->setBody(Inner);
   return CapturedStmt::Create(Context, Inner, Region->getCapturedRegionKind(), Captures, Values,
                               Region->getCapturedDecl(), Record);

@@ -5,14 +5,32 @@
 
 namespace warpfold {
 
-// For a pointer to a variable-length array that a region has by value, clang has the runtime allocate a place and never
-// fills it. It does so only if it knows the clause. The pointer now stays on the stack, from where the passes move it.
-inline void keepArrayPointers(const OMPExecutableDirective &Directive) {
+// Clang has the runtime allocate a place for some variables that a region has by value, if it knows their clause. For a
+// pointer to a variable-length array it never fills that place, and for a reference or a member it puts the address
+// there. These now stay on the stack, from where the passes move them.
+inline void keepCopiesOnStack(const OMPExecutableDirective &Directive) {
   const Stmt *Code = Directive.hasAssociatedStmt() ? Directive.getAssociatedStmt() : nullptr;
   for (; const auto *Region = dyn_cast_or_null<CapturedStmt>(Code); Code = Region->getCapturedStmt())
-    for (FieldDecl *Capture : Region->getCapturedRecordDecl()->fields())
-      if (Capture->getType()->isPointerType() && Capture->getType()->isVariablyModifiedType())
-        Capture->dropAttr<OMPCaptureKindAttr>();
+    for (auto [Capture, Field] : llvm::zip(Region->captures(), Region->getCapturedRecordDecl()->fields()))
+      if ((Field->getType()->isPointerType() && Field->getType()->isVariablyModifiedType()) ||
+          (Capture.capturesVariableByCopy() && Capture.getCapturedVar()->getType()->isReferenceType()))
+        Field->dropAttr<OMPCaptureKindAttr>();
+}
+
+// A target task gets one element's room for its copy of such an array, and clang writes past the task's end.
+inline void refuseArrayInTask(const Place &Here, const OMPExecutableDirective &Target) {
+  const bool LimitsThreads = Target.hasClausesOfKind<OMPThreadLimitClause>() &&
+                             Here.context().getLangOpts().OpenMP >= 51 &&
+                             !isOpenMPTeamsDirective(Target.getDirectiveKind());
+  if (!LimitsThreads && llvm::none_of(Target.clauses(), [](const OMPClause *Each) {
+        return isa_and_nonnull<OMPNowaitClause, OMPDependClause, OMPInReductionClause>(Each);
+      }))
+    return;
+  for (const OMPFirstprivateClause *Clause : Target.getClausesOfKind<OMPFirstprivateClause>())
+    for (const Stmt *Item : Clause->children())
+      if (cast<Expr>(Item)->getType()->isVariableArrayType())
+        Here.refuse(Item->getBeginLoc(), "clang overruns a target task's copy of a variable-length array; "
+                                         "use 'map(to:)' [WF160]");
 }
 
 // The private copy of a reference would get the reference's storage. Unlike the clauses that copy, `private` need not

@@ -13,6 +13,7 @@ inline bool isMapped(const OMPExecutableDirective &Directive, const ValueDecl *V
 
 using MapStep = OMPClauseMappableExprCommon::MappableComponent;
 using MapPath = OMPClauseMappableExprCommon::MappableExprComponentList;
+using MapPathRef = OMPClauseMappableExprCommon::MappableExprComponentListRef;
 
 // A path leads from a list item back to its variable, or to a member of `this`.
 inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMPMapClauseKind Kind) {
@@ -43,6 +44,60 @@ inline void addMap(ASTContext &Context, OMPExecutableDirective &Target, const Ma
   std::fill(llvm::copy(partsOf(Target)->getChildren(), Parts->getChildren().begin()), Parts->getChildren().end(),
             nullptr);
   partsOf(Target) = Parts;
+}
+
+// Clang crashes on `*this` as a list item, and is right for `this[0]`. A path cannot get shorter, so both its steps
+// become that.
+template <class Clause> void spellObjectAsElement(ASTContext &Context, const OMPExecutableDirective &Directive) {
+  for (const Clause *Each : Directive.getClausesOfKind<Clause>())
+    for (const auto &[Variable, Path, Mapper] : Each->component_lists())
+      if (auto *Star = dyn_cast<UnaryOperator>(Path[0].getAssociatedExpression());
+          Star && Path.size() == 2 && isa<CXXThisExpr>(Path[1].getAssociatedExpression())) {
+        const SourceLocation At = Star->getExprLoc();
+        Expr *const Zero = IntegerLiteral::Create(Context, {32, 0}, Context.IntTy, At);
+        Expr *const Element =
+            new (Context) ArraySubscriptExpr(Star->getSubExpr(), Zero, Star->getType(), VK_LValue, OK_Ordinary, At);
+        std::fill_n(const_cast<MapStep *>(Path.begin()), 2, MapStep(Element, nullptr, false));
+      }
+}
+
+// For `(*p).member`, the launch passes the object where the kernel expects the pointer's address.
+inline void refuseMemberOfDereference(const Place &Here, const OMPExecutableDirective &Target) {
+  for (const OMPMapClause *Clause : Target.getClausesOfKind<OMPMapClause>())
+    for (const auto &[Variable, Path, Mapper] : Clause->component_lists()) {
+      const auto isByReference = [Pointer = Variable](const CapturedStmt::Capture &Each) {
+        return Each.capturesVariable() && declaresSameEntity(Each.getCapturedVar(), Pointer);
+      };
+      if (Variable && Variable->getType()->isPointerType() && Path.size() > 2 &&
+          isa<UnaryOperator>(Path.end()[-2].getAssociatedExpression()) &&
+          llvm::any_of(Target.getCapturedStmt(OMPD_target)->captures(), isByReference))
+        Here.refuse(Path[0].getAssociatedExpression()->getExprLoc(),
+                    "clang passes the wrong address for '(*p).member'; write 'p->member' [WF160]");
+    }
+}
+
+// Clang gives such a member the device address of its object.
+inline void refuseAddressOfMappedMember(const Place &Here, const OMPExecutableDirective &Data) {
+  const auto memberOf = [](MapPathRef Path) {
+    return dyn_cast_or_null<FieldDecl>(Path.back().getAssociatedDeclaration());
+  };
+  SmallVector<const FieldDecl *> Mapped;
+  for (const OMPMapClause *Clause : Data.getClausesOfKind<OMPMapClause>())
+    for (const auto &[Variable, Path, Mapper] : Clause->component_lists())
+      Mapped.push_back(memberOf(Path));
+  for (const OMPUseDeviceAddrClause *Clause : Data.getClausesOfKind<OMPUseDeviceAddrClause>())
+    for (const auto &[Variable, Path, Mapper] : Clause->component_lists())
+      if (const FieldDecl *Member = memberOf(Path);
+          Member && llvm::is_contained(Mapped, Member) && !Member->getType()->isPointerType() &&
+          !Member->getType()->isReferenceType() && Here.context().getFieldOffset(Member))
+        Place{Here.Actions}.refuse(Clause->getBeginLoc(),
+                                   "clang gives the object's address for a member that the same directive "
+                                   "maps; put 'use_device_addr' on a directive of its own [WF160]");
+}
+
+inline void repairObjectItems(ASTContext &Context, const OMPExecutableDirective &Directive) {
+  spellObjectAsElement<OMPMapClause>(Context, Directive);
+  spellObjectAsElement<OMPToClause>(Context, Directive), spellObjectAsElement<OMPFromClause>(Context, Directive);
 }
 
 } // namespace warpfold

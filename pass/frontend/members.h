@@ -50,7 +50,7 @@ private:
           add(Path);
   }
 
-  void add(OMPClauseMappableExprCommon::MappableExprComponentListRef Path) {
+  void add(MapPathRef Path) {
     const auto *Member = dyn_cast_or_null<FieldDecl>(Path.back().getAssociatedDeclaration());
     Member ? Members.push_back(Member) : void(IsWhole = true);
     for (const auto &Step : Path)

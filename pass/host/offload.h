@@ -24,6 +24,7 @@ struct KernelArguments {
   u32 DynamicSharedBytes;
 };
 static_assert(__builtin_offsetof(KernelArguments, Version) == contract::KERNEL_ARGS_VERSION);
+static_assert(__builtin_offsetof(KernelArguments, Count) == contract::KERNEL_ARGS_COUNT);
 static_assert(__builtin_offsetof(KernelArguments, Bases) == contract::KERNEL_ARGS_BASES);
 static_assert(__builtin_offsetof(KernelArguments, Begins) == contract::KERNEL_ARGS_BEGINS);
 static_assert(__builtin_offsetof(KernelArguments, Sizes) == contract::KERNEL_ARGS_SIZES);
@@ -33,6 +34,7 @@ static_assert(__builtin_offsetof(KernelArguments, Flags) == contract::KERNEL_ARG
 static_assert(__builtin_offsetof(KernelArguments, Teams) == contract::KERNEL_ARGS_TEAMS);
 static_assert(__builtin_offsetof(KernelArguments, Threads) == contract::KERNEL_ARGS_THREADS);
 static_assert(__builtin_offsetof(KernelArguments, DynamicSharedBytes) == contract::KERNEL_ARGS_DYNAMIC_SHARED);
+static_assert(sizeof(KernelArguments) == contract::KERNEL_ARGS_BYTES);
 
 constexpr int OffloadDisabled = 0;
 
@@ -75,6 +77,7 @@ int omp_get_teams_thread_limit();
 int __kmpc_get_target_offload();
 
 void *calloc(u64 Count, u64 Bytes);
+int dprintf(int File, const char *Format, ...);
 char *getenv(const char *);
 int strcasecmp(const char *, const char *);
 int sched_yield();

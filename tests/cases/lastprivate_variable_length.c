@@ -1,9 +1,8 @@
 // An array of run-time length gets the last iteration's value, whichever thread and team ran that.
-// warpfold-check: env LIBOMPTARGET_STACK_SIZE=16384
 #include "parts/check.h"
 
 int main(int argc, char **argv) {
-  const int length = 4 + argc, longer = 40 * length;
+  const int length = 4 + argc, longer = 120 * length;
   double small[length];
   int large[longer], last = 0;
 #pragma omp target teams distribute parallel for lastprivate(small)

@@ -36,6 +36,10 @@ pub enum Hook {
     TaskEntry,
     TaskDestructor,
     TaskIsLoop,
+    TaskBytes,
+    NewTask,
+    TaskDuplicate,
+    FinalTasks,
     // The team's slots.
     SlotCount,
     SharedSlots,

@@ -1,6 +1,6 @@
 //! The size and mode of the running team, from the hardware or from the OpenMP device runtime.
 
-use llvm::{BasicType, Function, FunctionExt, FunctionType};
+use llvm::{BasicType, Function, FunctionExt, FunctionType, Linkage, TypeExt, Value};
 
 use super::library::symbol;
 use super::{Binding, Hook, Hooks, Library, block_size, define_helper, storage};
@@ -47,6 +47,15 @@ impl<'c> Library<'_, 'c> {
             (Hook::RuntimeRegion, team_field(REGION)),
             (Hook::RuntimeThreadStates, self.state(THREADS, word, 0)),
         ])
+    }
+
+    /// Gives the variables that [`Self::state_hooks`] has declared a definition, which the linker merges with other files'.
+    pub fn define_missing_state(&self) {
+        let variables = runtime::state::PER_TEAM.iter().filter_map(|name| self.module.get_global(name));
+        for variable in variables.filter(|variable| variable.is_declaration()) {
+            variable.set_initializer(&Value::from(variable).variable_type().expect("a variable").zero().basic());
+            variable.set_linkage(Linkage::WeakAny);
+        }
     }
 
     fn team_size(&self) -> Function<'c> {

@@ -130,6 +130,7 @@ impl<'c> DispatchNext<'c> {
 #[derive(Clone, Copy)]
 pub struct TaskAlloc<'c> {
     pub call: Value<'c>,
+    pub flags: Value<'c>,
     /// The bytes of the descriptor with its private copies, and of the addresses of its shared variables.
     pub sizes: Option<(u64, u64)>,
     pub entry: Function<'c>,
@@ -137,9 +138,26 @@ pub struct TaskAlloc<'c> {
 
 impl<'c> TaskAlloc<'c> {
     pub fn of(call: Value<'c>) -> Option<Self> {
-        let &[_, _, _, own, shared, entry] = &arguments(Runtime::TaskAlloc, call)?[..] else { return None };
+        let &[_, _, flags, own, shared, entry] = &arguments(Runtime::TaskAlloc, call)?[..] else { return None };
         let sizes = own.as_int().zip(shared.as_int()).map(|(own, shared)| (own as u64, shared as u64));
-        Some(Self { call, sizes, entry: entry.as_function()? })
+        Some(Self { call, flags, sizes, entry: entry.as_function()? })
+    }
+}
+
+/// How a `taskloop` with `grainsize` or `num_tasks` is to be split.
+pub struct Split<'c> {
+    pub counts_tasks: bool,
+    pub amount: Value<'c>,
+    /// It constructs the private copies of another descriptor.
+    pub duplicate: Option<Function<'c>>,
+}
+
+impl<'c> Split<'c> {
+    pub fn of(call: Value<'c>) -> Option<Self> {
+        const NUM_TASKS: i64 = 2;
+        let given = arguments(Runtime::TaskLoop, call)?;
+        let kind = given[8].as_int().filter(|&kind| kind != 0)?;
+        Some(Self { counts_tasks: kind == NUM_TASKS, amount: given[9], duplicate: given.last()?.as_function() })
     }
 }
 

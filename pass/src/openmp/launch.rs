@@ -62,6 +62,8 @@ pub struct Launch<'c> {
     pub map_types: Vec<i64>,
     /// The size of each entry; empty unless all are constants.
     pub sizes: Vec<i64>,
+    /// The lists of bases, beginnings and sizes.
+    pub lists: [Value<'c>; 3],
     /// The entries that are certainly on the stack of the function that launches, each with its variable.
     pub on_stack: HashMap<usize, Value<'c>>,
     pub sets_teams: bool,
@@ -82,16 +84,6 @@ impl<'c> Launch<'c> {
     /// The entries of the map list that become the kernel's parameters, in order.
     pub fn parameter_entries(&self) -> Vec<usize> {
         (0..self.map_types.len()).filter(|&at| self.map_types[at] & MAP_PARAMETER != 0).collect()
-    }
-
-    /// Whether an entry is a `firstprivate` variable that goes by its address.
-    pub fn is_firstprivate(&self, entry: usize) -> bool {
-        self.map_types[entry] & (MAP_PRIVATE | MAP_TO | MAP_LITERAL) == MAP_PRIVATE | MAP_TO
-    }
-
-    /// The entries for the members of an entry, or for what a lambda captures.
-    pub fn members_of(&self, entry: usize) -> impl Iterator<Item = usize> {
-        (entry + 1..self.map_types.len()).filter(move |&at| self.map_types[at] >> MAP_PARENT_SHIFT == entry as i64 + 1)
     }
 
     /// Whether the region uses a pointer that no clause names, and that libomptarget therefore only translates.
@@ -116,15 +108,15 @@ impl<'c> Launch<'c> {
         if !(OLDEST_KERNEL_ARGS..=NEWEST_KERNEL_ARGS).contains(&version) {
             return Err(Unreadable::UnknownVersion(version));
         }
-        let numbers =
-            |list: Option<Value>| (0..).map_while(|entry| list?.initializer()?.element(entry)?.as_int()).collect();
         let begins = field(KERNEL_ARGS_BEGINS)?;
+        let [bases, sizes] = [KERNEL_ARGS_BASES, KERNEL_ARGS_SIZES].map(|list| field(list).unwrap_or(module.null()));
         Ok(Self {
             call,
             device,
             arguments,
-            map_types: numbers(Some(field(KERNEL_ARGS_MAP_TYPES)?)),
-            sizes: numbers(field(KERNEL_ARGS_SIZES).ok()),
+            map_types: numbers(field(KERNEL_ARGS_MAP_TYPES)?),
+            sizes: numbers(sizes),
+            lists: [bases, begins, sizes],
             on_stack: entries_on_stack(module, begins, stores[&KERNEL_ARGS_BEGINS]),
             sets_teams: !teams.is_null(),
             sets_threads: !(threads.is_null() || is_one_unless(threads)),
@@ -133,6 +125,11 @@ impl<'c> Launch<'c> {
             is_own_task: module.base_and_offset(begins).0.is(Op::Load),
         })
     }
+}
+
+/// The elements of a list, if it is a constant.
+pub fn numbers(list: Value) -> Vec<i64> {
+    (0..).map_while(|entry| list.initializer()?.element(entry)?.as_int()).collect()
 }
 
 /// Whether a number of threads comes from an `if` clause alone: any if that holds, and otherwise 1.

@@ -13,6 +13,7 @@ pub mod kernel;
 pub mod launch;
 pub mod lifetime;
 pub mod lone_loop;
+pub mod map_list;
 pub mod model;
 pub mod offload_binary;
 pub mod outside_calls;

@@ -79,8 +79,12 @@ pub enum Runtime {
     /// The calls that begin or end a task reduction, and the one that gives a task its copy of an item.
     TaskReduction,
     TaskReductionItem,
+    InFinal,
     // On the host.
     TargetKernel,
+    /// It starts `target data`, or is `target enter data`.
+    TargetDataBegin,
+    TargetTaskAlloc,
     RegisterRequires,
     ForkCall,
     ForkTeams,
@@ -172,6 +176,7 @@ const TABLE: &[Row] = {
         row("__kmpc_master", Master, 2),
         row("__kmpc_end_master", EndMaster, 2),
         row("__kmpc_global_thread_num", GlobalThreadNum, 1),
+        api("omp_in_final", InFinal),
         api("omp_get_thread_num", ThreadNum),
         api("omp_get_num_threads", NumThreads),
         api("omp_get_team_num", TeamNum),
@@ -183,6 +188,10 @@ const TABLE: &[Row] = {
         api("omp_in_parallel", ActiveQuery),
         api("omp_get_active_level", ActiveQuery),
         row("__tgt_target_kernel", TargetKernel, 6),
+        row("__tgt_target_data_begin_mapper", TargetDataBegin, 9),
+        // Clang passes fewer arguments than LLVM describes.
+        api("__tgt_target_data_begin_nowait_mapper", TargetDataBegin),
+        row("__kmpc_omp_target_task_alloc", TargetTaskAlloc, 7),
         row("__tgt_register_requires", RegisterRequires, 1).when(MAJOR < 19),
         row("__kmpc_fork_call", ForkCall, 3),
         row("__kmpc_fork_teams", ForkTeams, 3),

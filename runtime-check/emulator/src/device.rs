@@ -126,13 +126,12 @@ const STACK_LIMIT: i32 = CU_LIMIT_STACK_SIZE as i32;
 const PRINTF_LIMIT: i32 = CU_LIMIT_PRINTF_FIFO_SIZE as i32;
 const HEAP_LIMIT: i32 = CU_LIMIT_MALLOC_HEAP_SIZE as i32;
 
-static STACK_SIZE: AtomicU64 = AtomicU64::new(1024);
 static PRINTF_SIZE: AtomicU64 = AtomicU64::new(1 << 20);
 
-/// A `CUlimit`. Only the heap's size has an effect.
+/// A `CUlimit`. The size of `printf`'s buffer has no effect.
 pub fn limit(number: i32) -> Outcome<u64> {
     match number {
-        STACK_LIMIT => Ok(STACK_SIZE.load(Relaxed)),
+        STACK_LIMIT => Ok(machine::lock().memory.borrow().stack_limit),
         PRINTF_LIMIT => Ok(PRINTF_SIZE.load(Relaxed)),
         HEAP_LIMIT => Ok(machine::lock().memory.borrow().heap_limit),
         _ => Err(report::unsupported(format!("the emulator does not have context limit {number}"))),
@@ -141,7 +140,7 @@ pub fn limit(number: i32) -> Outcome<u64> {
 
 pub fn set_limit(number: i32, value: u64) -> Outcome {
     match number {
-        STACK_LIMIT => STACK_SIZE.store(value, Relaxed),
+        STACK_LIMIT => machine::lock().memory.borrow_mut().stack_limit = value,
         PRINTF_LIMIT => PRINTF_SIZE.store(value, Relaxed),
         HEAP_LIMIT => machine::lock().memory.borrow_mut().heap_limit = value,
         _ => return limit(number).map(drop),

@@ -8,6 +8,8 @@
 // RUN: not %omp_ir %wf -DPRIVATE %s 2>&1 | FileCheck %s --check-prefix=PRIVATE
 // RUN: not %omp_ir %wf -DCOUNTER %s 2>&1 | FileCheck %s --check-prefix=COUNTER
 // RUN: not %omp_ir %wf -DBITS %s 2>&1 | FileCheck %s --check-prefix=BITS
+// RUN: not %omp -nogpulib --offload-host-only -fsyntax-only %wf -DADDRESS %s 2>&1 | FileCheck %s --check-prefix=ADDRESS
+// RUN: not %omp -nogpulib --offload-host-only -fsyntax-only %wf -DTASK %s 2>&1 | FileCheck %s --check-prefix=TASK
 // RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
 // RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}
 
@@ -75,6 +77,31 @@ struct Packed {
     count++;
   }
 };
+#endif
+
+#ifdef ADDRESS
+struct Pair {
+  int first, second;
+  void lend(int *&out) {
+    // ADDRESS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang gives the object's address{{.*}} [WF160]
+#pragma omp target data map(second) use_device_addr(second)
+    out = &second;
+  }
+};
+void bump(Pair *pair) {
+  // ADDRESS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang passes the wrong address for '(*p).member'{{.*}} [WF160]
+#pragma omp target map((*pair).second)
+  pair->second++;
+}
+#endif
+
+#ifdef TASK
+void deferred(int *out, int n) {
+  int row[n];
+  // TASK: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang overruns a target task's copy{{.*}} [WF160]
+#pragma omp target nowait firstprivate(row)
+  *out = row[0];
+}
 #endif
 
 #ifdef LAMBDA

@@ -2,7 +2,7 @@
 // REQUIRES: llvm19+
 // DEFINE: %{host} = %omp %wf -nogpulib --offload-host-only -S -emit-llvm -o %t.ll %s -fno-caret-diagnostics \
 // DEFINE:   -Rpass=warpfold-launch -Rpass-missed=warpfold-launch -Xclang -mllvm -Xclang -warpfold-launch-staging=false \
-// DEFINE:   -Xclang -mllvm -Xclang -warpfold-launch-polling=false
+// DEFINE:   -Xclang -mllvm -Xclang -warpfold-launch-polling=false -Xclang -mllvm -Xclang -warpfold-repair-padding=false
 // RUN: %{host} -O0 -g 2>&1 | FileCheck %s --implicit-check-not=remark:
 // RUN: FileCheck %s --check-prefix=IR < %t.ll
 // RUN: %{host} -O2 2>&1 | FileCheck %s --implicit-check-not=remark:

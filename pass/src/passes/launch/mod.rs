@@ -7,22 +7,29 @@
 //! - [`rewrite`] adds the calls of the runtime, and [`polling`] the constructors of `host/wait.cpp`.
 //! - [`request`] asks for the dynamic shared memory that the device compile has said a kernel can use.
 //! - [`task_copies`] and [`packing`] repair how `firstprivate` variables reach the device.
+//! - [`lone_members`], [`reference_members`] and [`captured_this`] repair entries of a map list.
+//! - [`stack`] reserves room for private arrays of run-time length.
 //! - [`whole_device`] launches the twin that the device compile has made of a kernel with no `teams`.
 //! - [`in_reduction`] keeps the target tasks of a task reduction from overlapping.
 //!
 //! Try it with `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
 
+mod captured_this;
 mod control_flow;
 mod externals;
+mod host_runtime;
 mod in_reduction;
 mod kept_copies;
+mod lone_members;
 mod packing;
 mod plan;
 mod polling;
+mod reference_members;
 mod request;
 mod rewrite;
 mod shape;
 mod small_maps;
+mod stack;
 mod staging;
 mod summary;
 mod task_copies;
@@ -30,6 +37,7 @@ mod whole_device;
 
 use llvm::{Module, Value};
 
+use crate::openmp::map_list::MapList;
 use crate::openmp::{inner_loop, offload_binary};
 
 pub fn run(module: &Module) -> bool {
@@ -37,9 +45,24 @@ pub fn run(module: &Module) -> bool {
     let plan = plan::module(module, &objects);
     let requests = request::plan(module, &objects);
     let tasks = in_reduction::plan(module);
-    let (deferred, packed) = (task_copies::plan(module), packing::plan(module));
-    for (launch, copies) in &deferred {
-        task_copies::apply(module, launch, copies);
+    let (packed, stacks) = (packing::plan(module), stack::plan(module));
+    let lists = MapList::all(module);
+    let captures = planned(&lists, |list| captured_this::plan(module, list));
+    let references = planned(&lists, |list| reference_members::plan(module, list));
+    let deferred = planned(&lists, |list| task_copies::plan(module, list));
+    let parts = planned(&lists, |list| lone_members::plan(module, list));
+
+    for (list, entries) in &captures {
+        captured_this::apply(module, list, entries);
+    }
+    for (_, members) in &references {
+        reference_members::apply(members);
+    }
+    for (list, copies) in &deferred {
+        task_copies::apply(module, list, copies);
+    }
+    for (launch, sizes) in &stacks {
+        stack::apply(module, launch, sizes);
     }
     for (launch, variables) in &packed {
         packing::apply(module, launch, variables);
@@ -53,10 +76,17 @@ pub fn run(module: &Module) -> bool {
     for launch in &plan.launches {
         rewrite::apply(module, launch);
     }
+    for (list, entries) in &parts {
+        lone_members::apply(module, list, entries);
+    }
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
     let annotations = inner_loop::annotations(module);
     annotations.iter().copied().for_each(Value::erase);
-    linked_polling
-        || !annotations.is_empty()
-        || plan.launches.len() + requests.len() + tasks.len() + deferred.len() + packed.len() > 0
+    let repairs =
+        tasks.len() + packed.len() + stacks.len() + captures.len() + references.len() + deferred.len() + parts.len();
+    linked_polling || annotations.len() + plan.launches.len() + requests.len() + repairs > 0
+}
+
+fn planned<'a, 'c, T>(lists: &'a [MapList<'c>], plan: impl Fn(&MapList<'c>) -> Option<T>) -> Vec<(&'a MapList<'c>, T)> {
+    lists.iter().filter_map(|list| Some((list, plan(list)?))).collect()
 }

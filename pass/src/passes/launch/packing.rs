@@ -12,6 +12,7 @@ use crate::contract::{KERNEL_ARGS_BASES, KERNEL_ARGS_BEGINS, KERNEL_ARGS_SIZES};
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
 use crate::openmp::launch::{self, Launch};
+use crate::openmp::map_list::{is_firstprivate, members_of};
 
 /// A larger variable gets an allocation of its own.
 const LARGEST_PACKED: i64 = 1024;
@@ -37,8 +38,8 @@ pub fn plan<'c>(module: &Module<'c>) -> Vec<(Launch<'c>, Vec<usize>)> {
 
 /// A lambda with pointers is followed by an entry for each, and is not packed.
 fn may_be_packed(launch: &Launch, entry: usize) -> bool {
-    launch.is_firstprivate(entry)
-        && launch.members_of(entry).next().is_none()
+    is_firstprivate(launch.map_types[entry])
+        && members_of(&launch.map_types, entry).next().is_none()
         && launch.sizes.get(entry).is_none_or(|&bytes| bytes <= LARGEST_PACKED)
 }
 

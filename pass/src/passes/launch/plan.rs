@@ -6,6 +6,7 @@ use remarks::{
     VARIABLE_STAGED, WAIT_POLLS, WHOLE_DEVICE_DECLINED, WHOLE_DEVICE_LAUNCHED,
 };
 
+use super::host_runtime::{self, TRIPLE};
 use super::kept_copies;
 use super::rewrite::{self, LaunchPlan};
 use super::shape::{self, DistributedLoop};
@@ -19,9 +20,6 @@ use crate::openmp::launch::{self, Launch, Unreadable};
 use crate::openmp::requests::{Offer, ReadOnly};
 use crate::openmp::runtime::ALLOCATES_PINNED_MEMORY;
 use crate::openmp::{Runtime, offload_binary};
-
-/// The target that the code in `host/` was compiled for.
-const RUNTIME_TRIPLE: &str = env!("WARPFOLD_HOST_TRIPLE");
 
 #[derive(Default)]
 pub struct ModulePlan<'c> {
@@ -96,8 +94,8 @@ impl<'c> Construct<'_, 'c> {
     /// Reports why, if the runtime cannot serve the launch.
     fn read_launch(&self) -> Option<Launch<'c>> {
         let (remark, reason) = match Launch::read(self.module, self.call) {
-            _ if !runtime_fits(&self.module.triple(), RUNTIME_TRIPLE) => {
-                (LAUNCH_UNCHANGED, format!("this plugin's host runtime is built for {RUNTIME_TRIPLE}"))
+            _ if !host_runtime::fits(&self.module.triple(), TRIPLE) => {
+                (LAUNCH_UNCHANGED, format!("this plugin's host runtime is built for {TRIPLE}"))
             }
             Err(Unreadable::UnknownCall) => {
                 (UNKNOWN_LAUNCH, format!("this plugin knows '{}' with other parameters", Runtime::TargetKernel.name()))
@@ -203,24 +201,5 @@ impl<'c> Construct<'_, 'c> {
             Err(reason) => self.report(SHAPE_KEPT, &format!("launch shape is kept: {reason}")),
         }
         distributed.ok()
-    }
-}
-
-/// Whether bitcode for the triple `runtime` can be linked into a module for `host`.
-fn runtime_fits(host: &str, runtime: &str) -> bool {
-    host.split('-').next() == runtime.split('-').next() && host.contains("-linux") && !host.ends_with("32")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::runtime_fits;
-
-    #[test]
-    fn the_runtime_needs_its_architecture_and_64_bit_linux() {
-        let fits = |host| runtime_fits(host, "x86_64-unknown-linux-gnu");
-        assert!(fits("x86_64-pc-linux-gnu"));
-        assert!(
-            !["aarch64-unknown-linux-gnu", "x86_64-pc-windows-msvc", "x86_64-pc-linux-gnux32"].into_iter().any(fits)
-        );
     }
 }

@@ -1,7 +1,8 @@
 //! Surrounds a launch with calls of the runtime in `host/launch.cpp`.
 
-use llvm::{Emitter, Function, GlobalVisibility, Linkage, Module, Value};
+use llvm::{Emitter, Module, Value};
 
+use super::host_runtime;
 use super::shape::DistributedLoop;
 use super::staging::StagedVariable;
 use super::whole_device::Twin;
@@ -32,7 +33,7 @@ pub fn is_applied(call: Value) -> bool {
 
 pub fn apply<'c>(module: &Module<'c>, plan: &LaunchPlan<'c>) {
     let Launch { call, device, arguments, .. } = plan.launch;
-    let [prepare, finish] = entry_points(module);
+    let [prepare, finish] = [PREPARE, FINISH].map(|name| host_runtime::entry_point(module, RUNTIME, name));
     let mut state = module.null();
     let mut variables = module.null();
     if plan.translates || !plan.staged.is_empty() {
@@ -70,28 +71,6 @@ pub fn address_in_list<'c>(emit: &Emitter<'_, 'c>, launch: &Launch<'c>, list: i6
 
 /// A constant array that ends in a variable with no members.
 fn variable_list<'c>(module: &Module<'c>, variables: &[StagedVariable]) -> Value<'c> {
-    let word = module.context.i64_type();
     let numbers = variables.iter().flat_map(StagedVariable::encode).chain([0; STAGED_VARIABLE_WORDS as usize]);
-    let words = word.const_array(&numbers.map(|number| word.const_int(number, false)).collect::<Vec<_>>());
-    let global = module.add_global(words.get_type(), None, "__warpfold_staged");
-    global.set_initializer(&words);
-    global.set_constant(true);
-    global.set_linkage(Linkage::Private);
-    global.set_unnamed_addr(true);
-    global.into()
-}
-
-/// Every file that needs the runtime has a copy, of which the linker keeps one.
-fn entry_points<'c>(module: &Module<'c>) -> [Function<'c>; 2] {
-    if module.function(PREPARE).is_none() {
-        module.link(RUNTIME);
-    }
-    [PREPARE, FINISH].map(|name| {
-        let entry = module.function(name).expect("an entry point of the runtime");
-        let global = entry.as_global_value();
-        global.set_linkage(Linkage::LinkOnceODR);
-        global.set_visibility(GlobalVisibility::Hidden);
-        global.set_comdat(module.get_or_insert_comdat(name));
-        entry
-    })
+    host_runtime::constant_words(module, "__warpfold_staged", numbers)
 }

@@ -9,8 +9,10 @@
 mod alignment;
 mod barriers;
 mod cancel;
+mod complex_captures;
 mod conditional;
 mod dispatch;
+mod final_tasks;
 mod globals;
 mod handed_over;
 mod handover;
@@ -28,6 +30,7 @@ use crate::openmp::Model;
 type Repair = fn(&Model) -> bool;
 
 const REPAIRS: &[(Switch, Repair)] = &[
+    (Switch::RepairComplex, complex_captures::run),
     (Switch::RepairTasks, tasks::run),
     // A reduction is not always recognised while a path of `cancel` goes round it.
     (Switch::RepairCancel, cancel::run),

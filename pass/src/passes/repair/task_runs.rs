@@ -8,9 +8,11 @@ use llvm::{Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::{NOT_REPAIRED, TASK_CALLED};
 
 use crate::analysis::CallGraph;
+use crate::contract::TASK_LOOP_BYTES;
 use crate::diagnostics::{Reason, Report, require};
 use crate::gpu::{Binding, Hook, Hooks, Library, define_helper};
 use crate::openmp::Runtime;
+use crate::openmp::calls::Split;
 use crate::openmp::task::Task;
 use crate::openmp::thread_states::{leading_to, needs_state};
 
@@ -60,13 +62,14 @@ pub fn replace<'c>(library: &Library<'_, 'c>) -> Vec<Task<'c>> {
 /// Puts a function that runs the whole task in place of its entry.
 fn wrap_entry<'c>(library: &Library<'_, 'c>, task: &Task<'c>) -> Function<'c> {
     let (module, entry) = (library.module, task.alloc.entry);
-    let is_loop = !task.calls(Runtime::TaskLoop).is_empty();
-    let hooks = Hooks::from([
+    let start = task.calls(Runtime::TaskLoop).pop();
+    let mut hooks = Hooks::from([
         (Hook::TaskEntry, Binding::Function(entry)),
         (Hook::TaskDestructor, Binding::Function(task.destructor.unwrap_or_else(|| do_nothing(module, entry)))),
-        (Hook::TaskIsLoop, Binding::Constant(module.int_type(8).const_int(is_loop.into(), false).into())),
+        (Hook::TaskIsLoop, Binding::Constant(module.int_type(8).const_int(start.is_some().into(), false).into())),
     ]);
-    let run = library.instantiate("run_task", &hooks);
+    let is_split = start.and_then(|start| bind_split(library, task, start, &mut hooks)).is_some();
+    let run = library.instantiate(if is_split { "run_tasks" } else { "run_task" }, &hooks);
     // Clang claims this even for a task whose function calls itself.
     [entry, task.code].into_iter().for_each(|function| function.remove_flag("norecurse"));
     let calls = task.alloc.call.users().into_iter().filter(|user| user.callee() == Some(entry));
@@ -78,6 +81,24 @@ fn wrap_entry<'c>(library: &Library<'_, 'c>, task: &Task<'c>) -> Function<'c> {
         call.erase();
     }
     run
+}
+
+/// Only its private copies show how many tasks a `taskloop` has.
+fn bind_split<'c>(library: &Library<'_, 'c>, task: &Task<'c>, start: Value<'c>, hooks: &mut Hooks<'c>) -> Option<()> {
+    let (module, split, (bytes, _)) = (library.module, Split::of(start)?, task.alloc.sizes?);
+    (bytes > TASK_LOOP_BYTES).then_some(())?;
+    let kind = module.int_type(8).const_int(split.counts_tasks.into(), false).into();
+    let ask = library.instantiate("ask_for_split", &Hooks::new());
+    Emitter::before(module, start).call(ask, &[task.alloc.call, split.amount, kind]);
+    let parameters = [module.pointer_type().into(), module.pointer_type().into(), module.int_type(32).into()];
+    let duplicate =
+        split.duplicate.unwrap_or_else(|| define_helper(module, "no_copies", None, &parameters, |_, _| None));
+    hooks.extend([
+        (Hook::TaskBytes, Binding::Constant(module.i64(bytes))),
+        (Hook::NewTask, Binding::Stack(module.int_type(8).array_type(bytes as u32).into(), 8)),
+        (Hook::TaskDuplicate, Binding::Function(duplicate)),
+    ]);
+    Some(())
 }
 
 fn do_nothing<'c>(module: &Module<'c>, like: Function<'c>) -> Function<'c> {

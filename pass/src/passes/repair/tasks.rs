@@ -11,7 +11,7 @@
 use llvm::{Emitter, Function, FunctionExt, Op, Value};
 use remarks::TASKS_REDUCED;
 
-use super::task_runs;
+use super::{final_tasks, task_runs};
 use crate::contract::TASK_LOCKS;
 use crate::diagnostics::Report;
 use crate::gpu::{Binding, Bitcode, Hook, Hooks, Library, erase_if_unused, storage};
@@ -22,8 +22,8 @@ use crate::openmp::{Model, Runtime};
 pub fn run(model: &Model) -> bool {
     let module = model.module;
     let (groups, items) = (Runtime::TaskReduction.calls(module), Runtime::TaskReductionItem.calls(module));
-    let has_any =
-        !groups.is_empty() || [Runtime::TaskAlloc, Runtime::TaskWait].iter().any(|it| !it.calls(module).is_empty());
+    let has_any = !groups.is_empty()
+        || [Runtime::TaskAlloc, Runtime::TaskWait, Runtime::InFinal].iter().any(|it| !it.calls(module).is_empty());
     if !model.constructs.has_reductions() || !has_any {
         return false;
     }
@@ -37,6 +37,7 @@ pub fn run(model: &Model) -> bool {
 
     let tasks = model.holders(items);
     let library = Library::open(module, Bitcode::Team);
+    final_tasks::track(&library);
     let left = task_runs::replace(&library);
     if !tasks.is_empty() {
         lock_items(&library, &tasks, &left);

@@ -41,7 +41,7 @@ pub fn run<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>) {
                 emit.at(variable);
                 let bytes = emit.mul(emit.to_word(operand(variable, 0)), emit.constant(element));
                 let arguments = [bytes, emit.constant(own_alignment), emit.site()];
-                replace(emit, variable, emit.call_helper(helper!(calls::push), &arguments));
+                replace(emit, variable, emit.call_helper(helper!(calls::push_unplanned), &arguments));
             }
         }
     }

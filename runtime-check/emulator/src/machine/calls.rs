@@ -65,6 +65,16 @@ pub extern "C" fn push(size: u64, alignment: u64, site: Site) -> u64 {
     LOCAL << 32 | start
 }
 
+/// For a variable whose size the driver cannot provide for. The frames around it, which count too, are not known here.
+pub extern "C" fn push_unplanned(size: u64, alignment: u64, site: Site) -> u64 {
+    let limit = lock().memory.borrow().stack_limit;
+    if size > limit {
+        let text = format!("a variable of {size} bytes does not fit the device's stack limit of {limit}");
+        stop(site, || Stop::new(Kind::StackOverflow, text));
+    }
+    push(size, alignment, site)
+}
+
 /// The device address of a module's function.
 pub fn function_address(number: u64) -> u64 {
     CODE << 32 | number << 4

@@ -60,6 +60,7 @@ pub struct Memory {
     /// Numbers that make addresses no host access can use.
     device_only: Pool,
     pub heap_limit: u64,
+    pub stack_limit: u64,
     heap_used: u64,
     pub device_used: u64,
 }
@@ -70,6 +71,7 @@ impl Memory {
             host_visible: Pool::new(0x1000..0x5000),
             device_only: Pool::new(0x10000..SEGMENTS - 1),
             heap_limit: 8 << 20,
+            stack_limit: 1024,
             heap_used: 0,
             device_used: 0,
         }

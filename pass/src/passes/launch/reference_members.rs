@@ -1,0 +1,33 @@
+//! Has libomptarget attach what a reference member refers to at that member.
+//!
+//! The base of an entry for a pointer and its object is the pointer's address. For a reference, clang passes that of the
+//! structure around it, so the device's address overwrites the first field.
+
+use std::iter::successors;
+
+use llvm::{Module, Op, Value};
+use remarks::REFERENCE_ATTACHED;
+
+use crate::analysis::loaded_from;
+use crate::contract::{MAP_LITERAL, MAP_POINTER_AND_OBJECT};
+use crate::diagnostics::{Report, Switch};
+use crate::openmp::map_list::MapList;
+
+/// The store of each such base, with the member's address.
+pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<(Value<'c>, Value<'c>)>> {
+    let examine = |(entry, [base, begin]): (usize, [Value<'c>; 2])| {
+        (list.types[entry] & (MAP_POINTER_AND_OBJECT | MAP_LITERAL) == MAP_POINTER_AND_OBJECT).then_some(())?;
+        let pointer = successors(begin.operand(0), |it| it.when(Op::GetElementPtr)?.operand(0)).last()?;
+        let member = loaded_from(pointer)?;
+        let ((_, given), (_, own)) = (module.base_and_offset(base.operand(0)?), module.base_and_offset(member));
+        (given < own).then_some((base, member))
+    };
+    let stores = list.stores(module).into_iter().filter(|_| Switch::RepairReferenceMembers.is_on());
+    let members = Some(stores.filter_map(examine).collect::<Vec<_>>()).filter(|members| !members.is_empty())?;
+    module.report(REFERENCE_ATTACHED, list.place(module), "a reference member is made to refer to the device's copy");
+    Some(members)
+}
+
+pub fn apply<'c>(members: &[(Value<'c>, Value<'c>)]) {
+    members.iter().for_each(|&(base, member)| base.set_operand(0, member));
+}
