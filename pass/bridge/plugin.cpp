@@ -104,6 +104,8 @@ void warpfoldRegisterLateStage(PassBuilder &PB) {
   if (PassInstrumentationCallbacks *Names = PB.getPassInstrumentationCallbacks())
     for (size_t Pass = 0; const char *Name = warpfoldPassName(Pass); ++Pass)
       Names->addClassToPassName(Name, Name);
+  PB.registerPipelineEarlySimplificationEPCallback(
+      [](ModulePassManager &MPM, auto...) { addPasses("warpfold-reveal", MPM); });
   PB.registerOptimizerEarlyEPCallback([&PB](ModulePassManager &MPM, OptimizationLevel Level, auto...) {
     addPasses("warpfold<late>", MPM);
     if (Level != OptimizationLevel::O0)

@@ -193,6 +193,7 @@ remarks! {
         FINAL_TRACKED c"WF534" Applied AtRisk,
         REFERENCE_ATTACHED c"WF535" Applied AtRisk,
         COMPLEX_PASSED c"WF536" Applied AtRisk,
+        UPDATE_HIDDEN c"WF537" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

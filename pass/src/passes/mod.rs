@@ -3,6 +3,7 @@
 
 pub mod abi;
 pub mod bounds;
+pub mod earlier_calls;
 pub mod launch;
 pub mod legalize;
 pub mod loops;

@@ -8,14 +8,16 @@ use crate::contract::MAX_PASSES;
 use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
-    abi, bounds, launch, legalize, loops, protect, read_only, reduce, regions, registers, repair, requests, rows, scan,
-    unmark, unroll, virtual_calls, whole,
+    abi, bounds, earlier_calls, launch, legalize, loops, protect, read_only, reduce, regions, registers, repair,
+    requests, rows, scan, unmark, unroll, virtual_calls, whole,
 };
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     /// At the start of a compiler's pipeline, where clang's lowering is still intact.
     Early,
+    /// Just after OpenMPOpt, and again with the late ones for a pipeline that has no such point.
+    Middle,
     /// After LLVM's inliner.
     Late,
     /// Only when it is named.
@@ -72,6 +74,9 @@ pub const PASSES: &[Pass] = &[
     early(c"warpfold-unmark", None, Work::Kernels(unmark::run)),
     // It works on host code, which none of the others changes.
     early(c"warpfold-launch", Some(Switch::Launch), Work::Module(launch::run)),
+    // The passes above would take its assembly for the program's.
+    early(c"warpfold-hide", Some(Switch::RepairEarlierCalls), Work::Module(earlier_calls::hide)),
+    Pass { name: c"warpfold-reveal", switch: None, stage: Stage::Middle, work: Work::Module(earlier_calls::reveal) },
     // Dead code has gone, so only what the device may run is reported.
     late(c"warpfold-abi-late", Some(Switch::Abi), Work::Module(abi::run_after_inlining)),
     // LLVM has resolved the calls that it can, and loops have their final shape.
@@ -92,6 +97,7 @@ pub const PASSES: &[Pass] = &[
     late(c"warpfold-whole", Some(Switch::WholeDevice), Work::Module(whole::run)),
     // LLVM has unrolled the batches, and the passes above would take its assembly for the program's.
     late(c"warpfold-rows-late", Some(Switch::Rows), Work::Module(rows::run_after_inlining)),
+    late(c"warpfold-hide-late", Some(Switch::RepairEarlierCalls), Work::Module(earlier_calls::hide_for_link)),
     Pass { name: c"print<warpfold-kernels>", switch: None, stage: Stage::Never, work: Work::Kernels(print_kernels) },
 ];
 const _: () = assert!(PASSES.len() <= MAX_PASSES as usize);
@@ -113,7 +119,7 @@ pub fn select(name: &str) -> (Vec<usize>, Constructs) {
         match name {
             "warpfold" => pass.stage != Stage::Never,
             "warpfold<early>" => pass.stage == Stage::Early,
-            "warpfold<late>" => pass.stage == Stage::Late,
+            "warpfold<late>" => matches!(pass.stage, Stage::Middle | Stage::Late),
             "warpfold-abi" | "warpfold-virtual" => own.starts_with(name),
             "warpfold-reduce" => is_for_kernels && own != "warpfold-scan",
             "warpfold-scan" => is_for_kernels && own != "warpfold-reduce" && own != "warpfold-loops",

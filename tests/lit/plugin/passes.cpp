@@ -39,6 +39,8 @@
 // ORDER-NEXT: warpfold<registers-early>
 // ORDER-NEXT: warpfold<unmark>
 // ORDER-NEXT: warpfold<launch>
+// ORDER-NEXT: warpfold<hide>
+// ORDER-NEXT: warpfold<reveal>
 // ORDER-NEXT: warpfold<abi-late>
 // ORDER-NEXT: warpfold<virtual-late>
 // ORDER-NEXT: warpfold<protect-late>
@@ -49,6 +51,7 @@
 // ORDER-NEXT: warpfold<unroll>
 // ORDER-NEXT: warpfold<whole>
 // ORDER-NEXT: warpfold<rows-late>
+// ORDER-NEXT: warpfold<hide-late>
 
 // RUN: %omp_ir %wf -O2 -mllvm -print-after=warpfold-loops %s 2>&1 >/dev/null | FileCheck %s --check-prefix=AFTER
 // AFTER: IR Dump After warpfold-loops
