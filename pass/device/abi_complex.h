@@ -30,14 +30,23 @@ template <class T> Parts<T> complex_product(Parts<T> x, Parts<T> y) {
   return plain.is_lost() && overflows ? safe.scaled(__builtin_inff()) : plain;
 }
 
+// The exponent of a power of two that is near the larger part, and whose inverse is normal too.
+inline long exponent_of(Parts<double> z) {
+  const double size = __builtin_fmax(__builtin_fabs(z.real), __builtin_fabs(z.imaginary));
+  const long exponent = (__builtin_bit_cast(long, size) >> 52) - 1023;
+  return exponent < -1022 ? -1022 : exponent > 1022 ? 1022 : exponent;
+}
+inline double power_of_two(long exponent) { return __builtin_bit_cast(double, (exponent + 1023) << 52); }
+
 inline Parts<double> complex_quotient(Parts<double> x, Parts<double> y) {
-  // A power of two keeps the squares in range, and changes no digit.
-  const double size = __builtin_fmax(__builtin_fabs(y.real), __builtin_fabs(y.imaginary));
-  const size_t exponent = __builtin_bit_cast(size_t, size) >> 52;
-  const double scale = __builtin_bit_cast(double, (exponent < 2045 ? 2046 - exponent : 1) << 52);
-  const Parts<double> near = y.scaled(scale), top = x.times(near.conjugate());
+  // Powers of two keep the products in range, and change no digit.
+  const long shift = exponent_of(x) - exponent_of(y);
+  const Parts<double> near = y.scaled(power_of_two(-exponent_of(y)));
+  const Parts<double> top = x.scaled(power_of_two(-exponent_of(x))).times(near.conjugate());
   const double norm = near.real * near.real + near.imaginary * near.imaginary;
-  const Parts<double> plain = Parts<double>{top.real / norm, top.imaginary / norm}.scaled(scale);
+  const Parts<double> plain = Parts<double>{top.real / norm, top.imaginary / norm}
+                                  .scaled(power_of_two(shift / 2))
+                                  .scaled(power_of_two(shift - shift / 2));
   if (!plain.is_lost())
     return plain;
   if (y.real == 0 && y.imaginary == 0)

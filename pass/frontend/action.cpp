@@ -10,6 +10,7 @@
 #include "declare_target.h"
 #include "initializers.h"
 #include "inner_loops.h"
+#include "inner_members.h"
 #include "lambdas.h"
 #include "last_values.h"
 #include "members.h"
@@ -128,7 +129,7 @@ private:
     if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion)) {
       for (const Item &Each : All)
         narrowIdentity(Here, Each), DeclaredReduction(Here, Each).constructBeforeCalling();
-      tieTask(Here.context(), Directive);
+      tieTask(Here.context(), Directive), shareWithTasks(Here.context(), Directive);
       repairConditional(Here, Directive);
       captureBounds(Here.context(), Directive);
     }
@@ -173,6 +174,7 @@ private:
     if (!Use.IsDevice)
       refuseArrayInTask(Here, Target), refuseMemberOfDereference(Here, Target);
     copyMembersByDefault(Here.context(), Target);
+    InnerMembers::map(Here.context(), Target);
     mapMembersWithObject(Here.context(), Target);
     const auto isInline = [](const Enclosing &Each) { return isa<OMPTargetDataDirective>(Each.Directive); };
     captureLambdaReferences(Here, Target, !std::all_of(Around.begin(), Around.end() - 1, isInline));

@@ -43,6 +43,15 @@ inline Stmt *withCapture(ASTContext &Context, Stmt *Code, DeclRefExpr &Reference
                               Region->getCapturedDecl(), Record);
 }
 
+// The same for each region of a directive, also where an outer one has the variable already.
+inline void captureThroughout(ASTContext &Context, OMPExecutableDirective &Directive, DeclRefExpr &Reference,
+                              bool ByCopy = false) {
+  Stmt *Code = withCapture(Context, Directive.getAssociatedStmt(), Reference, ByCopy);
+  partsOf(Directive)->setAssociatedStmt(Code);
+  for (; auto *Region = dyn_cast<CapturedStmt>(Code); Code = Region->getCapturedStmt())
+    setCode(*Region, withCapture(Context, Region->getCapturedStmt(), Reference, ByCopy));
+}
+
 // For this region and those that it directly holds. Gives whether any had the variable by value.
 inline bool captureByReference(ASTContext &Context, Stmt &Outermost, const ValueDecl *Variable) {
   bool Changed = false;

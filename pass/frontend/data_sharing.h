@@ -1,7 +1,7 @@
 // Repairs the variables that a construct captures or makes private, other than those that it reduces.
 #pragma once
 
-#include "items.h"
+#include "captures.h"
 
 namespace warpfold {
 
@@ -15,6 +15,22 @@ inline void keepCopiesOnStack(const OMPExecutableDirective &Directive) {
       if ((Field->getType()->isPointerType() && Field->getType()->isVariablyModifiedType()) ||
           (Capture.capturesVariableByCopy() && Capture.getCapturedVar()->getType()->isReferenceType()))
         Field->dropAttr<OMPCaptureKindAttr>();
+}
+
+// The `parallel` part shares every variable from outside, but clang gives the tasks copies of them.
+inline void shareWithTasks(ASTContext &Context, OMPExecutableDirective &Directive) {
+  const OpenMPDirectiveKind Kind = Directive.getDirectiveKind();
+  if (!isOpenMPTaskLoopDirective(Kind) || !isOpenMPParallelDirective(Kind) ||
+      Directive.hasClausesOfKind<OMPDefaultClause>())
+    return;
+  const auto isShared = [](const ValueDecl *Copied) { return !isa<OMPCapturedExprDecl>(Copied); };
+  for (OMPClause *Clause : Directive.clauses())
+    if (isa_and_nonnull<OMPFirstprivateClause>(Clause) && Clause->isImplicit())
+      for (Stmt *Item : Clause->children())
+        if (isShared(named(Item)))
+          captureThroughout(Context, Directive, *cast<DeclRefExpr>(Item)),
+              captureByReference(Context, Directive, named(Item));
+  dropImplicitCopies(Context, Directive, isShared);
 }
 
 // A target task gets one element's room for its copy of such an array, and clang writes past the task's end.

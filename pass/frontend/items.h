@@ -120,7 +120,7 @@ template <class Visit> void forLocals(Stmt *Parent, Visit visit) {
 }
 
 // Moves the variables that a clause declares for itself to a new one, which does nothing else.
-inline OMPClause *takeDeclarations(ASTContext &Context, OMPReductionClause &From) {
+template <class Clause> OMPClause *takeDeclarations(ASTContext &Context, Clause &From) {
   struct Opened : OMPClauseWithPreInit {
     using OMPClauseWithPreInit::setPreInitStmt;
   };

@@ -40,11 +40,9 @@ inline void captureLambdaReferences(const Place &Here, OMPExecutableDirective &T
     if (!cast<CapturedStmt>(task()->getCapturedStmt())->capturesVariable(Variable)) {
       renameKernel(Target);
       if (!ByCopy && Type.isConstant(Context) && !isMapped(Target, Variable))
-        addMap(Context, Target, {MapStep(Reference, Variable, false)}, OMPC_MAP_to);
+        addMap(Context, Target, {MapStep(Reference, Variable, false)}, OMPC_MAP_to, /*IsImplicit=*/true);
     }
-    partsOf(Target)->setAssociatedStmt(withCapture(Context, task(), *Reference, ByCopy));
-    for (CapturedStmt *Region = task(); Region; Region = dyn_cast<CapturedStmt>(Region->getCapturedStmt()))
-      setCode(*Region, withCapture(Context, Region->getCapturedStmt(), *Reference, ByCopy));
+    captureThroughout(Context, Target, *Reference, ByCopy);
   }
 }
 

@@ -16,7 +16,8 @@ using MapPath = OMPClauseMappableExprCommon::MappableExprComponentList;
 using MapPathRef = OMPClauseMappableExprCommon::MappableExprComponentListRef;
 
 // A path leads from a list item back to its variable, or to a member of `this`.
-inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMPMapClauseKind Kind) {
+inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMPMapClauseKind Kind,
+                            bool IsImplicit = false) {
   SmallVector<Expr *> Items;
   SmallVector<ValueDecl *> Variables;
   for (const MapPath &Path : Paths) {
@@ -24,7 +25,8 @@ inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMP
     Items.push_back(Path.front().getAssociatedExpression());
     Variables.push_back(isa<FieldDecl>(Named) ? nullptr : Named);
   }
-  const SourceLocation At = Items[0]->getExprLoc();
+  // Only a part of an implicit item need be present.
+  const SourceLocation At = IsImplicit ? SourceLocation() : Items[0]->getExprLoc();
   const SmallVector<OpenMPMapModifierKind> Modifiers(NumberOfOMPMapClauseModifiers, OMPC_MAP_MODIFIER_unknown);
   return OMPMapClause::Create(Context, {At, At, At}, Items, Variables, Paths, SmallVector<Expr *>(Items.size()),
                               nullptr, Modifiers, SmallVector<SourceLocation>(Modifiers.size()), {}, {}, Kind, false,
@@ -32,9 +34,9 @@ inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMP
 }
 
 inline void addMap(ASTContext &Context, OMPExecutableDirective &Target, const MapPath &Path,
-                   OpenMPMapClauseKind Kind = OMPC_MAP_tofrom) {
+                   OpenMPMapClauseKind Kind = OMPC_MAP_tofrom, bool IsImplicit = false) {
   SmallVector<OMPClause *> Clauses(Target.clauses());
-  Clauses.push_back(createMap(Context, Path, Kind));
+  Clauses.push_back(createMap(Context, Path, Kind, IsImplicit));
   // No directive has more expressions than this one.
   const auto *Loop = dyn_cast<OMPLoopDirective>(&Target);
   OMPChildren *Parts = partsOf(*OMPTargetTeamsDistributeParallelForDirective::CreateEmpty(

@@ -26,6 +26,7 @@ public:
   }
 
   bool isEmpty() const { return Members.empty() && !IsWhole; }
+  bool isWhole() const { return IsWhole; }
   bool maps(const FieldDecl *Member) const { return llvm::is_contained(Members, Member); }
 
   // For a class with a base, clang makes any block as large as the object.

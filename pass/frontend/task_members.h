@@ -1,8 +1,8 @@
-// Lets a `taskloop` reduce a member, or a section in a lambda.
+// Lets a `taskloop` reduce a member or give it a last value, or reduce a section in a lambda.
 //
 // Within the construct a member goes by a variable that refers to it. Clang declares that too late, after it has read
 // the item's address through a null pointer. A `taskgroup` around the loop declares it in time, and changes nothing
-// else, because such a loop is in one anyway. It does the same for what a lambda has captured, which clang cannot
+// else, because the device runs each task at once. It does the same for what a lambda has captured, which clang cannot
 // find when it works out the bounds of a section.
 #pragma once
 
@@ -19,6 +19,8 @@ inline Stmt *withMembersDeclared(ASTContext &Context, Stmt *Statement, bool IsIn
   for (OMPClause *Clause : Loop->clauses())
     if (auto *Reduction = dyn_cast_or_null<OMPReductionClause>(Clause); Reduction && Reduction->getPreInitStmt())
       Declarations.push_back(takeDeclarations(Context, *Reduction));
+    else if (auto *Last = dyn_cast_or_null<OMPLastprivateClause>(Clause); Last && Last->getPreInitStmt())
+      Declarations.push_back(takeDeclarations(Context, *Last));
   SmallVector<DeclRefExpr *> Named;
   for (const Item &Each : IsInLambda ? itemsOf(*Loop) : Items())
     forLocals(Each.Original, [&](Stmt *Reference) { Named.push_back(cast<DeclRefExpr>(Reference)); });

@@ -44,8 +44,8 @@ int main(void) {
   CHECK(part, 3);
 
   // The squares of these parts are out of range.
-  _Complex double large = 3e200, small = 3e-200;
-  __imag__ large = 4e200, __imag__ small = 4e-200;
+  _Complex double large = 6e307, small = 3e-200;
+  __imag__ large = 8e307, __imag__ small = 4e-200;
 #pragma omp target map(large, small)
   large = 2 * large / large, small = 2 * small / small;
   CHECK(agree(large, 2, 1e-14), 1), CHECK(agree(small, 2, 1e-14), 1);

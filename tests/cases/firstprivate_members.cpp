@@ -1,5 +1,6 @@
 // A member or a reference that a target region has by value starts from the host's value, and leaves that alone.
 #include "parts/check.h"
+#include <omp.h>
 
 #define READ(name, directive, ...)                                                                                     \
   int name(int &r) {                                                                                                   \
@@ -34,7 +35,20 @@ static int inRows(const int &scale, int *&cells) {
   return cells[79];
 }
 
+// Here the teams' own code reads it.
+static int inChunks(double &chunk) {
+  int cells[8];
+#pragma omp target teams distribute map(from : cells)
+  for (int row = 0; row < 1; row++)
+#pragma omp parallel for num_threads(int(chunk))
+    for (int i = 0; i < 8; i++)
+      cells[i] = omp_get_num_threads();
+  return cells[3];
+}
+
 int main() {
+  double two = 2;
+  CHECK(inChunks(two), 2);
   int storage[80], *cells = storage;
   CHECK(inRows(2, cells), 78);
   Model model;

@@ -37,5 +37,12 @@ int main(int argc, char **) {
     starts += places[1][i] == 0;
   }
   CHECK(starts, 6), CHECK(tasks, 9), CHECK(last, 3 * (N - 1)), CHECK(sum, N * (N - 1) / 2), CHECK(ran, 0);
+
+  int marks[N] = {}, *pointer = places[0], count = 0;
+#pragma omp target map(marks, pointer[0 : N], count)
+#pragma omp parallel master taskloop grainsize(8)
+  for (int i = 0; i < N; i++)
+    marks[i] = i, pointer[i] = -i, i == 9 ? count = 1 : 0;
+  CHECK(marks[N - 1], N - 1), CHECK(places[0][N - 1], 1 - N), CHECK(count, 1);
   return verdict();
 }

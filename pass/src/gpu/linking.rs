@@ -11,9 +11,14 @@ pub const DRIVER_FUNCTIONS: [&str; 4] = ["malloc", "free", "vprintf", "__assertf
 /// How the names of intrinsics and of libdevice's functions start.
 const BUILT_IN: [&str; 2] = ["llvm.", "__nv_"];
 
-/// Whether the file is compiled for link-time optimisation, which may remove any of its code.
-pub fn is_for_lto(module: &Module) -> bool {
+/// Whether a link may remove any of the file's code. The flag is that of LTO, and also comes with the OpenMP runtime.
+pub fn may_be_pruned(module: &Module) -> bool {
     module.get_flag("EnableSplitLTOUnit").is_some()
+}
+
+/// Whether the file is compiled for link-time optimisation. Only otherwise does clang link in the OpenMP runtime.
+pub fn is_for_lto(module: &Module) -> bool {
+    may_be_pruned(module) && module.get_global("__omp_rtl_device_environment").is_none_or(|it| it.is_declaration())
 }
 
 /// All that the file's CUDA and OpenMP kernels can reach, through vtables too.

@@ -4,6 +4,11 @@
 
 target triple = "nvptx64-nvidia-cuda"
 
+; The runtime has brought the flag of LTO. Without LTO, the back end also gets the functions that no kernel reaches.
+@__omp_rtl_device_environment = weak addrspace(4) global i64 undef
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"EnableSplitLTOUnit", i32 1}
+
 define void @moves(ptr %from, ptr %to) {
   %value = load fp128, ptr %from
   store fp128 %value, ptr %to

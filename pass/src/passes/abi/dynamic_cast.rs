@@ -48,7 +48,7 @@ pub fn report(module: &Module) {
     let reached = linking::reached_from_kernels(module);
     for cast in casts {
         let function = cast.function().expect("a call");
-        let fails_link = reached.contains(function) && !linking::is_for_lto(module);
+        let fails_link = reached.contains(function) && !linking::may_be_pruned(module);
         let remark = if fails_link { DYNAMIC_CAST } else { DYNAMIC_CAST_UNREACHED };
         let name = written_in(cast).unwrap_or_else(|| function.name());
         let message = format!(

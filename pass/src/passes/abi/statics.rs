@@ -130,7 +130,7 @@ fn lower_acquire<'c>(module: &Module<'c>, load: Value<'c>, name: &str) {
 /// Warns of the marked checks that the optimiser has kept. Stock clang cannot build those, so the warning breaks no
 /// `-Werror` build that worked. Says whether the module changed.
 pub fn warn_of_deadlocks(module: &Module) -> bool {
-    let remark = if linking::is_for_lto(module) { STATIC_MAY_DEADLOCK_IF_KEPT } else { STATIC_MAY_DEADLOCK };
+    let remark = if linking::may_be_pruned(module) { STATIC_MAY_DEADLOCK_IF_KEPT } else { STATIC_MAY_DEADLOCK };
     let mut reported = IndexSet::new();
     for fence in module.calls_of(FENCE) {
         let call = fence.as_call().expect("a call");

@@ -1,11 +1,11 @@
 //! Has `omp_in_final` say whether a final task is running, where the runtime always says yes. All releases need this.
 
-use llvm::{Emitter, FunctionExt, Op};
+use llvm::{Emitter, Op};
 use remarks::FINAL_TRACKED;
 
 use crate::contract::FINAL_TASK_SLOTS;
 use crate::diagnostics::Report;
-use crate::gpu::{Binding, Hook, Library, erase_if_unused, storage};
+use crate::gpu::{Binding, Hook, Library, erase_if_unused, linking, storage};
 use crate::openmp::Runtime;
 use crate::openmp::task::Task;
 
@@ -25,7 +25,7 @@ pub fn track<'c>(library: &Library<'_, 'c>) {
     let mut hooks = library.state_hooks();
     hooks.insert(Hook::FinalTasks, Binding::Constant(table));
     // Without LTO, a file that only asks has that one function of the runtime, and no state.
-    if Runtime::InFinal.functions(module).iter().any(|function| function.has_final_body()) {
+    if !linking::is_for_lto(module) {
         library.define_missing_state();
     }
     let [ask, enter, leave] =

@@ -21,6 +21,7 @@ mod references;
 mod task_runs;
 mod tasks;
 mod team_variables;
+mod word_captures;
 mod zeroing;
 
 use crate::diagnostics::Switch;
@@ -31,6 +32,7 @@ type Repair = fn(&Model) -> bool;
 
 const REPAIRS: &[(Switch, Repair)] = &[
     (Switch::RepairComplex, complex_captures::run),
+    (Switch::RepairReferences, word_captures::run),
     (Switch::RepairTasks, tasks::run),
     // A reduction is not always recognised while a path of `cancel` goes round it.
     (Switch::RepairCancel, cancel::run),

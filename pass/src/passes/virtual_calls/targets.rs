@@ -120,7 +120,7 @@ fn fits<'c>(table: &Vtable<'c>, site: &VirtualCall<'c>) -> bool {
 /// The vtables that a call may compare with, by the methods that they hold.
 fn index<'m, 'c>(module: &Module<'c>, vtables: &'m Vtables<'c>) -> HashMap<SlotType, Vec<&'m Vtable<'c>>> {
     // A comparison keeps alive a vtable that link-time optimisation might have dropped, and that may not link.
-    let external_needs = linking::is_for_lto(module).then(|| ExternalNeeds::find(module));
+    let external_needs = linking::may_be_pruned(module).then(|| ExternalNeeds::find(module));
     let links_alone = |table: &&Vtable<'c>| external_needs.as_ref().is_none_or(|needs| !needs.include(table.group));
     let mut index = HashMap::<_, Vec<_>>::new();
     for table in vtables.all().iter().filter(links_alone) {
