@@ -1,6 +1,8 @@
 //! Links the files of `host/` into a module.
 
-use llvm::{Function, GlobalVisibility, Linkage, Module, Value};
+use std::collections::HashSet;
+
+use llvm::{Function, FunctionExt, GlobalVisibility, Linkage, Module, Value};
 
 use crate::openmp::runtime::ALLOCATES_PINNED_MEMORY;
 
@@ -17,10 +19,20 @@ pub fn fits(host: &str, runtime: &str) -> bool {
     host.split('-').next() == runtime.split('-').next() && host.contains("-linux") && !host.ends_with("32")
 }
 
+/// The code is optimised already, and doing that again would take longer than all else that a small file needs of the plugin.
+pub fn link(module: &Module, bitcode: &[u8]) {
+    let own: HashSet<_> = module.definitions().into_iter().collect();
+    module.link(bitcode);
+    for function in module.definitions().into_iter().filter(|function| !own.contains(function)) {
+        function.add_flag("noinline");
+        function.add_flag("optnone");
+    }
+}
+
 /// Every file that needs an entry point has a copy, of which the linker keeps one.
 pub fn entry_point<'c>(module: &Module<'c>, bitcode: &[u8], name: &str) -> Function<'c> {
     if module.function(name).is_none() {
-        module.link(bitcode);
+        link(module, bitcode);
     }
     let entry = module.function(name).expect("an entry point of the runtime");
     let global = entry.as_global_value();

@@ -2,6 +2,8 @@
 
 use llvm::{Linkage, Module};
 
+use super::host_runtime;
+
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-wait.bc"));
 const CAPABILITIES: &str = "__warpfold_capabilities";
 
@@ -14,7 +16,7 @@ pub fn link(module: &Module, capabilities: &[u8]) -> bool {
     let global = module.add_global(list.get_type(), None, CAPABILITIES);
     global.set_initializer(&list);
     global.set_constant(true);
-    module.link(RUNTIME);
+    host_runtime::link(module, RUNTIME);
     global.set_linkage(Linkage::Private);
     true
 }
