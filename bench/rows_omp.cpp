@@ -1,6 +1,7 @@
 // A result for each row, with rows whose length is known only at run time.
 
 #include "rows.h"
+#include "sparse.h"
 #include <omp.h>
 
 void sumRows(const double *X, double *Y, int Rows, int Columns) {
@@ -22,17 +23,6 @@ void maxRows(const float *X, float *Y, long Rows, long Columns) {
     for (long C = 0; C < Columns; C++)
       M = std::max(M, X[R * Columns + C]);
     Y[R] = M;
-  }
-}
-
-void multiplySparse(int Rows, const int *Starts, const int *Columns, const double *Values, const double *X, double *Y) {
-#pragma omp target teams distribute is_device_ptr(Starts, Columns, Values, X, Y)
-  for (int R = 0; R < Rows; R++) {
-    double S = 0;
-#pragma omp parallel for reduction(+ : S)
-    for (int I = Starts[R]; I < Starts[R + 1]; I++)
-      S += Values[I] * X[Columns[I]];
-    Y[R] = S;
   }
 }
 

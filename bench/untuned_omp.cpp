@@ -1,5 +1,6 @@
 // Other kinds of reduction than those in workloads_omp.cpp, timed the same way.
 
+#include "sparse.h"
 #include "untuned.h"
 #include <complex>
 #include <omp.h>
@@ -38,17 +39,6 @@ double relax(const double *X, double *Y, int Rows, int Columns) {
       Change = std::fmax(Change, std::fabs(Y[I] - X[I]));
     }
   return Change;
-}
-
-void multiply(int Rows, const int *Starts, const int *Columns, const double *Values, const double *X, double *Y) {
-#pragma omp target teams distribute is_device_ptr(Starts, Columns, Values, X, Y)
-  for (int R = 0; R < Rows; R++) {
-    double S = 0;
-#pragma omp parallel for reduction(+ : S)
-    for (int I = Starts[R]; I < Starts[R + 1]; I++)
-      S += Values[I] * X[Columns[I]];
-    Y[R] = S;
-  }
 }
 
 double sumRow(const double *X, int Columns) {
@@ -112,7 +102,7 @@ int main() {
       return S == Expected.Strided;
     });
     report("stencil_max", N, [&] { return relax(X, Y, N / Pitch, Width) == Expected.Change; });
-    report("sparse_rows", N, [&] { return multiply(N / MeanRow, Starts, Columns, X, X, Y), true; });
+    report("sparse_rows", N, [&] { return multiplySparse(N / MeanRow, Starts, Columns, X, X, Y), true; });
     if (sum(Y, N / MeanRow) != Expected.Product)
       std::puts("sparse_rows WRONG");
     report("called_rows", N, [&] { return sumRows(X, Y, N / Pitch, Width), true; });
