@@ -273,6 +273,10 @@ impl<'m, 'c> Emitter<'m, 'c> {
         }
     }
 
+    pub fn unsigned_min(&self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        self.select(self.compare(IntPredicate::ULT, left, right), left, right)
+    }
+
     pub fn freeze(&self, value: Value<'c>) -> Value<'c> {
         // SAFETY: any first-class value can be frozen.
         unsafe { Value::new(LLVMBuildFreeze(self.raw(), value.basic().as_value_ref(), UNNAMED)) }

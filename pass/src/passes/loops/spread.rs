@@ -55,11 +55,10 @@ impl<'c> Spread<'c> {
         let Some(slots) = self.slots else { return team_count(emit) };
         let (module, narrow, wide) = (emit.module, emit.module.int_type(32).into(), emit.module.int_type(64).into());
         let count = define_helper(module, "spread_teams", Some(narrow), &[wide, wide], |emit, given| {
-            let lesser = |a, b| emit.select(emit.compare(IntPredicate::ULT, a, b), a, b);
             // A longer loop has work for all that can have a slot.
-            let length = emit.resize(lesser(given[0], module.i64(u32::MAX.into())), narrow);
+            let length = emit.resize(emit.unsigned_min(given[0], module.i64(u32::MAX.into())), narrow);
             let shares = emit.binary(Op::UDiv, length, emit.resize(given[1], narrow));
-            let teams = lesser(lesser(shares, module.i32(slots)), team_count(emit));
+            let teams = emit.unsigned_min(emit.unsigned_min(shares, module.i32(slots)), team_count(emit));
             Some(emit.select(emit.compare(IntPredicate::EQ, teams, module.i32(0)), module.i32(1), teams))
         });
         emit.call(Role::SpreadTeams.assign(count), &[length, share])

@@ -25,14 +25,13 @@ pub fn share<'c>(
     let (module, own) = (emit.module, length.ty().expect("a number"));
     let [word, wide] = [32, 64].map(|bits| module.int_type(bits).into());
     let is_below = |left, right| emit.compare(IntPredicate::ULT, left, right);
-    let lesser = |left, right| emit.select(is_below(left, right), left, right);
     let (all, grid) = (emit.resize(length, wide), emit.binary(Op::Mul, teams, threads));
-    let within = |position| emit.resize(lesser(position, all), own);
+    let within = |position| emit.resize(emit.unsigned_min(position, all), own);
     let start = |chunk| emit.binary(Op::Add, emit.binary(Op::Mul, team, chunk), thread);
 
     // With one round, the two ways are the same.
     let across_grid = [within(start(threads)), length, within(grid)];
-    let most = lesser(emit.binary(Op::Shl, grid, module.i64(MOST_ROUNDS_LOG)), module.i64(u32::MAX.into()));
+    let most = emit.unsigned_min(emit.binary(Op::Shl, grid, module.i64(MOST_ROUNDS_LOG)), module.i64(u32::MAX.into()));
     let has_chunks = emit.binary(Op::And, is_below(grid, all), emit.compare(IntPredicate::ULE, all, most));
     let (tested, chunked, joined) = (emit.block(), emit.new_block(), emit.new_block());
     emit.branch_if(has_chunks, chunked, joined);
