@@ -16,6 +16,13 @@
 #include "scan.h"
 #include "whole.h"
 
+extern "C" {
+// Dynamic shared memory through which a tile passes, if the launch has `stage_end` bytes of it.
+CONSTANT char *HOOK(stage)();
+CONSTANT u32 HOOK(stage_end)();
+CONSTANT u32 HOOK(launch_bytes)();
+}
+
 constexpr u32 GroupTiles = WarpSize;
 // A tag has room for their numbers.
 constexpr u32 MostTiles = 1 << 30;
@@ -103,7 +110,9 @@ INLINE u32 completeTag(u32 link) { return 2 * link + 2; }
 
 extern "C" void ENTRY(chain_begin)(Chain &chain, Scan &scan, u32 items) {
   const u32 warps = blockSize() / WarpSize;
-  const bool suits = teamCount() > 1 && blockSize() % WarpSize == 0 && warps >= 2 && warps <= NearSlot;
+  const bool hasRoom =
+      HOOK(stage_end)() == 0 || (blockSize() <= contract::STAGED_THREADS && HOOK(launch_bytes)() >= HOOK(stage_end)());
+  const bool suits = teamCount() > 1 && blockSize() % WarpSize == 0 && warps >= 2 && warps <= NearSlot && hasRoom;
   const u64 tiles = suits ? scan.length / (blockSize() * items) : 0;
   chain.tiles = tiles < MostTiles ? tiles : MostTiles;
   chain.ticket = chain.readers = 0;
@@ -159,6 +168,14 @@ INLINE void awaitRoom(Chain &chain, Board board) {
   chain.isFirst = false;
 }
 
+// On a busy device the earlier tiles take a while, and asking for them too soon only slows their stores.
+INLINE void pause(u32 tile) {
+#if __has_builtin(__nvvm_nanosleep)
+  if (tile >= teamCount())
+    __nvvm_nanosleep(1500);
+#endif
+}
+
 // For one warp. Posts the tile's total, and fills `NearSlot`. The group's last tile also posts the group's total.
 INLINE void joinGroup(Board board, u32 tile, char *records) {
   const Message value = Message::temporary();
@@ -167,10 +184,11 @@ INLINE void joinGroup(Board board, u32 tile, char *records) {
   moveBytes(value.list, viewOf(slot, records, 0));
 #pragma nounroll
   for (u32 next = 1; next < blockSize() / WarpSize; next++)
-    HOOK(combine)(value.list, viewOf(slot, records, next));
+    append(value.list, viewOf(slot, records, next));
   if (lane() == position)
     value.post(board.tile(tile), tileTag(tile));
   __nvvm_bar_warp_sync(~0u);
+  pause(tile);
   if (lane() < position)
     while (value.read(board.tile(other)) != tileTag(other))
       ;
@@ -190,6 +208,7 @@ INLINE void followLinks(Board board, u32 tile, char *records) {
   const u32 link = newest - lane();
   u32 nearest;
   bool isKnown = false, isComplete = false;
+  pause(tile);
   for (bool wanted = true;;) {
     if (wanted && lane() <= newest) {
       const u32 tag = value.read(board.link(link));
@@ -217,9 +236,10 @@ INLINE void followLinks(Board board, u32 tile, char *records) {
     sum.post(board.link(newest), completeTag(newest));
 }
 
-template <u32 Items> INLINE void scanTile(Chain &chain, List *items, char *records) {
+// Leaves in each item the combination of all up to it, and in `prefix` that of all before the warp's.
+template <u32 Items> INLINE void scanTile(Chain &chain, List *items, List prefix, char *records) {
   const Board board = Board::ofTeam();
-  const List remote = temporary(), prefix = temporary(), slot = HOOK(new_list)();
+  const List remote = temporary(), slot = HOOK(new_list)();
   scanWarp<Items>(items, remote, ~0u, true);
   if (lane() == WarpSize - 1)
     moveBytes(viewOf(slot, records, warp()), items[Items - 1]);
@@ -239,30 +259,81 @@ template <u32 Items> INLINE void scanTile(Chain &chain, List *items, char *recor
 
   moveBytes(prefix, viewOf(slot, records, FarSlot));
   if (chain.tile % GroupTiles != 0)
-    HOOK(combine)(prefix, viewOf(slot, records, NearSlot));
+    append(prefix, viewOf(slot, records, NearSlot));
 #pragma nounroll
   for (u32 earlier = 0; earlier < warp(); earlier++)
-    HOOK(combine)(prefix, viewOf(slot, records, earlier));
+    append(prefix, viewOf(slot, records, earlier));
   prependToAll<Items>(prefix, items, remote);
-  if (chain.tile == chain.tiles - 1 && threadId() == blockSize() - 1) {
-    const Message total = Message::temporary();
-    moveBytes(total.list, items[Items - 1]);
-    total.post(board.total(), 0);
-  }
-  if (HOOK(exclusive)())
-    shiftWarp<Items>(items, prefix, remote, ~0u, true);
 }
 
-#define CHAIN_STEP(Items)                                                                                              \
-  extern "C" void ENTRY(chain_step_##Items)(Chain & chain, Scan & scan, List * items) {                                \
-    scanTile<Items>(chain, items, recordsOf(scan.slots));                                                              \
+INLINE void postTotal(const Chain &chain, List last) {
+  if (chain.tile == chain.tiles - 1 && threadId() == blockSize() - 1) {
+    const Message total = Message::temporary();
+    moveBytes(total.list, last);
+    total.post(Board::ofTeam().total(), 0);
   }
-CHAIN_STEP(1)
-CHAIN_STEP(2)
-CHAIN_STEP(4)
-CHAIN_STEP(8)
-CHAIN_STEP(16)
-CHAIN_STEP(32)
+}
+
+template <u32 Items> INLINE void stepInRegisters(Chain &chain, List *items, char *records) {
+  const List prefix = temporary();
+  scanTile<Items>(chain, items, prefix, records);
+  postTotal(chain, items[Items - 1]);
+  if (HOOK(exclusive)())
+    shiftWarp<Items>(items, prefix, temporary(), ~0u, true);
+}
+
+// A tile spends most of its time waiting for earlier ones. More tiles can wait at once if their values are in shared
+// memory. There a lane also takes a run of consecutive ones. A gap after each run keeps the lanes in different banks.
+template <u32 Items> INLINE void stepOnStage(Chain &chain, List *items, char *records) {
+  const List slot = HOOK(new_list)(), next = temporary(), prefix = temporary();
+  const u32 first = warp() * WarpSize * (Items + 1);
+  char *const own = HOOK(stage)() + (first + lane() + lane() / Items) * HOOK(record_size)();
+  char *const run = HOOK(stage)() + (first + lane() * (Items + 1)) * HOOK(record_size)();
+  constexpr u32 Stride = WarpSize + WarpSize / Items;
+#pragma unroll
+  for (u32 item = 0; item < Items; item++)
+    moveBytes(viewOf(slot, own, item * Stride), items[item]);
+  __nvvm_bar_warp_sync(~0u);
+
+  List sum[] = {temporary()};
+  moveBytes(sum[0], viewOf(slot, run, 0));
+#pragma unroll
+  for (u32 index = 1; index < Items; index++)
+    append(sum[0], viewOf(slot, run, index));
+  scanTile<1>(chain, sum, prefix, records);
+  shiftWarp<1>(sum, prefix, next, ~0u, true);
+#pragma unroll
+  for (u32 index = 0; index < Items; index++) {
+    moveBytes(next, viewOf(slot, run, index));
+    if (HOOK(exclusive)())
+      moveBytes(slot, sum[0]);
+    HOOK(combine)(sum[0], next);
+    if (!HOOK(exclusive)())
+      moveBytes(slot, sum[0]);
+  }
+  postTotal(chain, sum[0]);
+
+  __nvvm_bar_warp_sync(~0u);
+#pragma unroll
+  for (u32 item = 0; item < Items; item++) {
+    moveBytes(next, viewOf(slot, own, item * Stride));
+    HOOK(assign)(items[item], next);
+  }
+}
+
+#define CHAIN_STEP(name, step, Items)                                                                                  \
+  extern "C" void ENTRY(chain_##name##_##Items)(Chain & chain, Scan & scan, List * items) {                            \
+    step<Items>(chain, items, recordsOf(scan.slots));                                                                  \
+  }
+CHAIN_STEP(step, stepInRegisters, 1)
+CHAIN_STEP(step, stepInRegisters, 2)
+CHAIN_STEP(step, stepInRegisters, 4)
+CHAIN_STEP(step, stepInRegisters, 8)
+CHAIN_STEP(step, stepInRegisters, 16)
+CHAIN_STEP(step, stepInRegisters, 32)
+CHAIN_STEP(stage, stepOnStage, 8)
+CHAIN_STEP(stage, stepOnStage, 16)
+CHAIN_STEP(stage, stepOnStage, 32)
 
 extern "C" void ENTRY(chain_end)(Chain &chain, Scan &scan, u32 items, List carry) {
   if (teamCount() == 1)

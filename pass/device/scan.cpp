@@ -56,7 +56,7 @@ INLINE void scanTeam(List *items, List carry, List start, bool first, u32 busy, 
   moveBytes(prefix, carry);
 #pragma nounroll
   for (u32 earlier = 0; earlier * WarpSize < busy; earlier++) {
-    HOOK(combine)(carry, viewOf(total, records, earlier));
+    append(carry, viewOf(total, records, earlier));
     if (earlier + 1 == warp())
       moveBytes(prefix, carry);
   }

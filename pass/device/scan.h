@@ -43,6 +43,13 @@ INLINE List temporary() {
 
 INLINE void moveBytes(List into, List from) { HOOK(copy)(into, from); }
 
+// Combines `sum` with a value that others read too, since a combiner may change its second operand.
+INLINE void append(List sum, List slot) {
+  const List later = temporary();
+  moveBytes(later, slot);
+  HOOK(combine)(sum, later);
+}
+
 // Sets `value` to `earlier` combined with it, and spoils `earlier`.
 INLINE void prepend(List earlier, List value) {
   HOOK(combine)(earlier, value);

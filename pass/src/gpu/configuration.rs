@@ -10,6 +10,12 @@ pub fn set_max_threads<'c>(module: &Module<'c>, kernel: Kernel<'c>, threads: u32
     kernel.function.set_max_threads(module, threads);
 }
 
+/// Has a launch that sets no limit get this many threads.
+pub fn prefer_threads<'c>(module: &Module<'c>, kernel: Kernel<'c>, threads: u32) {
+    set_max_threads(module, kernel, threads);
+    configure(module, kernel, Setting::MinThreads, threads.into());
+}
+
 /// Has libomptarget allocate `count` records of `size` bytes for each launch, or nothing if either is 0.
 pub fn request_reduction_buffer<'c>(module: &Module<'c>, kernel: Kernel<'c>, size: u64, count: u64) {
     configure(module, kernel, Setting::ReductionDataSize, size);

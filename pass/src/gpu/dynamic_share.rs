@@ -100,6 +100,12 @@ pub fn is_kernel(function: Function) -> bool {
     !function.is_local() && function.name().starts_with("__omp_offloading_")
 }
 
+/// With debug info, the function that is launched is a wrapper.
+pub fn launched(kernel: Kernel) -> Option<Function> {
+    let wrapper = || Value::from(kernel.function).only_user()?.function();
+    Some(kernel.function).filter(|&it| is_kernel(it)).or_else(wrapper).filter(|&it| is_kernel(it))
+}
+
 /// How much of its dynamic share a kernel can use.
 pub fn borrowed_by(kernel: Function) -> u64 {
     let attribute = kernel.get_string_attribute(AttributeLoc::Function, BORROWED);

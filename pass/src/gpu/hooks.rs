@@ -73,6 +73,9 @@ pub enum Hook {
     ShuffleUp,
     ShuffleFrom,
     FetchAdd,
+    Stage,
+    StageEnd,
+    LaunchBytes,
     // The state of the runtime.
     RuntimeSpmdFlag,
     RuntimeTeamVariables,

@@ -1,8 +1,8 @@
 //! Prepares the kernel of a [`LoneLoop`] for several teams, and records that it can take them. See device/whole.h.
 
-use llvm::{AttributeLoc, Emitter, Function, Module, Value};
+use llvm::{AttributeLoc, Emitter, Function, Module};
 
-use super::dynamic_share::is_kernel;
+use super::dynamic_share::launched;
 use super::{Binding, Hook, Hooks, Library, storage};
 use crate::marks::Role;
 use crate::openmp::kernel::Kernel;
@@ -11,12 +11,6 @@ use crate::openmp::requests::Offer;
 
 /// The attribute that holds a kernel's [`Offer`].
 const OFFERED: &str = "warpfold-whole-device";
-
-/// With debug info, the function that is launched is a wrapper.
-fn launched(kernel: Kernel) -> Option<Function> {
-    let wrapper = || Value::from(kernel.function).only_user()?.function();
-    Some(kernel.function).filter(|&it| is_kernel(it)).or_else(wrapper).filter(|&it| is_kernel(it))
-}
 
 /// Records that the kernel is right with any number of teams, provided that it ends up in SPMD mode.
 pub fn offer<'c>(module: &Module<'c>, kernel: Kernel<'c>, offer: Offer) {

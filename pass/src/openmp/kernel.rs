@@ -20,6 +20,7 @@ use crate::contract::MODE_SPMD;
 pub enum Setting {
     UseStateMachine = 0,
     ExecutionMode = 2,
+    MinThreads = 3,
     MaxThreads = 4,
     MinTeams = 5,
     MaxTeams = 6,

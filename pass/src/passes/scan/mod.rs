@@ -14,12 +14,13 @@ mod kokkos;
 mod plan;
 mod rewrite;
 mod spread;
+mod stage;
 mod tiles;
 
 use indexmap::IndexSet;
 use remarks::SCAN_LEFT;
 
-use self::plan::Plan;
+use self::plan::{Plan, Tiling};
 use crate::diagnostics::{Report, Switch};
 use crate::gpu::{Bitcode, Library, convergence};
 use crate::openmp::Model;
@@ -38,13 +39,14 @@ pub fn run(model: &Model) -> bool {
         stub.supply(&library);
     }
     // One at a time, because a scan's phases hold the buffers of the scans inside them, which must be gone by then.
-    let (mut cut, mut refused) = (IndexSet::new(), IndexSet::new());
+    let (mut cut, mut refused, mut spread) = (IndexSet::new(), IndexSet::new(), Vec::new());
     for serial in &scans {
         match Plan::new(model, serial) {
             Ok(plan) => {
                 plan.report(module);
                 cut.extend(plan.scan.variables.iter().filter_map(|variable| variable.buffer.allocation.function()));
                 cut.insert(plan.scan.function);
+                spread.extend(plan.tiling.as_ref().and_then(Tiling::spreads).map(|it| it.lone.kernel));
                 rewrite::apply(&library, &plan);
             }
             Err(reason) => {
@@ -58,5 +60,6 @@ pub fn run(model: &Model) -> bool {
         rewrite::tidy(module, function);
     }
     refused.into_iter().for_each(|function| rewrite::discard(module, function));
+    spread.into_iter().for_each(|kernel| stage::widen(module, kernel));
     true
 }

@@ -26,7 +26,7 @@ use crate::record::{Record, relocation};
 const MAX_REGISTER_RECORD: u64 = 128;
 const MAX_RECORD: u64 = 1 << 20;
 /// What a thread holds of a tile: at most this many iterations, bytes, and instructions before optimisation.
-const MAX_BATCH: u64 = 8;
+pub const MAX_BATCH: u64 = 8;
 const BATCH_BYTES: u64 = 64;
 const BATCH_INSTRUCTIONS: u64 = 4000;
 /// A step across teams takes longer, and more loads in flight make up for that.

@@ -19,7 +19,7 @@ use crate::openmp::scan::{Loops, Scan, Variable, Worksharing};
 use crate::openmp::writes::WriteAnalysis;
 
 /// As many as a multiprocessor has registers for. Any more would start only when the tiles have run out.
-const TEAMS_FOR_MULTIPROCESSOR: u8 = 6;
+const TEAMS_FOR_MULTIPROCESSOR: u8 = 5;
 
 pub fn offer<'c>(lone: &LoneLoop<'c>, scan: &Scan<'c>) -> Offer {
     let bit = |variable: &Variable<'c>| {

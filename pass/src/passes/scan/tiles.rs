@@ -18,8 +18,8 @@ use std::iter::successors;
 use itertools::Itertools;
 use llvm::{Block, BlockExt, Emitter, FunctionExt, IntPredicate, Module, Op, Type, Value, clone_blocks};
 
-use super::helpers;
 use super::plan::Tiling;
+use super::{helpers, stage};
 use crate::analysis::{Pointers, is_lifetime_marker, reachable};
 use crate::contract::{CHAIN_WORDS, SCAN_DONE, SCAN_WORDS, WARP_SIZE};
 use crate::gpu::{Binding, Hook, Hooks, Library, emit_if, storage, whole_device};
@@ -36,8 +36,8 @@ pub struct TiledLoop<'a, 'c> {
     pub loops: &'a Loops<'c>,
     relocatable: bool,
     batch: u64,
-    /// The batch of a scan that takes the whole device.
-    spread: Option<u64>,
+    /// The step and the batch of a scan that takes the whole device.
+    spread: Option<(&'static str, u64)>,
     length: Value<'c>,
 }
 
@@ -186,7 +186,10 @@ impl<'a, 'c> TiledLoop<'a, 'c> {
             hooks.extend(whole_device::hooks(library));
             hooks.insert(Hook::TeamWord, Binding::Constant(storage::shared_word(library.module, "tile")));
         }
-        let (batch, spread) = (tiling.batch.unwrap_or(1), tiling.spreads().map(|spread| spread.batch));
+        let (batch, spread) = (
+            tiling.batch.unwrap_or(1),
+            tiling.spreads().map(|it| stage::bind(library, &mut hooks, scan.function, &record, it)),
+        );
         Self { library, hooks, record, loops, relocatable, batch, spread, length: scan.length }
     }
 
@@ -219,13 +222,13 @@ impl<'a, 'c> TiledLoop<'a, 'c> {
         let state = Emitter::at_entry(module, emit.function()).alloca(module.int_type(64).array_type(SCAN_WORDS), 8);
         let lists = [self.temporary(emit), self.temporary(emit), list_of(emit, originals)];
         self.call(emit, &format!("scan_begin_{}", self.path()), &[&[state, self.length], &lists[..]].concat());
-        if let Some(batch) = self.spread {
+        if let Some((entry, batch)) = self.spread {
             let chain =
                 Emitter::at_entry(module, emit.function()).alloca(module.int_type(64).array_type(CHAIN_WORDS), 8);
             let ([carry, _, originals], count) = (lists, module.i32(batch));
             self.call(emit, "chain_begin", &[chain, state, count]);
             let next = || self.call(emit, "chain_next", &[chain, count, originals]);
-            let step = |items| self.call(emit, &format!("chain_step_{batch}"), &[chain, state, items]);
+            let step = |items| self.call(emit, &format!("{entry}_{batch}"), &[chain, state, items]);
             self.emit_tiles(emit, &template, (batch, true), next, step);
             self.call(emit, "chain_end", &[chain, state, count, carry]);
         }

@@ -77,7 +77,7 @@ impl Whole {
             work,
             form: pick(rng, &[Combined, Separate, Block, Block]),
             variables: (0..pick(rng, &[1, 1, 1, 2])).map(|_| Variable::random(rng, is_scan)).collect(),
-            iterations: Loop::random(rng, &[0, 1, 700, 4096, 9000, 16_000, 16_384, 21_000]),
+            iterations: Loop::random(rng, &[0, 1, 700, 4096, 9000, 16_000, 16_384, 21_000, 25_000]),
             extra: maybe(rng, 2, &extras),
             counts_teams: one_in(rng, 12),
             in_place: one_in(rng, 3),
