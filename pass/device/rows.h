@@ -62,6 +62,39 @@ INLINE u32 chooseLanes(u32 length, u32 rows, u32 share) {
   return lanes;
 }
 
+// How many iterations repay a thread's part in a row: among some lanes, and in the block.
+struct Shares {
+  u32 lane, block;
+
+  // The length from which a row gets the block. Where warps have few rows each, many would wait for the rest.
+  __attribute__((always_inline)) u32 longRow(bool areFew) const {
+    return areFew ? min(LongRow, 2 * block * blockSize()) : LongRow;
+  }
+};
+
+// The same for rows of one length. It may also give `WholeBlock`.
+INLINE u32 chooseEvenLanes(u32 length, u64 all, Shares shares) {
+  const u64 threads = u64(teamCount()) * blockSize();
+  // Iterations that store run one after another, so a warp's last row takes longer.
+  const bool areFew = all < (shares.lane == 1 ? 8 : 2) * (threads / WarpSize);
+  if (length >= shares.longRow(areFew) || (all <= teamCount() && length > WarpSize * shares.block))
+    return WholeBlock;
+  u32 lanes = 1;
+#pragma nounroll
+  while (lanes < WarpSize && (length > reach(lanes, shares.lane) || (length > lanes && 2 * lanes * all <= threads)))
+    lanes *= 2;
+  return lanes;
+}
+
+// Deals the rows out among the groups of the whole grid.
+INLINE void runEvenRows(void *parameters, u64 all, u32 lanes) {
+  __builtin_assume(lanes != WholeBlock);
+  const u32 shift = 31 - __builtin_clz(lanes), groups = blockSize() >> shift;
+#pragma nounroll
+  for (u64 row = u64(teamId()) * groups + (threadId() >> shift); row < all; row += u64(teamCount()) * groups)
+    HOOK(run_rows)(parameters, row, 1, lanes);
+}
+
 // A team's rows, which it numbers from 0.
 struct Rows {
   void *parameters;
@@ -74,7 +107,7 @@ struct Rows {
 };
 
 // For a whole warp, and up to 32 rows from `first`. A lane may leave one long row to the block, in `deferred`.
-INLINE void runInWarp(Rows team, u32 first, u32 rows, u32 share, u32 &deferred) {
+INLINE void runInWarp(Rows team, u32 first, u32 rows, u32 share, u32 longRow, u32 &deferred) {
   const u32 lane = threadId() % WarpSize;
   u32 length = lane < rows ? team.length(first + lane) : 0;
   if (lanesWhere(length > share) == 0 && 2 * rows > WarpSize) {
@@ -84,7 +117,7 @@ INLINE void runInWarp(Rows team, u32 first, u32 rows, u32 share, u32 &deferred) 
   }
   // Another lane may write what this one has just read.
   __nvvm_bar_warp_sync(~0u);
-  const bool defers = length >= LongRow && deferred == NoRow;
+  const bool defers = length >= longRow && deferred == NoRow;
   if (defers)
     deferred = first + lane, length = 0;
 
@@ -121,7 +154,7 @@ INLINE u32 takeDeferred(u32 &deferred) {
   return row;
 }
 
-INLINE void runInTeam(Rows team, u32 count, u32 share, bool maySplit) {
+INLINE void runInTeam(Rows team, u32 count, Shares shares, bool maySplit) {
   const u32 warps = blockSize() / WarpSize;
   const bool splits = warps != 0 && count >= warps && maySplit;
   u32 deferred = NoRow;
@@ -129,7 +162,7 @@ INLINE void runInTeam(Rows team, u32 count, u32 share, bool maySplit) {
     const u32 batch = min(WarpSize, (count - 1) / warps + 1);
 #pragma nounroll
     for (u32 first = threadId() / WarpSize * batch; first < count; first += warps * batch)
-      runInWarp(team, first, min(batch, count - first), share, deferred);
+      runInWarp(team, first, min(batch, count - first), shares.lane, shares.longRow(count < 2 * warps), deferred);
   }
 #pragma nounroll
   for (;;) {
@@ -143,21 +176,34 @@ INLINE void runInTeam(Rows team, u32 count, u32 share, bool maySplit) {
   }
 }
 
-// For every thread of the grid. `share` is how many iterations repay a lane's part in a row. `keepsOrder` says
-// that the program's team ran its rows one after another, and dealt out their loops.
-extern "C" void ENTRY(fit_rows)(void *parameters, u32 share, u32 keepsOrder) {
+// For every thread of the grid. `keepsOrder` says that the program's team ran its rows one after another, and dealt out
+// their loops. `areEven` says that every row's length is computed from the same values.
+extern "C" void ENTRY(fit_rows)(void *parameters, u32 laneShare, u32 blockShare, u32 keepsOrder, u32 areEven) {
+  const Shares shares = {laneShare, blockShare};
+  const u64 all = HOOK(row_count)(parameters);
   // Only in a league of one can a row know its team's other rows. And a number of lanes that divides the block keeps
   // together, and in order, the iterations that one thread had.
-  const bool maySplit = !keepsOrder || (teamCount() > 1 && blockSize() % WarpSize == 0);
+  const bool hasWholeWarps = blockSize() % WarpSize == 0, maySplit = !keepsOrder || (teamCount() > 1 && hasWholeWarps);
+  // All threads find the same length: a row that changed it would race with another, which reads it.
+  if (areEven && maySplit && all > 1) {
+    const u32 lanes = chooseEvenLanes(HOOK(row_length)(parameters, 0), all, shares);
+    // One lane is worth code of its own, which has no step that combines.
+    if (lanes == 1 || (lanes != WholeBlock && !hasWholeWarps))
+      return runEvenRows(parameters, all, 1);
+    if (lanes != WholeBlock)
+      return runEvenRows(parameters, all, lanes);
+  }
   constexpr u32 MostAtOnce = 1u << 31;
   // A 64-bit division would be a call. Where this rounds up, the last teams get less.
-  const u64 all = HOOK(row_count)(parameters);
-  const u32 excess = 32 - min(32, __builtin_clzl(all | 1));
-  const u64 each = (u64(u32((all - 1) >> excess) / teamCount()) + 1) << excess;
+  const u32 excess = 32 - min(32, __builtin_clzl(all | 1)), warps = blockSize() / WarpSize;
+  u64 each = (u64(u32((all - 1) >> excess) / teamCount()) + 1) << excess;
+  // So that a team's warps get equally many.
+  if (!areEven && warps != 0 && each > warps)
+    each = ((each - 1) | (warps - 1)) + 1;
   const u64 start = teamId() * each, end = all < start + each ? all : start + each;
 #pragma nounroll
   for (u64 next = start; next < end; next += MostAtOnce) {
-    runInTeam({parameters, next}, end - next < MostAtOnce ? end - next : MostAtOnce, share, maySplit);
+    runInTeam({parameters, next}, end - next < MostAtOnce ? end - next : MostAtOnce, shares, maySplit && !areEven);
     if (all <= MostAtOnce)
       return;
     __syncthreads();

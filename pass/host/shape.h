@@ -14,6 +14,7 @@ enum class Loop : u32 {
   PlainRows = contract::LOOP_PLAIN_ROWS,
   WholeDevice = contract::LOOP_WHOLE_DEVICE,
   AroundLoop = contract::LOOP_AROUND_LOOP,
+  LightRows = contract::LOOP_LIGHT_ROWS,
 };
 
 // The most that a kernel allows when its construct sets no limit.
@@ -64,6 +65,12 @@ INLINE u32 chooseTeams(Loop Kind, u64 Trips, u32 Work, u32 Multiprocessors) {
     // The inner loop may be long. If it is short, further teams would only cost their start.
     const u64 Full = OneWave * Multiprocessors;
     return Trips < Full ? Trips : Trips < Full * TeamSize ? Full : plainTeams(Trips, Work, Multiprocessors);
+  }
+  if (Kind == Loop::LightRows) {
+    // The rows may be short, and then a team's start costs more than a few of them do.
+    constexpr u32 RowsForTeam = 64;
+    const u64 Full = OneWave * Multiprocessors, Many = ManyWaves * Multiprocessors;
+    return Trips < Full ? Trips : Trips < RowsForTeam * Full ? Full : Trips < RowsForTeam * Many ? Many : 2 * Many;
   }
   if (const u64 Most = 4 * ManyWaves * Multiprocessors; Kind == Loop::PlainRows)
     return Trips < Most ? Trips : Most;

@@ -12,6 +12,7 @@ pub mod homes;
 mod hooks;
 mod library;
 pub mod linking;
+pub mod overlap;
 pub mod storage;
 mod team;
 pub mod whole_device;

@@ -1,4 +1,5 @@
-//! How the device compile tells the host compile that a kernel wants dynamic shared memory, only reads a parameter, or has a twin.
+//! How the device compile tells the host compile that a kernel wants dynamic shared memory, only reads a parameter, has a
+//! twin, or fits threads to its rows.
 //!
 //! The device object has a symbol for each such kernel, and clang embeds that object in the host module. A name can be
 //! found in any format of object: a cubin, PTX or bitcode.
@@ -7,6 +8,7 @@
 //! __warpfold_request_1024_31___omp_offloading_2b_9f1_main_l7       ; the bytes, the name's length, the name
 //! __warpfold_reads_21_31___omp_offloading_2b_9f1_main_l7           ; the bits of a `ReadOnly`, and the same
 //! __warpfold_whole_8_31___omp_offloading_2b_9f1_main_l7            ; an `Offer`, and the same
+//! __warpfold_fitted_1_31___omp_offloading_2b_9f1_main_l7           ; `FittedRows`, and the same
 //! ```
 
 use std::collections::HashMap;
@@ -18,6 +20,7 @@ use super::offload_binary;
 const START: &str = "__warpfold_request_";
 const READS: &str = "__warpfold_reads_";
 const WHOLE_DEVICE: &str = "__warpfold_whole_";
+const FITTED: &str = "__warpfold_fitted_";
 
 pub fn symbol(kernel: &str, bytes: u64) -> String {
     spell(START, bytes, kernel)
@@ -86,6 +89,24 @@ impl Offer {
     /// By each kernel's name.
     pub fn of_kernels(objects: &[Vec<u8>]) -> HashMap<String, Self> {
         agreed(objects, WHOLE_DEVICE, Self::decode)
+    }
+}
+
+/// Says that a kernel fits threads to its rows. It is right with any shape, so this only bears on speed.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FittedRows {
+    /// Whether they all have one length, and their loops only load and combine.
+    pub are_light: bool,
+}
+
+impl FittedRows {
+    pub fn symbol(self, kernel: &str) -> String {
+        spell(FITTED, self.are_light.into(), kernel)
+    }
+
+    /// By each kernel's name.
+    pub fn of_kernels(objects: &[Vec<u8>]) -> HashMap<String, Self> {
+        agreed(objects, FITTED, |number| Self { are_light: number != 0 })
     }
 }
 

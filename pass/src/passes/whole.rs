@@ -9,7 +9,7 @@ use remarks::STAYS_ONE_TEAM;
 use crate::analysis::{CallGraph, Link};
 use crate::diagnostics::Report;
 use crate::gpu::linking::PTX_KERNEL_CONVENTION;
-use crate::gpu::{storage, whole_device};
+use crate::gpu::{overlap, storage, whole_device};
 use crate::openmp::{Runtime, requests};
 
 pub fn run(module: &Module) -> bool {
@@ -49,6 +49,7 @@ fn add_twin<'c>(module: &Module<'c>, kernel: Function<'c>, environment: Value<'c
             instruction.replace_operand(operand, if operand == environment { own } else { generic });
         }
     }
+    overlap::load_first(module, twin);
     make_kernel(module, twin);
 }
 

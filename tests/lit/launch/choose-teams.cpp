@@ -27,4 +27,8 @@ int main() {
   assert(rows(1) == 1 && rows(1600) == 1600 && rows(1601) == 1600 && rows(19'200) == 4800);
   assert(chooseThreads(Loop::SimpleRows, 1601, 1600) == 64);
   assert(chooseThreads(Loop::SimpleRows, 1600, 1600) == 0 && chooseThreads(Loop::Rows, 1601, 1600) == 0);
+
+  // Light rows get one wave of teams or many, and never a few more than one.
+  const auto light = [](u64 trips) { return chooseTeams(Loop::LightRows, trips, 0, 100); };
+  assert(light(7) == 7 && light(51'199) == 800 && light(51'200) == 4800 && light(1 << 30) == 9600);
 }

@@ -10,7 +10,6 @@
 // RUN: %omp_ir %wf -O3 -DONE %s | FileCheck %s --check-prefix=IR --implicit-check-not=__warpfold_marks \
 // RUN:   --implicit-check-not='call {{.*}}@__kmpc_{{parallel|for|distribute|alloc|nvptx}}'
 // IR:      define {{.*}}plain
-// IR-DAG:  llvm.nvvm.vote.ballot.sync
 // IR-DAG:  llvm.nvvm.shfl.sync.idx
 // IR-DAG:  asm sideeffect "pmevent.mask 0;"
 

@@ -11,6 +11,11 @@
 // The back end must know each twin for a kernel without reading its annotations.
 // IR-COUNT-5: define {{.*}} ptx_kernel {{.*}}@__omp_offloading_{{.*}}_whole(
 
+// A twin has no bound on its block size, so ptxas needs telling to issue a batch's loads together.
+// RUN: %omp_ir %wf -O3 %s | FileCheck %s --check-prefix=LOADS
+// LOADS: define {{.*}}sum{{.*}}_whole(
+// LOADS: asm sideeffect "pmevent.mask 0;"
+
 double sum(const double *x, long n) {
   double total = 0;
   // CHECK: fires.cpp:[[#@LINE+1]]:{{.*}} [WF118]

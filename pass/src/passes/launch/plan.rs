@@ -17,7 +17,7 @@ use super::whole_device::Twin;
 use crate::contract::{NEWEST_KERNEL_ARGS, OLDEST_KERNEL_ARGS};
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::launch::{self, Launch, Unreadable};
-use crate::openmp::requests::{Offer, ReadOnly};
+use crate::openmp::requests::{FittedRows, Offer, ReadOnly};
 use crate::openmp::runtime::ALLOCATES_PINNED_MEMORY;
 use crate::openmp::{Runtime, offload_binary};
 
@@ -38,6 +38,7 @@ pub fn module<'c>(module: &Module<'c>, objects: &[Vec<u8>]) -> ModulePlan<'c> {
     let shares_memory = launch::requires_unified_memory(module);
     let capabilities = offload_binary::capabilities(objects);
     let (read_only, offers) = (ReadOnly::of_kernels(objects), Offer::of_kernels(objects));
+    let fitted = FittedRows::of_kernels(objects);
     let mut polls = false;
     for construct in constructs {
         let Some(launch) = construct.read_launch() else { continue };
@@ -49,6 +50,7 @@ pub fn module<'c>(module: &Module<'c>, objects: &[Vec<u8>]) -> ModulePlan<'c> {
         }
         let whole = offer.map(|offer| DistributedLoop::WholeDevice { teams: offer.teams_for_multiprocessor.into() });
         let distributed = whole.or_else(|| construct.plan_shape(&launch, &summaries));
+        let distributed = distributed.map(|found| found.given(fitted.get(&construct.fallback.name())));
         if Switch::LaunchPolling.is_on() && !launch.is_nowait && !capabilities.is_empty() {
             construct.report(WAIT_POLLS, "the host polls for the end of launches instead of sleeping");
             polls = true;

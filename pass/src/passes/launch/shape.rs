@@ -5,12 +5,14 @@ use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
 use super::summary::Summaries;
 use crate::analysis::{loaded_from, loads_element, stores_element};
 use crate::contract::{
-    LOOP_AROUND_LOOP, LOOP_FLAT, LOOP_PLAIN, LOOP_PLAIN_ROWS, LOOP_ROWS, LOOP_SIMPLE_ROWS, LOOP_WHOLE_DEVICE,
+    LOOP_AROUND_LOOP, LOOP_FLAT, LOOP_LIGHT_ROWS, LOOP_PLAIN, LOOP_PLAIN_ROWS, LOOP_ROWS, LOOP_SIMPLE_ROWS,
+    LOOP_WHOLE_DEVICE,
 };
 use crate::diagnostics::{Reason, require};
 use crate::openmp::calls::{Schedule, StaticInit};
 use crate::openmp::host::{self, Fork};
 use crate::openmp::launch::Launch;
+use crate::openmp::requests::FittedRows;
 use crate::openmp::{Runtime, inner_loop};
 
 /// A load cannot pass the store of the iteration before it, so such an iteration waits for memory as long as this work.
@@ -32,6 +34,8 @@ pub enum DistributedLoop {
     SimpleRows,
     /// Such rows with no reduction.
     PlainRows,
+    /// Rows of one length that only load and combine, in a kernel that fits threads to them.
+    LightRows,
     /// A loop with no `teams`, whose kernel has asked for this many on each multiprocessor.
     WholeDevice { teams: u32 },
 }
@@ -46,7 +50,17 @@ impl DistributedLoop {
             Self::Rows => LOOP_ROWS,
             Self::SimpleRows => LOOP_SIMPLE_ROWS,
             Self::PlainRows => LOOP_PLAIN_ROWS,
+            Self::LightRows => LOOP_LIGHT_ROWS,
             Self::WholeDevice { .. } => LOOP_WHOLE_DEVICE,
+        }
+    }
+
+    /// With what the device compile has said of the kernel.
+    pub fn given(self, fitted: Option<&FittedRows>) -> Self {
+        if matches!(self, Self::Rows | Self::SimpleRows) && fitted.is_some_and(|rows| rows.are_light) {
+            Self::LightRows
+        } else {
+            self
         }
     }
 

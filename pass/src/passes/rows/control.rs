@@ -5,8 +5,8 @@
 //!   for (k = 0; k < 8; k++) BODY(next + rank + k * width);          // the iterations, their loads overlap
 //! for (; count - next > width; next += min(count - next, 4 * width))
 //!   up to 4 iterations, after as many rehearsals of the first as make 4;
-//! for (; next != count; next += min(count - next, width))
-//!   if (rank < count - next) BODY(next + rank);
+//! for (; count - next > rank; next += min(count - next, width))
+//!   BODY(next + rank);
 //! ```
 //!
 //! A thread runs its iterations in ascending order. A *rehearsal* takes the place of a branch. It is only for a body that
@@ -23,11 +23,16 @@ use crate::openmp::worksharing::StaticLoop;
 use crate::openmp::writes::WriteAnalysis;
 
 const LARGE_BATCH: u64 = 8;
-const BATCH: u64 = 4;
+/// The sizes of the padded batches, each with the iterations for each thread that it leaves to the next.
+const PADDING: &[(u64, u64)] = &[(4, 1)];
+/// With these, most short rows wait for memory once. Rows of different lengths would make a warp run both.
+const EVEN_PADDING: &[(u64, u64)] = &[(6, 3), (3, 1)];
 /// Before optimisation. A longer body keeps the GPU busy by itself.
 const MAX_BATCHED_INSTRUCTIONS: usize = 400;
 /// With the functions that it calls. Rehearsing a longer body costs more than a branch.
 const MAX_REHEARSED_INSTRUCTIONS: usize = 250;
+/// With more of the math library than this, a large batch only costs registers.
+const MAX_MATH_INSTRUCTIONS: usize = 64;
 const MAX_RESTORED_BYTES: u64 = 32;
 
 /// A loop's body, which reads its iteration from `counter` and ends by branching to `step`.
@@ -36,8 +41,8 @@ struct Body<'a, 'c> {
     step: Block<'c>,
     counter: Value<'c>,
     signed: bool,
-    /// Whether the loads of several iterations could overlap. None can pass a store.
-    batches: bool,
+    /// Whether it pays to overlap the loads of many iterations. None can pass a store.
+    is_light: bool,
     /// If iterations are rehearsed, the variables that it may leave for the next.
     carried: Option<Vec<Value<'c>>>,
 }
@@ -58,7 +63,9 @@ impl<'a, 'c> Body<'a, 'c> {
         let batches = !writes.leave_stack() && code.len() <= MAX_BATCHED_INSTRUCTIONS;
         let rehearses =
             batches && length <= MAX_REHEARSED_INSTRUCTIONS && carried.iter().all(|it| is_small(it) && is_set(it));
-        Self { blocks, step, counter, signed, batches, carried: rehearses.then_some(carried) }
+        let math = callees.functions().filter(|it| it.name().starts_with("__nv_")).flat_map(FunctionExt::instructions);
+        let is_light = batches && math.count() <= MAX_MATH_INSTRUCTIONS;
+        Self { blocks, step, counter, signed, is_light, carried: rehearses.then_some(carried) }
     }
 }
 
@@ -159,19 +166,24 @@ fn share<'c>(emit: &Emitter<'_, 'c>, body: &Body<'_, 'c>, count: Value<'c>) {
     let next = Emitter::at_entry(module, emit.function()).alloca(ty, 8);
     emit.store(ty.zero(), next);
     let shared = Shared { emit, body, count, rank, width, next };
-    if body.batches {
+    if body.is_light {
         shared.whole_batches();
     }
     if let Some(carried) = &body.carried {
-        shared.padded_batches(carried);
+        let pad = |sizes: &[(u64, u64)]| sizes.iter().for_each(|&it| shared.padded_batches(carried, it));
+        if body.is_light {
+            let are_even = Marker::AreEven.emit(emit, &[]);
+            emit_if(emit, emit.compare(IntPredicate::NE, are_even, module.i32(0)), || pad(EVEN_PADDING));
+            emit_if(emit, emit.compare(IntPredicate::EQ, are_even, module.i32(0)), || pad(PADDING));
+        } else {
+            pad(PADDING);
+        }
     }
-    shared.batches(1, module.i32(0), |first, taken| {
-        emit_if(emit, emit.compare(IntPredicate::ULT, rank, taken), || shared.run(body.blocks, first, module.i32(0)));
-    });
+    shared.batches(1, rank, |first, _| shared.run(body.blocks, first, module.i32(0)));
     Marker::LoopEnd.emit(emit, &[]);
 }
 
-/// The control of a shared loop. `next` is the same in all its threads, and stops at the count. Numbers within a batch
+/// The control of a shared loop. `next` is the same in all threads that go on, and stops at the count. Numbers within a batch
 /// have 32 bits, which saves registers.
 struct Shared<'a, 'm, 'c> {
     emit: &'a Emitter<'m, 'c>,
@@ -208,7 +220,7 @@ impl<'c> Shared<'_, '_, 'c> {
         emit.branch_if(emit.compare(IntPredicate::UGT, left, self.widen(least)), run, done);
         emit.continue_in(run);
         let most = self.widen(self.strides(emit.module.i32(size)));
-        let taken = emit.select(emit.compare(IntPredicate::ULT, most, left), most, left);
+        let taken = emit.unsigned_min(most, left);
         batch(first, emit.resize(taken, self.width.basic().get_type()));
         emit.store(emit.add_exactly(first, taken, self.body.signed), self.next);
         emit.branch(test).keep_loop_rolled();
@@ -223,11 +235,11 @@ impl<'c> Shared<'_, '_, 'c> {
         });
     }
 
-    fn padded_batches(&self, carried: &[Value<'c>]) {
+    fn padded_batches(&self, carried: &[Value<'c>], (size, least): (u64, u64)) {
         let (emit, blocks, word) = (self.emit, clone_blocks(self.body.blocks), self.emit.module.int_type(32));
         let distance = Emitter::at_entry(emit.module, emit.function()).alloca(word, 4);
         let turn = |first, own, index| {
-            let later = self.strides(emit.binary(Op::Sub, emit.module.i64(BATCH - 1), index));
+            let later = self.strides(emit.binary(Op::Sub, emit.module.i64(size - 1), index));
             let (is_real, so_far) = (emit.compare(IntPredicate::UGT, own, later), emit.load(word, distance));
             let before: Vec<_> = carried.iter().map(|&variable| save(emit, variable)).collect();
             self.run(&blocks, first, so_far);
@@ -235,10 +247,10 @@ impl<'c> Shared<'_, '_, 'c> {
             emit.store(emit.select(is_real, emit.binary(Op::Add, so_far, self.width), so_far), distance);
         };
         // More than `width` are left, so each thread has one.
-        self.batches(BATCH, self.width, |first, taken| {
+        self.batches(size, self.strides(emit.module.i32(least)), |first, taken| {
             let own = emit.binary(Op::Sub, taken, self.rank);
             emit.store(emit.module.i32(0), distance);
-            emit.repeat(BATCH, |index| turn(first, own, index));
+            emit.repeat(size, |index| turn(first, own, index));
         });
     }
 }

@@ -17,6 +17,8 @@ pub struct Lengths<'c> {
     pub counts: Vec<Value<'c>>,
     /// The instructions that compute those from the parameters, each after its operands. Any row can run them early.
     pub code: IndexSet<Value<'c>>,
+    /// Whether they do not depend on the row's number.
+    pub are_even: bool,
 }
 
 impl<'c> Lengths<'c> {
@@ -45,7 +47,9 @@ impl<'c> Lengths<'c> {
         counts.retain(|count| !inexact.contains(count));
         code.retain(|at| !inexact.contains(at));
         require(!counts.is_empty(), UNKNOWN)?;
-        Ok(Self { counts, code })
+        let mut used = code.iter().flat_map(|&at| inputs(at)).chain(counts.iter().copied());
+        let are_even = !used.any(|value| value == zones.row_number());
+        Ok(Self { counts, code, are_even })
     }
 }
 

@@ -46,6 +46,8 @@ struct Plan<'c> {
     lengths: Lengths<'c>,
     /// The iterations that a lane should get.
     share: u64,
+    /// The same for a thread of a block that has the row.
+    block_share: u64,
 }
 
 pub fn run(module: &Module) -> bool {
@@ -105,7 +107,8 @@ fn plan<'c>(module: &Module<'c>, kernel: Kernel<'c>) -> Result<(Row<'c>, Plan<'c
             true => profit::share_in_threads(module, &zones, &memory)?,
             false => profit::share(module, &zones, &memory),
         };
-        Ok(Plan { zones, ordering, lengths, share })
+        let block_share = if profit::is_heavy(&zones) { 1 } else { share };
+        Ok(Plan { zones, ordering, lengths, share, block_share })
     };
     let plan = examine().inspect_err(|_| Value::from(row.function).erase())?;
     Ok((row, plan))

@@ -11,6 +11,7 @@ use super::proof::Memory;
 use super::zones::{Marker, Zones};
 use crate::analysis::is_marker;
 use crate::diagnostics::{Reason, require};
+use crate::gpu::overlap::innermost_loops;
 
 /// With this many iterations a lane, enough loads are in flight and few threads share the step that combines.
 const SHARE: u64 = 4;
@@ -21,6 +22,7 @@ const NEAR_BYTES: u64 = 64;
 const NEAR_FACTOR: i64 = 4;
 /// The operations that a division or a mathematical function stands for.
 const CALL_WORK: u64 = 32;
+const QUICK_CALLS: [&str; 3] = ["__nv_fabs", "__nv_fmin", "__nv_fmax"];
 
 /// How values change with one number.
 struct Dependence<'c> {
@@ -68,11 +70,26 @@ impl<'c> Dependence<'c> {
 fn work(at: Value) -> u64 {
     match at.op() {
         _ if at.is_branch() || is_marker(at) || Marker::of(at).is_some() => 0,
+        _ if QUICK_CALLS.iter().any(|start| at.callee_name().starts_with(start)) => 1,
         _ if at.callee_name().starts_with("__nv_") => CALL_WORK,
         Some(Op::FDiv | Op::FRem) => CALL_WORK,
         Some(Op::FAdd | Op::FSub | Op::FMul | Op::Call | Op::Load | Op::Store) => 1,
         _ => 0,
     }
+}
+
+/// Whether an iteration takes so long that a block's barriers cost little beside it.
+pub fn is_heavy(zones: &Zones) -> bool {
+    // A loop has several copies of its body. One is directly in a rolled loop, which is innermost unless the body loops.
+    let (code, innermost) = (zones.function.instructions(), innermost_loops(zones.function));
+    let mut rolled: Vec<_> = innermost.iter().flatten().filter_map(|block| block.terminator()).collect();
+    rolled.retain(|end| end.keeps_loop_rolled());
+    zones.loops.iter().any(|zone| {
+        let each = || code.iter().filter(|&&at| zone.contains(at)).map(|&at| work(at));
+        each().any(|work| work == CALL_WORK)
+            || each().sum::<u64>() >= 3 * CALL_WORK
+            || !rolled.iter().any(|&end| zone.contains(end))
+    })
 }
 
 /// For rows that had a block each.
@@ -89,9 +106,8 @@ pub fn share<'c>(module: &Module<'c>, zones: &Zones<'c>, memory: &Memory<'c>) ->
 /// The same for rows that had a thread each, or why they keep that.
 pub fn share_in_threads<'c>(module: &Module<'c>, zones: &Zones<'c>, memory: &Memory<'c>) -> Result<u64, Reason> {
     let function = zones.function;
-    let number = *function.parameters().iter().nth_back(2).expect("the row's number");
     let (row, iteration) =
-        (Dependence::on(module, vec![number]), Dependence::on(module, Marker::Rank.calls_in(function)));
+        (Dependence::on(module, vec![zones.row_number()]), Dependence::on(module, Marker::Rank.calls_in(function)));
     let mut addresses: Vec<_> = memory.beyond_stack().filter(|it| zones.in_loop(it.at)).map(|it| it.pointer).collect();
     addresses.retain(|address| row.all.contains(address) && iteration.all.contains(address));
     require(

@@ -9,20 +9,19 @@ use super::flatten::Row;
 use super::length::{Lengths, in_first_row};
 use super::zones::Marker;
 use crate::analysis::{CallGraph, Link};
+use crate::gpu::dynamic_share::launched;
 use crate::gpu::storage::{self, SlotRequest};
 use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, configuration, define_helper, run_if};
 use crate::marks::Mark;
 use crate::openmp::Runtime;
 use crate::openmp::kernel::Kernel;
+use crate::openmp::requests::FittedRows;
 use crate::openmp::runtime::is_runtime;
 use crate::record::Record;
 
 /// With a slot for every warp, the warps need one round.
 const SLOTS_FOR_WARPS: SlotRequest =
     SlotRequest { fewest: 1, most: 32, buffer: "slots", purpose: Purpose::Scratch, wants_many: false };
-
-/// The shared word in which a block agrees on its next row. Only these kernels use it.
-pub const NEXT_ROW: &str = "next_row";
 
 /// Longer rows are all treated alike.
 const MAX_LENGTH: u64 = 1 << 30;
@@ -37,7 +36,7 @@ pub fn apply<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, row: &Row<'c>, p
         (Hook::RowLength, Binding::Function(define_length(module, &record, row.function, &plan.lengths))),
         (Hook::RowCount, Binding::Function(record.bind(module, count, &[]))),
         (Hook::RunRows, Binding::Function(record.bind(module, row.function, &[64, 32, 32]))),
-        (Hook::TeamWord, Binding::Constant(storage::shared_word(module, NEXT_ROW))),
+        (Hook::TeamWord, Binding::Constant(storage::shared_word(module, "next_row"))),
     ]);
     let driver = library.instantiate("fit_rows", &hooks);
 
@@ -46,7 +45,8 @@ pub fn apply<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, row: &Row<'c>, p
     for (at, parameter) in kernel.function.parameters().into_iter().enumerate() {
         emit.store(parameter, record.field(&emit, parameters, at));
     }
-    emit.call(driver, &[parameters, module.i32(plan.share), module.i32((!kernel.spmd).into())]);
+    let settings = [plan.share, plan.block_share, (!kernel.spmd).into(), plan.lengths.are_even.into()];
+    emit.call(driver, &[&[parameters], &settings.map(|setting| module.i32(setting))[..]].concat());
     emit.replay(Runtime::TargetDeinit.calls_in(kernel.function)[0]);
     emit.ret(None);
     kernel.function.remove_unreachable_blocks();
@@ -62,6 +62,10 @@ pub fn apply<'c>(library: &Library<'_, 'c>, kernel: Kernel<'c>, row: &Row<'c>, p
     // The kernel leads to the row by now, so the budget of shared memory knows whom to charge.
     finish_row(library, row, plan);
     Mark::FitsRows.set(kernel.function);
+    if let Some(launched) = launched(kernel) {
+        let rows = FittedRows { are_light: plan.lengths.are_even && plan.block_share > 1 };
+        storage::define_marker(module, &rows.symbol(&launched.name()));
+    }
     [count, row.function, driver].into_iter().for_each(always_inline);
 
     for function in old.concat().into_iter().rev() {
@@ -184,6 +188,7 @@ fn finish_row<'c>(library: &Library<'_, 'c>, row: &Row<'c>, plan: &Plan<'c>) {
             None => continue,
             Some(Marker::Rank) => call.replace_uses_with(ask(rank, call)),
             Some(Marker::Width) => call.replace_uses_with(ask(width, call)),
+            Some(Marker::AreEven) => call.replace_uses_with(module.i32(plan.lengths.are_even.into())),
             Some(Marker::Barrier | Marker::NextRow) => _ = ask(wait, call),
             Some(_) => {}
         }

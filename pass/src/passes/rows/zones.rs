@@ -19,6 +19,8 @@ pub enum Marker {
     /// These give the thread's place among those of its row, and how many they are.
     Rank,
     Width,
+    /// It gives whether all rows have one length.
+    AreEven,
     /// It takes the number of rows.
     Row,
     /// The team goes on to another row.
@@ -41,7 +43,7 @@ impl Marker {
     pub fn emit<'c>(self, emit: &Emitter<'_, 'c>, arguments: &[Value<'c>]) -> Value<'c> {
         let bits = match self {
             Self::Number => Some(64),
-            Self::Count | Self::Rank | Self::Width => Some(32),
+            Self::Count | Self::Rank | Self::Width | Self::AreEven => Some(32),
             _ => None,
         };
         emit.call_named(self.into(), bits.map(|bits| emit.module.int_type(bits).into()), arguments)
@@ -57,7 +59,7 @@ impl Marker {
     }
 
     pub fn has_value(self) -> bool {
-        matches!(self, Self::Number | Self::Count | Self::Rank | Self::Width)
+        matches!(self, Self::Number | Self::Count | Self::Rank | Self::Width | Self::AreEven)
     }
 }
 
@@ -124,6 +126,11 @@ impl<'c> Zones<'c> {
         };
         require(!function.instructions().iter().any(is_nested), "an inner loop has a further construct")?;
         Ok(zones)
+    }
+
+    /// The parameter that has the number of the team's first row.
+    pub fn row_number(&self) -> Value<'c> {
+        *self.function.parameters().iter().nth_back(2).expect("the row's number")
     }
 
     pub fn in_loop(&self, instruction: Value<'c>) -> bool {

@@ -18,7 +18,7 @@ const FORMS: [(&[&str], &str); 7] = [
 ];
 
 /// How many rows there are, and the length of row `r`.
-const SHAPES: [(u32, &str); 10] = [
+const SHAPES: [(u32, &str); 16] = [
     (3, "40"),
     (9000, "1"),
     (7000, "r % 4"),
@@ -29,10 +29,19 @@ const SHAPES: [(u32, &str); 10] = [
     (260, "100"),
     (130, "mix(r) % 400"),
     (5, "r * 1100"),
+    (1, "70"),
+    (90, "0"),
+    (4100, "6"),
+    (700, "27"),
+    (150, "333"),
+    (9, "2100"),
 ];
 
+/// How a row gets its length. From the last two the compiler can tell that all rows have the same.
+const LENGTHS: [&str; 3] = ["starts[r + 1] - first", "width", "starts[1] - starts[0]"];
+
 /// Inner loops: what precedes one, its clause, its body for element `j`, and what then joins `acc`.
-const LOOPS: [[&str; 4]; 15] = [
+const LOOPS: [[&str; 4]; 17] = [
     ["u64 s = acc;", "reduction(+ : s)", "s += w[j] ^ acc;", "s"],
     ["double s = 2;", "reduction(+ : s)", "s += w[j] % 64;", "u64(s)"],
     ["float s = 9;", "reduction(max : s)", "s = w[j] % 999 > s ? w[j] % 999 : s;", "u64(s)"],
@@ -51,6 +60,14 @@ const LOOPS: [[&str; 4]; 15] = [
     ["u64 table[4] = {acc, 5, 6, acc / 2}, s = 0;", "reduction(+ : s)", "s += table[w[j] % 4];", "s"],
     ["Pair s{1, 2};", "reduction(join : s)", "s.sum += w[j], s.bits ^= w[j];", "s.sum + s.bits"],
     ["u64 s[3] = {};", "reduction(+ : s)", "s[w[j] % 3] += w[j];", "s[0] + s[2]"],
+    // A heavy body, and one whose load must stay behind its condition.
+    ["double s = 0;", "reduction(+ : s)", "for (u64 k = w[j] % 9; k; k /= 2) s += k / 0.5;", "u64(s)"],
+    [
+        "u64 s = 0;",
+        "reduction(+ : s)",
+        "const u64 *p = w[j] % 3 ? w + j : nullptr; if (p) s += *p / (w[j] % 7 + 1);",
+        "s",
+    ],
     // One thread leaves these for the others.
     ["u64 t = 0;", "", "if (j == first + n / 2) t = w[j];", "t"],
     ["u64 t[4] = {};", "", "if (j - first < 4) t[j - first] = w[j];", "t[acc % 4]"],
@@ -89,6 +106,7 @@ struct Stage {
 pub struct Rows {
     form: (&'static [&'static str], &'static str),
     shape: (u32, &'static str),
+    length: &'static str,
     index: &'static str,
     stages: Vec<Stage>,
     threads: Option<u32>,
@@ -106,6 +124,7 @@ impl Rows {
         Self {
             form: if one_in(rng, 2) { pick(rng, &FORMS) } else { pick(rng, &FORMS[..2]) },
             shape: pick(rng, &SHAPES),
+            length: pick(rng, &LENGTHS),
             index: pick(rng, &["int", "int", "long", "unsigned", "u64"]),
             stages: (0..pick(rng, &[1, 2, 2, 3])).map(|_| stage(rng)).collect(),
             threads: maybe(rng, 4, &[1, 20, 32, 50, 96, 256]),
@@ -125,6 +144,7 @@ impl Rows {
         steps.list(|it| &mut it.stages, simpler);
         steps.add(|it| it.form = FORMS[0]);
         steps.add(|it| it.shape = SHAPES[0]);
+        steps.add(|it| it.length = LENGTHS[0]);
         steps.add(|it| it.index = "int");
         steps.add(|it| it.threads = None);
         steps.found
@@ -145,13 +165,15 @@ impl Rows {
             code.line(format!("for (I r = 0; r < rows; r++) starts[r + 1] = starts[r] + ({length});"));
             code.line("u64 *w = new u64[starts[rows]], *cells = new u64[rows](), *total = out + 2;");
             code.line("for (I j = 0; j < starts[rows]; j++) w[j] = mix(j);");
+            code.line("const I width = starts[1] - starts[0];");
             code.pragma("target data map(starts[:rows + 1], w[:starts[rows]], cells[:rows], total[:1])");
             for directive in self.form.0 {
                 let threads = self.threads.filter(|_| directive.contains("teams"));
                 code.pragma(format!("{directive}{}", clause("thread_limit", threads)));
             }
             code.line("for (I r = 0; r < rows; r++) {");
-            code.line("const I first = starts[r], n = starts[r + 1] - first;");
+            let spelling = if length.contains('r') { LENGTHS[0] } else { self.length };
+            code.line(format!("const I first = starts[r], n = {spelling};"));
             code.line("u64 acc = r, &cell = cells[r];");
             self.stages.iter().for_each(|stage| self.stage(code, stage));
             code.line("cell += acc;");
