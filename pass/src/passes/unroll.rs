@@ -1,19 +1,21 @@
 //! `warpfold-unroll`: has LLVM unroll longer loops of constant length than it does by itself.
 //!
-//! Its limit suits a CPU. On a GPU an array that a loop indexes stays in slow local memory, and a branch costs more. An LTO
-//! link optimises twice, and so unrolls some of these loops by chance.
+//! Its limit suits a CPU. On a GPU an array that a loop indexes stays in slow local memory, and an LTO link, which optimises
+//! twice, frees some such arrays by chance. Other loops are left: unrolled, they take more registers and compile slowly.
 
 use std::collections::HashMap;
 
 use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
 use remarks::LOOP_UNROLLED;
 
-use crate::analysis::is_marker;
+use crate::analysis::{is_marker, object_of};
 use crate::diagnostics::Report;
 use crate::openmp::runtime::is_device_compile;
 
 /// Once unrolled, with the loops within it.
 const MAX_INSTRUCTIONS: u64 = 1500;
+/// A function's arrays must then fit in registers.
+const MAX_STACK_BYTES: u64 = 512;
 
 pub fn run(module: &Module) -> bool {
     let mut functions = if module.is_nvptx() && is_device_compile(module) { module.definitions() } else { Vec::new() };
@@ -22,18 +24,19 @@ pub fn run(module: &Module) -> bool {
 }
 
 fn unroll_within<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
-    let loops: HashMap<Block, Vec<Block>> =
-        llvm::loops(function).into_iter().map(|blocks| (blocks[0], blocks)).collect();
-    if loops.is_empty() {
+    let stack = function.instructions().into_iter().filter_map(Value::allocated_type).map(|ty| module.size_of(ty));
+    if !(1..=MAX_STACK_BYTES).contains(&stack.sum()) {
         return false;
     }
+    let loops: HashMap<Block, Vec<Block>> =
+        llvm::loops(function).into_iter().map(|blocks| (blocks[0], blocks)).collect();
     // How many copies of each block the loops that are chosen so far make.
     let mut copies: HashMap<Block, u64> = HashMap::new();
     llvm::unroll_loops(function, |header, trips| {
         let blocks = &loops[&header];
         let size = |block: &Block<'c>| Some(instructions_of(*block)? * copies.get(block).unwrap_or(&1));
         let total = blocks.iter().map(size).sum::<Option<u64>>().map(|each| each.saturating_mul(trips));
-        let is_chosen = total.is_some_and(|total| total <= MAX_INSTRUCTIONS);
+        let is_chosen = total.is_some_and(|total| total <= MAX_INSTRUCTIONS) && blocks.iter().any(|&block| indexes_stack(block));
         if is_chosen {
             blocks.iter().for_each(|&block| *copies.entry(block).or_insert(1) *= trips);
             let end = header.terminator().expect("a complete block");
@@ -45,6 +48,11 @@ fn unroll_within<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
         function.mark_for_reoptimizing();
     }
     !copies.is_empty()
+}
+
+fn indexes_stack(block: Block) -> bool {
+    let is_computed = |at: &Value| at.is(Op::GetElementPtr) && !at.operands()[1..].iter().all(|index| index.is_constant());
+    block.instructions().into_iter().filter(is_computed).any(|address| object_of(address).is(Op::Alloca))
 }
 
 /// `None` if the block waits for other threads, beside which a loop's own cost is small.

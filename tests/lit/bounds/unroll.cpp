@@ -1,8 +1,9 @@
-// A loop that LLVM finds too long is unrolled, so that its array leaves the stack. Pragmas, barriers and size stop that.
+// A loop that LLVM finds too long is unrolled, so that its array leaves the stack. Pragmas, barriers and size stop that,
+// and a loop with no such array is left.
 // REQUIRES: llvm19+
-// RUN: %omp -nogpulib --offload-device-only -S %wf -O3 -Werror -Rpass=warpfold %s -o %t.s 2>&1 | grep WF133 \
+// RUN: %omp -nogpulib --offload-device-only -S %wf -O3 -Werror -Rpass=warpfold -DLEFT %s -o %t.s 2>&1 | grep WF133 \
 // RUN:   | FileCheck %s --implicit-check-not=WF133
-// RUN: not grep st.local %t.s
+// RUN: %omp -nogpulib --offload-device-only -S %wf -O3 %s -o - | not grep st.local
 // RUN: %omp -nogpulib --offload-device-only -S %wf -O3 -mllvm -warpfold-unroll=false %s -o - | grep st.local
 
 #ifdef __NVPTX__
@@ -19,14 +20,27 @@ float kept(const float *in) {
   return sum;
 }
 
-void left(float *data) {
+#ifdef LEFT
+float left(float *data, int at) {
+  float own[96];
 #pragma nounroll
   for (int k = 0; k < 96; k++)
-    data[k] += data[k + 1];
+    own[k] = data[k + 1];
   for (int k = 0; k < 96; k++)
-    data[k] += data[k + 1] * data[k + 2], __nvvm_bar_warp_sync(-1);
+    own[k] += data[k + 1] * data[k + 2], __nvvm_bar_warp_sync(-1);
   for (int k = 0; k < 960; k++)
-    data[k] += data[k + 1];
+    own[k % 96] += data[k + 1];
+  for (int k = 0; k < 96; k++)
+    data[k] += data[k + 1] * data[k + 2];
+  return own[at];
 }
+
+float tooLarge(const float *in, int at) {
+  float own[200];
+  for (int k = 0; k < 96; k++)
+    own[k] = in[k] * in[k + 1] + in[2 * k];
+  return own[at];
+}
+#endif
 #pragma omp end declare target
 #endif
