@@ -64,9 +64,17 @@ impl<'a, 'c> Body<'a, 'c> {
         let rehearses =
             batches && length <= MAX_REHEARSED_INSTRUCTIONS && carried.iter().all(|it| is_small(it) && is_set(it));
         let math = callees.functions().filter(|it| it.name().starts_with("__nv_")).flat_map(FunctionExt::instructions);
-        let is_light = batches && math.count() <= MAX_MATH_INSTRUCTIONS;
+        let mut loops = llvm::loops(function);
+        loops.retain(|inner| inner.iter().all(|block| blocks.contains(block)));
+        loops.extend(callees.functions().filter(|it| it.has_final_body()).flat_map(llvm::loops));
+        let is_light = batches && math.count() <= MAX_MATH_INSTRUCTIONS && loops.iter().all(|it| may_unroll(it[0]));
         Self { blocks, step, counter, signed, is_light, carried: rehearses.then_some(carried) }
     }
+}
+
+/// Whether a loop's header compares with a constant. No load can pass a loop that stays.
+fn may_unroll(header: Block) -> bool {
+    header.instructions().iter().any(|at| at.is(Op::ICmp) && at.operands().iter().any(|it| it.as_int().is_some()))
 }
 
 /// Leaves the loop's blocks unreachable, and gives an open block in their place.
