@@ -48,10 +48,15 @@ struct Settings {
   bool MovesLoopReductions = Reduces && CanIgnoreErrors && ImplementsLoop;
 };
 
+struct Visited {
+  llvm::DenseSet<const void *> Nodes;
+  // Those of a host compile, which need more at the end of the file.
+  SmallVector<OMPExecutableDirective *> Targets;
+};
+
 class Visitor : public RecursiveASTVisitor<Visitor> {
 public:
-  Visitor(Sema &Actions, const Settings &Use, llvm::DenseSet<const void *> &Seen)
-      : Here{Actions}, Use(Use), Seen(Seen) {}
+  Visitor(Sema &Actions, const Settings &Use, Visited &Seen) : Here{Actions}, Use(Use), Seen(Seen) {}
 
   bool TraverseDecl(Decl *Declaration) {
     if (!Declaration || Declaration->isTemplated() || Declaration->isInvalidDecl())
@@ -71,7 +76,7 @@ public:
     if (auto *Directive = dyn_cast<OMPExecutableDirective>(Statement)) {
       enter(Directive);
       // A member function comes again with its class.
-      if (Seen.insert(Directive).second)
+      if (Seen.Nodes.insert(Directive).second)
         repair(*Directive);
     }
     if (Use.Reduces && (Use.IsDevice || Here.InTargetRegion))
@@ -86,7 +91,7 @@ public:
   }
 
   bool VisitVarDecl(VarDecl *Variable) {
-    if (Use.IsDevice && Use.Reduces && Variable->getType()->isVariableArrayType() && Seen.insert(Variable).second)
+    if (Use.IsDevice && Use.Reduces && Variable->getType()->isVariableArrayType() && Seen.Nodes.insert(Variable).second)
       refuseVariableLengthArray(Here, *Variable);
     return true;
   }
@@ -94,7 +99,7 @@ public:
 private:
   Place Here;
   const Settings &Use;
-  llvm::DenseSet<const void *> &Seen;
+  Visited &Seen;
   struct Enclosing {
     OMPExecutableDirective *Directive;
     bool WasInTargetRegion;
@@ -159,7 +164,7 @@ private:
     };
     if (Use.Scans && llvm::any_of(All, isSerial))
       if (Stmt *Inner = ScanSerialiser(Here, cast<OMPLoopDirective>(Directive)).run())
-        Seen.insert(Inner);
+        Seen.Nodes.insert(Inner);
   }
 
   void repairLastValues(OMPLoopDirective &Loop) {
@@ -174,7 +179,10 @@ private:
     if (!Use.IsDevice)
       refuseArrayInTask(Here, Target), refuseMemberOfDereference(Here, Target);
     copyMembersByDefault(Here.context(), Target);
-    InnerMembers::map(Here.context(), Target);
+    keepAttachedPointers(Here.context(), Target);
+    InnerMembers::mapFromClauses(Here.context(), Target);
+    if (!Use.IsDevice)
+      Seen.Targets.push_back(&Target);
     mapMembersWithObject(Here.context(), Target);
     const auto isInline = [](const Enclosing &Each) { return isa<OMPTargetDataDirective>(Each.Directive); };
     captureLambdaReferences(Here, Target, !std::all_of(Around.begin(), Around.end() - 1, isInline));
@@ -234,13 +242,19 @@ public:
     llvm::for_each(Group, [&](Decl *Declaration) { visit(Declaration); });
     return true;
   }
+  // Clang generates OpenMP code only after this, since a later `declare target` may still exclude a function.
+  void HandleTranslationUnit(ASTContext &Context) override {
+    for (OMPExecutableDirective *Target : Seen.Targets)
+      if (!Compiler.getDiagnostics().hasUncompilableErrorOccurred())
+        InnerMembers::mapFromCallees(Context, *Target);
+  }
   void HandleInlineFunctionDefinition(FunctionDecl *Function) override { visit(Function); }
   void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override { visit(Variable); }
 
 private:
   CompilerInstance &Compiler;
   const Settings Use;
-  llvm::DenseSet<const void *> Seen;
+  Visited Seen;
 
   void visit(Decl *Declaration) {
     if (Compiler.hasSema())

@@ -9,6 +9,8 @@
 #include "captures.h"
 #include "maps.h"
 
+#include "clang/AST/ASTLambda.h"
+
 namespace warpfold {
 
 // The member of `this` that a reference of clang's own stands for.
@@ -62,6 +64,18 @@ private:
   }
 };
 
+// Whether code calls a method of its own object, or a lambda.
+inline bool mayUseOtherMembers(const Stmt *Code) {
+  if (const auto *Inner = dyn_cast_or_null<OMPExecutableDirective>(Code))
+    return Inner->hasAssociatedStmt() && mayUseOtherMembers(Inner->getRawStmt());
+  if (const auto *Member = dyn_cast_or_null<MemberExpr>(Code); Member && isa<CXXMethodDecl>(Member->getMemberDecl()))
+    if (isa<CXXThisExpr>(Member->getBase()->IgnoreParenCasts()))
+      return true;
+  const auto *Call = dyn_cast_or_null<CXXOperatorCallExpr>(Code);
+  return (Call && isLambdaCallOperator(Call->getDirectCallee())) ||
+         (Code && llvm::any_of(Code->children(), mayUseOtherMembers));
+}
+
 inline void mapMembersWithObject(ASTContext &Context, OMPExecutableDirective &Target) {
   const ObjectBlock Block(Target);
   auto &Task = *cast<CapturedStmt>(Target.getAssociatedStmt());
@@ -79,7 +93,9 @@ inline void mapMembersWithObject(ASTContext &Context, OMPExecutableDirective &Ta
         (lists<OMPFirstprivateClause>(Target, Reference) && !IsLast))
       continue;
     Expr *This = Member->getBase()->IgnoreParenCasts();
-    if (!IsImplicit && !Block.covers(Named, *This->getType()->getPointeeCXXRecordDecl()))
+    // The block may still grow by what those use.
+    if (!IsImplicit && !Block.covers(Named, *This->getType()->getPointeeCXXRecordDecl()) &&
+        (Block.isEmpty() || !mayUseOtherMembers(&Target)))
       continue;
     Object = This;
     if (!IsImplicit && !Block.maps(Named) && (IsLast || !Named->getType()->isPointerType()))
@@ -107,6 +123,27 @@ inline void copyMembersByDefault(ASTContext &Context, OMPExecutableDirective &Ta
       for (const auto &[Variable, Path, Mapper] : Map->component_lists())
         Paths.emplace_back(Path);
       Clause = createMap(Context, Paths, OMPC_MAP_tofrom);
+    }
+}
+
+// For an inherited pointer, clang overlooks the program's clause and maps the pointer too. Its copy then replaces the
+// device's address.
+inline void keepAttachedPointers(ASTContext &Context, OMPExecutableDirective &Target) {
+  SmallVector<const ValueDecl *> Attached;
+  for (const OMPMapClause *Clause : Target.getClausesOfKind<OMPMapClause>())
+    for (const auto &[Variable, Path, Mapper] : Clause->component_lists())
+      if (!Clause->isImplicit() && !Variable && Path.size() > 1)
+        Attached.push_back(Path.back().getAssociatedDeclaration());
+  for (OMPClause *&Clause : partsOf(Target)->getClauses())
+    if (auto *Map = dyn_cast_or_null<OMPMapClause>(Clause); Map && Map->isImplicit()) {
+      SmallVector<MapPath> Kept;
+      for (const auto &[Variable, Path, Mapper] : Map->component_lists())
+        if (const ValueDecl *Part = Path[0].getAssociatedDeclaration();
+            Variable || !Part || !Part->getType()->isPointerType() || !llvm::is_contained(Attached, Part))
+          Kept.emplace_back(Path);
+      if (Kept.size() < Map->getTotalComponentListNum())
+        Clause = Kept.empty() ? OMPFirstprivateClause::Create(Context, {}, {}, {}, {}, {}, {}, nullptr)
+                              : createMap(Context, Kept, Map->getMapType(), /*IsImplicit=*/true);
     }
 }
 

@@ -36,7 +36,8 @@ fn unroll_within<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
         let blocks = &loops[&header];
         let size = |block: &Block<'c>| Some(instructions_of(*block)? * copies.get(block).unwrap_or(&1));
         let total = blocks.iter().map(size).sum::<Option<u64>>().map(|each| each.saturating_mul(trips));
-        let is_chosen = total.is_some_and(|total| total <= MAX_INSTRUCTIONS) && blocks.iter().any(|&block| indexes_stack(block));
+        let is_chosen =
+            total.is_some_and(|total| total <= MAX_INSTRUCTIONS) && blocks.iter().any(|&block| indexes_stack(block));
         if is_chosen {
             blocks.iter().for_each(|&block| *copies.entry(block).or_insert(1) *= trips);
             let end = header.terminator().expect("a complete block");
@@ -51,7 +52,8 @@ fn unroll_within<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
 }
 
 fn indexes_stack(block: Block) -> bool {
-    let is_computed = |at: &Value| at.is(Op::GetElementPtr) && !at.operands()[1..].iter().all(|index| index.is_constant());
+    let is_computed =
+        |at: &Value| at.is(Op::GetElementPtr) && !at.operands()[1..].iter().all(|index| index.is_constant());
     block.instructions().into_iter().filter(is_computed).any(|address| object_of(address).is(Op::Alloca))
 }
 
