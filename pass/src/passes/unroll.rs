@@ -1,7 +1,7 @@
 //! `warpfold-unroll`: has LLVM unroll longer loops of constant length than it does by itself.
 //!
-//! Its limit suits a CPU. On a GPU an array that a loop indexes stays in slow local memory, and an LTO link, which optimises
-//! twice, frees some such arrays by chance. Other loops are left: unrolled, they take more registers and compile slowly.
+//! Its limit suits a CPU. On a GPU an array that a loop indexes stays in slow local memory, and a branch costs more. An LTO
+//! link optimises twice, and so unrolls some of these loops by chance. A long body with no such array only takes more registers.
 
 use std::collections::HashMap;
 
@@ -14,8 +14,8 @@ use crate::openmp::runtime::is_device_compile;
 
 /// Once unrolled, with the loops within it.
 const MAX_INSTRUCTIONS: u64 = 1500;
-/// A function's arrays must then fit in registers.
-const MAX_STACK_BYTES: u64 = 512;
+/// Up to this many in a body, the loop's own branch and counter matter.
+const SHORT_BODY: u64 = 32;
 
 pub fn run(module: &Module) -> bool {
     let mut functions = if module.is_nvptx() && is_device_compile(module) { module.definitions() } else { Vec::new() };
@@ -24,20 +24,19 @@ pub fn run(module: &Module) -> bool {
 }
 
 fn unroll_within<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
-    let stack = function.instructions().into_iter().filter_map(Value::allocated_type).map(|ty| module.size_of(ty));
-    if !(1..=MAX_STACK_BYTES).contains(&stack.sum()) {
-        return false;
-    }
     let loops: HashMap<Block, Vec<Block>> =
         llvm::loops(function).into_iter().map(|blocks| (blocks[0], blocks)).collect();
+    if loops.is_empty() {
+        return false;
+    }
     // How many copies of each block the loops that are chosen so far make.
     let mut copies: HashMap<Block, u64> = HashMap::new();
     llvm::unroll_loops(function, |header, trips| {
         let blocks = &loops[&header];
         let size = |block: &Block<'c>| Some(instructions_of(*block)? * copies.get(block).unwrap_or(&1));
-        let total = blocks.iter().map(size).sum::<Option<u64>>().map(|each| each.saturating_mul(trips));
-        let is_chosen =
-            total.is_some_and(|total| total <= MAX_INSTRUCTIONS) && blocks.iter().any(|&block| indexes_stack(block));
+        let gains = |&body: &u64| body <= SHORT_BODY || blocks.iter().any(|&block| indexes_stack(block));
+        let body = blocks.iter().map(size).sum::<Option<u64>>().filter(gains);
+        let is_chosen = body.is_some_and(|body| body.saturating_mul(trips) <= MAX_INSTRUCTIONS);
         if is_chosen {
             blocks.iter().for_each(|&block| *copies.entry(block).or_insert(1) *= trips);
             let end = header.terminator().expect("a complete block");

@@ -1,5 +1,5 @@
 // A loop that LLVM finds too long is unrolled, so that its array leaves the stack. Pragmas, barriers and size stop that,
-// and a loop with no such array is left.
+// and a long body with no such array is left.
 // REQUIRES: llvm19+
 // RUN: %omp -nogpulib --offload-device-only -S %wf -O3 -Werror -Rpass=warpfold -DLEFT %s -o %t.s 2>&1 | grep WF133 \
 // RUN:   | FileCheck %s --implicit-check-not=WF133
@@ -30,15 +30,10 @@ float left(float *data, int at) {
     own[k] += data[k + 1] * data[k + 2], __nvvm_bar_warp_sync(-1);
   for (int k = 0; k < 960; k++)
     own[k % 96] += data[k + 1];
-  for (int k = 0; k < 96; k++)
-    data[k] += data[k + 1] * data[k + 2];
-  return own[at];
-}
-
-float tooLarge(const float *in, int at) {
-  float own[200];
-  for (int k = 0; k < 96; k++)
-    own[k] = in[k] * in[k + 1] + in[2 * k];
+  for (int k = 0; k < 20; k++)
+#pragma unroll
+    for (int j = 1; j < 12; j++)
+      data[k] += data[k + j] / data[k * j];
   return own[at];
 }
 #endif
