@@ -3,9 +3,10 @@
 use llvm::{Function, FunctionExt, Linkage, Value};
 
 use super::runtime_use::{ignores_regions, is_provided};
+use crate::analysis::is_assembly;
 
 pub fn is_indirect(call: Value) -> bool {
-    call.as_call().is_some() && call.callee().is_none() && !call.is_inline_assembly()
+    call.as_call().is_some() && call.callee().is_none() && !is_assembly(call)
 }
 
 /// Whether another file may call a function, by its name or through a pointer.

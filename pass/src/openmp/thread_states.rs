@@ -6,6 +6,7 @@
 use llvm::{Function, FunctionExt, Module, Value};
 
 use super::Runtime;
+use super::outside_calls::is_indirect;
 use super::runtime::is_runtime;
 use super::runtime_use::{ignores_regions, is_provided};
 use crate::analysis::{CallGraph, Link};
@@ -15,7 +16,8 @@ pub fn needs_state(call: Value) -> bool {
     let is_unknown =
         |callee: Function| !callee.has_final_body() && !is_provided(&callee.name()) && !ignores_regions(&callee.name());
     matches!(Runtime::of(call), Some(Runtime::Parallel | Runtime::SetControl))
-        || (call.as_call().is_some() && call.callee().map_or(!call.is_inline_assembly(), is_unknown))
+        || is_indirect(call)
+        || call.callee().is_some_and(is_unknown)
 }
 
 pub fn may_make_state(call: Value) -> bool {

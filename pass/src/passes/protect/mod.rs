@@ -29,6 +29,7 @@ mod thread_states;
 use llvm::{FunctionExt, Module, Value};
 use remarks::STAYS_ONE_TEAM;
 
+use crate::analysis::is_assembly;
 use crate::diagnostics::{Report, Switch};
 use crate::gpu::{Bitcode, Library, convergence, whole_device};
 use crate::marks::Role;
@@ -111,6 +112,7 @@ fn needs_team(kernel: Kernel) -> bool {
         Runtime::Parallel.is_called_by(call)
             || Role::of_callee(call).is_some()
             || is_indirect(call)
+            || is_assembly(call)
             || call.callee().is_some_and(is_in_other_file)
     };
     user_callees([kernel.function]).functions().flat_map(FunctionExt::instructions).any(needs)

@@ -15,7 +15,7 @@ use llvm::{Emitter, Function, FunctionExt, Op, Value};
 use remarks::SEQUENTIAL_GUARDED;
 
 use super::lent;
-use crate::analysis::{CallGraph, as_store, object_of};
+use crate::analysis::{CallGraph, as_store, is_assembly, object_of};
 use crate::diagnostics::Report;
 use crate::gpu::{Hook, Hooks, Library};
 use crate::marks::Role;
@@ -62,6 +62,7 @@ pub fn guard<'c>(library: &Library<'_, 'c>, own: &[Function<'c>], lenders: &Call
     let mut races = |call: Value<'c>| {
         let other = call.callee().filter(|callee| !is_own.contains(callee));
         is_indirect(call)
+            || is_assembly(call)
             || other.is_some_and(|callee| lenders.contains(callee) || may_race(call, callee, &mut analysis))
     };
     let racing = code().find(|&call| !needs_spmd && races(call));
