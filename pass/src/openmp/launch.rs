@@ -47,6 +47,11 @@ pub fn host_fallback<'c>(module: &Module<'c>, call: Value<'c>) -> Option<Functio
     module.function(&kernel_name(call)?).filter(|fallback| fallback.has_final_body())
 }
 
+/// Where to report on a call. A launch has no source location, but its fallback has the directive's.
+pub fn place<'c>(module: &Module<'c>, call: Value<'c>) -> Value<'c> {
+    host_fallback(module, call).map_or(call, Into::into)
+}
+
 /// An argument of the call, with the field of `KernelArgsTy` that must agree with it.
 pub struct RepeatedField {
     pub position: usize,
@@ -80,6 +85,11 @@ impl<'c> Launch<'c> {
         RepeatedField { position: 2, offset: KERNEL_ARGS_TEAMS as u64 },
         RepeatedField { position: 3, offset: KERNEL_ARGS_THREADS as u64 },
     ];
+
+    /// Those that can be read.
+    pub fn all(module: &Module<'c>) -> Vec<Self> {
+        Runtime::TargetKernel.calls(module).into_iter().filter_map(|call| Self::read(module, call).ok()).collect()
+    }
 
     /// The entries of the map list that become the kernel's parameters, in order.
     pub fn parameter_entries(&self) -> Vec<usize> {

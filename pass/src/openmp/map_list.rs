@@ -16,7 +16,7 @@ use llvm::{FunctionExt, Module, Op, Value};
 
 use super::Runtime;
 use super::calls::task_descriptor;
-use super::launch::{Launch, host_fallback, numbers};
+use super::launch::{Launch, numbers};
 use crate::analysis::{Access, Pointers, only};
 use crate::contract::{MAP_LITERAL, MAP_PARENT_SHIFT, MAP_PRIVATE, MAP_TO};
 
@@ -35,18 +35,15 @@ pub struct MapList<'c> {
 }
 
 impl<'c> MapList<'c> {
-    pub fn all(module: &Module<'c>) -> Vec<Self> {
-        let of_launch = |call| {
-            let launch = Launch::read(module, call).ok()?;
-            Self::new(module, call, launch.map_types, launch.lists)
-        };
+    pub fn all(module: &Module<'c>, launches: &[Launch<'c>]) -> Vec<Self> {
+        let of_launch = |launch: &Launch<'c>| Self::new(module, launch.call, launch.map_types.clone(), launch.lists);
         let of_data = |call: Value<'c>| {
             let &[bases, begins, sizes, types, ..] = call.arguments().get(DATA_COUNT_POSITION + 1..)? else {
                 return None;
             };
             Self::new(module, call, numbers(types), [bases, begins, sizes])
         };
-        let launches = Runtime::TargetKernel.calls(module).into_iter().filter_map(of_launch);
+        let launches = launches.iter().filter_map(of_launch);
         launches.chain(Runtime::TargetDataBegin.calls(module).into_iter().filter_map(of_data)).collect()
     }
 
@@ -55,11 +52,6 @@ impl<'c> MapList<'c> {
         let task = if lists[0].is(Op::Load) { Some(task_around(call)?) } else { None };
         let [bases, begins, sizes] = task.map_or(Some(lists), |task| copied_into(module, task, types.len()))?;
         (bases.is(Op::Alloca) && begins.is(Op::Alloca)).then_some(Self { call, types, bases, begins, sizes, task })
-    }
-
-    /// Where to report on it. A launch has no source location, but its fallback has the directive's.
-    pub fn place(&self, module: &Module<'c>) -> Value<'c> {
-        host_fallback(module, self.call).map_or(self.call, Into::into)
     }
 
     /// The stores of each entry's base and beginning.

@@ -8,7 +8,7 @@ use remarks::THIS_TRANSLATED;
 
 use crate::contract::{MAP_LITERAL, MAP_POINTER_AND_OBJECT};
 use crate::diagnostics::{Report, Switch};
-use crate::openmp::launch::numbers;
+use crate::openmp::launch::{numbers, place};
 use crate::openmp::map_list::MapList;
 
 /// Each such entry, with the store of its beginning.
@@ -23,7 +23,7 @@ pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<(usize, V
         (module.base_and_offset(base.operand(0)?) == module.base_and_offset(field)).then_some(())?;
         module.report(
             THIS_TRANSLATED,
-            list.place(module),
+            place(module, list.call),
             "the 'this' that a lambda captures is translated to the device's address",
         );
         Some((entry, begin))

@@ -10,6 +10,7 @@ use super::host_runtime;
 use crate::contract::*;
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
+use crate::openmp::launch::place;
 use crate::openmp::map_list::{DATA_COUNT_POSITION, MapList, members_of};
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-padding.bc"));
@@ -32,7 +33,11 @@ pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<u64>> {
         list.stores(module).into_iter().filter(|&(entry, stores)| is_alone(entry) && is_part(stores.map(stored)));
     let parts: Vec<_> = parts.filter(|_| Switch::RepairPadding.is_on() && host_runtime::serves(module)).collect();
     parts.first()?;
-    module.report(PART_PADDED, list.place(module), "a part of a structure or array keeps its alignment on the device");
+    module.report(
+        PART_PADDED,
+        place(module, list.call),
+        "a part of a structure or array keeps its alignment on the device",
+    );
     Some(parts.into_iter().map(|(entry, _)| entry as u64).collect())
 }
 

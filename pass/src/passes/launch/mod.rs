@@ -37,16 +37,19 @@ mod whole_device;
 
 use llvm::{Module, Value};
 
+use crate::openmp::launch::Launch;
 use crate::openmp::map_list::MapList;
-use crate::openmp::{inner_loop, offload_binary};
+use crate::openmp::{inner_loop, offload_binary, requests};
 
 pub fn run(module: &Module) -> bool {
     let objects = offload_binary::objects(module);
     let plan = plan::module(module, &objects);
-    let requests = request::plan(module, &objects);
+    let (launches, wanted) = (Launch::all(module), requests::read(&objects));
+    let requests = planned(&launches, |launch| request::plan(module, launch, &wanted));
     let tasks = in_reduction::plan(module);
-    let (packed, stacks) = (packing::plan(module), stack::plan(module));
-    let lists = MapList::all(module);
+    let packed = planned(&launches, |launch| packing::plan(module, launch));
+    let stacks = planned(&launches, |launch| stack::plan(module, launch));
+    let lists = MapList::all(module, &launches);
     let captures = planned(&lists, |list| captured_this::plan(module, list));
     let references = planned(&lists, |list| reference_members::plan(module, list));
     let deferred = planned(&lists, |list| task_copies::plan(module, list));
@@ -87,6 +90,6 @@ pub fn run(module: &Module) -> bool {
     linked_polling || annotations.len() + plan.launches.len() + requests.len() + repairs > 0
 }
 
-fn planned<'a, 'c, T>(lists: &'a [MapList<'c>], plan: impl Fn(&MapList<'c>) -> Option<T>) -> Vec<(&'a MapList<'c>, T)> {
-    lists.iter().filter_map(|list| Some((list, plan(list)?))).collect()
+fn planned<Site, Plan>(sites: &[Site], plan: impl Fn(&Site) -> Option<Plan>) -> Vec<(&Site, Plan)> {
+    sites.iter().filter_map(|site| Some((site, plan(site)?))).collect()
 }

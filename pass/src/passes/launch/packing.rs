@@ -4,13 +4,12 @@
 //! it gets that wrong after a size such as 12, and the kernel then faults. It is right for an address that is a multiple
 //! of 16, so each variable but the first is passed from a copy that lies at one.
 
-use llvm::{Emitter, IntPredicate, Module, Value};
+use llvm::{Emitter, IntPredicate, Module};
 use remarks::PACKING_ALIGNED;
 
 use super::rewrite::address_in_list;
 use crate::contract::{KERNEL_ARGS_BASES, KERNEL_ARGS_BEGINS, KERNEL_ARGS_SIZES};
 use crate::diagnostics::{Report, Switch};
-use crate::openmp::Runtime;
 use crate::openmp::launch::{self, Launch};
 use crate::openmp::map_list::{is_firstprivate, members_of};
 
@@ -18,22 +17,13 @@ use crate::openmp::map_list::{is_firstprivate, members_of};
 const LARGEST_PACKED: i64 = 1024;
 const ALIGNMENT: u64 = 16;
 
-/// The launches, each with the entries of its map list that need a copy.
-pub fn plan<'c>(module: &Module<'c>) -> Vec<(Launch<'c>, Vec<usize>)> {
-    let examine = |call: Value<'c>| {
-        let launch = Launch::read(module, call).ok()?;
-        let entries: Vec<_> = (0..launch.map_types.len()).filter(|&at| may_be_packed(&launch, at)).skip(1).collect();
-        (!entries.is_empty()).then_some(())?;
-        let at = launch::host_fallback(module, call).map_or(call, Into::into);
-        module.report(PACKING_ALIGNED, at, "firstprivate variables are passed from addresses that keep them aligned");
-        Some((launch, entries))
-    };
-    Runtime::TargetKernel
-        .calls(module)
-        .into_iter()
-        .filter(|_| Switch::RepairPacking.is_on())
-        .filter_map(examine)
-        .collect()
+/// The entries of the map list that need a copy.
+pub fn plan<'c>(module: &Module<'c>, launch: &Launch<'c>) -> Option<Vec<usize>> {
+    let entries: Vec<_> = (0..launch.map_types.len()).filter(|&at| may_be_packed(launch, at)).skip(1).collect();
+    (Switch::RepairPacking.is_on() && !entries.is_empty()).then_some(())?;
+    let text = "firstprivate variables are passed from addresses that keep them aligned";
+    module.report(PACKING_ALIGNED, launch::place(module, launch.call), text);
+    Some(entries)
 }
 
 /// A lambda with pointers is followed by an entry for each, and is not packed.

@@ -11,6 +11,7 @@ use remarks::REFERENCE_ATTACHED;
 use crate::analysis::loaded_from;
 use crate::contract::{MAP_LITERAL, MAP_POINTER_AND_OBJECT};
 use crate::diagnostics::{Report, Switch};
+use crate::openmp::launch::place;
 use crate::openmp::map_list::MapList;
 
 /// The store of each such base, with the member's address.
@@ -24,7 +25,11 @@ pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<(Value<'c
     };
     let stores = list.stores(module).into_iter().filter(|_| Switch::RepairReferenceMembers.is_on());
     let members = Some(stores.filter_map(examine).collect::<Vec<_>>()).filter(|members| !members.is_empty())?;
-    module.report(REFERENCE_ATTACHED, list.place(module), "a reference member is made to refer to the device's copy");
+    module.report(
+        REFERENCE_ATTACHED,
+        place(module, list.call),
+        "a reference member is made to refer to the device's copy",
+    );
     Some(members)
 }
 

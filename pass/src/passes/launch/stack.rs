@@ -10,7 +10,6 @@ use super::rewrite::address_in_list;
 use crate::analysis::{CallGraph, Link, source};
 use crate::contract::KERNEL_ARGS_BEGINS;
 use crate::diagnostics::{Report, Switch};
-use crate::openmp::Runtime;
 use crate::openmp::launch::{self, Launch};
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-stack.bc"));
@@ -21,33 +20,24 @@ pub struct Size {
     entries: Vec<usize>,
 }
 
-/// The launches, each with the variables of its region's host version.
-pub fn plan<'c>(module: &Module<'c>) -> Vec<(Launch<'c>, Vec<Size>)> {
-    let examine = |call: Value<'c>| {
-        let fallback = launch::host_fallback(module, call)?;
-        let regions = CallGraph::below([fallback], Link::Callback, |edge| edge.to.name().starts_with(&fallback.name()));
-        let code: Vec<_> = regions.functions().flat_map(FunctionExt::instructions).collect();
-        code.iter().find(|at| at.callee_name().starts_with("llvm.stacksave"))?;
-        let launch = Launch::read(module, call).ok()?;
-        let entries = launch.parameter_entries();
-        let size = |&variable: &Value<'c>| {
-            let mut size = Size { bytes: module.size_of(variable.allocated_type()?), entries: Vec::new() };
-            size.multiply(variable.operand(0)?, &|length| {
-                entries.get(parameter(length, &regions, fallback)?).copied()
-            })?;
-            Some(size)
-        };
-        let sizes: Vec<_> = code.iter().filter_map(size).collect();
-        sizes.iter().find(|size| !size.entries.is_empty())?;
-        module.report(
-            STACK_RESERVED,
-            fallback.into(),
-            "launch reserves stack for its copies of variable-length arrays",
-        );
-        Some((launch, sizes))
+/// The variables of the region's host version.
+pub fn plan<'c>(module: &Module<'c>, launch: &Launch<'c>) -> Option<Vec<Size>> {
+    (Switch::ReserveStack.is_on() && host_runtime::serves(module)).then_some(())?;
+    let fallback = launch::host_fallback(module, launch.call)?;
+    let regions = CallGraph::below([fallback], Link::Callback, |edge| edge.to.name().starts_with(&fallback.name()));
+    let code: Vec<_> = regions.functions().flat_map(FunctionExt::instructions).collect();
+    code.iter().find(|at| at.callee_name().starts_with("llvm.stacksave"))?;
+    let entries = launch.parameter_entries();
+    let entry_of = |length| entries.get(parameter(length, &regions, fallback)?).copied();
+    let size = |&variable: &Value<'c>| {
+        let mut size = Size { bytes: module.size_of(variable.allocated_type()?), entries: Vec::new() };
+        size.multiply(variable.operand(0)?, &entry_of)?;
+        Some(size)
     };
-    let is_on = Switch::ReserveStack.is_on() && host_runtime::serves(module);
-    Runtime::TargetKernel.calls(module).into_iter().filter(|_| is_on).filter_map(examine).collect()
+    let sizes: Vec<_> = code.iter().filter_map(size).collect();
+    sizes.iter().find(|size| !size.entries.is_empty())?;
+    module.report(STACK_RESERVED, fallback.into(), "launch reserves stack for its copies of variable-length arrays");
+    Some(sizes)
 }
 
 impl Size {

@@ -33,7 +33,11 @@ pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<TaskCopies<'c
     let lacks_copy = |&entry: &usize| is_firstprivate(list.types[entry]) && found.iter().all(|it| it.0 != entry);
     let to_take: Vec<_> = (0..list.types.len()).filter(lacks_copy).collect();
     (found.len() + to_take.len() > 0).then_some(())?;
-    module.report(TASK_COPY_PASSED, list.place(module), "firstprivate variables are passed from the task's copies");
+    module.report(
+        TASK_COPY_PASSED,
+        launch::place(module, list.call),
+        "firstprivate variables are passed from the task's copies",
+    );
     Some(TaskCopies { launch, found, to_take })
 }
 
