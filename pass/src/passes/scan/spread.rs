@@ -8,6 +8,7 @@ use llvm::{BlockExt, FunctionExt, Value};
 
 use crate::analysis::{Pointers, is_marker, is_plain_variable, object_of, reachable};
 use crate::diagnostics::{Reason, require};
+use crate::gpu::architecture::is_old_device;
 use crate::openmp::Runtime;
 use crate::openmp::fragment::Fragment;
 use crate::openmp::lone_loop::{LoneLoop, Parts};
@@ -44,6 +45,7 @@ pub fn check<'c>(
     relocatable: Result<(), Reason>,
 ) -> Result<(), String> {
     require(relocatable.is_ok(), "it takes the object path")?;
+    require(!is_old_device(lone.region.call), "its lanes would wait for one another, which needs sm_70")?;
     let is_combined = scan.variables.iter().all(|variable| variable.buffer.capture.is_some());
     require(is_combined, "its 'for' is not combined with its 'parallel'")?;
     // Timing decides which team gets a tile, so such a result would not repeat.
