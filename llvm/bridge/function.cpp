@@ -47,10 +47,8 @@ static void release(Function *Spare) {
 }
 
 static bool hasBound(const Function &Kernel) {
-  return any_of(Kernel.getAttributes().getFnAttrs(), [](Attribute It) {
-    return It.isStringAttribute() &&
-           (It.getKindAsString() == "omp_target_thread_limit" || It.getKindAsString().take_front(5) == "nvvm.");
-  });
+  return any_of(Kernel.getAttributes().getFnAttrs(),
+                [](Attribute It) { return It.isStringAttribute() && It.getKindAsString().take_front(5) == "nvvm."; });
 }
 
 static void removeEdge(BasicBlock *From, BasicBlock *To) {

@@ -26,6 +26,8 @@ pub enum Mark {
     CarriesState,
     /// It is a kernel that fits threads to its rows, whose short rows hide latency only by their number.
     FitsRows,
+    /// It [updates a bin](Role::UpdatesBin) of `double`, and is only given whole numbers from 0 to 2^20.
+    Counts,
 }
 
 impl Mark {
@@ -101,6 +103,17 @@ impl Role {
         set_attribute(function, ROLE, self.into());
         function
     }
+}
+
+const REGISTERS: &str = "warpfold-expected-registers";
+
+/// Says that a kernel's teams fill whole waves only if a thread has at most this many registers. It keeps this attribute.
+pub fn expect_registers(kernel: Function, registers: u32) {
+    set_attribute(kernel, REGISTERS, &registers.to_string());
+}
+
+pub fn expected_registers(kernel: Function) -> Option<u32> {
+    kernel.get_string_attribute(AttributeLoc::Function, REGISTERS)?.get_string_value().to_str().ok()?.parse().ok()
 }
 
 const FINISHED: &str = "warpfold.finished.";

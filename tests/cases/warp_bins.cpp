@@ -44,6 +44,34 @@ void sections(int n, int bins) {
         if (i % 2) a[i % bins] = std::max(a[i % bins], v + 5))
 }
 
+// One thread's count in a cell passes 2^32.
+void counts(int n, int bins) {
+  using T = double;
+  using U = double;
+  CHECK("counts", reduction(+ : a [0:bins], b [0:bins]), const int k = hash(i) % bins; a[k]++;
+        if (i % 3) b[k] += 2, a[i % bins] += 5)
+  n *= 8;
+  CHECK("large counts", reduction(+ : a [0:bins]) num_teams(1) thread_limit(1), a[i % 64 ? 0 : bins - 1] += 65536)
+}
+
+// A lane's batch has several updates of one cell, and a NaN among them.
+void ownRepeats(int n) {
+  using T = float;
+  using U = double;
+  constexpr int bins = 40;
+  CHECK("own repeats", reduction(+ : a [0:bins]) reduction(max : b [0:bins]) num_teams(2), const int k = hash(i) % 3;
+        const U v = i % 5 ? i : __builtin_nan(""); if (i % 7) a[k] += i % 4; if (v > b[k]) b[k] = v)
+}
+
+// Two arrays have the same index in some warps only, and elements of different sizes.
+void sameIndex(int n) {
+  using T = double;
+  using U = float;
+  constexpr int bins = 300;
+  CHECK("same index", reduction(+ : a [0:bins], b [0:bins]) num_teams(2), const int k = hash(i) % bins; a[k] += i % 5;
+        if (i % 200) b[i % 150 ? k : k / 2] += i % 3)
+}
+
 // These are exact only if no other iteration's term comes between an iteration's own.
 void cancelling() {
   float ratios[512], sums[512] = {};
@@ -94,7 +122,9 @@ int main() {
     fixed<double, float, 256>(n);
     fixed<float, int, 7>(n);
     for (const int bins : {1, 300, 3000})
-      sections(n, bins);
+      sections(n, bins), counts(n, bins);
+    ownRepeats(n);
+    sameIndex(n);
   }
   longSection(3000, 530000);
   manyTeams(5000);

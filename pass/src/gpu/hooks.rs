@@ -65,6 +65,11 @@ pub enum Hook {
     FoldRun,
     FoldRounds,
     TeamWord,
+    // Floating-point bins.
+    CombineNumbers,
+    Counts,
+    HeldUpdates,
+    Registers,
     // Scans.
     Construct,
     Assign,

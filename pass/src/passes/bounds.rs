@@ -8,7 +8,7 @@ use remarks::BOUND_HIDDEN;
 
 use crate::analysis::{CallGraph, Link};
 use crate::diagnostics::Report;
-use crate::marks::Mark;
+use crate::marks::{Mark, expected_registers};
 use crate::openmp::Model;
 use crate::openmp::kernel::Kernel;
 use crate::openmp::runtime_use::{ignores_regions, is_provided};
@@ -21,8 +21,8 @@ const MAX_INSTRUCTIONS: usize = 6000;
 pub fn run(model: &Model) -> bool {
     let (module, mut changed) = (model.module, false);
     for &kernel in model.kernels().iter().filter(|_| model.is_served()) {
-        let fits_rows = Mark::FitsRows.is_on(kernel.function);
-        let bound = kernel.max_threads().filter(|&bound| bound <= ALWAYS_FITS && (fits_rows || gains(kernel)));
+        let wants_teams = Mark::FitsRows.is_on(kernel.function) || expected_registers(kernel.function).is_some();
+        let bound = kernel.max_threads().filter(|&bound| bound <= ALWAYS_FITS && (wants_teams || gains(kernel)));
         if bound.is_some_and(|bound| kernel.function.hide_max_threads(module, bound as u32)) {
             module.report(BOUND_HIDDEN, kernel.init, "ptxas chooses the registers with no bound on the block size");
             changed = true;

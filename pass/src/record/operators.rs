@@ -36,16 +36,13 @@ pub fn atomic_for<'c>(module: &Module<'c>, operator: Operator, element: Type<'c>
     })
 }
 
-/// Combines `value` with the floating-point number at `into`. A minimum or maximum passes over a NaN.
-pub fn combine<'c>(emit: &Emitter<'_, 'c>, operator: Operator, into: Value<'c>, value: Value<'c>) {
-    let ty = value.basic().get_type();
-    let old = emit.load(ty, into);
-    let new = match operator {
-        Operator::Arithmetic(op) => emit.binary(op, old, value),
+/// Combines two floating-point numbers. A minimum or maximum passes over a NaN.
+pub fn combine<'c>(emit: &Emitter<'_, 'c>, operator: Operator, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+    match operator {
+        Operator::Arithmetic(op) => emit.binary(op, left, right),
         Operator::Selecting(keeps) => {
             let name = if keeps.greatest { "llvm.maxnum" } else { "llvm.minnum" };
-            emit.call(emit.module.intrinsic(name, &[ty]), &[old, value])
+            emit.call(emit.module.intrinsic(name, &[left.basic().get_type()]), &[left, right])
         }
-    };
-    emit.store(new, into);
+    }
 }

@@ -47,6 +47,7 @@
 // ORDER-NEXT: warpfold<legalize>
 // ORDER-NEXT: warpfold<requests>
 // ORDER-NEXT: warpfold<read-only>
+// ORDER-NEXT: warpfold<early-loads>
 // ORDER-NEXT: warpfold<registers>
 // ORDER-NEXT: warpfold<unroll>
 // ORDER-NEXT: warpfold<whole>

@@ -3,6 +3,7 @@
 // RUN: %omp_ir %wf -O2 -Rpass=warpfold-reduce -Rpass-missed=warpfold-reduce %s 2>%t.err | FileCheck %s --check-prefix=IR
 // RUN: grep -E 'WF120|WF162' %t.err | sort -t: -k2n | FileCheck %s
 // RUN: %omp_ir %wf -O2 -mllvm -warpfold-warp-bins=false %s | not grep vote.ballot
+// RUN: %omp_ir %wf -O0 -mllvm -warpfold-count-bins=false -Rpass=warpfold %s 2>&1 | not grep 'integer counts'
 
 // IR-NOT: atomicrmw fadd
 // IR: @llvm.nvvm.vote.ballot.sync(i32 -1,
@@ -26,6 +27,25 @@ void shared(int *k, const double *w, int n, double (&h)[256], float (&f)[16], do
   LOOP(reduction(+ : s [0:n]), s[k[i]] += w[i])
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} [WF120]
   SUM(h[k[i]]++; _Pragma("omp atomic") k[n]++)
+}
+
+void counted(int *k, const double *w, int n, double (&h)[256], float (&f)[16], double *s) {
+  // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} replaced by integer counts in one copy a warp in shared memory [WF120]
+  SUM(h[k[i]]++; if (w[i] > 0) h[0] += 2)
+  // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} private section replaced by integer counts
+  LOOP(reduction(+ : s [0:n]), s[k[i]] = 1 + s[k[i]])
+  // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order
+  SUM(h[k[i]] += 0.5)
+  // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order
+  SUM(h[k[i]]--)
+  // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order
+  SUM(h[k[i]] += 1e10)
+  // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order
+  SUM(h[k[i]] += 2 * w[i])
+  // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order
+  LOOP(reduction(+ : f), f[k[i]]++)
+  // CHECK-COUNT-2: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order
+  LOOP(reduction(+ : h, s [0:n]), h[k[i]]++; s[k[i]] += w[i])
 }
 
 void kept(int *k, const double *w, int n, double (&h)[256]) {

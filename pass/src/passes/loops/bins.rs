@@ -18,12 +18,15 @@ use crate::openmp::worksharing::StaticLoop;
 use crate::record::operators::atomic_for;
 
 const MOST_UPDATES: usize = 16;
+const LARGEST_COUNT: f64 = 65536.0;
 
 pub struct Bins<'c> {
     pub array: Value<'c>,
     pub identity: Value<'c>,
     pub operator: Operator,
     pub steps: Vec<Step<'c>>,
+    /// Whether the elements are `double` and only gain whole constants, whose sum is exact in any order.
+    pub counts: bool,
 }
 
 /// A verdict for each floating-point array.
@@ -52,7 +55,8 @@ pub fn find<'c>(
             "an iteration updates it in an inner loop, or in more than 16 places",
         )?;
         require(!is_old_device(reduction.call), "the lanes of this GPU cannot wait for one another")?;
-        Ok(Bins { array: copy.address, identity, operator, steps })
+        let counts = module.size_of(copy.element) == 8 && steps.iter().all(is_count) && Switch::CountBins.is_on();
+        Ok(Bins { array: copy.address, identity, operator, steps, counts })
     };
     reduction.copies.iter().filter(is_wanted).map(|copy| (copy.address, judge(copy))).collect()
 }
@@ -72,6 +76,14 @@ pub fn share_sections<'c>(
     };
     let mut sections = reduction.copies.iter().filter(|copy| is_section(copy.address)).peekable();
     sections.peek().is_some() && sections.all(is_shared)
+}
+
+fn is_count(step: &Step) -> bool {
+    let Step::Update(update) = step else { return false };
+    // The chain of a plain addition has no cast and no fused product.
+    let is_sum = matches!(update.chain[..], [sum, _] if sum.is(Op::FAdd));
+    let is_whole = |(number, _): (f64, bool)| (0.0..=LARGEST_COUNT).contains(&number) && number.fract() == 0.0;
+    is_sum && update.operand.basic().into_float_value().get_constant().is_some_and(is_whole)
 }
 
 fn may_wait(work: &StaticLoop) -> bool {

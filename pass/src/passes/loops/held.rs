@@ -14,7 +14,7 @@ use super::bins::Bins;
 use super::rewrite::BATCH;
 use crate::analysis::Update;
 use crate::gpu::{define_helper, emit_if, team_count};
-use crate::marks::Role;
+use crate::marks::{Mark, Role};
 use crate::openmp::accumulation::Step;
 use crate::openmp::worksharing::StaticLoop;
 use crate::record::{operators, steps};
@@ -51,6 +51,9 @@ impl<'c> Held<'c> {
         let mut sites = Vec::new();
         for bins in arrays {
             let (update, ty) = (define_update(module, bins), bins.identity.basic().get_type());
+            if bins.counts {
+                Mark::Counts.set(update);
+            }
             let (repeated, single): (Vec<_>, Vec<_>) =
                 bins.steps.iter().partition(|step| step.store().block().is_some_and(|block| work.repeats(block)));
             for step in repeated {
@@ -138,7 +141,8 @@ fn define_update<'c>(module: &Module<'c>, bins: &Bins<'c>) -> Function<'c> {
     Role::UpdatesBin.assign(define_helper(module, "update_bin", None, &types, |emit, parameters| {
         let &[array, offset, value] = parameters else { unreachable!("three parameters") };
         emit_if(emit, emit.compare(IntPredicate::NE, offset, module.i32(NO_OFFSET)), || {
-            operators::combine(emit, bins.operator, emit.index(module.int_type(8), array, offset), value);
+            let element = emit.index(module.int_type(8), array, offset);
+            emit.store(operators::combine(emit, bins.operator, emit.load(types[2], element), value), element);
         });
         None
     }))

@@ -85,7 +85,7 @@ pub fn histogram<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, o
     module.report(ARRAY_SHARED, call, &format!("{array} replaced by atomic updates of {place}"));
 }
 
-pub fn in_warps<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, is_shared: bool) {
+pub fn in_warps<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, is_shared: bool, counts: bool) {
     let (array, place) = match (is_section(copy.address), is_shared) {
         (true, true) => ("section".into(), "shared memory, or if it is too long for that, in global memory"),
         (true, false) => ("section".into(), "global memory"),
@@ -93,7 +93,8 @@ pub fn in_warps<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, is
             (format!("array of {} numbers", copy.count), if is_shared { "shared memory" } else { "global memory" })
         }
     };
-    let text = format!("private {array} replaced by updates in lane order of one copy a warp in {place}");
+    let way = if counts { "integer counts in" } else { "updates in lane order of" };
+    let text = format!("private {array} replaced by {way} one copy a warp in {place}");
     module.report(ARRAY_IN_WARPS, call, &text);
 }
 

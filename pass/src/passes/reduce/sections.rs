@@ -120,7 +120,7 @@ fn entry_points<'c>(library: &Library<'_, 'c>, plan: &SectionPlan<'_, 'c>) -> [F
 }
 
 /// A helper that takes a section's number and pointers to elements.
-pub fn define_for_each<'c, T>(
+fn define_for_each<'c, T>(
     module: &Module<'c>,
     (name, pointers): (&str, usize),
     sections: &[&T],

@@ -1,9 +1,11 @@
 //! Decides where the floating-point arrays go whose updates `warpfold-loops` has held back for a warp to share.
 
-use itertools::Itertools;
-use llvm::{FunctionExt, Module, Value};
+use std::collections::HashSet;
 
-use super::histogram::{Construct, Levels, SECTION_BYTES};
+use itertools::Itertools;
+use llvm::{BlockExt, FunctionExt, Module, Value};
+
+use super::histogram::{Construct, Levels};
 use super::plan::Plan;
 use super::report;
 use crate::analysis::only;
@@ -11,14 +13,18 @@ use crate::contract::WARP_SIZE;
 use crate::diagnostics::{Reason, require};
 use crate::gpu::Library;
 use crate::gpu::dynamic_share::Borrowed;
-use crate::marks::Role;
+use crate::marks::{Mark, Role};
+use crate::openmp::kernel::Kernel;
 use crate::openmp::private_copy::PrivateCopy;
 use crate::openmp::sections::{Site, is_section};
 
 /// The threads of a team whose construct sets no limit.
 const DEFAULT_THREADS: u64 = 128;
+/// Columns spare the lanes their turns. They are worth the first room, and get the second beside other arrays.
+const ROOMS: [u64; 2] = [32 << 10, 16 << 10];
 
 pub struct WarpBins<'a, 'c> {
+    pub kernel: Kernel<'c>,
     /// Each array, and the calls that update it.
     pub arrays: Vec<(Levels<'a, 'c>, Vec<Value<'c>>)>,
     /// The call that asks how many teams have iterations, and the one that follows the loop.
@@ -26,7 +32,18 @@ pub struct WarpBins<'a, 'c> {
     pub end: Value<'c>,
     /// The size of the largest element.
     pub cell: u64,
+    /// Whether the cells hold integers, to which the lanes add in any order.
+    pub counts: bool,
     pub place: Option<Borrowed<'c>>,
+}
+
+impl<'c> WarpBins<'_, 'c> {
+    /// The updates of each block, in order. Nothing else touches the arrays, so all can wait for the last.
+    pub fn batches(&self) -> Vec<Vec<Value<'c>>> {
+        let blocks = self.arrays.iter().flat_map(|(_, updates)| updates).filter_map(|call| call.block()).unique();
+        let updates: HashSet<_> = self.arrays.iter().flat_map(|(_, updates)| updates).collect();
+        blocks.map(|block| block.instructions().into_iter().filter(|at| updates.contains(at)).collect()).collect()
+    }
 }
 
 /// Drops the arrays from the plans. The integer histograms must have been dropped already.
@@ -46,19 +63,21 @@ pub fn plan<'a, 'c>(
     arrays.iter().for_each(|(array, _)| array.drop_from(construct, plans));
 
     let cell = arrays.iter().map(|(array, _)| module.size_of(array.inner.copy.element)).max()?;
-    let threads = plans[construct.outer].kernel()?.max_threads().map_or(DEFAULT_THREADS, |most| most as u64);
+    let kernel = plans[construct.outer].kernel()?;
+    let threads = kernel.max_threads().map_or(DEFAULT_THREADS, |most| most as u64);
     let least =
         threads.div_ceil(WARP_SIZE) * cell * arrays.iter().map(|(array, _)| array.inner.copy.count).sum::<u64>();
-    // Columns spare the lanes their turns, and are worth as much room as a section gets.
-    let bytes = match arrays.iter().any(|(array, _)| array.section.is_some()) {
-        true => SECTION_BYTES.max(least),
-        false => least << (SECTION_BYTES / least).clamp(1, WARP_SIZE).ilog2(),
+    let bytes = |room: u64| match arrays.iter().any(|(array, _)| array.section.is_some()) {
+        true => room.max(least),
+        false => least << (room / least).clamp(1, WARP_SIZE).ilog2(),
     };
-    let place = library.borrow(reduction.function(), (bytes, cell), None);
+    let place = ROOMS.into_iter().find_map(|room| library.borrow(reduction.function(), (bytes(room), cell), None));
+    let is_count = |call: &Value| call.callee().is_some_and(|update| Mark::Counts.is_on(update));
+    let counts = arrays.iter().flat_map(|(_, updates)| updates).all(is_count);
     for (array, _) in &arrays {
-        report::in_warps(module, reduction.call, array.inner.copy, place.is_some());
+        report::in_warps(module, reduction.call, array.inner.copy, place.is_some(), counts);
     }
-    Some(WarpBins { arrays, teams, end, cell, place })
+    Some(WarpBins { kernel, arrays, teams, end, cell, counts, place })
 }
 
 fn find<'a, 'c>(

@@ -9,7 +9,6 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
-use itertools::Itertools;
 use llvm::{Block, BlockExt, Demoted, Emitter, Function, Module, Op, Value, clone_blocks, loops};
 use remarks::{LOOP_NOT_VERSIONED, LOOP_VERSIONED};
 
@@ -96,7 +95,7 @@ fn check_copyable<'c>(
 pub fn apply<'c>(module: &Module<'c>, function: Function<'c>, chosen: &VersionedLoop<'c>, fallbacks: &[Fallback<'c>]) {
     let header = chosen.header;
     let blocks = loops(function).into_iter().find(|blocks| blocks[0] == header).expect("the chosen loop");
-    let demoted = demote(&blocks);
+    let demoted = Demoted::around(&blocks);
     let copies: HashMap<_, _> = blocks.iter().copied().zip(clone_blocks(&blocks)).collect();
     for &Fallback { branch, block } in fallbacks {
         let copy = branch.block().and_then(|test| copies[&test].terminator()).expect("a copied branch");
@@ -131,21 +130,4 @@ fn is_invariant(value: Value, inside: &IndexSet<Value>, depth: u32) -> bool {
             && !value.is(Op::Phi)
             && value.as_call().is_none()
             && value.operands().into_iter().all(|operand| is_invariant(operand, inside, depth - 1)))
-}
-
-/// Puts every value that crosses an edge in or out of the loop's blocks on the stack, so that edges can be redirected.
-fn demote(blocks: &[Block]) -> Demoted {
-    let loop_and_exits = blocks.iter().flat_map(|&block| [block].into_iter().chain(block.successors()));
-    let phis: Vec<_> = loop_and_exits.unique().flat_map(BlockExt::instructions).filter(|it| it.is(Op::Phi)).collect();
-    let crosses = |it: &Value| it.users().iter().any(|user| user.block() != it.block() || user.is(Op::Phi));
-    let crossing: Vec<_> = blocks.iter().flat_map(|block| block.instructions()).filter(crosses).collect();
-
-    let mut demoted = Demoted::default();
-    for instruction in crossing {
-        demoted.uses_of(instruction);
-    }
-    for phi in phis {
-        demoted.phi(phi);
-    }
-    demoted
 }

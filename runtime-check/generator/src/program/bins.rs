@@ -1,4 +1,5 @@
-//! Combined loops whose bodies the plugin rewrites: updates of bins, logical reductions, and sums over narrow elements.
+//! Combined loops whose bodies the plugin rewrites: updates of bins, logical reductions, sums over narrow elements, and
+//! objects that point into themselves.
 
 use fastrand::Rng;
 
@@ -15,6 +16,8 @@ const SUMS: [&str; 7] = [
     "{ auto &e = A[at]; e += v; }",
     "{ const auto old = A[at]; A[at] = old + v; }",
 ];
+/// An array of `double` with only the first four is counted in integers.
+const COUNTS: [&str; 6] = ["A[at]++;", "A[at] += 3;", "A[at] = 700 + A[at];", "++A[at];", "A[at]--;", "A[at] += v;"];
 const EXTREMA: [&str; 8] = [
     "A[at] = std::PICK(A[at], v);",
     "A[at] = std::PICK(decltype(v)(v + mix(at) % 3), A[at]);",
@@ -58,6 +61,19 @@ const TERMS: [&str; 10] = [
     "{ auto *p = X + k; A += mix(*p) % 100; }",
 ];
 
+/// Ways for an object to take in `X`. It has four sums, a maximum and a spare element at `at`, and `alias` points there too.
+const TAKES: [&str; 9] = [
+    "A.at[0] += X[k];",
+    "A.at[0] += X[k], A.at[1] += X[k] * X[k + 1];",
+    "A.at[long(X[k]) & 3] += X[k + 1];",
+    "A.at[2] += X[long(X[k])];",
+    "if (X[k] > A.at[4]) A.at[4] = X[k];",
+    "if (X[k] > 9) A.at[3] += X[k + 1];",
+    "A.at[5] = X[k], A.at[0] += A.alias[5];",
+    "A.alias[5] = X[k], A.at[1] += 1, A.at[0] += A.at[5];",
+    "A.at[5] = X[k], A.at[2] += X[long(A.at[5])];",
+];
+
 #[derive(Debug, Clone, PartialEq)]
 enum Variable {
     Bins {
@@ -77,6 +93,12 @@ enum Variable {
         term: &'static str,
         ty: &'static str,
         elements: [(&'static str, u64); 2],
+    },
+    /// The private copies keep their elements on the heap if they `spill`.
+    Object {
+        takes: [&'static str; 2],
+        element: &'static str,
+        spill: bool,
     },
 }
 
@@ -99,7 +121,7 @@ pub struct Bins {
 impl Variable {
     fn bins(rng: &mut Rng) -> Self {
         let operator = pick(rng, &["+", "+", "min", "max"]);
-        let texts: &[_] = if operator == "+" { &SUMS } else { &EXTREMA };
+        let texts = if operator == "+" { pick(rng, &[&SUMS[..], &SUMS, &COUNTS, &COUNTS[..4]]) } else { &EXTREMA };
         let length = pick(rng, &[1, 3, 16, 100, 256, 700, 2500]);
         let element = pick(rng, &["double", "double", "float", "float", "int", "long", "unsigned", "u64"]);
         // A negative number has no conversion from `double` to an unsigned type.
@@ -133,6 +155,11 @@ impl Variable {
         Self::Sum { term, ty, elements: [element(rng), element(rng)] }
     }
 
+    fn object(rng: &mut Rng) -> Self {
+        let takes = [pick(rng, &TAKES), maybe(rng, 2, &TAKES).unwrap_or("")];
+        Self::Object { takes, element: pick(rng, &["double", "long", "unsigned"]), spill: one_in(rng, 4) }
+    }
+
     fn simpler(&self) -> Vec<Self> {
         let Self::Bins { updates, .. } = self else { return Vec::new() };
         let mut steps = Steps::of(self);
@@ -150,7 +177,11 @@ impl Variable {
     }
 
     fn results(&self) -> u64 {
-        if let Self::Bins { length, first, .. } = self { first + length } else { 1 }
+        match self {
+            Self::Bins { length, first, .. } => first + length,
+            Self::Object { .. } => 5,
+            _ => 1,
+        }
     }
 
     /// Declares the variable and its data, and gives its clauses.
@@ -177,6 +208,26 @@ impl Variable {
                 }
                 clauses
             }
+            Self::Object { element, spill, .. } => {
+                // The original points to the host's memory, so the device reaches its elements by name.
+                code.line(format!("struct {name}_type {{"));
+                code.line(format!("using T = {element}; u64 zero; bool spills, spilled = false;"));
+                code.line("T own[6] = {}, *at = spilled ? new T[6]() : own, *alias = (T *)(u64(at) ^ zero);");
+                code.line(format!("~{name}_type() {{ if (spilled) delete[] at; }}"));
+                code.line(format!("void join({name}_type &in) {{"));
+                code.line("T *to = spilled ? at : own;");
+                code.line("for (int e = 0; e < 4; e++) to[e] += in.at[e];");
+                code.line("if (in.at[4] > to[4]) to[4] = in.at[4];");
+                code.line("}");
+                code.line(format!("}} {name}{{0, {spill}}};"));
+                code.pragma(format!(
+                    "declare reduction(join : {name}_type : omp_out.join(omp_in)) \
+                     initializer(omp_priv = {name}_type{{omp_orig.zero, omp_orig.spills, omp_orig.spills}})"
+                ));
+                code.line(format!("{element} {name}_x[{}];", trips.max(100) + 1));
+                code.line(format!("for (u64 e = 0; auto &it : {name}_x) it = mix(e++) % 100;"));
+                format!(" reduction(join : {name}) map(to : {name}_x)")
+            }
         }
     }
 
@@ -200,6 +251,7 @@ impl Variable {
                 let arrays = term.replace('X', &format!("({name}_x + {x})")).replace('Y', &format!("({name}_y + {y})"));
                 code.line(arrays.replace('A', name));
             }
+            Self::Object { takes, .. } => code.line(takes.concat().replace('X', "A_x").replace('A', name)),
         }
     }
 }
@@ -207,8 +259,9 @@ impl Variable {
 impl Bins {
     pub fn random(rng: &mut Rng) -> Self {
         // Most other variables would keep a sum from loading widely.
-        let kinds: &[fn(&mut Rng) -> Variable] = match rng.u32(..3) {
+        let kinds: &[fn(&mut Rng) -> Variable] = match rng.u32(..4) {
             0 => &[Variable::sum, Variable::sum, Variable::sum, Variable::flag],
+            1 => &[Variable::object, Variable::object, Variable::object, Variable::object, Variable::bins],
             _ => &[Variable::bins, Variable::bins, Variable::bins, Variable::bins, Variable::flag, Variable::sum],
         };
         let trips = [0, 31, 100, 1025, 5000, 9000];
@@ -261,6 +314,7 @@ impl Bins {
             for (name, variable) in named() {
                 code.line(match variable {
                     Variable::Bins { .. } => format!("for (auto e : {name}) *out++ = long(e);"),
+                    Variable::Object { .. } => format!("for (int e = 0; e < 5; e++) *out++ = long({name}.own[e]);"),
                     _ => format!("*out++ = long({name});"),
                 });
             }
