@@ -1,21 +1,19 @@
 //! `warpfold-unroll`: has LLVM unroll longer loops of constant length than it does by itself.
 //!
 //! Its limit suits a CPU. On a GPU an array that a loop indexes stays in slow local memory, and a branch costs more. An LTO
-//! link optimises twice, and so unrolls some of these loops by chance. A long body with no such array only takes more registers.
+//! link optimises twice, and so unrolls some of these loops by chance.
 
 use std::collections::HashMap;
 
 use llvm::{Block, BlockExt, Function, FunctionExt, Module, Op, Value};
 use remarks::LOOP_UNROLLED;
 
-use crate::analysis::{is_marker, object_of};
+use crate::analysis::is_marker;
 use crate::diagnostics::Report;
 use crate::openmp::runtime::is_device_compile;
 
 /// Once unrolled, with the loops within it.
 const MAX_INSTRUCTIONS: u64 = 1500;
-/// Up to this many in a body, the loop's own branch and counter matter.
-const SHORT_BODY: u64 = 32;
 
 pub fn run(module: &Module) -> bool {
     let mut functions = if module.is_nvptx() && is_device_compile(module) { module.definitions() } else { Vec::new() };
@@ -34,9 +32,8 @@ fn unroll_within<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
     llvm::unroll_loops(function, |header, trips| {
         let blocks = &loops[&header];
         let size = |block: &Block<'c>| Some(instructions_of(*block)? * copies.get(block).unwrap_or(&1));
-        let gains = |&body: &u64| body <= SHORT_BODY || blocks.iter().any(|&block| indexes_stack(block));
-        let body = blocks.iter().map(size).sum::<Option<u64>>().filter(gains);
-        let is_chosen = body.is_some_and(|body| body.saturating_mul(trips) <= MAX_INSTRUCTIONS);
+        let total = blocks.iter().map(size).sum::<Option<u64>>().map(|each| each.saturating_mul(trips));
+        let is_chosen = total.is_some_and(|total| total <= MAX_INSTRUCTIONS);
         if is_chosen {
             blocks.iter().for_each(|&block| *copies.entry(block).or_insert(1) *= trips);
             let end = header.terminator().expect("a complete block");
@@ -48,12 +45,6 @@ fn unroll_within<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
         function.mark_for_reoptimizing();
     }
     !copies.is_empty()
-}
-
-fn indexes_stack(block: Block) -> bool {
-    let is_computed =
-        |at: &Value| at.is(Op::GetElementPtr) && !at.operands()[1..].iter().all(|index| index.is_constant());
-    block.instructions().into_iter().filter(is_computed).any(|address| object_of(address).is(Op::Alloca))
 }
 
 /// `None` if the block waits for other threads, beside which a loop's own cost is small.
