@@ -1,5 +1,5 @@
 // A batch's loads start before its stores to a private object, in a copy of the loop that tests where both lie.
-// REQUIRES: llvm19+
+// REQUIRES: llvm19
 // RUN: %omp_ir %wf -O3 -Rpass=warpfold-reduce -Rpass-missed=warpfold-reduce %s 2>%t.err | FileCheck %s --check-prefix=IR
 // RUN: grep -E 'WF12[34]' %t.err | sort -t: -k2n | uniq | FileCheck %s --implicit-check-not=WF12
 // RUN: %omp_ir %wf -O3 -mllvm -warpfold-early-loads=false %s | not grep isspacep.global

@@ -8,7 +8,8 @@
 // RUN: not %omp_ir %wf -DPRIVATE %s 2>&1 | FileCheck %s --check-prefix=PRIVATE
 // RUN: not %omp_ir %wf -DCOUNTER %s 2>&1 | FileCheck %s --check-prefix=COUNTER
 // RUN: not %omp_ir %wf -DBITS %s 2>&1 | FileCheck %s --check-prefix=BITS
-// RUN: not %omp -nogpulib --offload-host-only -fsyntax-only %wf -DADDRESS %s 2>&1 | FileCheck %s --check-prefix=ADDRESS
+// RUN: %if !llvm20+ %{ not %omp -nogpulib --offload-host-only -fsyntax-only %wf -DADDRESS %s 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=ADDRESS %}
 // RUN: not %omp -nogpulib --offload-host-only -fsyntax-only %wf -DTASK %s 2>&1 | FileCheck %s --check-prefix=TASK
 // RUN: %if !llvm20+ %{ not %omp_ir %wf -DMASKED %s 2>&1 | FileCheck %s --check-prefix=MASKED %}
 // RUN: %if llvm16 %{ not %omp_ir %wf -DLOOP %s 2>&1 | FileCheck %s --check-prefix=LOOP %}

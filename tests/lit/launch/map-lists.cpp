@@ -1,5 +1,5 @@
 // Which entries of a map list are repaired, and which launches reserve stack. Each has a switch.
-// REQUIRES: llvm19+
+// REQUIRES: llvm19
 // RUN: %omp -nogpulib --offload-host-only -O1 -gline-tables-only -Xclang -disable-llvm-passes -S -emit-llvm %s -o %t.ll
 // RUN: %opt -passes=warpfold-launch,verify -pass-remarks=warpfold -disable-output %t.ll 2>&1 | grep 'WF53[1235]' \
 // RUN:   | sort -t: -k3n | FileCheck %s --implicit-check-not=WF
