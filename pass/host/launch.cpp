@@ -14,7 +14,6 @@
 
 namespace {
 
-constexpr int MostDevices = 64;
 // One slot for each launch in flight.
 constexpr u32 Slots = 64, SlotBytes = contract::STAGING_SLOT_BYTES;
 constexpr u32 RememberedObjects = 31;

@@ -37,6 +37,8 @@ static_assert(__builtin_offsetof(KernelArguments, DynamicSharedBytes) == contrac
 static_assert(sizeof(KernelArguments) == contract::KERNEL_ARGS_BYTES);
 
 constexpr int OffloadDisabled = 0;
+// The runtime serves this many devices.
+constexpr int MostDevices = 64;
 
 constexpr int PointerMemoryType = 2, PointerIsManaged = 8, PointerDeviceOrdinal = 9;
 constexpr u32 MemoryTypeHost = 1, MemoryTypeDevice = 2;

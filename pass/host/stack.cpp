@@ -4,7 +4,7 @@
 
 namespace {
 
-constexpr int MostDevices = 64, StackLimit = 0;
+constexpr int StackLimit = 0;
 // CUDA's default, which is left for what the kernel calls.
 constexpr u64 OtherBytes = 1024;
 

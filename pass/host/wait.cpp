@@ -13,8 +13,6 @@ extern "C" const u8 __warpfold_capabilities[];
 
 namespace {
 
-constexpr int MostDevices = 64;
-
 struct {
   int (*Init)(u32);
   int (*DeviceCount)(int *);

@@ -8,6 +8,7 @@ use llvm::{Block, BlockExt, Dominators, Function, FunctionExt, Op, TypeExt, Valu
 
 use crate::analysis::{Access, Pointers, as_store, is_marker, loaded_from, only};
 use crate::diagnostics::{Reason, require};
+use crate::gpu::overlap::innermost_loops;
 
 const MOST_INSTRUCTIONS: usize = 1000;
 /// More would take too many registers.
@@ -51,19 +52,17 @@ pub fn candidates<'c>(function: Function<'c>) -> Vec<(Block<'c>, Value<'c>)> {
     if !function.get_basic_blocks().iter().any(is_rolled) {
         return Vec::new();
     }
-    let (private, loops) = (Private::new(function), llvm::loops(function));
-    let headers: HashSet<_> = loops.iter().map(|blocks| blocks[0]).collect();
+    let private = Private::new(function);
     let candidate = |blocks: &Vec<Block<'c>>| {
         let code = || blocks.iter().flat_map(|block| block.instructions());
-        let is_innermost = !blocks[1..].iter().any(|block| headers.contains(block));
         let has_inputs = || code().filter_map(loaded_from).filter(|&from| !private.has(from)).count() > 2;
         let waits = |at: Value| at.callee_name().starts_with("llvm.") && at.is_convergent_call();
-        (blocks.iter().any(is_rolled) && is_innermost && has_inputs() && !code().any(waits)).then_some(())?;
+        (blocks.iter().any(is_rolled) && has_inputs() && !code().any(waits)).then_some(())?;
         // LLVM itself knows that a stack variable is no input.
         let is_doubtful = |(_, to)| private.has(to) && !private.stack.must_point_into(to);
         Some((blocks[0], code().find(|&at| as_store(at).is_some_and(is_doubtful))?))
     };
-    loops.iter().filter_map(candidate).collect()
+    innermost_loops(function).iter().filter_map(candidate).collect()
 }
 
 impl<'c> Plan<'c> {
