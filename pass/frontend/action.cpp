@@ -45,6 +45,7 @@ struct Settings {
   bool RepairsTeamsLoops = IsDevice && Reduces && DistributesTeamsLoop;
   bool MarksInnerLoops = Reduces && ImplementsLoop && isOn("warpfold-rows") && isOn("warpfold-share-loops") &&
                          (IsDevice || isOn("warpfold-launch"));
+  bool CompletesObjects = HasStandIns && isOn("warpfold-launch") && isOn("warpfold-repair-objects");
   bool MovesLoopReductions = Reduces && CanIgnoreErrors && ImplementsLoop;
 };
 
@@ -246,7 +247,7 @@ public:
   void HandleTranslationUnit(ASTContext &Context) override {
     for (OMPExecutableDirective *Target : Seen.Targets)
       if (!Compiler.getDiagnostics().hasUncompilableErrorOccurred())
-        InnerMembers::mapFromCallees(Context, *Target);
+        InnerMembers::mapFromCallees(Context, *Target, Use.CompletesObjects);
   }
   void HandleInlineFunctionDefinition(FunctionDecl *Function) override { visit(Function); }
   void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override { visit(Variable); }

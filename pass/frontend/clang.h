@@ -95,6 +95,9 @@ constexpr bool DistributesTeamsLoop = CLANG_VERSION_MAJOR >= 19;
 // A clang that was built with assertions lets no error be turned off.
 constexpr bool CanIgnoreErrors = !LLVM_ENABLE_ABI_BREAKING_CHECKS;
 
+// The releases for which the launch pass completes an object. Later ones group a construct's entries in another way.
+constexpr bool HasStandIns = CLANG_VERSION_MAJOR >= 18 && CLANG_VERSION_MAJOR < 22;
+
 constexpr bool ImplementsMaskedTaskLoop = CLANG_VERSION_MAJOR >= 20;
 
 // Older releases ignore the directive. These refuse a reduction on one that is bound to teams.

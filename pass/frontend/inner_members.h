@@ -1,7 +1,8 @@
 // Maps the members that a target region uses without naming them in its own code.
 //
 // Once a region names one member, clang maps only those that it names. It misses what the object's methods and lambdas
-// use, and looks in the clauses of inner directives only one level down.
+// use, and looks in the clauses of inner directives only one level down. Where this file cannot tell either, an entry
+// for the whole object leaves the choice to host/stand_in.cpp.
 #pragma once
 
 #include "members.h"
@@ -16,8 +17,16 @@ public:
   }
 
   // Only the end of the file shows every method's code. The host alone needs this.
-  static void mapFromCallees(ASTContext &Context, OMPExecutableDirective &Target) {
-    InnerMembers(Context, Target, true).map();
+  static void mapFromCallees(ASTContext &Context, OMPExecutableDirective &Target, bool MayMapWhole) {
+    InnerMembers Found(Context, Target, true);
+    Found.map();
+    if (!Found.Escaping || !MayMapWhole)
+      return;
+    // It comes first, so that it overwrites no pointer that another entry has attached.
+    const MapPath Whole{MapStep(firstElement(Context, *Found.Escaping), nullptr, false)};
+    SmallVector<OMPClause *> Clauses{createMap(Context, Whole, OMPC_MAP_to, /*IsImplicit=*/true)};
+    llvm::append_range(Clauses, Target.clauses());
+    setClauses(Context, Target, Clauses);
   }
 
 private:
@@ -26,6 +35,8 @@ private:
   const bool EntersCalls;
   llvm::MapVector<FieldDecl *, MemberExpr *> Members;
   llvm::DenseSet<const Decl *> Entered;
+  // The region's `this`, if it goes where the search cannot follow.
+  Expr *Escaping = nullptr;
 
   InnerMembers(ASTContext &Context, OMPExecutableDirective &Target, bool EntersCalls)
       : Context(Context), Target(Target), EntersCalls(EntersCalls) {}
@@ -37,7 +48,7 @@ private:
       return;
     search(Target.getRawStmt(), nullptr, false);
     for (const auto &[Field, Member] : Members)
-      if (!Block.maps(Field) && !Field->isBitField())
+      if (!Block.maps(Field))
         addMap(Context, Target, {MapStep(Member, Field, false)},
                Member->getType().isConstant(Context) ? OMPC_MAP_to : OMPC_MAP_tofrom, /*IsImplicit=*/true);
   }
@@ -54,28 +65,58 @@ private:
     return ImplicitCastExpr::Create(Context, Cast->getType(), Cast->getCastKind(), Inner, &Path, VK_PRValue, {});
   }
 
+  void escape(Expr *Object) { Escaping = Object->IgnoreParenImpCasts(); }
+
   void enter(const FunctionDecl *Callee, Expr *Self) {
     if (EntersCalls && Entered.insert(Callee->getCanonicalDecl()).second)
       search(Callee->getBody(), Self, true);
+  }
+
+  void use(MemberExpr &Member, Expr *Object, bool IsMissed) {
+    if (const auto *Method = dyn_cast<CXXMethodDecl>(Member.getMemberDecl()); Method && Method->isInstance())
+      // The device may have another variant of it.
+      return Method->hasBody() && !Method->isVirtual() && !Method->hasAttr<OMPDeclareVariantAttr>()
+                 ? enter(Method, Object)
+                 : escape(Object);
+    auto *Field = dyn_cast<FieldDecl>(Member.getMemberDecl());
+    // A bit-field cannot be mapped.
+    if (Field && Field->isBitField())
+      escape(Object);
+    else if (Field && IsMissed)
+      Members.insert({Field, MemberExpr::CreateImplicit(Context, Object, true, Field, Member.getType(), VK_LValue,
+                                                        Member.getObjectKind())});
+  }
+
+  // A lambda that the region's own function has made has the same object.
+  void useLambda(const CXXRecordDecl &Class) {
+    const auto isObject = [](const LambdaCapture &Each) { return Each.getCaptureKind() == LCK_This; };
+    if (!Class.getParent()->Encloses(Target.getInnermostCapturedStmt()->getCapturedDecl()) ||
+        llvm::none_of(Class.captures(), isObject))
+      return;
+    if (const FunctionTemplateDecl *Generic = Class.getDependentLambdaCallOperator())
+      llvm::for_each(Generic->specializations(), [&](const FunctionDecl *Each) { enter(Each, nullptr); });
+    else
+      enter(Class.getLambdaCallOperator(), nullptr);
   }
 
   void search(Stmt *Code, Expr *Self, bool IsMissed) {
     if (!Code)
       return;
     if (auto *Member = dyn_cast<MemberExpr>(Code))
-      if (Expr *Object = asObject(Member->getBase(), Self)) {
-        auto *Field = dyn_cast<FieldDecl>(Member->getMemberDecl());
-        if (Field && IsMissed)
-          Members.insert({Field, MemberExpr::CreateImplicit(Context, Object, true, Field, Member->getType(), VK_LValue,
-                                                            Member->getObjectKind())});
-        if (const auto *Method = dyn_cast<CXXMethodDecl>(Member->getMemberDecl()))
-          enter(Method, Object);
-      }
-    // A lambda that the region's own function has made has the same object.
-    if (const auto *Call = dyn_cast<CXXOperatorCallExpr>(Code); Call && isLambdaCallOperator(Call->getDirectCallee()))
-      if (const FunctionDecl *Body = Call->getDirectCallee();
-          !Self && Body->getParent()->getParent()->Encloses(Target.getInnermostCapturedStmt()->getCapturedDecl()))
-        enter(Body, nullptr);
+      if (Expr *Object = asObject(Member->getBase(), Self))
+        return use(*Member, Object, IsMissed);
+    if (auto *This = dyn_cast<CXXThisExpr>(Code))
+      return escape(Self ?: This);
+    // A lambda's capture of the pointer shows in its body.
+    if (auto *Lambda = dyn_cast<LambdaExpr>(Code); Lambda && !Lambda->isGenericLambda()) {
+      for (auto [Capture, Value] : llvm::zip(Lambda->captures(), Lambda->capture_inits()))
+        if (Capture.getCaptureKind() != LCK_This)
+          search(Value, Self, IsMissed);
+      return search(Lambda->getBody(), Self, true);
+    }
+    if (const auto *Name = dyn_cast<DeclRefExpr>(Code); Name && !Self)
+      if (const CXXRecordDecl *Class = Name->getType()->getAsCXXRecordDecl(); Class && Class->isLambda())
+        useLambda(*Class);
     // A clause declares a variable for a member or an expression. That of the target directive comes from the host.
     if (auto *Own = const_cast<OMPCapturedExprDecl *>(dyn_cast_or_null<OMPCapturedExprDecl>(named(Code))))
       if (IsMissed && !Own->hasAttr<OMPCaptureNoInitAttr>() &&

@@ -23,7 +23,7 @@ inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMP
   for (const MapPath &Path : Paths) {
     ValueDecl *const Named = Path.back().getAssociatedDeclaration();
     Items.push_back(Path.front().getAssociatedExpression());
-    Variables.push_back(isa<FieldDecl>(Named) ? nullptr : Named);
+    Variables.push_back(isa_and_nonnull<FieldDecl>(Named) ? nullptr : Named);
   }
   // Only a part of an implicit item need be present.
   const SourceLocation At = IsImplicit ? SourceLocation() : Items[0]->getExprLoc();
@@ -33,10 +33,7 @@ inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMP
                               At);
 }
 
-inline void addMap(ASTContext &Context, OMPExecutableDirective &Target, const MapPath &Path,
-                   OpenMPMapClauseKind Kind = OMPC_MAP_tofrom, bool IsImplicit = false) {
-  SmallVector<OMPClause *> Clauses(Target.clauses());
-  Clauses.push_back(createMap(Context, Path, Kind, IsImplicit));
+inline void setClauses(ASTContext &Context, OMPExecutableDirective &Target, ArrayRef<OMPClause *> Clauses) {
   // No directive has more expressions than this one.
   const auto *Loop = dyn_cast<OMPLoopDirective>(&Target);
   OMPChildren *Parts = partsOf(*OMPTargetTeamsDistributeParallelForDirective::CreateEmpty(
@@ -48,19 +45,29 @@ inline void addMap(ASTContext &Context, OMPExecutableDirective &Target, const Ma
   partsOf(Target) = Parts;
 }
 
+inline void addMap(ASTContext &Context, OMPExecutableDirective &Target, const MapPath &Path,
+                   OpenMPMapClauseKind Kind = OMPC_MAP_tofrom, bool IsImplicit = false) {
+  SmallVector<OMPClause *> Clauses(Target.clauses());
+  Clauses.push_back(createMap(Context, Path, Kind, IsImplicit));
+  setClauses(Context, Target, Clauses);
+}
+
+// `Pointer[0]`.
+inline Expr *firstElement(ASTContext &Context, Expr &Pointer) {
+  const SourceLocation At = Pointer.getExprLoc();
+  return new (Context) ArraySubscriptExpr(&Pointer, IntegerLiteral::Create(Context, {32, 0}, Context.IntTy, At),
+                                          Pointer.getType()->getPointeeType(), VK_LValue, OK_Ordinary, At);
+}
+
 // Clang crashes on `*this` as a list item, and is right for `this[0]`. A path cannot get shorter, so both its steps
 // become that.
 template <class Clause> void spellObjectAsElement(ASTContext &Context, const OMPExecutableDirective &Directive) {
   for (const Clause *Each : Directive.getClausesOfKind<Clause>())
     for (const auto &[Variable, Path, Mapper] : Each->component_lists())
       if (auto *Star = dyn_cast<UnaryOperator>(Path[0].getAssociatedExpression());
-          Star && Path.size() == 2 && isa<CXXThisExpr>(Path[1].getAssociatedExpression())) {
-        const SourceLocation At = Star->getExprLoc();
-        Expr *const Zero = IntegerLiteral::Create(Context, {32, 0}, Context.IntTy, At);
-        Expr *const Element =
-            new (Context) ArraySubscriptExpr(Star->getSubExpr(), Zero, Star->getType(), VK_LValue, OK_Ordinary, At);
-        std::fill_n(const_cast<MapStep *>(Path.begin()), 2, MapStep(Element, nullptr, false));
-      }
+          Star && Path.size() == 2 && isa<CXXThisExpr>(Path[1].getAssociatedExpression()))
+        std::fill_n(const_cast<MapStep *>(Path.begin()), 2,
+                    MapStep(firstElement(Context, *Star->getSubExpr()), nullptr, false));
 }
 
 // For `(*p).member`, the launch passes the object where the kernel expects the pointer's address.

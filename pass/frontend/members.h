@@ -64,15 +64,16 @@ private:
   }
 };
 
-// Whether code calls a method of its own object, or a lambda.
+// Whether code does more with its own object than name members, or has a lambda.
 inline bool mayUseOtherMembers(const Stmt *Code) {
   if (const auto *Inner = dyn_cast_or_null<OMPExecutableDirective>(Code))
     return Inner->hasAssociatedStmt() && mayUseOtherMembers(Inner->getRawStmt());
-  if (const auto *Member = dyn_cast_or_null<MemberExpr>(Code); Member && isa<CXXMethodDecl>(Member->getMemberDecl()))
+  if (const auto *Member = dyn_cast_or_null<MemberExpr>(Code))
     if (isa<CXXThisExpr>(Member->getBase()->IgnoreParenCasts()))
-      return true;
-  const auto *Call = dyn_cast_or_null<CXXOperatorCallExpr>(Code);
-  return (Call && isLambdaCallOperator(Call->getDirectCallee())) ||
+      return isa<CXXMethodDecl>(Member->getMemberDecl());
+  const auto *Name = dyn_cast_or_null<DeclRefExpr>(Code);
+  const CXXRecordDecl *Class = Name ? Name->getType()->getAsCXXRecordDecl() : nullptr;
+  return isa_and_nonnull<CXXThisExpr>(Code) || (Class && Class->isLambda()) ||
          (Code && llvm::any_of(Code->children(), mayUseOtherMembers));
 }
 

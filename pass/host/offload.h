@@ -79,6 +79,11 @@ int omp_get_teams_thread_limit();
 int __kmpc_get_target_offload();
 
 void *calloc(u64 Count, u64 Bytes);
+void free(void *);
+using Comparison = int(const void *, const void *);
+void *tsearch(const void *Key, void **Root, Comparison *);
+void *tfind(const void *Key, void *const *Root, Comparison *);
+void *tdelete(const void *Key, void **Root, Comparison *);
 int dprintf(int File, const char *Format, ...);
 char *getenv(const char *);
 int strcasecmp(const char *, const char *);
@@ -87,6 +92,17 @@ int dl_iterate_phdr(int (*)(LoadedObject *, u64, void *), void *);
 // Weak, since older C libraries keep these in libdl, which the user's link line need not name.
 [[gnu::weak]] void *dlopen(const char *, int);
 [[gnu::weak]] void *dlsym(void *, const char *);
+}
+
+// Replaces the number that stands for the default device, and says whether constructs can run on that device.
+INLINE static bool resolveDevice(i64 &Number) {
+  if (Number == contract::DEFAULT_DEVICE)
+    Number = omp_get_default_device();
+  // libomp searches for a symbol each time that it counts the devices.
+  static int Known;
+  if (Number >= __atomic_load_n(&Known, __ATOMIC_RELAXED) && __kmpc_get_target_offload() != OffloadDisabled)
+    __atomic_store_n(&Known, omp_get_num_devices(), __ATOMIC_RELAXED);
+  return Number >= 0 && Number < __atomic_load_n(&Known, __ATOMIC_RELAXED);
 }
 
 INLINE void *openDriver(int How) { return dlopen && dlsym ? dlopen(DriverName, OpenLazily | How) : nullptr; }

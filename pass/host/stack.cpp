@@ -37,11 +37,8 @@ void raiseLimit(int Number, u64 Bytes) {
 } // namespace
 
 extern "C" void __warpfold_reserve_stack_v1(i64 Number, u64 Bytes) {
-  if (Number == contract::DEFAULT_DEVICE)
-    Number = omp_get_default_device();
   // Raising the limit waits for the device, so a length that creeps up should seldom do it.
   Bytes = (Bytes + 2 * OtherBytes - 1) & -OtherBytes;
-  if (u64(Number) < MostDevices && __atomic_load_n(&Asked[Number], __ATOMIC_ACQUIRE) < Bytes &&
-      Number < omp_get_num_devices() && __kmpc_get_target_offload() != OffloadDisabled)
+  if (resolveDevice(Number) && Number < MostDevices && __atomic_load_n(&Asked[Number], __ATOMIC_ACQUIRE) < Bytes)
     raiseLimit(Number, Bytes);
 }

@@ -197,6 +197,7 @@ remarks! {
         REFERENCE_ATTACHED c"WF535" Applied AtRisk,
         COMPLEX_PASSED c"WF536" Applied AtRisk,
         UPDATE_HIDDEN c"WF537" Applied Right,
+        OBJECT_COMPLETED c"WF538" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

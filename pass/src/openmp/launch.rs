@@ -17,7 +17,6 @@ use super::Runtime;
 use crate::analysis::field_stores;
 use crate::contract::*;
 
-pub const FLAG_NOWAIT: i64 = 1;
 const POINTER_BYTES: i64 = 8;
 
 /// Why a launch cannot be read.

@@ -14,6 +14,8 @@ const _: () = assert!(MAJOR <= 22, "describe this release's OpenMP runtime in op
 
 /// Whether libomptarget can allocate pinned memory before its first launch on the calling thread.
 pub const ALLOCATES_PINNED_MEMORY: bool = MAJOR >= 18;
+/// Whether mapping what a member points to also allocates that part of its structure.
+pub const ALLOCATES_POINTER_BLOCKS: bool = MAJOR < 22;
 /// Whether kernels have a `_kernel_environment` constant, through which they ask for a reduction buffer.
 pub const HAS_KERNEL_ENVIRONMENT: bool = MAJOR >= 18;
 /// `__kmpc_alloc_shared` aligns to this, whatever the type.

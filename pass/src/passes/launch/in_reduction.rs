@@ -6,10 +6,10 @@ use itertools::Itertools;
 use llvm::{Emitter, FunctionExt, Linkage, Module, Op, Value};
 use remarks::TARGET_TASK_EXCLUSIVE;
 
-use crate::contract::KERNEL_ARGS_FLAGS;
+use crate::contract::{FLAG_NOWAIT, KERNEL_ARGS_FLAGS};
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
-use crate::openmp::launch::{FLAG_NOWAIT, Launch};
+use crate::openmp::launch::Launch;
 
 /// The variable of a `critical` construct, which all files share.
 const LOCK: &str = "__warpfold_target_tasks_v1";

@@ -8,6 +8,7 @@
 //! - [`request`] asks for the dynamic shared memory that the device compile has said a kernel can use.
 //! - [`task_copies`] and [`packing`] repair how `firstprivate` variables reach the device.
 //! - [`lone_members`], [`reference_members`] and [`captured_this`] repair entries of a map list.
+//! - [`stand_ins`] gives a kernel the members that clang leaves out of an object.
 //! - [`stack`] reserves room for private arrays of run-time length.
 //! - [`whole_device`] launches the twin that the device compile has made of a kernel with no `teams`.
 //! - [`in_reduction`] keeps the target tasks of a task reduction from overlapping.
@@ -31,6 +32,7 @@ mod shape;
 mod small_maps;
 mod stack;
 mod staging;
+mod stand_ins;
 mod summary;
 mod task_copies;
 mod whole_device;
@@ -54,6 +56,7 @@ pub fn run(module: &Module) -> bool {
     let references = planned(&lists, |list| reference_members::plan(module, list));
     let deferred = planned(&lists, |list| task_copies::plan(module, list));
     let parts = planned(&lists, |list| lone_members::plan(module, list));
+    let structures = stand_ins::plan(module, &lists);
 
     for (list, entries) in &captures {
         captured_this::apply(module, list, entries);
@@ -76,6 +79,9 @@ pub fn run(module: &Module) -> bool {
     for (launch, bytes) in &requests {
         request::apply(module, launch, *bytes);
     }
+    for list in &structures {
+        stand_ins::apply(module, list);
+    }
     for launch in &plan.launches {
         rewrite::apply(module, launch);
     }
@@ -87,7 +93,7 @@ pub fn run(module: &Module) -> bool {
     annotations.iter().copied().for_each(Value::erase);
     let repairs =
         tasks.len() + packed.len() + stacks.len() + captures.len() + references.len() + deferred.len() + parts.len();
-    linked_polling || annotations.len() + plan.launches.len() + requests.len() + repairs > 0
+    linked_polling || annotations.len() + plan.launches.len() + requests.len() + structures.len() + repairs > 0
 }
 
 fn planned<Site, Plan>(sites: &[Site], plan: impl Fn(&Site) -> Option<Plan>) -> Vec<(&Site, Plan)> {

@@ -1,0 +1,51 @@
+// Keeps the record of hollow blocks, at each construct that puts data on the device.
+
+#include "hollow_blocks.h"
+
+namespace {
+
+INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
+  u32 Pointers = 0;
+  for (u32 I = Parent + 1; I < A.Count; I++)
+    if (isMember(A, I, Parent)) {
+      if (!(A.Types[I] & contract::MAP_POINTER_AND_OBJECT) || !namedBy(A, Parent).contains(namedBy(A, I)))
+        return false;
+      Pointers++;
+    }
+  return Pointers > 0;
+}
+
+// Gives whether the block has other bytes than its pointers, which the construct is then to copy.
+INLINE bool enter(const KernelArguments &A, u32 Parent, int Device) {
+  const Range Bytes = namedBy(A, Parent);
+  const bool IsHollow = hasOnlyPointers(A, Parent);
+  if (!IsHollow && HollowBlocks::areNone())
+    return false;
+  const bool IsNew = IsHollow && !omp_target_is_present(Bytes.Begin, Device);
+  const HollowBlocks Blocks(Device);
+  if (IsNew || !IsHollow)
+    Blocks.forEach(Bytes, [&](HollowBlock &Old) { Blocks.forget(Old); });
+  HollowBlock *Block = IsNew ? Blocks.add(Bytes) : Blocks.find(Bytes);
+  if (!Block || !Block->contains(Bytes))
+    return false;
+  for (u32 I = Parent + 1; I < A.Count; I++)
+    if (isMember(A, I, Parent)) {
+      const u64 At = A.Bases[I] - Block->Begin;
+      __builtin_memcpy(Block->image() + At, A.Bases[I], sizeof(void *));
+      __builtin_memset(Block->isPointer() + At, true, sizeof(void *));
+    }
+  return IsNew && __builtin_memchr(Block->isPointer(), false, Block->bytes());
+}
+
+} // namespace
+
+// Fills `NewTypes` with the map types that the construct is to use.
+extern "C" void __warpfold_enter_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types,
+                                         i64 *NewTypes) {
+  const KernelArguments A{0, Count, Bases, Begins, Sizes, Types};
+  __builtin_memcpy(NewTypes, Types, Count * sizeof *Types);
+  if (resolveDevice(Device))
+    for (u32 I = 0; I < Count; I++)
+      if (isWhole(A, I) && enter(A, I, Device))
+        NewTypes[I] |= contract::MAP_TO;
+}

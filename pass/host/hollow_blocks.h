@@ -1,0 +1,104 @@
+// The blocks of device memory that hold a structure's pointers, although the program has not mapped the structure.
+//
+// To OpenMP, `map(s.p[0:n])` maps only the array. Clang also allocates `s` from the first such pointer to the last, or
+// all of it if it has a base class. libomptarget then takes the members in that block for present, and copies none.
+#pragma once
+
+#include "offload.h"
+
+namespace {
+
+struct Range {
+  char *Begin, *End;
+
+  u64 bytes() const { return End - Begin; }
+  bool overlaps(Range Other) const { return Begin < Other.End && Other.Begin < End; }
+  bool contains(Range Other) const { return Begin <= Other.Begin && Other.End <= End; }
+};
+
+// The bytes of its structure that an entry names. For a pointer and its object, those of the pointer.
+INLINE Range namedBy(const KernelArguments &A, u32 I) {
+  return A.Types[I] & contract::MAP_POINTER_AND_OBJECT ? Range{A.Bases[I], A.Bases[I] + sizeof(void *)}
+                                                       : Range{A.Begins[I], A.Begins[I] + A.Sizes[I]};
+}
+
+// Whether an entry maps bytes of its own, and is no member of another.
+INLINE bool isWhole(const KernelArguments &A, u32 I) {
+  constexpr u64 Other = contract::MAP_LITERAL | contract::MAP_PRIVATE | contract::MAP_POINTER_AND_OBJECT |
+                        ~u64(0) << contract::MAP_PARENT_SHIFT;
+  return !(A.Types[I] & Other) && A.Sizes[I] > 0;
+}
+
+INLINE bool isMember(const KernelArguments &A, u32 I, u32 Parent) {
+  return u64(A.Types[I]) >> contract::MAP_PARENT_SHIFT == Parent + 1 && !(A.Types[I] & contract::MAP_LITERAL);
+}
+
+struct HollowBlock : Range {
+  int Device;
+
+  // What the block's other bytes hold on the device, and the host's value of each pointer when it was attached.
+  char *image() { return reinterpret_cast<char *>(this + 1); }
+  char *isPointer() { return image() + bytes(); }
+};
+
+} // namespace
+
+// A search tree, which a program shares with its libraries.
+extern "C" {
+[[gnu::weak]] struct {
+  void *Root;
+  bool IsBusy;
+} __warpfold_hollow_blocks_v1;
+}
+
+namespace {
+
+// Holds the tree's lock. A block may be unmapped at any time, so a user checks that it is still present.
+class HollowBlocks {
+public:
+  explicit HollowBlocks(int Device) : Device(Device) {
+    while (__atomic_test_and_set(&__warpfold_hollow_blocks_v1.IsBusy, __ATOMIC_ACQUIRE))
+      sched_yield();
+  }
+  ~HollowBlocks() { __atomic_clear(&__warpfold_hollow_blocks_v1.IsBusy, __ATOMIC_RELEASE); }
+
+  static bool areNone() { return !__atomic_load_n(&__warpfold_hollow_blocks_v1.Root, __ATOMIC_RELAXED); }
+
+  // Any that overlaps the range.
+  HollowBlock *find(Range Bytes) const {
+    const HollowBlock Key{Bytes, Device};
+    void *Node = Bytes.Begin < Bytes.End ? tfind(&Key, &__warpfold_hollow_blocks_v1.Root, compare) : nullptr;
+    return Node ? *static_cast<HollowBlock **>(Node) : nullptr;
+  }
+
+  // The visitor may forget its block.
+  template <class Visitor> void forEach(Range Bytes, const Visitor &visit) const {
+    if (HollowBlock *Block = find(Bytes)) {
+      const Range Before{Bytes.Begin, Block->Begin}, After{Block->End, Bytes.End};
+      forEach(Before, visit), visit(*Block), forEach(After, visit);
+    }
+  }
+
+  // It must overlap no other.
+  HollowBlock *add(Range Bytes) const {
+    auto *Block = static_cast<HollowBlock *>(calloc(1, sizeof(HollowBlock) + 2 * Bytes.bytes()));
+    if (!Block)
+      return nullptr;
+    *Block = {Bytes, Device};
+    __builtin_memcpy(Block->image(), Bytes.Begin, Bytes.bytes());
+    tsearch(Block, &__warpfold_hollow_blocks_v1.Root, compare);
+    return Block;
+  }
+
+  void forget(HollowBlock &Block) const { tdelete(&Block, &__warpfold_hollow_blocks_v1.Root, compare), free(&Block); }
+
+private:
+  const int Device;
+
+  static int compare(const void *Left, const void *Right) {
+    const auto &A = *static_cast<const HollowBlock *>(Left), &B = *static_cast<const HollowBlock *>(Right);
+    return A.Device != B.Device ? A.Device - B.Device : A.overlaps(B) ? 0 : A.Begin < B.Begin ? -1 : 1;
+  }
+};
+
+} // namespace

@@ -1,0 +1,84 @@
+//! Has a kernel find every member of an object that the program has not mapped.
+//!
+//! Whether it has is known only at run time. So each construct that may put a structure on the device calls
+//! `host/enter_data.cpp`, and each launch that may use one calls `host/stand_in.cpp`.
+
+use llvm::{Emitter, Module, Op, Type};
+use remarks::OBJECT_COMPLETED;
+
+use super::host_runtime;
+use crate::contract::*;
+use crate::diagnostics::{Report, Switch};
+use crate::openmp::Runtime;
+use crate::openmp::launch::{place, requires_unified_memory};
+use crate::openmp::map_list::{DATA_COUNT_POSITION, MapList, members_of};
+use crate::openmp::runtime::ALLOCATES_POINTER_BLOCKS;
+
+const ENTER_DATA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-enter_data.bc"));
+const STAND_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-stand_in.bc"));
+
+/// The lists that need the runtime.
+pub fn plan<'l, 'c>(module: &Module<'c>, lists: &'l [MapList<'c>]) -> Vec<&'l MapList<'c>> {
+    let is_on = Switch::RepairObjects.is_on() && ALLOCATES_POINTER_BLOCKS && host_runtime::serves(module);
+    if !is_on || lists.is_empty() || requires_unified_memory(module) {
+        return Vec::new();
+    }
+    let chosen: Vec<_> = lists.iter().filter(|list| has_structure(module, list)).collect();
+    for list in chosen.iter().filter(|list| is_launch(list)) {
+        let text = "if the program has not mapped an object that the region uses, the kernel gets all its members";
+        module.report(OBJECT_COMPLETED, place(module, list.call), text);
+    }
+    chosen
+}
+
+fn is_launch(list: &MapList) -> bool {
+    Runtime::TargetKernel.is_called_by(list.call)
+}
+
+fn has_structure<'c>(module: &Module<'c>, list: &MapList<'c>) -> bool {
+    list.stores(module).into_iter().any(|(entry, [_, store])| {
+        let (map_type, begin) = (list.types[entry], store.operand(0).expect("a store"));
+        if map_type & (MAP_LITERAL | MAP_PRIVATE | MAP_POINTER_AND_OBJECT | -1 << MAP_PARENT_SHIFT) != 0 {
+            return false;
+        }
+        let members = || members_of(&list.types, entry);
+        if members().next().is_some() {
+            return members().any(|member| list.types[member] & MAP_LITERAL == 0);
+        }
+        let own_type = begin.allocated_type().or(begin.variable_type());
+        match (begin.indexed_type(), own_type) {
+            (Some(ty), _) => is_structure(ty),
+            // OpenMP attaches no pointer in a variable that a kernel maps whole.
+            (_, Some(ty)) => !is_launch(list) && is_structure(ty),
+            // This is `this` or a reference, unless it is a pointer that is only translated.
+            _ => !begin.is(Op::IntToPtr) && (!is_launch(list) || map_type & MAP_FROM != 0),
+        }
+    })
+}
+
+fn is_structure(ty: Type) -> bool {
+    ty.is_struct_type() || (ty.is_array_type() && is_structure(ty.into_array_type().get_element_type()))
+}
+
+/// This comes before the launch's own runtime, which must see the entries that result.
+pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>) {
+    let (call, given) = (list.call, list.call.arguments());
+    let emit = Emitter::before(module, call);
+    let lists = |count: usize| {
+        Emitter::at_entry(module, emit.function())
+            .alloca(module.int_type(64).array_type((count * list.types.len()) as u32), 8)
+    };
+    if is_launch(list) {
+        let [lend, give_back] = ["__warpfold_lend_objects_v1", "__warpfold_return_objects_v1"]
+            .map(|name| host_runtime::entry_point(module, STAND_IN, name));
+        let lent = emit.call(lend, &[given[1], given[given.len() - 1], lists(4)]);
+        let after = Emitter::before(module, call.next().expect("an instruction after a call"));
+        after.locate_at(call);
+        after.call(give_back, &[lent]);
+    } else {
+        let (types, position) = (lists(1), DATA_COUNT_POSITION + 4);
+        let enter = host_runtime::entry_point(module, ENTER_DATA, "__warpfold_enter_data_v1");
+        emit.call(enter, &[&given[1..=position], &[types]].concat());
+        call.set_operand(position, types);
+    }
+}
