@@ -13,6 +13,8 @@
 #include "inner_members.h"
 #include "lambdas.h"
 #include "last_values.h"
+#include "mapped_pointers.h"
+#include "mappers.h"
 #include "members.h"
 #include "private_copies.h"
 #include "scans.h"
@@ -91,6 +93,12 @@ public:
     return true;
   }
 
+  bool VisitOMPDeclareMapperDecl(OMPDeclareMapperDecl *Mapper) {
+    if (!Use.IsDevice && Use.Reduces && !GroupsByPointer && Seen.Nodes.insert(Mapper).second)
+      refuseScatteringMapper(Here, *Mapper);
+    return true;
+  }
+
   bool VisitVarDecl(VarDecl *Variable) {
     if (Use.IsDevice && Use.Reduces && Variable->getType()->isVariableArrayType() && Seen.Nodes.insert(Variable).second)
       refuseVariableLengthArray(Here, *Variable);
@@ -147,6 +155,8 @@ private:
       repairObjectItems(Here.context(), Directive);
     if (Use.Reduces && !Use.IsDevice)
       refuseAddressOfMappedMember(Here, Directive);
+    if (Use.Reduces && !Use.IsDevice && !GroupsByPointer)
+      mapPointersBehindReferences(Here.context(), Directive);
     if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
       repairTarget(Directive, All);
     if (Use.Reduces)
@@ -178,7 +188,9 @@ private:
   void repairTarget(OMPExecutableDirective &Target, const Items &All) {
     llvm::for_each(All, [&](const Item &Each) { refuseBitField(Here, Each); });
     if (!Use.IsDevice)
-      refuseArrayInTask(Here, Target), refuseMemberOfDereference(Here, Target);
+      refuseArrayInTask(Here, Target);
+    if (!GroupsByPointer)
+      passMappedPointers(Target);
     copyMembersByDefault(Here.context(), Target);
     keepAttachedPointers(Here.context(), Target);
     InnerMembers::mapFromClauses(Here.context(), Target);

@@ -95,8 +95,11 @@ constexpr bool DistributesTeamsLoop = CLANG_VERSION_MAJOR >= 19;
 // A clang that was built with assertions lets no error be turned off.
 constexpr bool CanIgnoreErrors = !LLVM_ENABLE_ABI_BREAKING_CHECKS;
 
-// The releases for which the launch pass completes an object. Later ones group a construct's entries in another way.
-constexpr bool HasStandIns = CLANG_VERSION_MAJOR >= 18 && CLANG_VERSION_MAJOR < 22;
+// From here on, a construct's list items are grouped by the pointer that leads to them.
+constexpr bool GroupsByPointer = CLANG_VERSION_MAJOR >= 22;
+
+// The releases for which the launch pass completes an object.
+constexpr bool HasStandIns = CLANG_VERSION_MAJOR >= 18 && !GroupsByPointer;
 
 constexpr bool ImplementsMaskedTaskLoop = CLANG_VERSION_MAJOR >= 20;
 

@@ -70,21 +70,6 @@ template <class Clause> void spellObjectAsElement(ASTContext &Context, const OMP
                     MapStep(firstElement(Context, *Star->getSubExpr()), nullptr, false));
 }
 
-// For `(*p).member`, the launch passes the object where the kernel expects the pointer's address.
-inline void refuseMemberOfDereference(const Place &Here, const OMPExecutableDirective &Target) {
-  for (const OMPMapClause *Clause : Target.getClausesOfKind<OMPMapClause>())
-    for (const auto &[Variable, Path, Mapper] : Clause->component_lists()) {
-      const auto isByReference = [Pointer = Variable](const CapturedStmt::Capture &Each) {
-        return Each.capturesVariable() && declaresSameEntity(Each.getCapturedVar(), Pointer);
-      };
-      if (Variable && Variable->getType()->isPointerType() && Path.size() > 2 &&
-          isa<UnaryOperator>(Path.end()[-2].getAssociatedExpression()) &&
-          llvm::any_of(Target.getCapturedStmt(OMPD_target)->captures(), isByReference))
-        Here.refuse(Path[0].getAssociatedExpression()->getExprLoc(),
-                    "clang passes the wrong address for '(*p).member'; write 'p->member' [WF160]");
-    }
-}
-
 // Clang gives such a member the device address of its object.
 inline void refuseAddressOfMappedMember(const Place &Here, const OMPExecutableDirective &Data) {
   const auto memberOf = [](MapPathRef Path) {

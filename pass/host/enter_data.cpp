@@ -8,7 +8,7 @@ INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
   u32 Pointers = 0;
   for (u32 I = Parent + 1; I < A.Count; I++)
     if (isMember(A, I, Parent)) {
-      if (!(A.Types[I] & contract::MAP_POINTER_AND_OBJECT) || !namedBy(A, Parent).contains(namedBy(A, I)))
+      if (!attaches(A, I))
         return false;
       Pointers++;
     }
@@ -17,7 +17,7 @@ INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
 
 // Gives whether the block has other bytes than its pointers, which the construct is then to copy.
 INLINE bool enter(const KernelArguments &A, u32 Parent, int Device) {
-  const Range Bytes = namedBy(A, Parent);
+  const Range Bytes = blockOf(A, Parent);
   const bool IsHollow = hasOnlyPointers(A, Parent);
   if (!IsHollow && HollowBlocks::areNone())
     return false;
@@ -31,8 +31,8 @@ INLINE bool enter(const KernelArguments &A, u32 Parent, int Device) {
   for (u32 I = Parent + 1; I < A.Count; I++)
     if (isMember(A, I, Parent)) {
       const u64 At = A.Bases[I] - Block->Begin;
-      __builtin_memcpy(Block->image() + At, A.Bases[I], sizeof(void *));
-      __builtin_memset(Block->isPointer() + At, true, sizeof(void *));
+      __builtin_memcpy(Block->image() + At, A.Bases[I], PointerBytes);
+      __builtin_memset(Block->isPointer() + At, true, PointerBytes);
     }
   return IsNew && __builtin_memchr(Block->isPointer(), false, Block->bytes());
 }

@@ -4,34 +4,9 @@
 // all of it if it has a base class. libomptarget then takes the members in that block for present, and copies none.
 #pragma once
 
-#include "offload.h"
+#include "map_list.h"
 
 namespace {
-
-struct Range {
-  char *Begin, *End;
-
-  u64 bytes() const { return End - Begin; }
-  bool overlaps(Range Other) const { return Begin < Other.End && Other.Begin < End; }
-  bool contains(Range Other) const { return Begin <= Other.Begin && Other.End <= End; }
-};
-
-// The bytes of its structure that an entry names. For a pointer and its object, those of the pointer.
-INLINE Range namedBy(const KernelArguments &A, u32 I) {
-  return A.Types[I] & contract::MAP_POINTER_AND_OBJECT ? Range{A.Bases[I], A.Bases[I] + sizeof(void *)}
-                                                       : Range{A.Begins[I], A.Begins[I] + A.Sizes[I]};
-}
-
-// Whether an entry maps bytes of its own, and is no member of another.
-INLINE bool isWhole(const KernelArguments &A, u32 I) {
-  constexpr u64 Other = contract::MAP_LITERAL | contract::MAP_PRIVATE | contract::MAP_POINTER_AND_OBJECT |
-                        ~u64(0) << contract::MAP_PARENT_SHIFT;
-  return !(A.Types[I] & Other) && A.Sizes[I] > 0;
-}
-
-INLINE bool isMember(const KernelArguments &A, u32 I, u32 Parent) {
-  return u64(A.Types[I]) >> contract::MAP_PARENT_SHIFT == Parent + 1 && !(A.Types[I] & contract::MAP_LITERAL);
-}
 
 struct HollowBlock : Range {
   int Device;
@@ -67,7 +42,7 @@ public:
   // Any that overlaps the range.
   HollowBlock *find(Range Bytes) const {
     const HollowBlock Key{Bytes, Device};
-    void *Node = Bytes.Begin < Bytes.End ? tfind(&Key, &__warpfold_hollow_blocks_v1.Root, compare) : nullptr;
+    void *Node = !Bytes.isEmpty() ? tfind(&Key, &__warpfold_hollow_blocks_v1.Root, compare) : nullptr;
     return Node ? *static_cast<HollowBlock **>(Node) : nullptr;
   }
 

@@ -2,18 +2,18 @@
 //
 // OpenMP maps all of such an object. That would have other constructs, which clang also maps in parts, find their
 // members present and lose their copies back. A copy at another address meets none of them. Only the bytes that the
-// kernel has changed return to the object. docs/objects.md has the conditions.
+// kernel has changed return to the object. docs/maps.md has the conditions.
 
 #include "hollow_blocks.h"
 
 namespace {
 
-constexpr u64 PointerBytes = sizeof(void *), DeviceAlignment = 256;
+constexpr u64 DeviceAlignment = 256;
 
 // An entry of a launch, with its members.
 class Object {
 public:
-  Object(KernelArguments &A, u32 Entry, int Device) : A(A), Entry(Entry), Device(Device), Bytes(namedBy(A, Entry)) {
+  Object(KernelArguments &A, u32 Entry, int Device) : A(A), Entry(Entry), Device(Device), Bytes(blockOf(A, Entry)) {
     // frontend/inner_members.h puts this entry first.
     const u32 Next = Entry + 1;
     constexpr i64 Marker = contract::MAP_IMPLICIT | contract::MAP_TO;
@@ -34,7 +34,7 @@ public:
   u32 Members = 0;
 
   // An entry with no members stands for itself.
-  bool isPart(u32 I) const { return Members ? isMember(A, I, Entry) && Bytes.contains(namedBy(A, I)) : I == Entry; }
+  bool isPart(u32 I) const { return Members ? isMember(A, I, Entry) : I == Entry; }
 
   template <class Test> bool anyPart(const Test &holds) const {
     for (u32 I = Entry; I < A.Count; I++)
@@ -45,14 +45,9 @@ public:
 
   // Leaves the block that clang makes of the named members. A lone one may be present in part.
   void narrow() const {
-    Range Span{Bytes.End, Bytes.Begin};
-    anyPart([&](Range Part) {
-      Span = {Part.Begin < Span.Begin ? Part.Begin : Span.Begin, Part.End > Span.End ? Part.End : Span.End};
-      return false;
-    });
-    if (Span.Begin > Span.End)
-      return;
-    A.Begins[Entry] = Span.Begin, A.Sizes[Entry] = Span.bytes();
+    A.Sizes[Entry] = 0;
+    const Range Named = blockOf(A, Entry);
+    A.Begins[Entry] = Named.Begin, A.Sizes[Entry] = Named.bytes();
     if (Members == 1)
       A.Types[Entry] |= A.Types[Entry + 2] & contract::MAP_IMPLICIT;
   }
@@ -109,8 +104,8 @@ bool follows(const Object &O, const HollowBlocks &Blocks, u32 I) {
 // Whether the construct maps a named member in another way too.
 bool isMappedTwice(const Object &O, const HollowBlocks &Blocks) {
   for (u32 I = 0; I < O.A.Count; I++) {
-    const Range Other{O.A.Begins[I], O.A.Begins[I] + O.A.Sizes[I]};
-    const bool IsOwn = I == O.Entry || (O.isPart(I) && !(O.A.Types[I] & contract::MAP_POINTER_AND_OBJECT));
+    const Range Other = mappedBy(O.A, I);
+    const bool IsOwn = I == O.Entry || (O.isPart(I) && !attaches(O.A, I));
     if (!IsOwn && !(O.A.Types[I] & (contract::MAP_LITERAL | contract::MAP_PRIVATE)) && O.A.Sizes[I] &&
         O.anyPart([&](Range Part) { return Part.overlaps(Other); }) && !follows(O, Blocks, I))
       return true;
@@ -196,6 +191,7 @@ struct StandIn {
         A.Begins[I] += Shift, A.Bases[I] += IsPointer ? 0 : Shift;
       }
     }
+    A.Begins[O.Entry] = Copy, A.Sizes[O.Entry] = Bytes.bytes();
     A.Types[O.Entry] |= contract::MAP_TO | contract::MAP_FROM;
     __builtin_memcpy(before(), Copy, Bytes.bytes());
   }
@@ -253,7 +249,7 @@ extern "C" StandIn *__warpfold_lend_objects_v1(i64 Device, KernelArguments *A, v
   copyList(A->Bases), copyList(A->Begins), copyList(A->Sizes), copyList(A->Types);
   StandIn *First = nullptr;
   for (u32 I = 0; I < A->Count; I++) {
-    if (!isWhole(*A, I))
+    if (!isWhole(*A, I) || blockOf(*A, I).isEmpty())
       continue;
     const Object O(*A, I, Device);
     if (StandIn *S = O.Escapes || !HollowBlocks::areNone() ? standIn(O) : nullptr)

@@ -1,4 +1,4 @@
-//! Reads the map list of a launch, or of a construct that only puts data on the device.
+//! Reads the map list of a launch, or of a construct that only maps or unmaps data.
 //!
 //! Clang fills an array each with the entries' bases and beginnings. For `nowait` or `depend` it copies those into a task,
 //! which makes the call:
@@ -44,7 +44,8 @@ impl<'c> MapList<'c> {
             Self::new(module, call, numbers(types), [bases, begins, sizes])
         };
         let launches = launches.iter().filter_map(of_launch);
-        launches.chain(Runtime::TargetDataBegin.calls(module).into_iter().filter_map(of_data)).collect()
+        let data = [Runtime::TargetDataBegin, Runtime::TargetDataEnd].into_iter().flat_map(|it| it.calls(module));
+        launches.chain(data.filter_map(of_data)).collect()
     }
 
     fn new(module: &Module<'c>, call: Value<'c>, types: Vec<i64>, lists: [Value<'c>; 3]) -> Option<Self> {

@@ -86,6 +86,8 @@ pub enum Runtime {
     TargetKernel,
     /// It starts `target data`, or is `target enter data`.
     TargetDataBegin,
+    /// It ends `target data`, or is `target exit data`.
+    TargetDataEnd,
     TargetTaskAlloc,
     RegisterRequires,
     ForkCall,
@@ -191,8 +193,10 @@ const TABLE: &[Row] = {
         api("omp_get_active_level", ActiveQuery),
         row("__tgt_target_kernel", TargetKernel, 6),
         row("__tgt_target_data_begin_mapper", TargetDataBegin, 9),
+        row("__tgt_target_data_end_mapper", TargetDataEnd, 9),
         // Clang passes fewer arguments than LLVM describes.
         api("__tgt_target_data_begin_nowait_mapper", TargetDataBegin),
+        api("__tgt_target_data_end_nowait_mapper", TargetDataEnd),
         row("__kmpc_omp_target_task_alloc", TargetTaskAlloc, 7),
         row("__tgt_register_requires", RegisterRequires, 1).when(MAJOR < 19),
         row("__kmpc_fork_call", ForkCall, 3),

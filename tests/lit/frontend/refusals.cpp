@@ -89,11 +89,16 @@ struct Pair {
     out = &second;
   }
 };
-void bump(Pair *pair) {
-  // ADDRESS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang passes the wrong address for '(*p).member'{{.*}} [WF160]
-#pragma omp target map((*pair).second)
-  pair->second++;
-}
+struct Holder {
+  Pair pair, *other;
+  int &count;
+};
+// ADDRESS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: in a mapper, clang attaches a reference member{{.*}} [WF160]
+#pragma omp declare mapper(counted : Holder holder) map(holder.count)
+// ADDRESS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: in a mapper, clang maps two parts of one member apart{{.*}} [WF160]
+#pragma omp declare mapper(inner : Holder holder) map(holder.pair.first, holder.pair.second)
+// ADDRESS-NOT: error:
+#pragma omp declare mapper(whole : Holder holder) map(holder.other[0 : 1], holder.other -> first)
 #endif
 
 #ifdef TASK

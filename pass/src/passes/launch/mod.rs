@@ -7,7 +7,7 @@
 //! - [`rewrite`] adds the calls of the runtime, and [`polling`] the constructors of `host/wait.cpp`.
 //! - [`request`] asks for the dynamic shared memory that the device compile has said a kernel can use.
 //! - [`task_copies`] and [`packing`] repair how `firstprivate` variables reach the device.
-//! - [`lone_members`], [`reference_members`] and [`captured_this`] repair entries of a map list.
+//! - [`regroup`], [`reference_members`] and [`captured_this`] repair entries of a map list.
 //! - [`stand_ins`] gives a kernel the members that clang leaves out of an object.
 //! - [`stack`] reserves room for private arrays of run-time length.
 //! - [`whole_device`] launches the twin that the device compile has made of a kernel with no `teams`.
@@ -21,11 +21,11 @@ mod externals;
 mod host_runtime;
 mod in_reduction;
 mod kept_copies;
-mod lone_members;
 mod packing;
 mod plan;
 mod polling;
 mod reference_members;
+mod regroup;
 mod request;
 mod rewrite;
 mod shape;
@@ -55,7 +55,7 @@ pub fn run(module: &Module) -> bool {
     let captures = planned(&lists, |list| captured_this::plan(module, list));
     let references = planned(&lists, |list| reference_members::plan(module, list));
     let deferred = planned(&lists, |list| task_copies::plan(module, list));
-    let parts = planned(&lists, |list| lone_members::plan(module, list));
+    let parts = planned(&lists, |list| regroup::plan(module, list));
     let structures = stand_ins::plan(module, &lists);
 
     for (list, entries) in &captures {
@@ -86,7 +86,7 @@ pub fn run(module: &Module) -> bool {
         rewrite::apply(module, launch);
     }
     for (list, entries) in &parts {
-        lone_members::apply(module, list, entries);
+        regroup::apply(module, list, entries);
     }
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
     let annotations = inner_loop::annotations(module);

@@ -1,7 +1,8 @@
 //! Has libomptarget attach what a reference member refers to at that member.
 //!
 //! The base of an entry for a pointer and its object is the pointer's address. For a reference, clang passes that of the
-//! structure around it, so the device's address overwrites the first field.
+//! structure around it, so the device's address overwrites the first field. If it refers to a pointer, clang passes
+//! the member's address for that pointer's.
 
 use std::iter::successors;
 
@@ -11,6 +12,7 @@ use remarks::REFERENCE_ATTACHED;
 use crate::analysis::loaded_from;
 use crate::contract::{MAP_LITERAL, MAP_POINTER_AND_OBJECT};
 use crate::diagnostics::{Report, Switch};
+use crate::openmp::Runtime;
 use crate::openmp::launch::place;
 use crate::openmp::map_list::MapList;
 
@@ -20,10 +22,14 @@ pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<(Value<'c
         (list.types[entry] & (MAP_POINTER_AND_OBJECT | MAP_LITERAL) == MAP_POINTER_AND_OBJECT).then_some(())?;
         let pointer = successors(begin.operand(0), |it| it.when(Op::GetElementPtr)?.operand(0)).last()?;
         let member = loaded_from(pointer)?;
-        let ((_, given), (_, own)) = (module.base_and_offset(base.operand(0)?), module.base_and_offset(member));
-        (given < own).then_some((base, member))
+        let given = base.operand(0)?;
+        let is_early = module.base_and_offset(given).1 < module.base_and_offset(member).1;
+        let is_reference = loaded_from(member).is_some_and(|it| is_same_field(it, given));
+        (is_early || is_reference).then_some((base, member))
     };
-    let stores = list.stores(module).into_iter().filter(|_| Switch::RepairReferenceMembers.is_on());
+    // The end of a construct has the lists of its start, and libomptarget attaches nothing there.
+    let is_on = Switch::RepairReferenceMembers.is_on() && !Runtime::TargetDataEnd.is_called_by(list.call);
+    let stores = list.stores(module).into_iter().filter(|_| is_on);
     let members = Some(stores.filter_map(examine).collect::<Vec<_>>()).filter(|members| !members.is_empty())?;
     module.report(
         REFERENCE_ATTACHED,
@@ -31,6 +37,13 @@ pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<(Value<'c
         "a reference member is made to refer to the device's copy",
     );
     Some(members)
+}
+
+/// Clang computes an address anew for each use.
+fn is_same_field<'c>(a: Value<'c>, b: Value<'c>) -> bool {
+    a.indexed_type().is_some_and(|ty| ty.is_struct_type())
+        && a.indexed_type() == b.indexed_type()
+        && a.operand(2) == b.operand(2)
 }
 
 pub fn apply<'c>(members: &[(Value<'c>, Value<'c>)]) {

@@ -23,7 +23,10 @@ pub fn plan<'l, 'c>(module: &Module<'c>, lists: &'l [MapList<'c>]) -> Vec<&'l Ma
     if !is_on || lists.is_empty() || requires_unified_memory(module) {
         return Vec::new();
     }
-    let chosen: Vec<_> = lists.iter().filter(|list| has_structure(module, list)).collect();
+    let chosen: Vec<_> = lists
+        .iter()
+        .filter(|list| !Runtime::TargetDataEnd.is_called_by(list.call) && has_structure(module, list))
+        .collect();
     for list in chosen.iter().filter(|list| is_launch(list)) {
         let text = "if the program has not mapped an object that the region uses, the kernel gets all its members";
         module.report(OBJECT_COMPLETED, place(module, list.call), text);

@@ -10,6 +10,7 @@ mod helpers;
 mod hierarchy;
 mod kernels;
 mod loops;
+mod members;
 mod object;
 mod plain;
 mod pointers;
@@ -28,6 +29,7 @@ use bins::Bins;
 use copies::Copies;
 use hierarchy::Hierarchy;
 use kernels::Kernels;
+use members::Members;
 use plain::Plain;
 use pointers::Pointers;
 use reduction::Reduction;
@@ -38,7 +40,7 @@ use sections::Sections;
 use shared::Shared;
 use whole::Whole;
 
-pub const FAMILIES: [&str; 14] = [
+pub const FAMILIES: [&str; 15] = [
     "reduction",
     "scan",
     "hierarchy",
@@ -53,6 +55,7 @@ pub const FAMILIES: [&str; 14] = [
     "tasks",
     "plain",
     "whole",
+    "members",
 ];
 
 const UNOPTIMISED: [&str; 3] = ["-O0", "-O0", "-O0 -g"];
@@ -92,6 +95,7 @@ enum Kind {
     Sections(Sections),
     Plain(Plain),
     Whole(Whole),
+    Members(Members),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -106,7 +110,8 @@ impl Program {
         let rng = &mut Rng::with_seed(seed);
         let kind = match rng.u32(0..100) {
             0..12 => Kind::Plain(Plain::random(rng)),
-            12..28 => Kind::Reduction(Reduction::random(rng)),
+            12..17 => Kind::Members(Members::random(rng)),
+            17..28 => Kind::Reduction(Reduction::random(rng)),
             28..36 => Kind::Sections(Sections::random(rng)),
             36..40 => Kind::Sections(Sections::random_tasks(rng)),
             40..46 => Kind::Scan(Scan::random(rng)),
@@ -166,6 +171,7 @@ impl Program {
             Kind::Sections(_) => "sections",
             Kind::Plain(_) => "plain",
             Kind::Whole(_) => "whole",
+            Kind::Members(_) => "members",
         }
     }
 
@@ -199,6 +205,7 @@ impl Program {
             Kind::Sections(sections) => sections.simpler().into_iter().map(Kind::Sections).collect(),
             Kind::Plain(plain) => plain.simpler().into_iter().map(Kind::Plain).collect(),
             Kind::Whole(whole) => whole.simpler().into_iter().map(Kind::Whole).collect(),
+            Kind::Members(members) => members.simpler().into_iter().map(Kind::Members).collect(),
         };
         kinds.into_iter().map(|kind| Self { kind, ..*self }).collect()
     }
@@ -219,6 +226,7 @@ impl Program {
             Kind::Sections(sections) => sections.source(),
             Kind::Plain(plain) => plain.source(),
             Kind::Whole(whole) => whole.source(),
+            Kind::Members(members) => members.source(),
         };
         format!("namespace p{} {{\n{body}}}\n", self.seed)
     }

@@ -1,0 +1,117 @@
+// Rewrites a map list so that the parts of each variable lie on the device as they do on the host.
+//
+// Each entry counts as a reference wherever it did, so the construct that unmaps the data may be stock clang's.
+
+#include "map_list.h"
+
+namespace {
+
+constexpr i64 Copies = contract::MAP_TO | contract::MAP_FROM | contract::MAP_ALWAYS;
+// The most that a load is aligned to.
+constexpr u64 WidestLoad = 16;
+
+class Regrouper {
+public:
+  Regrouper(KernelArguments &New, u64 *Moved) : Old(New), New(New), Moved(Moved) {}
+
+  void run(const u64 *Padded) {
+    for (u32 I = 0; I < Old.Count; I++) {
+      const u32 At = Moved[I] = add(I);
+      if (const u64 Parent = u64(Old.Types[I]) >> contract::MAP_PARENT_SHIFT; Parent && Parent <= I)
+        setParent(At, Moved[Parent - 1]);
+      if (isWhole(Old, I))
+        setRange(At, blockOf(Old, I));
+      if (attaches(Old, I))
+        shareBlockOfPointer(I), joinParts(I);
+      // libomptarget keeps a part's place in its variable's alignment only if the next entry is a member of it.
+      if (*Padded == I)
+        Padded++, addMember(I, At, contract::MAP_LITERAL);
+    }
+  }
+
+  const KernelArguments Old;
+
+private:
+  KernelArguments &New;
+  u64 *const Moved;
+
+  u32 add(u32 Like) {
+    const u32 At = New.Count++;
+    New.Bases[At] = Old.Bases[Like], New.Begins[At] = Old.Begins[Like];
+    New.Sizes[At] = Old.Sizes[Like], New.Types[At] = Old.Types[Like];
+    if (Old.Names)
+      New.Names[At] = Old.Names[Like];
+    if (Old.Mappers)
+      New.Mappers[At] = Old.Mappers[Like];
+    return At;
+  }
+
+  void addMember(u32 Like, u32 Parent, i64 Type) {
+    const u32 At = add(Like);
+    New.Types[At] = Type, setParent(At, Parent);
+    if (Type & contract::MAP_LITERAL)
+      New.Sizes[At] = 0;
+    if (Old.Mappers)
+      New.Mappers[At] = nullptr;
+  }
+
+  void setParent(u32 At, u32 Parent) {
+    New.Types[At] = (New.Types[At] & ~ParentBits) | i64(Parent + 1) << contract::MAP_PARENT_SHIFT;
+  }
+  void setRange(u32 At, Range Bytes) { New.Begins[At] = Bytes.Begin, New.Sizes[At] = Bytes.bytes(); }
+
+  // Unless the entry is a member, libomptarget takes a reference to its pointer's block and never gives it up. That
+  // block then stays on the device, and is not copied back.
+  void shareBlockOfPointer(u32 I) {
+    if (Old.Types[I] & (ParentBits | contract::MAP_PARAMETER))
+      return;
+    for (u32 J = 0; J < I; J++)
+      if (!(Old.Types[J] & (contract::MAP_LITERAL | contract::MAP_PRIVATE)) &&
+          mappedBy(Old, J).contains(namedBy(Old, I)))
+        return setParent(Moved[I], Moved[J]);
+  }
+
+  // Clang maps each part of what one pointer points to by itself, so that the pointer reaches only the last. Now the
+  // first allocates them all, and members of it do their copying.
+  void joinParts(u32 I) {
+    const auto isPart = [&](u32 J) { return attaches(Old, J) && Old.Bases[J] == Old.Bases[I] && Old.Sizes[J] > 0; };
+    Range All{};
+    u32 Parts = 0, First = I;
+    for (u32 J = Old.Count; J--;)
+      if (isPart(J)) {
+        if (Old.Mappers && Old.Mappers[J])
+          return;
+        All.extendTo(mappedBy(Old, J)), Parts++, First = J;
+      }
+    if (Parts < 2 || !isPart(I))
+      return;
+    const u32 At = Moved[I];
+    New.Types[At] &= ~Copies;
+    if (I != First)
+      return;
+    char *Pointer;
+    __builtin_memcpy(&Pointer, Old.Bases[I], PointerBytes);
+    setRange(At, {All.Begin - (All.Begin > Pointer ? (All.Begin - Pointer) % WidestLoad : 0), All.End});
+    // An earlier construct may have mapped the parts and no more.
+    New.Types[At] |= contract::MAP_IMPLICIT;
+    for (u32 J = I; J < Old.Count; J++)
+      if (isPart(J) && Old.Types[J] & Copies) {
+        addMember(J, At, Old.Types[J] & ~(contract::MAP_POINTER_AND_OBJECT | contract::MAP_PARAMETER));
+        New.Bases[New.Count - 1] = Pointer;
+      }
+  }
+};
+
+} // namespace
+
+// `Padded` has the entries to pad in order, and then a larger number. `Room` has six lists of `Most` words. `Moved`
+// gets each entry's new position.
+extern "C" void __warpfold_regroup_v1(KernelArguments *A, const u64 *Padded, void **Room, u32 Most, u64 *Moved) {
+  Regrouper Lists(*A, Moved);
+  const auto renew = [&](auto *&List) {
+    List = List ? reinterpret_cast<decltype(+List)>(Room) : nullptr, Room += Most;
+  };
+  renew(A->Bases), renew(A->Begins), renew(A->Sizes), renew(A->Types), renew(A->Names), renew(A->Mappers);
+  A->Count = 0;
+  Lists.run(Padded);
+}
