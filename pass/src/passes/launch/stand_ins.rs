@@ -3,10 +3,11 @@
 //! Whether it has is known only at run time. So each construct that may put a structure on the device calls
 //! `host/enter_data.cpp`, and each launch that may use one calls `host/stand_in.cpp`.
 
-use llvm::{Emitter, Module, Op, Type};
+use llvm::{Emitter, Module, Op, Type, Value};
 use remarks::OBJECT_COMPLETED;
 
 use super::host_runtime;
+use crate::analysis::loaded_from;
 use crate::contract::*;
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
@@ -16,6 +17,8 @@ use crate::openmp::runtime::ALLOCATES_POINTER_BLOCKS;
 
 const ENTER_DATA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-enter_data.bc"));
 const STAND_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-stand_in.bc"));
+
+const IMPLICIT_OBJECT: i64 = MAP_PARAMETER | MAP_IMPLICIT | MAP_TO | MAP_FROM;
 
 /// The lists that need the runtime.
 pub fn plan<'l, 'c>(module: &Module<'c>, lists: &'l [MapList<'c>]) -> Vec<&'l MapList<'c>> {
@@ -53,10 +56,15 @@ fn has_structure<'c>(module: &Module<'c>, list: &MapList<'c>) -> bool {
             (Some(ty), _) => is_structure(ty),
             // OpenMP attaches no pointer in a variable that a kernel maps whole.
             (_, Some(ty)) => !is_launch(list) && is_structure(ty),
-            // This is `this` or a reference, unless it is a pointer that is only translated.
-            _ => !begin.is(Op::IntToPtr) && (!is_launch(list) || map_type & MAP_FROM != 0),
+            _ => !is_launch(list) || (map_type == IMPLICIT_OBJECT && !is_reference(begin)),
         }
     })
+}
+
+/// A launch passes a reference through a variable of its own, and `this` as it is.
+fn is_reference(address: Value) -> bool {
+    let is_copy = |user: Value| user.is(Op::Store) && user.operand(0).is_some_and(|it| it.as_parameter().is_none());
+    loaded_from(address).and_then(|it| it.when(Op::Alloca)).is_some_and(|it| it.users().into_iter().any(is_copy))
 }
 
 fn is_structure(ty: Type) -> bool {
