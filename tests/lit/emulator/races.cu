@@ -138,11 +138,29 @@ KERNEL(chain) {
     data[2] = 8;
 }
 
+// LLVM keeps `cursor` in a register through both loops, and so loads it also in the threads that run no iteration.
+// CHECK: race: {{.*}} kernel promoted
+KERNEL(promoted) {
+  __shared__ unsigned cursor;
+  if (threadIdx.x == 0)
+    cursor = 1;
+  const int trips = (threadIdx.x == 0 || racy) * (data[0] + 5), more = (threadIdx.x == 0) * (data[1] + 3);
+  __syncthreads();
+#pragma nounroll
+  for (int trip = 0; trip < trips; trip++)
+    cursor = cursor * 3 + trip;
+#pragma nounroll
+  for (int trip = 0; trip < more; trip++)
+    cursor = cursor * 5 + trip;
+  __syncthreads();
+  data[64 + blockIdx.x * 64 + threadIdx.x] = cursor;
+}
+
 int main(int argc, char **) {
   int *data;
   cudaMalloc(&data, 4096);
   for (auto kernel : {update, barrier, reuse, half_warp, arrival, no_release, no_acquire, narrow_release,
-                      narrow_acquire, lock, flag, bytes, fill, guess, chain}) {
+                      narrow_acquire, lock, flag, bytes, fill, guess, chain, promoted}) {
     cudaMemset(data, 0, 4096);
     kernel<<<3, 64>>>(data, argc > 1);
   }

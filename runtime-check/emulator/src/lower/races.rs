@@ -6,7 +6,7 @@ use super::layout::{LOCAL_SPACE, Layout, points_into};
 use super::updates;
 use crate::machine::races::{self, Kind};
 use crate::{openmp, settings};
-use llvm::{AtomicOrdering, AtomicRMWBinOp as Rmw, Function, FunctionExt, Op, Value};
+use llvm::{AtomicOrdering, AtomicRMWBinOp as Rmw, BlockExt, Function, FunctionExt, Op, Value};
 
 pub fn run<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>, layout: &Layout) {
     if !settings::get().finds_races {
@@ -46,9 +46,12 @@ pub fn run<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>, layout: &Layout) 
     }
 }
 
-/// LLVM may load a variable in threads that never use the value, which is no race. Such a load loses its line.
+/// LLVM may load a variable in threads that never use the value, which is no race. Such a load loses its line, unless it
+/// starts a loop that keeps the variable in a register. That loop's store is still watched.
 fn may_be_speculated<'c>(emit: &Emitter<'_, 'c>, load: Value<'c>) -> bool {
-    load.source_line().is_none()
+    let precedes_loop = load.block().is_some_and(|block| block.successors().len() > 1)
+        && load.users().iter().all(|user| user.is(Op::Phi));
+    (load.source_line().is_none() || precedes_loop)
         && strip_constant_offsets(emit.module, operand(load, 0))
             .is_some_and(|(base, _)| base.as_global_variable().is_some() || base.as_parameter().is_some())
 }
