@@ -27,6 +27,13 @@ impl<'c> Value<'c> {
         Some(unsafe { LLVMConstIntGetSExtValue(raw) })
     }
 
+    /// The nearest `f64` to a floating-point constant. `poison` and expressions have none.
+    pub fn as_float(self) -> Option<f64> {
+        let (raw, mut is_rounded) = (self.of_kind(LLVMIsAConstantFP)?, 0);
+        // SAFETY: the kind is checked.
+        Some(unsafe { LLVMConstRealGetDouble(raw, &mut is_rounded) })
+    }
+
     /// The contents of a constant array of bytes.
     pub fn as_bytes(self) -> Option<Vec<u8>> {
         let (raw, mut length) = (self.of_kind(LLVMIsAConstantDataSequential)?, 0);

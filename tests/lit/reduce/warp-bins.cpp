@@ -1,6 +1,6 @@
 // A warp shares a floating-point array only if no thread can tell, and none can be kept waiting.
 // REQUIRES: llvm19+
-// RUN: %omp_ir %wf -O2 -Rpass=warpfold-reduce -Rpass-missed=warpfold-reduce %s 2>%t.err | FileCheck %s --check-prefix=IR
+// RUN: env MALLOC_PERTURB_=1 %omp_ir %wf -O2 -Rpass=warpfold-reduce -Rpass-missed=warpfold-reduce %s 2>%t.err | FileCheck %s --check-prefix=IR
 // RUN: grep -E 'WF120|WF162' %t.err | sort -t: -k2n | FileCheck %s
 // RUN: %omp_ir %wf -O2 -mllvm -warpfold-warp-bins=false %s | not grep vote.ballot
 // RUN: %omp_ir %wf -O0 -mllvm -warpfold-count-bins=false -Rpass=warpfold %s 2>&1 | not grep 'integer counts'
@@ -42,6 +42,9 @@ void counted(int *k, const double *w, int n, double (&h)[256], float (&f)[16], d
   SUM(h[k[i]] += 1e10)
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order
   SUM(h[k[i]] += 2 * w[i])
+  // Clang makes `poison` of this, which is a constant with no value.
+  // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order
+  SUM(if (n < 0) h[k[i]] += 1 / 0)
   // CHECK: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order
   LOOP(reduction(+ : f), f[k[i]]++)
   // CHECK-COUNT-2: bins.cpp:[[#@LINE+1]]:{{.*}} in lane order

@@ -82,8 +82,8 @@ fn is_count(step: &Step) -> bool {
     let Step::Update(update) = step else { return false };
     // The chain of a plain addition has no cast and no fused product.
     let is_sum = matches!(update.chain[..], [sum, _] if sum.is(Op::FAdd));
-    let is_whole = |(number, _): (f64, bool)| (0.0..=LARGEST_COUNT).contains(&number) && number.fract() == 0.0;
-    is_sum && update.operand.basic().into_float_value().get_constant().is_some_and(is_whole)
+    let is_whole = |number: f64| (0.0..=LARGEST_COUNT).contains(&number) && number.fract() == 0.0;
+    is_sum && update.operand.as_float().is_some_and(is_whole)
 }
 
 fn may_wait(work: &StaticLoop) -> bool {
