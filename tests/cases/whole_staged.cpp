@@ -56,6 +56,33 @@ void several() {
   CHECK(wrong, 0);
 }
 
+// A sum that can start anew. The threads' copies of its total differ in their padding, so only one may write that.
+struct Segment {
+  long sum;
+  bool starts;
+};
+#pragma omp declare reduction(join                                                                                     \
+:Segment : omp_out = {omp_in.starts ? omp_in.sum : omp_out.sum + omp_in.sum, omp_in.starts || omp_out.starts})         \
+    initializer(omp_priv = {0, false})
+
+void segments(int n) {
+  std::vector<long> sums(n);
+  long *out = sums.data();
+  Segment last = {};
+#pragma omp target map(from : out[ : n]) map(last)
+#pragma omp parallel for reduction(inscan, join : last)
+  for (int i = 0; i < n; i++) {
+    last = {i % 100 ? last.sum + 1 : 1, i % 100 == 0};
+#pragma omp scan inclusive(last)
+    out[i] = last.sum;
+  }
+  int wrong = 0;
+  for (int i = 0; i < n; i++)
+    wrong += out[i] != i % 100 + 1;
+  CHECK(wrong, 0);
+  CHECK(last.sum, sums.back());
+}
+
 // The total is the last prefix, to the bit, also where a tile ends the loop.
 std::vector<float> inexact(int n) {
   std::vector<float> sums(n);
@@ -77,6 +104,8 @@ int main() {
   composes<unsigned>();
   composes<unsigned long>();
   several();
+  segments(300);
+  segments(Length);
   CHECK(inexact(4 * 8192) == inexact(4 * 8192), true);
   return verdict();
 }

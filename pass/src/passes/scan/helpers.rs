@@ -114,8 +114,8 @@ pub fn define_publish<'c>(module: &Module<'c>, scan: &Scan<'c>) -> Function<'c> 
         let first = emit.compare(IntPredicate::NE, parameters[2], module.i32(0));
         for (position, variable) in scan.variables.iter().enumerate() {
             let total = &variable.buffer.total;
-            let calls_user = |at: &Value| at.as_call().is_some() && !at.callee_name().starts_with("llvm.");
-            if !total.code.instructions.iter().any(calls_user) {
+            // All threads may store the same number. Their copies of an object can differ, if only in its padding.
+            if total.code.instructions.iter().all(|at| at.as_call().is_none()) {
                 emit_assignment(emit, total, parameters, position);
                 continue;
             }
