@@ -37,12 +37,12 @@ pub fn innermost_loops(function: Function) -> Vec<Vec<Block>> {
 /// A trip of a loop over batches, each of which LLVM has unrolled.
 struct Batch<'c> {
     start: Value<'c>,
-    /// The loads that can run at its start, and what computes their addresses, each after its operands.
+    /// Its [`early_code`].
     loading: Vec<Value<'c>>,
 }
 
 impl<'c> Batch<'c> {
-    /// The loop writes nothing and is left only at its end. So what every trip runs can run as soon as it has its operands.
+    /// The loop must write nothing.
     fn of(dominators: &Dominators<'c>, blocks: &[Block<'c>]) -> Option<Self> {
         let is_end = |block: &&Block<'c>| block.successors().iter().any(|to| *to == blocks[0] || !blocks.contains(to));
         let end = only(blocks.iter().filter(is_end))?.terminator().filter(|end| end.keeps_loop_rolled())?;
@@ -50,21 +50,35 @@ impl<'c> Batch<'c> {
         code.iter().all(|&at| !at.may_write_memory() && !at.is_convergent_call()).then_some(())?;
 
         let start = *code.iter().find(|at| !at.is(Op::Phi))?;
-        let mut late: HashSet<_> = code.iter().copied().skip_while(|&at| at != start).collect();
-        let mut loading = Vec::new();
-        for &at in code.iter().filter(|&&at| !at.is(Op::Phi) && at != end && dominators.dominates(at, end)) {
-            if at.operands().iter().all(|operand| !late.contains(operand)) {
-                late.remove(&at);
-                loading.push(at);
-            }
-        }
-        let mut needed = HashSet::new();
-        for &at in loading.iter().rev() {
-            if at.is(Op::Load) || needed.contains(&at) {
-                needed.extend(at.operands().into_iter().chain([at]));
-            }
-        }
-        loading.retain(|at| needed.contains(at));
+        let loading = early_code(dominators, blocks, end, |_| true);
         LOADS.contains(&loading.iter().filter(|at| at.is(Op::Load)).count()).then_some(Self { start, loading })
     }
+}
+
+/// The loads that can run at the top of an innermost loop, and what computes their addresses, each after its operands.
+///
+/// The loop must be left only at its `end`. So what every trip runs can run as soon as it has its operands, if it
+/// `passes_writes`.
+pub fn early_code<'c>(
+    dominators: &Dominators<'c>,
+    blocks: &[Block<'c>],
+    end: Value<'c>,
+    passes_writes: impl Fn(Value<'c>) -> bool,
+) -> Vec<Value<'c>> {
+    let code = || blocks.iter().flat_map(|block| block.instructions()).skip_while(|at| at.is(Op::Phi));
+    let (mut late, mut early): (HashSet<_>, _) = (code().collect(), Vec::new());
+    for at in code().filter(|&at| !at.is(Op::Phi) && at != end && dominators.dominates(at, end) && passes_writes(at)) {
+        if at.operands().iter().all(|operand| !late.contains(operand)) {
+            late.remove(&at);
+            early.push(at);
+        }
+    }
+    let mut needed = HashSet::new();
+    for &at in early.iter().rev() {
+        if at.is(Op::Load) || needed.contains(&at) {
+            needed.extend(at.operands().into_iter().chain([at]));
+        }
+    }
+    early.retain(|at| needed.contains(at));
+    early
 }

@@ -8,7 +8,7 @@ use llvm::{Block, BlockExt, Dominators, Function, FunctionExt, Op, TypeExt, Valu
 
 use crate::analysis::{Access, Pointers, as_store, is_marker, loaded_from, only};
 use crate::diagnostics::{Reason, require};
-use crate::gpu::overlap::innermost_loops;
+use crate::gpu::overlap::{early_code, innermost_loops};
 
 const MOST_INSTRUCTIONS: usize = 1000;
 /// More would take too many registers.
@@ -23,7 +23,7 @@ pub struct Plan<'c> {
     pub objects: IndexSet<Value<'c>>,
     pub inputs: IndexSet<Value<'c>>,
     /// Those loads and the code for their addresses, each after its operands.
-    pub early: IndexSet<Value<'c>>,
+    pub early: Vec<Value<'c>>,
 }
 
 /// The pointers that may lead to a private object. This only chooses what to test, and the proof does not rest on it.
@@ -81,18 +81,16 @@ impl<'c> Plan<'c> {
 
         let function = entry.function().expect("a branch in a function");
         let (dominators, private) = (Dominators::new(function), Private::new(function));
-        let mut plan = Self { blocks, entry, objects, inputs: IndexSet::new(), early: IndexSet::new() };
-        let loads = code.iter().filter(|&&at| at.is(Op::Load) && dominators.dominates(at, latch));
         let input_of = |load: Value<'c>| {
             only(bases_of(vec![loaded_from(load)?], &code)).filter(|base| is_fixed(base) && !private.has(*base))
         };
-        let loads = loads.copied().filter(|&load| input_of(load).is_some()).take(MOST_LOADS).collect_vec();
-        let mut mover = Mover { code: &code, header: plan.blocks[0], loads: &loads, early: IndexSet::new() };
-        let moved = loads.iter().copied().filter(|&load| mover.take(load)).collect_vec();
-        require(moved.len() > 1, "its loads depend on a condition or on the object")?;
-        plan.inputs = moved.into_iter().filter_map(input_of).collect();
-        plan.early = mover.early;
-        Ok(plan)
+        let is_input = |&at: &Value<'c>| input_of(at).is_some() && dominators.dominates(at, latch);
+        let loads = code.iter().copied().filter(is_input).take(MOST_LOADS).collect_vec();
+        let passes_writes = |at: Value<'c>| if at.is(Op::Load) { loads.contains(&at) } else { at.as_call().is_none() };
+        let early = early_code(&dominators, &blocks, latch, passes_writes);
+        let inputs = early.iter().copied().filter_map(input_of).collect_vec();
+        require(inputs.len() > 1, "its loads depend on a condition or on the object")?;
+        Ok(Self { blocks, entry, objects, inputs: inputs.into_iter().collect(), early })
     }
 }
 
@@ -134,27 +132,4 @@ fn bases_of<'c>(mut pending: Vec<Value<'c>>, code: &IndexSet<Value<'c>>) -> Inde
 
 fn is_generic(pointer: Value) -> bool {
     pointer.ty().and_then(TypeExt::address_space) == Some(Default::default())
-}
-
-/// Collects what can run at the top of the loop. Each of the `loads` runs in every trip, and so does all that it needs.
-struct Mover<'a, 'c> {
-    code: &'a IndexSet<Value<'c>>,
-    header: Block<'c>,
-    loads: &'a [Value<'c>],
-    early: IndexSet<Value<'c>>,
-}
-
-impl<'c> Mover<'_, 'c> {
-    /// Gives whether the value is there at the top.
-    fn take(&mut self, value: Value<'c>) -> bool {
-        if !self.code.contains(&value) || self.early.contains(&value) {
-            return true;
-        }
-        let can_move = match value.op() {
-            Some(Op::Phi) => return value.block() == Some(self.header),
-            Some(Op::Load) => self.loads.contains(&value),
-            _ => value.as_call().is_none(),
-        };
-        can_move && value.operands().into_iter().all(|operand| self.take(operand)) && self.early.insert(value)
-    }
 }
