@@ -13,7 +13,7 @@
 #include "inner_members.h"
 #include "lambdas.h"
 #include "last_values.h"
-#include "mapped_pointers.h"
+#include "mapped_data.h"
 #include "mappers.h"
 #include "members.h"
 #include "private_copies.h"
@@ -190,7 +190,7 @@ private:
     if (!Use.IsDevice)
       refuseArrayInTask(Here, Target);
     if (!GroupsByPointer)
-      passMappedPointers(Target);
+      passMappedPointers(Target), passPresentScalars(Here.context(), Target);
     copyMembersByDefault(Here.context(), Target);
     keepAttachedPointers(Here.context(), Target);
     InnerMembers::mapFromClauses(Here.context(), Target);

@@ -1,4 +1,4 @@
-// Repairs the way from a kernel to data that a clause reaches through a pointer.
+// Repairs the way from a kernel to the data that its clauses map.
 #pragma once
 
 #include "captures.h"
@@ -23,6 +23,15 @@ inline void passMappedPointers(OMPExecutableDirective &Target) {
     for (const auto &[Variable, Path, Mapper] : Clause->component_lists())
       if (Variable && Variable->getType().getNonReferenceType()->isPointerType() && llvm::any_of(Path, isMember))
         captureByValue(Target, Variable);
+}
+
+// For a scalar under `defaultmap(present)` it is the other way round.
+inline void passPresentScalars(ASTContext &Context, OMPExecutableDirective &Target) {
+  for (const OMPMapClause *Clause : Target.getClausesOfKind<OMPMapClause>())
+    for (const auto &[Variable, Path, Mapper] : Clause->component_lists())
+      if (Clause->isImplicit() && Variable && Path.size() == 1 &&
+          llvm::is_contained(Clause->getMapTypeModifiers(), OMPC_MAP_MODIFIER_present))
+        captureByReference(Context, Target, Variable);
 }
 
 // For a section behind a member that refers to a pointer, clang leaves that pointer on the host.
