@@ -14,10 +14,10 @@
 #include "lambdas.h"
 #include "last_values.h"
 #include "mapped_data.h"
-#include "mappers.h"
 #include "members.h"
 #include "private_copies.h"
 #include "scans.h"
+#include "scattered_parts.h"
 #include "sections.h"
 #include "separate_teams_loop.h"
 #include "serial_scans.h"
@@ -55,6 +55,8 @@ struct Visited {
   llvm::DenseSet<const void *> Nodes;
   // Those of a host compile, which need more at the end of the file.
   SmallVector<OMPExecutableDirective *> Targets;
+  // The device then reaches every member where it is.
+  bool SharesMemory = false;
 };
 
 class Visitor : public RecursiveASTVisitor<Visitor> {
@@ -96,6 +98,12 @@ public:
   bool VisitOMPDeclareMapperDecl(OMPDeclareMapperDecl *Mapper) {
     if (!Use.IsDevice && Use.Reduces && !GroupsByPointer && Seen.Nodes.insert(Mapper).second)
       refuseScatteringMapper(Here, *Mapper);
+    return true;
+  }
+
+  bool VisitOMPRequiresDecl(OMPRequiresDecl *Requires) {
+    for (const OMPClause *Clause : Requires->clauselists())
+      Seen.SharesMemory |= isa<OMPUnifiedSharedMemoryClause>(Clause);
     return true;
   }
 
@@ -156,7 +164,7 @@ private:
     if (Use.Reduces && !Use.IsDevice)
       refuseAddressOfMappedMember(Here, Directive);
     if (Use.Reduces && !Use.IsDevice && !GroupsByPointer)
-      mapPointersBehindReferences(Here.context(), Directive);
+      refusePartsEnteredTogether(Here, Directive), mapPointersBehindReferences(Here.context(), Directive);
     if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
       repairTarget(Directive, All);
     if (Use.Reduces)
@@ -258,7 +266,7 @@ public:
   // Clang generates OpenMP code only after this, since a later `declare target` may still exclude a function.
   void HandleTranslationUnit(ASTContext &Context) override {
     for (OMPExecutableDirective *Target : Seen.Targets)
-      if (!Compiler.getDiagnostics().hasUncompilableErrorOccurred())
+      if (!Seen.SharesMemory && !Compiler.getDiagnostics().hasUncompilableErrorOccurred())
         InnerMembers::mapFromCallees(Context, *Target, Use.CompletesObjects);
   }
   void HandleInlineFunctionDefinition(FunctionDecl *Function) override { visit(Function); }

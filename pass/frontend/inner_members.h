@@ -1,8 +1,9 @@
 // Maps the members that a target region uses without naming them in its own code.
 //
 // Once a region names one member, clang maps only those that it names. It misses what the object's methods and lambdas
-// use, and looks in the clauses of inner directives only one level down. Where this file cannot tell either, an entry
-// for the whole object leaves the choice to host/stand_in.cpp.
+// use, and looks in the clauses of inner directives only one level down. Where this file cannot tell either, there is
+// an entry for the whole object. host/object.h drops a callee's entries if the program has mapped a part of its own
+// choice.
 #pragma once
 
 #include "members.h"
@@ -13,18 +14,20 @@ class InnerMembers {
 public:
   // For the members in clauses. The kernel's parameters may depend on this, so both compiles do it.
   static void mapFromClauses(ASTContext &Context, OMPExecutableDirective &Target) {
-    InnerMembers(Context, Target, false).map();
+    InnerMembers(Context, Target, false).map(OMPC_MAP_MODIFIER_unknown);
   }
 
   // Only the end of the file shows every method's code. The host alone needs this.
-  static void mapFromCallees(ASTContext &Context, OMPExecutableDirective &Target, bool MayMapWhole) {
+  static void mapFromCallees(ASTContext &Context, OMPExecutableDirective &Target, bool HasRuntime) {
+    // The runtime knows the entries by this modifier, which otherwise has no effect.
+    constexpr auto Added = OMPC_MAP_MODIFIER_close;
     InnerMembers Found(Context, Target, true);
-    Found.map();
-    if (!Found.Escaping || !MayMapWhole)
+    Found.map(HasRuntime ? Added : OMPC_MAP_MODIFIER_unknown);
+    if (!Found.Escaping || !HasRuntime)
       return;
     // It comes first, so that it overwrites no pointer that another entry has attached.
     const MapPath Whole{MapStep(firstElement(Context, *Found.Escaping), nullptr, false)};
-    SmallVector<OMPClause *> Clauses{createMap(Context, Whole, OMPC_MAP_to, /*IsImplicit=*/true)};
+    SmallVector<OMPClause *> Clauses{createMap(Context, Whole, OMPC_MAP_to, /*IsImplicit=*/true, Added)};
     llvm::append_range(Clauses, Target.clauses());
     setClauses(Context, Target, Clauses);
   }
@@ -41,16 +44,16 @@ private:
   InnerMembers(ASTContext &Context, OMPExecutableDirective &Target, bool EntersCalls)
       : Context(Context), Target(Target), EntersCalls(EntersCalls) {}
 
-  void map() {
+  void map(OpenMPMapModifierKind Modifier) {
     const ObjectBlock Block(Target);
     // With no clause for it, the object is mapped whole.
     if (Block.isEmpty() || Block.isWhole())
       return;
     search(Target.getRawStmt(), nullptr, false);
     for (const auto &[Field, Member] : Members)
-      if (!Block.maps(Field))
+      if (!Block.maps(Field) && !Member->getType()->isIncompleteType())
         addMap(Context, Target, {MapStep(Member, Field, false)},
-               Member->getType().isConstant(Context) ? OMPC_MAP_to : OMPC_MAP_tofrom, /*IsImplicit=*/true);
+               Member->getType().isConstant(Context) ? OMPC_MAP_to : OMPC_MAP_tofrom, /*IsImplicit=*/true, Modifier);
   }
 
   // A callee's `this`, or a base of it, in the terms of the region. `Self` is null in the region's own function.
@@ -100,7 +103,7 @@ private:
   }
 
   void search(Stmt *Code, Expr *Self, bool IsMissed) {
-    if (!Code)
+    if (!Code || isa<UnaryExprOrTypeTraitExpr>(Code))
       return;
     if (auto *Member = dyn_cast<MemberExpr>(Code))
       if (Expr *Object = asObject(Member->getBase(), Self))

@@ -17,7 +17,7 @@ using MapPathRef = OMPClauseMappableExprCommon::MappableExprComponentListRef;
 
 // A path leads from a list item back to its variable, or to a member of `this`.
 inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMPMapClauseKind Kind,
-                            bool IsImplicit = false) {
+                            bool IsImplicit = false, OpenMPMapModifierKind Modifier = OMPC_MAP_MODIFIER_unknown) {
   SmallVector<Expr *> Items;
   SmallVector<ValueDecl *> Variables;
   for (const MapPath &Path : Paths) {
@@ -27,7 +27,8 @@ inline OMPClause *createMap(ASTContext &Context, ArrayRef<MapPath> Paths, OpenMP
   }
   // Only a part of an implicit item need be present.
   const SourceLocation At = IsImplicit ? SourceLocation() : Items[0]->getExprLoc();
-  const SmallVector<OpenMPMapModifierKind> Modifiers(NumberOfOMPMapClauseModifiers, OMPC_MAP_MODIFIER_unknown);
+  SmallVector<OpenMPMapModifierKind> Modifiers(NumberOfOMPMapClauseModifiers, OMPC_MAP_MODIFIER_unknown);
+  Modifiers[0] = Modifier;
   return OMPMapClause::Create(Context, {At, At, At}, Items, Variables, Paths, SmallVector<Expr *>(Items.size()),
                               nullptr, Modifiers, SmallVector<SourceLocation>(Modifiers.size()), {}, {}, Kind, false,
                               At);
@@ -46,9 +47,10 @@ inline void setClauses(ASTContext &Context, OMPExecutableDirective &Target, Arra
 }
 
 inline void addMap(ASTContext &Context, OMPExecutableDirective &Target, const MapPath &Path,
-                   OpenMPMapClauseKind Kind = OMPC_MAP_tofrom, bool IsImplicit = false) {
+                   OpenMPMapClauseKind Kind = OMPC_MAP_tofrom, bool IsImplicit = false,
+                   OpenMPMapModifierKind Modifier = OMPC_MAP_MODIFIER_unknown) {
   SmallVector<OMPClause *> Clauses(Target.clauses());
-  Clauses.push_back(createMap(Context, Path, Kind, IsImplicit));
+  Clauses.push_back(createMap(Context, Path, Kind, IsImplicit, Modifier));
   setClauses(Context, Target, Clauses);
 }
 

@@ -8,6 +8,23 @@
 
 namespace {
 
+// Whether a clause has mapped this address, or a later part of its variable. That is how libomptarget translates a
+// pointer, and as a member the entry takes no reference.
+INLINE bool hasMappedPart(char *Address, int Device) {
+  char *Answer = Address;
+  i64 Size = 0, Type = contract::MAP_RETURN | contract::MAP_IMPLICIT | i64(1) << contract::MAP_PARENT_SHIFT;
+  __tgt_target_data_begin_mapper(nullptr, Device, 1, &Answer, &Address, &Size, &Type, nullptr, nullptr);
+  return Answer && Answer != Address;
+}
+
+// libomptarget enters a program's or a library's `declare target` variables in its table only at the next construct.
+INLINE bool isPresentAtLast(char *Address, int Device) {
+  void *Information[4];
+  return omp_target_is_present(Address, Device) ||
+         ((!dladdr || dladdr(Address, &Information)) &&
+          (hasMappedPart(Address, Device), omp_target_is_present(Address, Device)));
+}
+
 struct HollowBlock : Range {
   int Device;
 
@@ -18,10 +35,10 @@ struct HollowBlock : Range {
 
 } // namespace
 
-// A search tree, which a program shares with its libraries.
+// A program shares this with its libraries. `Root` is that of a search tree.
 extern "C" {
 [[gnu::weak]] struct {
-  void *Root;
+  void *Root, *StandIns;
   bool IsBusy;
 } __warpfold_hollow_blocks_v1;
 }
@@ -67,9 +84,16 @@ public:
 
   void forget(HollowBlock &Block) const { tdelete(&Block, &__warpfold_hollow_blocks_v1.Root, compare), free(&Block); }
 
-private:
-  const int Device;
+  void forgetUnmapped(Range Bytes) const {
+    forEach(Bytes, [&](HollowBlock &Block) {
+      if (!omp_target_is_present(Block.Begin, Device))
+        forget(Block);
+    });
+  }
 
+  int Device;
+
+private:
   static int compare(const void *Left, const void *Right) {
     const auto &A = *static_cast<const HollowBlock *>(Left), &B = *static_cast<const HollowBlock *>(Right);
     return A.Device != B.Device ? A.Device - B.Device : A.overlaps(B) ? 0 : A.Begin < B.Begin ? -1 : 1;

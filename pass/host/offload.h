@@ -69,6 +69,8 @@ void llvm_omp_target_free_host(void *, int Device);
 void *omp_target_alloc(u64 Bytes, int Device);
 int omp_target_memcpy(void *To, const void *From, u64 Bytes, u64 ToOffset, u64 FromOffset, int ToDevice,
                       int FromDevice);
+void __tgt_target_data_begin_mapper(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,
+                                    i64 *Types, void **Names, void **Mappers);
 int omp_target_is_present(const void *, int Device);
 void *omp_get_mapped_ptr(const void *, int Device);
 int omp_get_default_device();
@@ -92,6 +94,7 @@ int dl_iterate_phdr(int (*)(LoadedObject *, u64, void *), void *);
 // Weak, since older C libraries keep these in libdl, which the user's link line need not name.
 [[gnu::weak]] void *dlopen(const char *, int);
 [[gnu::weak]] void *dlsym(void *, const char *);
+[[gnu::weak]] int dladdr(const void *, void *(*Information)[4]);
 }
 
 // Replaces the number that stands for the default device, and says whether constructs can run on that device.

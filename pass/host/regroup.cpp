@@ -12,7 +12,8 @@ constexpr u64 WidestLoad = 16;
 
 class Regrouper {
 public:
-  Regrouper(KernelArguments &New, u64 *Moved) : Old(New), New(New), Moved(Moved) {}
+  Regrouper(KernelArguments &New, u64 *Moved, i64 Device, bool IsPaired)
+      : Old(New), New(New), Moved(Moved), Device(Device), IsPaired(IsPaired) {}
 
   void run(const u64 *Padded) {
     for (u32 I = 0; I < Old.Count; I++) {
@@ -34,6 +35,9 @@ public:
 private:
   KernelArguments &New;
   u64 *const Moved;
+  i64 Device;
+  // Whether the same list maps the data and unmaps it.
+  const bool IsPaired;
 
   u32 add(u32 Like) {
     const u32 At = New.Count++;
@@ -71,19 +75,37 @@ private:
         return setParent(Moved[I], Moved[J]);
   }
 
+  bool isPart(u32 I, u32 Like) const { return attaches(Old, I) && Old.Bases[I] == Old.Bases[Like] && Old.Sizes[I] > 0; }
+
+  // The parts of a block share its count, and only the construct that brings that to 0 copies back. So an unpaired list
+  // is joined only if it maps nothing there but further pointers, or all of it late.
+  bool canJoin(u32 First, Range All) {
+    bool HasData = false, HasAll = false, AreApart = false;
+    u64 Shift = 0;
+    for (u32 I = First; I < Old.Count && resolveDevice(Device); I++)
+      if (isPart(I, First)) {
+        HasData |= I + 1 == Old.Count || !attaches(Old, I + 1) || Old.Bases[I + 1] != Old.Begins[I];
+        HasAll |= I > First && mappedBy(Old, I).contains(All);
+        if (const u64 OnDevice = u64(omp_get_mapped_ptr(Old.Begins[I], Device))) {
+          AreApart |= Shift && Shift != OnDevice - u64(Old.Begins[I]);
+          Shift = OnDevice - u64(Old.Begins[I]);
+        }
+      }
+    return !AreApart && (IsPaired || !HasData || HasAll);
+  }
+
   // Clang maps each part of what one pointer points to by itself, so that the pointer reaches only the last. Now the
   // first allocates them all, and members of it do their copying.
   void joinParts(u32 I) {
-    const auto isPart = [&](u32 J) { return attaches(Old, J) && Old.Bases[J] == Old.Bases[I] && Old.Sizes[J] > 0; };
     Range All{};
     u32 Parts = 0, First = I;
     for (u32 J = Old.Count; J--;)
-      if (isPart(J)) {
+      if (isPart(J, I)) {
         if (Old.Mappers && Old.Mappers[J])
           return;
         All.extendTo(mappedBy(Old, J)), Parts++, First = J;
       }
-    if (Parts < 2 || !isPart(I))
+    if (Parts < 2 || !isPart(I, I) || !canJoin(First, All))
       return;
     const u32 At = Moved[I];
     New.Types[At] &= ~Copies;
@@ -95,7 +117,7 @@ private:
     // An earlier construct may have mapped the parts and no more.
     New.Types[At] |= contract::MAP_IMPLICIT;
     for (u32 J = I; J < Old.Count; J++)
-      if (isPart(J) && Old.Types[J] & Copies) {
+      if (isPart(J, I) && Old.Types[J] & Copies) {
         addMember(J, At, Old.Types[J] & ~(contract::MAP_POINTER_AND_OBJECT | contract::MAP_PARAMETER));
         New.Bases[New.Count - 1] = Pointer;
       }
@@ -106,8 +128,9 @@ private:
 
 // `Padded` has the entries to pad in order, and then a larger number. `Room` has six lists of `Most` words. `Moved`
 // gets each entry's new position.
-extern "C" void __warpfold_regroup_v1(KernelArguments *A, const u64 *Padded, void **Room, u32 Most, u64 *Moved) {
-  Regrouper Lists(*A, Moved);
+extern "C" void __warpfold_regroup_v1(KernelArguments *A, const u64 *Padded, void **Room, u32 Most, u64 *Moved,
+                                      i64 Device, u32 IsPaired) {
+  Regrouper Lists(*A, Moved, Device, IsPaired);
   const auto renew = [&](auto *&List) {
     List = List ? reinterpret_cast<decltype(+List)>(Room) : nullptr, Room += Most;
   };

@@ -4,127 +4,19 @@
 // members present and lose their copies back. A copy at another address meets none of them. Only the bytes that the
 // kernel has changed return to the object. docs/maps.md has the conditions.
 
-#include "hollow_blocks.h"
+#include "object.h"
 
 namespace {
 
 constexpr u64 DeviceAlignment = 256;
 
-// An entry of a launch, with its members.
-class Object {
-public:
-  Object(KernelArguments &A, u32 Entry, int Device) : A(A), Entry(Entry), Device(Device), Bytes(blockOf(A, Entry)) {
-    // frontend/inner_members.h puts this entry first.
-    const u32 Next = Entry + 1;
-    constexpr i64 Marker = contract::MAP_IMPLICIT | contract::MAP_TO;
-    Escapes = Next + 1 < A.Count && isMember(A, Next, Entry) && u16(A.Types[Next]) == Marker &&
-              namedBy(A, Next).contains(Bytes);
-    if (Escapes)
-      A.Types[Next] = contract::MAP_LITERAL;
-    for (u32 I = Next; I < A.Count; I++)
-      Members += isMember(A, I, Entry);
-  }
-
-  KernelArguments &A;
-  const u32 Entry;
-  const int Device;
-  const Range Bytes;
-  // Whether code that the compiler could not see may use any member.
-  bool Escapes;
-  u32 Members = 0;
-
-  // An entry with no members stands for itself.
-  bool isPart(u32 I) const { return Members ? isMember(A, I, Entry) : I == Entry; }
-
-  template <class Test> bool anyPart(const Test &holds) const {
-    for (u32 I = Entry; I < A.Count; I++)
-      if (isPart(I) && holds(namedBy(A, I)))
-        return true;
-    return false;
-  }
-
-  // Leaves the block that clang makes of the named members. A lone one may be present in part.
-  void narrow() const {
-    A.Sizes[Entry] = 0;
-    const Range Named = blockOf(A, Entry);
-    A.Begins[Entry] = Named.Begin, A.Sizes[Entry] = Named.bytes();
-    if (Members == 1)
-      A.Types[Entry] |= A.Types[Entry + 2] & contract::MAP_IMPLICIT;
-  }
-};
-
 bool transfer(void *To, const void *From, u64 Bytes, int ToDevice, int FromDevice) {
   return To && From && !omp_target_memcpy(To, From, Bytes, 0, 0, ToDevice, FromDevice);
 }
 
-// Whether the program itself has mapped an address.
-bool isMapped(const Object &O, const HollowBlocks &Blocks, char *Address) {
-  return !Blocks.find({Address, Address + 1}) && omp_target_is_present(Address, O.Device);
-}
-
-// Whether the kernel names only pointers of one hollow block, which still point where they did.
-bool findsItsPointers(const Object &O, const HollowBlocks &Blocks) {
-  HollowBlock *Block = Blocks.find(O.Bytes);
-  return Block && Block->contains(O.Bytes) && !O.anyPart([&](Range Part) {
-    const u64 At = Part.Begin - Block->Begin;
-    return __builtin_memchr(Block->isPointer() + At, false, Part.bytes()) ||
-           __builtin_memcmp(Block->image() + At, Part.Begin, Part.bytes());
-  });
-}
-
-bool isUnmapped(const Object &O, const HollowBlocks &Blocks) {
-  // A block that has since become part of a larger mapping shows at its neighbours.
-  bool HasNeighbour = false;
-  Blocks.forEach(O.Bytes, [&](HollowBlock &Block) {
-    HasNeighbour |= (Block.Begin > O.Bytes.Begin && isMapped(O, Blocks, Block.Begin - 1)) ||
-                    (Block.End < O.Bytes.End && isMapped(O, Blocks, Block.End));
-  });
-  // libomptarget accepts a mapping in the middle of a part only if that is alone.
-  return !HasNeighbour && !O.anyPart([&](Range Part) {
-    for (char *At = Part.Begin; At < Part.End; At += O.Members > 1 ? Part.bytes() : sizeof(int))
-      if (isMapped(O, Blocks, At))
-        return true;
-    return false;
-  });
-}
-
-// Whether another entry can refer to the copy instead. libomptarget must find that mapped already.
-bool follows(const Object &O, const HollowBlocks &Blocks, u32 I) {
-  const KernelArguments &A = O.A;
-  const i64 Kind = A.Types[I] & (contract::MAP_LITERAL | contract::MAP_POINTER_AND_OBJECT | contract::MAP_PRIVATE);
-  const bool IsCapture = Kind == (contract::MAP_LITERAL | contract::MAP_POINTER_AND_OBJECT);
-  char *const Begin = A.Begins[I];
-  if (I == O.Entry || O.isPart(I) || (Kind && !IsCapture))
-    return false;
-  const bool IsInside = O.Bytes.contains({Begin, Begin + (A.Sizes[I] ?: 1)});
-  return (A.Sizes[I] && !IsCapture ? IsInside && I > O.Entry : IsInside || Begin == A.Bases[O.Entry]) &&
-         !isMapped(O, Blocks, Begin);
-}
-
-// Whether the construct maps a named member in another way too.
-bool isMappedTwice(const Object &O, const HollowBlocks &Blocks) {
-  for (u32 I = 0; I < O.A.Count; I++) {
-    const Range Other = mappedBy(O.A, I);
-    const bool IsOwn = I == O.Entry || (O.isPart(I) && !attaches(O.A, I));
-    if (!IsOwn && !(O.A.Types[I] & (contract::MAP_LITERAL | contract::MAP_PRIVATE)) && O.A.Sizes[I] &&
-        O.anyPart([&](Range Part) { return Part.overlaps(Other); }) && !follows(O, Blocks, I))
-      return true;
-  }
-  return false;
-}
-
-bool needsStandIn(const Object &O, const HollowBlocks &Blocks) {
-  Blocks.forEach(O.Bytes, [&](HollowBlock &Block) {
-    if (!omp_target_is_present(Block.Begin, O.Device))
-      Blocks.forget(Block);
-  });
-  const bool IsShort = O.Escapes || (Blocks.find(O.Bytes) && !findsItsPointers(O, Blocks));
-  return IsShort && !(O.A.Types[O.Entry] & contract::MAP_PRESENT) && !(O.A.Mappers && O.A.Mappers[O.Entry]) &&
-         isUnmapped(O, Blocks) && !isMappedTwice(O, Blocks);
-}
-
 struct StandIn {
   StandIn *Next;
+  const KernelArguments *Launch;
   Range Bytes;
   int Device;
   char *Copy;
@@ -140,7 +32,7 @@ struct StandIn {
     auto *S = static_cast<StandIn *>(calloc(1, sizeof(StandIn) + 3 * Size + Lead + DeviceAlignment));
     if (!S)
       return nullptr;
-    *S = {nullptr, O.Bytes, O.Device, nullptr};
+    *S = {nullptr, &O.A, O.Bytes, O.Device, nullptr};
     char *Free = S->stays() + Size + Lead;
     S->Copy = Free + (u64(O.Bytes.Begin) - u64(Free)) % DeviceAlignment;
     __builtin_memcpy(S->Copy, O.Bytes.Begin, Size);
@@ -211,56 +103,90 @@ struct StandIn {
     }
   }
 
-  void finish() {
-    for (u64 At = 0; At < Bytes.bytes(); At++)
-      if (Copy[At] != before()[At] && !stays()[At])
-        Bytes.Begin[At] = Copy[At];
-    const HollowBlocks Blocks(Device);
-    Blocks.forEach(Bytes, [&](HollowBlock &Block) { update(Block); });
+  void copyBack() {
+    constexpr u64 Stretch = 256;
+    for (u64 Start = 0; Start < Bytes.bytes(); Start += Stretch) {
+      const u64 End = Bytes.bytes() - Start > Stretch ? Start + Stretch : Bytes.bytes();
+      if (__builtin_memcmp(Copy + Start, before() + Start, End - Start))
+        for (u64 At = Start; At < End; At++)
+          if (Copy[At] != before()[At] && !stays()[At])
+            Bytes.Begin[At] = Copy[At];
+    }
   }
 };
 
-StandIn *standIn(const Object &O) {
-  const HollowBlocks Blocks(O.Device);
+// Those of all launches, which the lock of the hollow blocks guards.
+StandIn *&inUse() { return reinterpret_cast<StandIn *&>(__warpfold_hollow_blocks_v1.StandIns); }
+
+// Kernels may update one member atomically, so a launch waits while another has a copy of its object.
+bool mustWait(const KernelArguments &A, int Device) {
+  for (StandIn *S = inUse(); S; S = S->Next)
+    for (u32 I = 0; I < A.Count; I++)
+      if (S->Device == Device && isWhole(A, I) && S->Bytes.overlaps(blockOf(A, I)))
+        return true;
+  return false;
+}
+
+bool standIn(const Object &O, const HollowBlocks &Blocks) {
   StandIn *S = needsStandIn(O, Blocks) ? StandIn::create(O) : nullptr;
   if (!S)
-    return nullptr;
+    return false;
   bool AreHollow = true;
   Blocks.forEach(O.Bytes, [&](HollowBlock &Block) {
     if (!S->takePointers(Block))
       AreHollow = false, Blocks.forget(Block);
   });
   if (!AreHollow)
-    return free(S), nullptr;
+    return free(S), false;
   S->redirect(O, Blocks);
-  return S;
+  S->Next = inUse(), inUse() = S;
+  return true;
 }
 
 } // namespace
 
-// `Room` has four words for each entry. __warpfold_return_objects_v1 takes the result after the launch.
-extern "C" StandIn *__warpfold_lend_objects_v1(i64 Device, KernelArguments *A, void **Room) {
+// `Room` has four words for each entry. Gives whether __warpfold_return_objects_v1 has work after the launch.
+extern "C" u32 __warpfold_lend_objects_v1(i64 Device, KernelArguments *A, void **Room) {
   const auto copyList = [&](auto *&List) {
     List = static_cast<decltype(+List)>(__builtin_memcpy(Room, List, A->Count * sizeof *List));
     Room += A->Count;
   };
   if (!resolveDevice(Device))
-    return nullptr;
+    return false;
   copyList(A->Bases), copyList(A->Begins), copyList(A->Sizes), copyList(A->Types);
-  StandIn *First = nullptr;
-  for (u32 I = 0; I < A->Count; I++) {
-    if (!isWhole(*A, I) || blockOf(*A, I).isEmpty())
+  for (u32 I = 0; I < A->Count; I++)
+    if (Object::isAdded(*A, I)) {
+      isPresentAtLast(namedBy(*A, I).Begin, Device);
+      break;
+    }
+  for (;; sched_yield()) {
+    const HollowBlocks Blocks(Device);
+    if (mustWait(*A, Device))
       continue;
-    const Object O(*A, I, Device);
-    if (StandIn *S = O.Escapes || !HollowBlocks::areNone() ? standIn(O) : nullptr)
-      S->Next = First, First = S, A->Flags &= ~contract::FLAG_NOWAIT;
-    else if (O.Escapes)
-      O.narrow();
+    bool Lends = false;
+    for (u32 I = 0; I < A->Count; I++)
+      if (isWhole(*A, I) && !blockOf(*A, I).isEmpty()) {
+        const Object O(*A, I, Device);
+        standIn(O, Blocks) ? void(Lends = true) : O.keepToProgramsPart();
+      }
+    if (Lends)
+      A->Flags &= ~contract::FLAG_NOWAIT;
+    return Lends;
   }
-  return First;
 }
 
-extern "C" void __warpfold_return_objects_v1(StandIn *First) {
-  for (StandIn *Next; First; First = Next)
-    Next = First->Next, First->finish(), free(First);
+extern "C" void __warpfold_return_objects_v1(const KernelArguments *A, u32 HasLent) {
+  if (!HasLent)
+    return;
+  HollowBlocks Blocks(0);
+  for (StandIn **Link = &inUse(), *S; (S = *Link);) {
+    if (S->Launch != A) {
+      Link = &S->Next;
+      continue;
+    }
+    S->copyBack();
+    Blocks.Device = S->Device;
+    Blocks.forEach(S->Bytes, [&](HollowBlock &Block) { S->update(Block); });
+    *Link = S->Next, free(S);
+  }
 }

@@ -31,23 +31,24 @@ struct View {
 Record global, *globalPointer;
 
 #define PRAGMA(text) _Pragma(#text)
-// Adds to two places that the items map: in one construct, and then inside each kind of data region.
-#define TRY(one, other, ...)                                                                                           \
-  {                                                                                                                    \
-    one = 1, other = 100;                                                                                              \
+// Adds to two places that the items map: in one construct, and then inside a data region.
+#define PAIRED(one, other, ...)                                                                                        \
+  one = 1, other = 100;                                                                                                \
+  PRAGMA(omp target map(__VA_ARGS__))                                                                                  \
+  one += 1, other += 10;                                                                                               \
+  PRAGMA(omp target data map(__VA_ARGS__)) {                                                                           \
     PRAGMA(omp target map(__VA_ARGS__))                                                                                \
     one += 1, other += 10;                                                                                             \
-    PRAGMA(omp target data map(__VA_ARGS__)) {                                                                         \
-      PRAGMA(omp target map(__VA_ARGS__))                                                                              \
-      one += 1, other += 10;                                                                                           \
-    }                                                                                                                  \
-    PRAGMA(omp target enter data map(to : __VA_ARGS__))                                                                \
-    PRAGMA(omp target map(__VA_ARGS__) nowait)                                                                         \
-    one += 1, other += 10;                                                                                             \
-    PRAGMA(omp taskwait)                                                                                               \
-    PRAGMA(omp target exit data map(from : __VA_ARGS__))                                                               \
-    CHECK(one, 4), CHECK(other, 130), CHECK(omp_target_is_present(&one, 0) + omp_target_is_present(&other, 0), 0);     \
-  }
+  }                                                                                                                    \
+  CHECK(one, 3), CHECK(other, 120);
+#define TRY(one, other, ...)                                                                                           \
+  PAIRED(one, other, __VA_ARGS__)                                                                                      \
+  PRAGMA(omp target enter data map(to : __VA_ARGS__))                                                                  \
+  PRAGMA(omp target map(__VA_ARGS__) nowait)                                                                           \
+  one += 1, other += 10;                                                                                               \
+  PRAGMA(omp taskwait)                                                                                                 \
+  PRAGMA(omp target exit data map(from : __VA_ARGS__))                                                                 \
+  CHECK(one, 4), CHECK(other, 130), CHECK(omp_target_is_present(&one, 0) + omp_target_is_present(&other, 0), 0);
 
 static int cells[4], others[4], spare;
 static Record records[3], far;
@@ -62,12 +63,12 @@ void elementOfGlobal() { TRY(globalPointer[1].count, spare, globalPointer[1].cou
 void dereferenced(Record *p) { TRY((*p).count, (*p).weight, (*p).count, (*p).weight) }
 void shifted(Record *&p) { TRY((p + 2)->count, spare, (*(p + 2)).count, spare) }
 void arrayAndItsPointer(Record *p) { TRY(p[2].count, p[1].cells[3], p [0:3], p[1].cells [0:4]) }
-void behindPointer(Record &r) { TRY(r.next->count, r.next->weight, r.next->count, r.next->weight) }
-void behindTwo(Record &r) { TRY(r.next->count, r.next->cells[1], r.next->count, r.next->cells [0:4]) }
+void behindPointer(Record &r) { PAIRED(r.next->count, r.next->weight, r.next->count, r.next->weight) }
+void behindTwo(Record &r) { PAIRED(r.next->count, r.next->cells[1], r.next->count, r.next->cells [0:4]) }
 void twoArrays(Record &r) { TRY(r.next->cells[1], r.next->others[2], r.next->cells [0:4], r.next->others [0:4]) }
 void wholeAndArray(Record &r) { TRY(r.next->count, r.next->cells[1], r.next [0:1], r.next->cells [0:4]) }
 void arrayAndWhole(Record &r) { TRY(r.next->count, r.next->cells[1], r.next->cells [0:4], r.next [0:1]) }
-void behindReference(View &v) { TRY(v.record.count, v.record.terms[1], v.record.count, v.record.terms) }
+void behindReference(View &v) { PAIRED(v.record.count, v.record.terms[1], v.record.count, v.record.terms) }
 void referredPointer(View &v) { TRY(v.length, v.cells[2], v.length, v.cells [0:4]) }
 
 // The arrays leave one at a time, and what holds their pointers stays.

@@ -83,7 +83,7 @@ struct Stencil {
 };
 
 struct Table {
-  int entries[64] = {};
+  int entries[6400] = {};
   friend void bump(Table &table, int at) { table.entries[at]++; }
 
   // The only member that the region names is present in part.
@@ -97,10 +97,55 @@ struct Table {
   }
 };
 
+struct Counter {
+  int step = 1;
+  long hits = 0;
+  friend int stepOf(const Counter *counter) { return counter->step; }
+
+  void count() {
+#pragma omp target teams distribute parallel for nowait
+    for (int i = 0; i < 2000; i++)
+#pragma omp atomic
+      hits += stepOf(this);
+  }
+};
+Counter onDevice;
+#pragma omp declare target(onDevice)
+
+struct Row {
+  int length = 4, cells[100] = {}, verbose = 0;
+  struct Opaque &log = *reinterpret_cast<Opaque *>(this);
+  int &at(int i) { return cells[i < 0 ? verbose + (&log != nullptr) : i]; }
+
+  // The program maps less than the method names.
+  void fill() {
+#pragma omp target data map(length, cells[0 : length])
+#pragma omp target
+    for (int i = 0; i < length; i++)
+      at(i) = i;
+  }
+};
+
 // It lies in memory that cannot be written.
 static constexpr Meter constant;
 
 int main() {
+  // libomptarget has not entered this variable in its table yet.
+  onDevice.count();
+#pragma omp taskwait
+  CHECK(onDevice.hits, 0);
+#pragma omp target update from(onDevice)
+  CHECK(onDevice.hits, 2000);
+
+  Counter counter;
+  for (int i = 0; i < 4; i++)
+    counter.count();
+#pragma omp taskwait
+  CHECK(counter.hits, 8000);
+
+  Row row;
+  row.fill(), CHECK(row.cells[3], 3);
+
   CHECK(constant.sum(), 88);
   Meter meter;
   meter.reduce(), CHECK(meter.total, 24);

@@ -60,7 +60,11 @@ template <class Grid> void simulate() {
   CHECK(omp_target_is_present(&grid.rate, 0), false);
 
   // The same object, now mapped, keeps its members on the device.
-#pragma omp target data map(to : grid, grid.now[0 : 8], grid.next[0 : 8])
+  struct {
+    Grid *grid;
+  } owner{&grid};
+#pragma omp target data map(to : owner.grid[0 : 1])
+#pragma omp target data map(to : grid.now[0 : 8], grid.next[0 : 8])
   {
     grid.rate = 100, grid.total = 0;
     grid.add(), CHECK(grid.total, 0);

@@ -32,6 +32,8 @@ pub struct MapList<'c> {
     pub sizes: Value<'c>,
     /// The allocation of the task that makes the call, if one does.
     pub task: Option<Value<'c>>,
+    /// Whether the construct both maps and unmaps, as `target` and `target data` do.
+    pub is_paired: bool,
 }
 
 impl<'c> MapList<'c> {
@@ -45,14 +47,27 @@ impl<'c> MapList<'c> {
         };
         let launches = launches.iter().filter_map(of_launch);
         let data = [Runtime::TargetDataBegin, Runtime::TargetDataEnd].into_iter().flat_map(|it| it.calls(module));
-        launches.chain(data.filter_map(of_data)).collect()
+        let mut all: Vec<_> = launches.chain(data.filter_map(of_data)).collect();
+        let uses = all.iter().counts_by(|list| list.begins);
+        for list in &mut all {
+            list.is_paired = uses[&list.begins] > 1 || Runtime::TargetKernel.is_called_by(list.call);
+        }
+        all
     }
 
     fn new(module: &Module<'c>, call: Value<'c>, types: Vec<i64>, lists: [Value<'c>; 3]) -> Option<Self> {
         let lists = lists.map(|list| module.base_and_offset(list).0);
         let task = if lists[0].is(Op::Load) { Some(task_around(call)?) } else { None };
         let [bases, begins, sizes] = task.map_or(Some(lists), |task| copied_into(module, task, types.len()))?;
-        (bases.is(Op::Alloca) && begins.is(Op::Alloca)).then_some(Self { call, types, bases, begins, sizes, task })
+        (bases.is(Op::Alloca) && begins.is(Op::Alloca)).then_some(Self {
+            call,
+            types,
+            bases,
+            begins,
+            sizes,
+            task,
+            is_paired: false,
+        })
     }
 
     /// The stores of each entry's base and beginning.

@@ -97,7 +97,18 @@ struct Holder {
 #pragma omp declare mapper(counted : Holder holder) map(holder.count)
 // ADDRESS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: in a mapper, clang maps two parts of one member apart{{.*}} [WF160]
 #pragma omp declare mapper(inner : Holder holder) map(holder.pair.first, holder.pair.second)
-// ADDRESS-NOT: error:
+void enter(Holder &holder) {
+  // ADDRESS: refusals.cpp:[[#@LINE+1]]:{{.*}} error: clang maps two parts of what one member points to apart{{.*}} [WF160]
+#pragma omp target enter data map(to : holder.other->first, holder.other->second)
+  // ADDRESS-NOT: error:
+#pragma omp target enter data map(to : holder.other[0 : 1], holder.other->first, holder.pair.first, holder.pair.second)
+}
+struct Bracketed {
+  int before;
+  Pair pair;
+  int after;
+};
+#pragma omp declare mapper(Bracketed it) map(it.before, it.pair.first, it.pair.second, it.after)
 #pragma omp declare mapper(whole : Holder holder) map(holder.other[0 : 1], holder.other -> first)
 #endif
 

@@ -39,7 +39,7 @@ void severalParts(Outer &outer) {
   // CHECK: map-lists.cpp:[[#@LINE+1]]:{{.*}} [WF539]
 #pragma omp target enter data map(to : outer.inner.count, outer.inner.terms)
   // CHECK: map-lists.cpp:[[#@LINE+1]]:{{.*}} [WF539]
-#pragma omp target enter data map(to : outer.next->count, outer.next->terms)
+#pragma omp target enter data map(to : outer.next[0 : 1], outer.next->terms)
   // CHECK: map-lists.cpp:[[#@LINE+1]]:{{.*}} [WF539]
 #pragma omp target enter data map(to : outer.rows[1][0 : 4])
 #pragma omp target enter data map(to : outer, outer.pointer[0 : 4], outer.next[0 : 1])

@@ -4,7 +4,7 @@
 // RUN: %{host} | FileCheck %s
 // RUN: %{host} -mllvm -warpfold-repair-objects=false | FileCheck %s --check-prefix=OFF
 // RUN: %{host} -DUNIFIED | not grep __warpfold_lend_objects
-// OFF-NOT: i64 281474976711169
+// OFF-NOT: i64 281474976712193
 // OFF-NOT: __warpfold_{{lend_objects|enter_data}}
 
 #ifdef UNIFIED
@@ -19,14 +19,14 @@ struct Meter {
   void escapes(), stays(), enter();
 };
 
-// The entry for the whole object is implicit, `to`, and a member of the first.
-// CHECK: @.offload_maptypes = {{.*}} [i64 32, i64 281474976711169, i64 281474976711171]
-// CHECK: @.offload_maptypes.{{.*}} [i64 32, i64 281474976711171, i64 281474976711171]
+// The entry for the whole object is implicit, `close, to`, and a member of the first.
+// CHECK: @.offload_maptypes = {{.*}} [i64 32, i64 281474976712193, i64 281474976711171]
+// CHECK: @.offload_maptypes.{{.*}} [i64 32, i64 281474976711171, i64 281474976712195]
 
 // CHECK-LABEL: define {{.*}} @_ZN5Meter7escapesEv(
-// CHECK: [[LENT:%.*]] = call ptr @__warpfold_lend_objects_v1(
+// CHECK: [[LENT:%.*]] = call i32 @__warpfold_lend_objects_v1(
 // CHECK: call i32 @__tgt_target_kernel(
-// CHECK: call void @__warpfold_return_objects_v1(ptr [[LENT]])
+// CHECK: call void @__warpfold_return_objects_v1({{.*}}, i32 [[LENT]])
 void Meter::escapes() {
 #pragma omp target
   count = elsewhere();

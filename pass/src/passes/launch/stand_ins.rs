@@ -1,7 +1,7 @@
 //! Has a kernel find every member of an object that the program has not mapped.
 //!
-//! Whether it has is known only at run time. So each construct that may put a structure on the device calls
-//! `host/enter_data.cpp`, and each launch that may use one calls `host/stand_in.cpp`.
+//! Whether it has is known only at run time. So each construct that may map or unmap a structure calls
+//! `host/data.cpp`, and each launch that may use one calls `host/stand_in.cpp`.
 
 use llvm::{Emitter, Module, Op, Type, Value};
 use remarks::OBJECT_COMPLETED;
@@ -15,7 +15,7 @@ use crate::openmp::launch::{place, requires_unified_memory};
 use crate::openmp::map_list::{DATA_COUNT_POSITION, MapList, members_of};
 use crate::openmp::runtime::ALLOCATES_POINTER_BLOCKS;
 
-const ENTER_DATA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-enter_data.bc"));
+const DATA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-data.bc"));
 const STAND_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-stand_in.bc"));
 
 const IMPLICIT_OBJECT: i64 = MAP_PARAMETER | MAP_IMPLICIT | MAP_TO | MAP_FROM;
@@ -26,10 +26,7 @@ pub fn plan<'l, 'c>(module: &Module<'c>, lists: &'l [MapList<'c>]) -> Vec<&'l Ma
     if !is_on || lists.is_empty() || requires_unified_memory(module) {
         return Vec::new();
     }
-    let chosen: Vec<_> = lists
-        .iter()
-        .filter(|list| !Runtime::TargetDataEnd.is_called_by(list.call) && has_structure(module, list))
-        .collect();
+    let chosen: Vec<_> = lists.iter().filter(|list| has_structure(module, list)).collect();
     for list in chosen.iter().filter(|list| is_launch(list)) {
         let text = "if the program has not mapped an object that the region uses, the kernel gets all its members";
         module.report(OBJECT_COMPLETED, place(module, list.call), text);
@@ -79,16 +76,22 @@ pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>) {
         Emitter::at_entry(module, emit.function())
             .alloca(module.int_type(64).array_type((count * list.types.len()) as u32), 8)
     };
+    let after = Emitter::before(module, call.next().expect("an instruction after a call"));
+    after.locate_at(call);
     if is_launch(list) {
         let [lend, give_back] = ["__warpfold_lend_objects_v1", "__warpfold_return_objects_v1"]
             .map(|name| host_runtime::entry_point(module, STAND_IN, name));
-        let lent = emit.call(lend, &[given[1], given[given.len() - 1], lists(4)]);
-        let after = Emitter::before(module, call.next().expect("an instruction after a call"));
-        after.locate_at(call);
-        after.call(give_back, &[lent]);
+        let arguments = given[given.len() - 1];
+        after.call(give_back, &[arguments, emit.call(lend, &[given[1], arguments, lists(4)])]);
+        return;
+    }
+    let [enter, exit] = ["__warpfold_enter_data_v1", "__warpfold_exit_data_v1"]
+        .map(|name| host_runtime::entry_point(module, DATA, name));
+    let position = DATA_COUNT_POSITION + 4;
+    if Runtime::TargetDataEnd.is_called_by(call) {
+        after.call(exit, &given[1..=position]);
     } else {
-        let (types, position) = (lists(1), DATA_COUNT_POSITION + 4);
-        let enter = host_runtime::entry_point(module, ENTER_DATA, "__warpfold_enter_data_v1");
+        let types = lists(1);
         emit.call(enter, &[&given[1..=position], &[types]].concat());
         call.set_operand(position, types);
     }

@@ -1,4 +1,4 @@
-// Keeps the record of hollow blocks, at each construct that puts data on the device.
+// Keeps the record of hollow blocks, at each construct that maps or unmaps data.
 
 #include "hollow_blocks.h"
 
@@ -15,15 +15,22 @@ INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
   return Pointers > 0;
 }
 
+// The program now maps these bytes itself.
+INLINE void forget(Range Bytes, int Device) {
+  if (HollowBlocks::areNone())
+    return;
+  const HollowBlocks Blocks(Device);
+  Blocks.forEach(Bytes, [&](HollowBlock &Old) { Blocks.forget(Old); });
+}
+
 // Gives whether the block has other bytes than its pointers, which the construct is then to copy.
 INLINE bool enter(const KernelArguments &A, u32 Parent, int Device) {
   const Range Bytes = blockOf(A, Parent);
-  const bool IsHollow = hasOnlyPointers(A, Parent);
-  if (!IsHollow && HollowBlocks::areNone())
-    return false;
-  const bool IsNew = IsHollow && !omp_target_is_present(Bytes.Begin, Device);
+  if (!hasOnlyPointers(A, Parent))
+    return forget(Bytes, Device), false;
+  const bool IsNew = !isPresentAtLast(Bytes.Begin, Device);
   const HollowBlocks Blocks(Device);
-  if (IsNew || !IsHollow)
+  if (IsNew)
     Blocks.forEach(Bytes, [&](HollowBlock &Old) { Blocks.forget(Old); });
   HollowBlock *Block = IsNew ? Blocks.add(Bytes) : Blocks.find(Bytes);
   if (!Block || !Block->contains(Bytes))
@@ -46,6 +53,19 @@ extern "C" void __warpfold_enter_data_v1(i64 Device, u32 Count, char **Bases, ch
   __builtin_memcpy(NewTypes, Types, Count * sizeof *Types);
   if (resolveDevice(Device))
     for (u32 I = 0; I < Count; I++)
-      if (isWhole(A, I) && enter(A, I, Device))
+      if (attaches(A, I))
+        forget(mappedBy(A, I), Device);
+      else if (isWhole(A, I) && enter(A, I, Device))
         NewTypes[I] |= contract::MAP_TO;
+}
+
+// This follows the construct.
+extern "C" void __warpfold_exit_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types) {
+  const KernelArguments A{0, Count, Bases, Begins, Sizes, Types};
+  if (HollowBlocks::areNone() || !resolveDevice(Device))
+    return;
+  const HollowBlocks Blocks(Device);
+  for (u32 I = 0; I < Count; I++)
+    if (isWhole(A, I))
+      Blocks.forgetUnmapped(blockOf(A, I));
 }
