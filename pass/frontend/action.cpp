@@ -22,6 +22,7 @@
 #include "separate_teams_loop.h"
 #include "serial_scans.h"
 #include "shared_scalars.h"
+#include "strided_updates.h"
 #include "task_items.h"
 #include "task_members.h"
 #include "teams_loop.h"
@@ -47,7 +48,9 @@ struct Settings {
   bool RepairsTeamsLoops = IsDevice && Reduces && DistributesTeamsLoop;
   bool MarksInnerLoops = Reduces && ImplementsLoop && isOn("warpfold-rows") && isOn("warpfold-share-loops") &&
                          (IsDevice || isOn("warpfold-launch"));
-  bool CompletesObjects = HasStandIns && isOn("warpfold-launch") && isOn("warpfold-repair-objects");
+  bool HasHostRuntime = !IsDevice && RewritesMapLists && isOn("warpfold-launch");
+  bool CompletesObjects = HasHostRuntime && isOn("warpfold-repair-objects");
+  bool RepairsUpdates = HasHostRuntime && isOn("warpfold-repair-updates");
   bool MovesLoopReductions = Reduces && CanIgnoreErrors && ImplementsLoop;
 };
 
@@ -163,6 +166,8 @@ private:
       repairObjectItems(Here.context(), Directive);
     if (Use.Reduces && !Use.IsDevice)
       refuseAddressOfMappedMember(Here, Directive);
+    if (StridedUpdates Sections(Here); Use.RepairsUpdates)
+      Sections.rewrite<OMPToClause>(Directive), Sections.rewrite<OMPFromClause>(Directive);
     if (Use.Reduces && !Use.IsDevice && !GroupsByPointer)
       refusePartsEnteredTogether(Here, Directive), mapPointersBehindReferences(Here.context(), Directive);
     if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))

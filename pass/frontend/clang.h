@@ -98,8 +98,8 @@ constexpr bool CanIgnoreErrors = !LLVM_ENABLE_ABI_BREAKING_CHECKS;
 // From here on, a construct's list items are grouped by the pointer that leads to them.
 constexpr bool GroupsByPointer = CLANG_VERSION_MAJOR >= 22;
 
-// The releases for which the launch pass completes an object.
-constexpr bool HasStandIns = CLANG_VERSION_MAJOR >= 18 && !GroupsByPointer;
+// The releases whose map lists the host runtime understands.
+constexpr bool RewritesMapLists = CLANG_VERSION_MAJOR >= 18 && !GroupsByPointer;
 
 constexpr bool ImplementsMaskedTaskLoop = CLANG_VERSION_MAJOR >= 20;
 

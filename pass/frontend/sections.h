@@ -9,13 +9,14 @@
 #pragma once
 
 #include "../contract/contract.h"
+#include "expressions.h"
 #include "globals.h"
 
 namespace warpfold {
 
-class SectionRewriter {
+class SectionRewriter : ExpressionBuilder {
 public:
-  explicit SectionRewriter(const Place &Here) : Here(Here), Context(Here.context()), Actions(Here.Actions) {}
+  explicit SectionRewriter(const Place &Here) : ExpressionBuilder(Here.Actions), Here(Here) {}
 
   void rewrite(OMPExecutableDirective &Directive, const Items &All) {
     At = Directive.getBeginLoc();
@@ -66,47 +67,9 @@ public:
 
 private:
   const Place &Here;
-  ASTContext &Context;
-  Sema &Actions;
-  SourceLocation At;
-
-  // Every resident thread has a stack, so this much in each already takes gigabytes.
 
   QualType arrayOf(const Item &Each, uint64_t Count) const {
     return Context.getConstantArrayType(Each.element(), llvm::APInt(64, Count), nullptr, ArraySizeModifier::Normal, 0);
-  }
-
-  Expr *number(uint64_t Value) const { return IntegerLiteral::Create(Context, {64, Value}, Context.LongTy, At); }
-
-  Expr *asLong(Expr *Value) const {
-    return Actions.ImpCastExprToType(Actions.DefaultLvalueConversion(Value).get(), Context.LongTy, CK_IntegralCast)
-        .get();
-  }
-
-  Expr *arithmetic(Expr *Left, BinaryOperatorKind Operator, Expr *Right) const {
-    return BinaryOperator::Create(Context, asLong(Left), asLong(Right), Operator, Context.LongTy, VK_PRValue,
-                                  OK_Ordinary, At, {});
-  }
-
-  Expr *addressOf(Expr *Element) const {
-    return UnaryOperator::Create(Context, Element, UO_AddrOf, Context.getPointerType(Element->getType()), VK_PRValue,
-                                 OK_Ordinary, At, false, {});
-  }
-
-  Expr *element(Expr *Array, Expr *Index) const {
-    return Array && Index ? Actions.CreateBuiltinArraySubscriptExpr(Array, At, asLong(Index), At).get() : nullptr;
-  }
-
-  // `Declared` differs from the expression's type for a parameter, which has decayed.
-  Expr *lastIndex(Expr *Array, QualType Declared) const {
-    if (const ConstantArrayType *Fixed = Context.getAsConstantArrayType(Declared))
-      return number(Fixed->getSize().getZExtValue() - 1);
-    if (!Array || !Array->getType()->isVariableArrayType())
-      return nullptr;
-    const auto sizeOf = [&](Expr *Operand) -> Expr * {
-      return new (Context) UnaryExprOrTypeTraitExpr(UETT_SizeOf, Operand, Context.getSizeType(), At, At);
-    };
-    return arithmetic(arithmetic(sizeOf(Array), BO_Div, sizeOf(element(Array, number(0)))), BO_Sub, number(1));
   }
 
   // The first or the last element of a list item, as a new ordinary expression.
@@ -115,21 +78,6 @@ private:
     while (Found && Found->getType()->isArrayType())
       Found = element(Found, IsLast ? lastIndex(Found, Found->getType()) : number(0));
     return Found;
-  }
-
-  Expr *withoutSections(Expr *Part, bool IsLast) const {
-    if (auto *Element = dyn_cast<ArraySubscriptExpr>(Part->IgnoreParenImpCasts()))
-      return element(withoutSections(Element->getBase(), IsLast), Element->getIdx());
-    auto *Section = dyn_cast<ArraySectionExpr>(Part->IgnoreParenImpCasts());
-    if (!Section)
-      return Part->IgnoreParenImpCasts();
-    Expr *Array = withoutSections(Section->getBase(), IsLast);
-    Expr *Index = Section->getLowerBound() ? Section->getLowerBound() : number(0);
-    if (IsLast && Section->getLength())
-      Index = arithmetic(arithmetic(Index, BO_Add, Section->getLength()), BO_Sub, number(1));
-    else if (IsLast && Section->getColonLocFirst().isValid())
-      Index = lastIndex(Array, ArraySectionExpr::getBaseOriginalType(Section->getBase()));
-    return element(Array, Index);
   }
 
   // The elements from one corner to the other, if that is a constant above 0.
@@ -150,20 +98,7 @@ private:
   }
 
   Expr *announce(ArrayRef<Expr *> Arguments) const {
-    constexpr const char *Name = "__warpfold_sections";
-    FunctionProtoType::ExtProtoInfo Variadic;
-    Variadic.Variadic = true;
-    const QualType Type = Context.getFunctionType(Context.LongTy, {}, Variadic);
-    auto *Function = FunctionDecl::Create(Context, Context.getTranslationUnitDecl(), At, At, &Context.Idents.get(Name),
-                                          Type, Context.getTrivialTypeSourceInfo(Type), SC_Extern);
-    Function->setImplicit();
-    Function->addAttr(symbolName(Context, Name));
-    Function->addAttr(NoThrowAttr::CreateImplicit(Context));
-    Function->addAttr(NoDebugAttr::CreateImplicit(Context));
-    auto *Reference = DeclRefExpr::Create(Context, {}, {}, Function, false, At, Type, VK_LValue);
-    auto *Callee = ImplicitCastExpr::Create(Context, Context.getPointerType(Type), CK_FunctionToPointerDecay, Reference,
-                                            nullptr, VK_PRValue, {});
-    return CallExpr::Create(Context, Callee, Arguments, Context.LongTy, VK_PRValue, At, {});
+    return call("__warpfold_sections", Context.LongTy, {}, Arguments);
   }
 
   // What the IR does not show. contract/constants.def says what each flag means.

@@ -199,6 +199,7 @@ remarks! {
         UPDATE_HIDDEN c"WF537" Applied Right,
         OBJECT_COMPLETED c"WF538" Applied Right,
         PARTS_JOINED c"WF539" Applied AtRisk,
+        UPDATE_IN_PIECES c"WF540" Applied AtRisk,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

@@ -46,6 +46,7 @@ switches! {
     RepairPadding c"warpfold-repair-padding" c"Keep the alignment of a part of a structure or array that is mapped alone",
     RepairCapturedThis c"warpfold-repair-captured-this" c"Translate the 'this' that a lambda captures",
     RepairObjects c"warpfold-repair-objects" c"Give a kernel every member of an object that the program has not mapped",
+    RepairUpdates c"warpfold-repair-updates" c"Move the right elements of a target update section that has gaps",
     RepairReferenceMembers c"warpfold-repair-reference-members" c"Attach what a mapped reference member refers to",
     ReserveStack c"warpfold-reserve-stack" c"Raise the device's stack limit for copies of variable-length arrays",
     RepairPacking c"warpfold-repair-packing" c"Keep libomptarget from misaligning firstprivate variables that it packs",

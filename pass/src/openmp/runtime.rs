@@ -88,6 +88,7 @@ pub enum Runtime {
     TargetDataBegin,
     /// It ends `target data`, or is `target exit data`.
     TargetDataEnd,
+    TargetDataUpdate,
     TargetTaskAlloc,
     RegisterRequires,
     ForkCall,
@@ -194,9 +195,11 @@ const TABLE: &[Row] = {
         row("__tgt_target_kernel", TargetKernel, 6),
         row("__tgt_target_data_begin_mapper", TargetDataBegin, 9),
         row("__tgt_target_data_end_mapper", TargetDataEnd, 9),
+        row("__tgt_target_data_update_mapper", TargetDataUpdate, 9),
         // Clang passes fewer arguments than LLVM describes.
         api("__tgt_target_data_begin_nowait_mapper", TargetDataBegin),
         api("__tgt_target_data_end_nowait_mapper", TargetDataEnd),
+        api("__tgt_target_data_update_nowait_mapper", TargetDataUpdate),
         row("__kmpc_omp_target_task_alloc", TargetTaskAlloc, 7),
         row("__tgt_register_requires", RegisterRequires, 1).when(MAJOR < 19),
         row("__kmpc_fork_call", ForkCall, 3),

@@ -9,6 +9,7 @@
 //! - [`task_copies`] and [`packing`] repair how `firstprivate` variables reach the device.
 //! - [`regroup`], [`reference_members`] and [`captured_this`] repair entries of a map list.
 //! - [`stand_ins`] gives a kernel the members that clang leaves out of an object.
+//! - [`strided_updates`] moves the sections of `target update` that have gaps.
 //! - [`stack`] reserves room for private arrays of run-time length.
 //! - [`whole_device`] launches the twin that the device compile has made of a kernel with no `teams`.
 //! - [`in_reduction`] keeps the target tasks of a task reduction from overlapping.
@@ -33,6 +34,7 @@ mod small_maps;
 mod stack;
 mod staging;
 mod stand_ins;
+mod strided_updates;
 mod summary;
 mod task_copies;
 mod whole_device;
@@ -89,11 +91,14 @@ pub fn run(module: &Module) -> bool {
         regroup::apply(module, list, entries);
     }
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
+    let has_strided = strided_updates::run(module);
     let annotations = inner_loop::annotations(module);
     annotations.iter().copied().for_each(Value::erase);
     let repairs =
         tasks.len() + packed.len() + stacks.len() + captures.len() + references.len() + deferred.len() + parts.len();
-    linked_polling || annotations.len() + plan.launches.len() + requests.len() + structures.len() + repairs > 0
+    has_strided
+        || linked_polling
+        || annotations.len() + plan.launches.len() + requests.len() + structures.len() + repairs > 0
 }
 
 fn planned<Site, Plan>(sites: &[Site], plan: impl Fn(&Site) -> Option<Plan>) -> Vec<(&Site, Plan)> {
