@@ -297,6 +297,23 @@ INLINE void foldAll(const BinArray *arrays, const Bins &bins, char *into, u32 co
   __syncthreads();
 }
 
+// `result` gives the bits for an element. The original may be across the bus, so a thread's loads overlap.
+template <class Result> INLINE void foldIntoOriginal(char *original, u32 count, u64 size, u32 array, Result result) {
+  constexpr u32 Group = 4;
+#pragma nounroll
+  for (u32 first = threadId(); first < count; first += Group * blockSize()) {
+    u64 old[Group] = {}, results[Group] = {};
+#pragma unroll
+    for (u32 each = 0; each < Group; each++)
+      if (const u32 at = first + each * blockSize(); at < count)
+        old[each] = loadNumber(original + at * size, size), results[each] = result(at);
+#pragma unroll
+    for (u32 each = 0; each < Group; each++)
+      if (const u32 at = first + each * blockSize(); at < count)
+        storeNumber(original + at * size, size, HOOK(combine_numbers)(array, old[each], results[each]));
+  }
+}
+
 // Every thread of the block calls this after the loop. The team that completes the tree folds it into the originals.
 extern "C" void ENTRY(reduce_bins)(const BinArray *arrays, Bins &bins) {
   if (teamId() >= bins.members)
@@ -339,10 +356,9 @@ extern "C" void ENTRY(reduce_bins)(const BinArray *arrays, Bins &bins) {
     arrivals += nodes;
   }
   for (u32 array = 0, start = 0; array < HOOK(section_count)(); start = arrays[array++].end)
-#pragma nounroll
-    for (u32 cell = start + threadId(); cell < arrays[array].end; cell += blockSize())
-      combineAt(arrays[array].original + (cell - start) * arrays[array].elementSize, arrays[array].elementSize, array,
-                loadNumber(recordOf(bins, 0) + cell * cellBytes(), cellBytes()));
+    foldIntoOriginal(
+        arrays[array].original, arrays[array].end - start, arrays[array].elementSize, array,
+        [&](u32 at) INLINE_LAMBDA { return loadNumber(recordOf(bins, 0) + (start + at) * cellBytes(), cellBytes()); });
   __syncthreads();
   if (threadId() == 0)
     leaveLaunch(bins.block, blockBytes(bins));

@@ -6,6 +6,7 @@
 #include "bins.h"
 #include "meeting.h"
 #include "objects.h"
+#include "relay.h"
 #include "rows.h"
 #include "sections.h"
 #include "team.h"

@@ -18,11 +18,15 @@ struct Scratch {
   alignas(256) char records[PooledBytes];
 };
 
-struct Pool {
+struct Owners {
   // The low half is the launch that owns the entry, or 0. The high half counts the running launches that wanted this
   // entry and had to take another.
   u64 states[PoolEntries];
   u32 lock;
+};
+
+struct Pool {
+  Owners owners;
   Scratch entries[PoolEntries];
 };
 constexpr u64 OneDisplaced = 1ul << 32;
@@ -36,17 +40,17 @@ INLINE Pool &pool() { return *(Pool *)&__warpfold_pool_v1; }
 INLINE u32 launchId() { return __nvvm_read_ptx_sreg_gridid() | 1u << 31; }
 INLINE u32 homeEntry() { return launchId() % PoolEntries; }
 
-INLINE u32 findOwnEntry() {
+INLINE u32 findOwnEntry(Owners &owners) {
   u32 entry = 0;
 #pragma nounroll
-  while (entry < PoolEntries && u32(peek(&pool().states[entry])) != launchId())
+  while (entry < PoolEntries && u32(peek(&owners.states[entry])) != launchId())
     entry++;
   return entry;
 }
 
 // Called with the lock held, by the first team of a launch whose own entry is in use.
-INLINE u32 claimOtherEntry() {
-  u64 *home = &pool().states[homeEntry()];
+INLINE u32 claimOtherEntry(Owners &owners) {
+  u64 *home = &owners.states[homeEntry()];
   for (;;) {
     const u64 state = peek(home);
     if (u32(state) == launchId() || (u32(state) == 0 && replace(home, state, state | launchId())))
@@ -58,38 +62,38 @@ INLINE u32 claimOtherEntry() {
 #pragma nounroll
   for (u32 entry = homeEntry();;) {
     entry = (entry + 1) % PoolEntries;
-    if (replace(&pool().states[entry], 0ul, u64(launchId())))
+    if (replace(&owners.states[entry], 0ul, u64(launchId())))
       return entry;
   }
 }
 
-extern "C" u32 ENTRY(claim_other)() {
+extern "C" u32 ENTRY(claim_other)(Owners &owners) {
   for (;;) {
-    u32 entry = findOwnEntry();
-    if (entry == PoolEntries && replace(&pool().lock, 0u, 1u)) {
+    u32 entry = findOwnEntry(owners);
+    if (entry == PoolEntries && replace(&owners.lock, 0u, 1u)) {
       deviceFence();
-      entry = findOwnEntry();
+      entry = findOwnEntry(owners);
       if (entry == PoolEntries)
-        entry = claimOtherEntry();
+        entry = claimOtherEntry(owners);
       deviceFence();
-      exchange(&pool().lock, 0u);
+      exchange(&owners.lock, 0u);
     }
     if (entry != PoolEntries)
       return entry;
   }
 }
 
-extern "C" u32 HOOK(claim_other)();
+extern "C" u32 HOOK(claim_other)(Owners &owners);
 
 // Gives every team of a launch the same entry. That takes one atomic operation unless two launches want the same one.
-INLINE u32 claimEntry() {
-  const u64 state = swapIf(&pool().states[homeEntry()], 0ul, u64(launchId()));
-  return state == 0 || u32(state) == launchId() ? homeEntry() : HOOK(claim_other)();
+INLINE u32 claimEntry(Owners &owners = pool().owners) {
+  const u64 state = swapIf(&owners.states[homeEntry()], 0ul, u64(launchId()));
+  return state == 0 || u32(state) == launchId() ? homeEntry() : HOOK(claim_other)(owners);
 }
 
-INLINE void releaseEntry(u32 entry) {
+INLINE void releaseEntry(u32 entry, Owners &owners = pool().owners) {
   deviceFence();
-  fetchAdd(&pool().states[entry], -u64(launchId()));
+  fetchAdd(&owners.states[entry], -u64(launchId()));
   if (entry != homeEntry())
-    fetchAdd(&pool().states[homeEntry()], -OneDisplaced);
+    fetchAdd(&owners.states[homeEntry()], -OneDisplaced);
 }

@@ -94,9 +94,9 @@ struct Variable {
   u64 Members[2];
   // The position in the construct's map list.
   u16 Entry;
-  u8 IsOnStack, IsOnlyRead;
-  // 0 for a reduction variable, which is staged for a loop of any length.
-  u32 MostTrips;
+  u8 IsOnStack, Kind;
+  // The most bytes of a reduced array, or the longest loop for a variable that is seldom used.
+  u32 Limit;
 };
 static_assert(sizeof(Variable) == contract::STAGED_VARIABLE_WORDS * sizeof(u64));
 
@@ -204,18 +204,40 @@ INLINE void translatePointers(Launch &L, const KernelArguments &A, int Number) {
         passDirectly(L, A, I, static_cast<char *>(OnDevice));
 }
 
+INLINE bool isDeviceAddress(void *Pointer) {
+  constexpr int Asked[] = {PointerMemoryType, PointerIsManaged};
+  u32 Type = 0, IsManaged = 0;
+  void *const Answers[] = {&Type, &IsManaged};
+  return !Cuda.PointerAttributes(2, Asked, Answers, Pointer) && Type == MemoryTypeDevice && !IsManaged;
+}
+
+INLINE bool suitsStaging(const KernelArguments &A, const Variable &V, int Number) {
+  const u32 I = V.Entry;
+  switch (V.Kind) {
+  case contract::VARIABLE_REDUCED:
+    return A.Bases[I] == A.Begins[I];
+  case contract::VARIABLE_REDUCED_ARRAY:
+    // The fold updates every element, so either all are present or none. An overlap at an end is left to libomptarget.
+    return A.Sizes[I] <= V.Limit && !omp_target_is_present(A.Begins[I] + A.Sizes[I] - 1, Number);
+  case contract::VARIABLE_SELDOM_USED:
+    return A.TripCount <= V.Limit;
+  default:
+    return false;
+  }
+}
+
 INLINE void stage(Launch &L, const KernelArguments &A, const Variable *Variables, int Number) {
   u64 Used = 0;
   for (const Variable *V = Variables; V->Members[0]; V++) {
-    if (V->IsOnlyRead)
-      continue;
     const u32 I = V->Entry;
     // The copy is aligned as the variable is, up to what an allocation on the device would give.
     const u64 Address = u64(A.Begins[I]) | DeviceAlignment, Alignment = Address & -Address;
     const u64 Bytes = A.Sizes[I], Start = (Used + Alignment - 1) & -Alignment;
-    const bool Suits = V->MostTrips ? A.TripCount <= V->MostTrips : A.Bases[I] == A.Begins[I];
-    if (!Suits || !Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] ||
+    if (!Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] || !suitsStaging(A, *V, Number) ||
         isReferredTo(A, I, I + 1) || mayBePresent(L, *V, A.Begins[I], Number))
+      continue;
+    // The driver can copy from there too, but the host cannot.
+    if (!V->IsOnStack && isDeviceAddress(A.Begins[I]))
       continue;
     if (!L.Slot && !(L.Slot = takeSlot(*L.D)))
       return;
@@ -235,13 +257,6 @@ INLINE u32 endOfCaptures(const KernelArguments &A, u32 I) {
   while (End < A.Count && A.Types[End] == Capture)
     End++;
   return End;
-}
-
-INLINE bool isDeviceAddress(void *Pointer) {
-  constexpr int Asked[] = {PointerMemoryType, PointerIsManaged};
-  u32 Type = 0, IsManaged = 0;
-  void *const Answers[] = {&Type, &IsManaged};
-  return !Cuda.PointerAttributes(2, Asked, Answers, Pointer) && Type == MemoryTypeDevice && !IsManaged;
 }
 
 // Translates capture J of entry I in a copy of the lambda. Fails unless libomptarget is sure to do the same: it also
@@ -290,8 +305,8 @@ INLINE void reshape(KernelArguments &A, Loop Kind, u32 Work, u32 Multiprocessors
 } // namespace
 
 // `Kind` is Loop::Other where the shape is to stay. `L` is null if the map list is to stay, and otherwise
-// __warpfold_finish_v2 must follow the launch.
-extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArguments *A, Launch *L,
+// __warpfold_finish_v3 must follow the launch.
+extern "C" [[gnu::noinline]] void __warpfold_prepare_v3(i64 Number, KernelArguments *A, Launch *L,
                                                         const Variable *Variables, Loop Kind, u32 Work) {
   if (Number == contract::DEFAULT_DEVICE)
     Number = omp_get_default_device();
@@ -307,14 +322,14 @@ extern "C" [[gnu::noinline]] void __warpfold_prepare_v2(i64 Number, KernelArgume
     return;
   stage(*L, *A, Variables, Number);
   for (const Variable *V = Variables; D->Kept && V->Members[0]; V++)
-    if (V->IsOnlyRead)
+    if (V->Kind == contract::VARIABLE_ONLY_READ)
       useKeptCopy(*L, *A, *V, Number);
   translatePointers(*L, *A, Number);
   if (L->OwnBases)
     A->Bases = L->bases(), A->Types = L->types(A->Count);
 }
 
-extern "C" [[gnu::noinline]] void __warpfold_finish_v2(const KernelArguments *A, Launch *L, int Failed) {
+extern "C" [[gnu::noinline]] void __warpfold_finish_v3(const KernelArguments *A, Launch *L, int Failed) {
   for (u64 Left = Failed ? 0 : L->Staged; Left; Left &= Left - 1) {
     const u32 I = __builtin_ctzll(Left);
     __builtin_memcpy(A->Begins[I], L->bases()[I] + (A->Begins[I] - L->OwnBases[I]), A->Sizes[I]);

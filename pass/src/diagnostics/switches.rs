@@ -66,6 +66,7 @@ switches! {
     Direct c"warpfold-direct-regions" c"Start the parallel regions of an SPMD kernel without the OpenMP runtime",
     ShareArrays c"warpfold-share-arrays" c"Let a team share an integer reduction array that is only updated",
     ShareExtrema c"warpfold-share-extrema" c"The same for an integer array that is reduced by min or max",
+    RelayArrays c"warpfold-relay-arrays" c"Have only the last team update the original of a small shared integer array",
     WarpBins c"warpfold-warp-bins" c"Let a warp share a floating-point reduction array, and update it in lane order",
     CountBins c"warpfold-count-bins" c"Count in integers where such an array of double only gains whole constants",
     RestartFlags c"warpfold-restart-flags" c"Start each iteration of a && or || reduction from the identity",

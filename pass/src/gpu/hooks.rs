@@ -55,6 +55,7 @@ pub enum Hook {
     Pooled,
     TeamEntry,
     ClaimOther,
+    Relays,
     // Array sections of run-time length.
     SectionArena,
     SectionCount,

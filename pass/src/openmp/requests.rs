@@ -1,5 +1,5 @@
 //! How the device compile tells the host compile that a kernel wants dynamic shared memory, only reads a parameter, has a
-//! twin, or fits threads to its rows.
+//! twin, fits threads to its rows, or folds its arrays once.
 //!
 //! The device object has a symbol for each such kernel, and clang embeds that object in the host module. A name can be
 //! found in any format of object: a cubin, PTX or bitcode.
@@ -9,6 +9,7 @@
 //! __warpfold_reads_21_31___omp_offloading_2b_9f1_main_l7           ; the bits of a `ReadOnly`, and the same
 //! __warpfold_whole_8_31___omp_offloading_2b_9f1_main_l7            ; an `Offer`, and the same
 //! __warpfold_fitted_1_31___omp_offloading_2b_9f1_main_l7           ; `FittedRows`, and the same
+//! __warpfold_folds_16384_31___omp_offloading_2b_9f1_main_l7        ; `FoldedOnce`, and the same
 //! ```
 
 use std::collections::HashMap;
@@ -21,6 +22,7 @@ const START: &str = "__warpfold_request_";
 const READS: &str = "__warpfold_reads_";
 const WHOLE_DEVICE: &str = "__warpfold_whole_";
 const FITTED: &str = "__warpfold_fitted_";
+const FOLDS: &str = "__warpfold_folds_";
 
 pub fn symbol(kernel: &str, bytes: u64) -> String {
     spell(START, bytes, kernel)
@@ -107,6 +109,28 @@ impl FittedRows {
     /// By each kernel's name.
     pub fn of_kernels(objects: &[Vec<u8>]) -> HashMap<String, Self> {
         agreed(objects, FITTED, |number| Self { are_light: number != 0 })
+    }
+}
+
+/// Says that the small arrays which a kernel reduces hold numbers, and that only one final fold touches the originals.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FoldedOnce {
+    /// The largest array for which that holds.
+    pub most_bytes: u32,
+    /// Whether it holds only in a launch with the dynamic shared memory that the kernel wants.
+    pub needs_share: bool,
+}
+
+impl FoldedOnce {
+    pub fn symbol(self, kernel: &str) -> String {
+        spell(FOLDS, u64::from(self.most_bytes) << 1 | u64::from(self.needs_share), kernel)
+    }
+
+    /// By each kernel's name, for a launch that asks for what the kernel wants.
+    pub fn most_bytes_of_kernels(objects: &[Vec<u8>]) -> HashMap<String, u32> {
+        let (said, asks) = (agreed(objects, FOLDS, |number| number), agreed(objects, START, |_| ()));
+        let holds = |(kernel, number): &(String, u32)| number & 1 == 0 || asks.contains_key(kernel);
+        said.into_iter().filter(holds).map(|(kernel, number)| (kernel, number >> 1)).collect()
     }
 }
 

@@ -15,12 +15,12 @@
 // RUN: sed '/@__tgt_target_kernel(/s/i64/i32/' %t.ll | %opt -passes=warpfold-launch -S | not grep __warpfold
 // RUN: %opt -passes=warpfold -warpfold-launch=false -S %t.ll | not grep __warpfold
 
-// CHECK: call void @__warpfold_prepare_v2(
+// CHECK: call void @__warpfold_prepare_v3(
 // CHECK: [[FAILED:%[0-9]+]] = call i32 @__tgt_target_kernel(
-// CHECK-NEXT: call void @__warpfold_finish_v2({{.*}}, i32 [[FAILED]])
-// CHECK: call void @__warpfold_prepare_v2(
-// CHECK: define linkonce_odr hidden {{.*}}void @__warpfold_prepare_v2({{.*}} comdat
-// CHECK: define linkonce_odr hidden {{.*}}void @__warpfold_finish_v2({{.*}} comdat
+// CHECK-NEXT: call void @__warpfold_finish_v3({{.*}}, i32 [[FAILED]])
+// CHECK: call void @__warpfold_prepare_v3(
+// CHECK: define linkonce_odr hidden {{.*}}void @__warpfold_prepare_v3({{.*}} comdat
+// CHECK: define linkonce_odr hidden {{.*}}void @__warpfold_finish_v3({{.*}} comdat
 // OTHER: launch left as it is: this plugin's host runtime is built for {{.*}} [WF453]
 
 int twice(int n) {

@@ -21,32 +21,32 @@ static double twice(double x) { return 2 * x; }
 
 void chosen(int n, int m, double *x, double &s) {
   // CHECK: remark: number of teams is chosen from the device and the trip count [WF402]
-  // IR: call void @__warpfold_prepare_v2({{.*}}, ptr null, i32 1, i32 {{[0-9]|1[0-9]}})
+  // IR: call void @__warpfold_prepare_v3({{.*}}, ptr null, i32 1, i32 {{[0-9]|1[0-9]}})
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (int i = 0; i < n; i++)
     s += twice(x[i]);
   // An inner loop of unknown length makes the body heavy.
   // CHECK: remark: number of teams is chosen
-  // IR: call void @__warpfold_prepare_v2({{.*}}, ptr null, i32 1, i32 {{[0-9][0-9][0-9]+}})
+  // IR: call void @__warpfold_prepare_v3({{.*}}, ptr null, i32 1, i32 {{[0-9][0-9][0-9]+}})
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (long i = 0; i < n; i++)
     for (int j = 0; j < m; j++)
       s += x[i] * exp(x[j]);
   // Each iteration's load waits for the store before it.
   // CHECK: remark: number of teams is chosen
-  // IR: call void @__warpfold_prepare_v2({{.*}}, ptr null, i32 1, i32 256)
+  // IR: call void @__warpfold_prepare_v3({{.*}}, ptr null, i32 1, i32 256)
 #pragma omp target teams distribute parallel for reduction(+ : s)
   for (int i = 0; i < n; i++)
     s += x[i] = x[i] / 2;
   // A store to the reduction's own array holds no load back.
   int bins[8] = {};
   // CHECK: remark: number of teams is chosen
-  // IR: call void @__warpfold_prepare_v2({{.*}}, ptr null, i32 1, i32 {{[0-9]|1[0-9]}})
+  // IR: call void @__warpfold_prepare_v3({{.*}}, ptr null, i32 1, i32 {{[0-9]|1[0-9]}})
 #pragma omp target teams distribute parallel for reduction(+ : bins[2 : 4])
   for (int i = 0; i < n; i++)
     bins[int(x[i])]++;
   // CHECK: remark: number of teams is chosen
-  // IR: call void @__warpfold_prepare_v2({{.*}}, ptr null, i32 3, i32
+  // IR: call void @__warpfold_prepare_v3({{.*}}, ptr null, i32 3, i32
 #pragma omp target teams distribute
   for (int r = 0; r < n; r++) {
     double t = 0;
@@ -127,13 +127,13 @@ void indirect(int n, double *x, double &s, int (*ask)()) {
   for (int i = 0; i < n; i++)
     s += i;
   // CHECK: remark: number of teams is chosen
-  // IR: call void @__warpfold_prepare_v2({{.*}}, ptr null, i32 1, i32
+  // IR: call void @__warpfold_prepare_v3({{.*}}, ptr null, i32 1, i32
 #pragma omp target teams distribute parallel for reduction(+ : s) dist_schedule(static)
   for (int i = 0; i < n; i++)
     s += omp_is_initial_device();
   // Teams with large variables keep their size, so that no more of them share the heap.
   // CHECK: remark: number of teams is chosen
-  // IR: call void @__warpfold_prepare_v2({{.*}}, ptr null, i32 2, i32
+  // IR: call void @__warpfold_prepare_v3({{.*}}, ptr null, i32 2, i32
 #pragma omp target teams distribute
   for (int r = 0; r < n; r++) {
     double t = 0, row[400];

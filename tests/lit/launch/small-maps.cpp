@@ -10,8 +10,11 @@ int **seen;
 void launches(int n, int *out, const int *table, int &shared) {
   int flag = 0, escapes = 0, count = 0;
   keep(&escapes);
-  // CHECK-DAG: small-maps.cpp:[[#@LINE+1]]:{{.*}} at most 16384 iterations [WF405]
+  // CHECK-DAG: small-maps.cpp:[[#@LINE+1]]:{{.*}} at most 4194304 iterations [WF405]
   LOOP(omp target teams distribute parallel for map(flag)) flag = 1;
+  int marks[4] = {};
+  // CHECK-DAG: small-maps.cpp:[[#@LINE+1]]:{{.*}} at most 16384 iterations [WF405]
+  LOOP(omp target teams distribute parallel for map(marks)) marks[i & 3] = 1;
   // CHECK-DAG: small-maps.cpp:[[#@LINE+1]]:{{.*}} [WF405]
 #pragma omp target map(to : table[0 : 32])
   out[0] = table[0] + table[n];

@@ -37,7 +37,7 @@ void staged(int n, float &f, _Complex double &z, Doubles<16> &d) {
 }
 
 void mapped(int n, int &s, int (&a)[2], Doubles<17> &large, Doubles<2> &seed) {
-  // CHECK: remark: reduction variable stays mapped: it is an array [WF451]
+  // CHECK: remark: reduction variable stays mapped: it is an array that is large, or that the kernel may update many times [WF451]
 #pragma omp target teams distribute parallel for reduction(+ : a)
   for (int i = 0; i < n; i++)
     a[i & 1]++;

@@ -11,7 +11,7 @@
 // LIGHT: @__warpfold_fitted_1_{{[0-9]+}}___omp_offloading_{{.*}}_l{{[0-9]+}} =
 // RAGGED: @__warpfold_fitted_0_
 // RAGGED: call {{.*}}ballot
-// SHAPE: call void @__warpfold_prepare_v2({{.*}}, i32 [[KIND]], i32 0)
+// SHAPE: call void @__warpfold_prepare_v3({{.*}}, i32 [[KIND]], i32 0)
 
 // A batch's loads pass the branches of earlier iterations. One that is behind a condition stays there.
 // RUN: %{device} -DLENGTH=n '-DTERM=value > 0 ? y[int(value)] : 0' | FileCheck %s --check-prefix=FIRST

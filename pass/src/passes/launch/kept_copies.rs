@@ -5,7 +5,7 @@
 
 use llvm::{Function, Module, Value};
 
-use super::staging::{StagedVariable, members_of_entry};
+use super::staging::{Kind, StagedVariable, members_of_entry};
 use crate::contract::{KEPT_COPY_BYTES, MAP_ALWAYS, MAP_FROM, MAP_IMPLICIT, MAP_PARAMETER, MAP_PRIVATE, MAP_TO};
 use crate::openmp::launch::Launch;
 use crate::openmp::requests::ReadOnly;
@@ -25,7 +25,7 @@ pub fn find<'c>(
         (bytes <= KEPT_COPY_BYTES && entry <= u16::MAX.into()).then_some(())?;
         let (members, is_on_stack) =
             (members_of_entry(module, launch, entry, bytes)?, launch.on_stack.contains_key(&entry));
-        Some(StagedVariable { entry, bytes, members, is_on_stack, most_trips: 0, is_only_read: true })
+        Some(StagedVariable { entry, members, is_on_stack, kind: Kind::OnlyRead })
     };
     if launch.is_nowait { Vec::new() } else { entries.iter().enumerate().filter_map(keep).collect() }
 }

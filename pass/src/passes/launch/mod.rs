@@ -47,8 +47,8 @@ use crate::openmp::{inner_loop, offload_binary, requests};
 
 pub fn run(module: &Module) -> bool {
     let objects = offload_binary::objects(module);
-    let plan = plan::module(module, &objects);
     let (launches, wanted) = (Launch::all(module), requests::read(&objects));
+    let plan = plan::module(module, &launches, &objects);
     let requests = planned(&launches, |launch| request::plan(module, launch, &wanted));
     let tasks = in_reduction::plan(module);
     let packed = planned(&launches, |launch| packing::plan(module, launch));
@@ -56,7 +56,7 @@ pub fn run(module: &Module) -> bool {
     let lists = MapList::all(module, &launches);
     let captures = planned(&lists, |list| captured_this::plan(module, list));
     let references = planned(&lists, |list| reference_members::plan(module, list));
-    let deferred = planned(&lists, |list| task_copies::plan(module, list));
+    let deferred = planned(&lists, |list| task_copies::plan(module, list, &launches));
     let parts = planned(&lists, |list| regroup::plan(module, list));
     let structures = stand_ins::plan(module, &lists);
 

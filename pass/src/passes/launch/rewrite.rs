@@ -10,12 +10,12 @@ use crate::contract::{LAUNCH_WORDS, LOOP_OTHER, STAGED_VARIABLE_WORDS};
 use crate::openmp::launch::Launch;
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-launch.bc"));
-const PREPARE: &str = "__warpfold_prepare_v2";
-const FINISH: &str = "__warpfold_finish_v2";
+const PREPARE: &str = "__warpfold_prepare_v3";
+const FINISH: &str = "__warpfold_finish_v3";
 
 /// What the runtime is told about a launch.
-pub struct LaunchPlan<'c> {
-    pub launch: Launch<'c>,
+pub struct LaunchPlan<'a, 'c> {
+    pub launch: &'a Launch<'c>,
     pub staged: Vec<StagedVariable>,
     /// Whether the runtime looks up the pointers that have no section.
     pub translates: bool,
@@ -31,8 +31,8 @@ pub fn is_applied(call: Value) -> bool {
     on_stack.flat_map(Value::users).any(|user| user.calls(PREPARE))
 }
 
-pub fn apply<'c>(module: &Module<'c>, plan: &LaunchPlan<'c>) {
-    let Launch { call, device, arguments, .. } = plan.launch;
+pub fn apply<'c>(module: &Module<'c>, plan: &LaunchPlan<'_, 'c>) {
+    let Launch { call, device, arguments, .. } = *plan.launch;
     let [prepare, finish] = [PREPARE, FINISH].map(|name| host_runtime::entry_point(module, RUNTIME, name));
     let mut state = module.null();
     let mut variables = module.null();

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use llvm::{Block, Function, FunctionExt, Module, Op, Value};
 
 use super::shape::shared_loops;
-use super::staging::{MOST_ENTRIES, StagedVariable, members_of_entry};
+use super::staging::{Kind, MOST_ENTRIES, StagedVariable, members_of_entry};
 use super::summary::Summaries;
 use crate::analysis::{Access, Pointers, Use, object_of};
 use crate::contract::{MAP_ALWAYS, MAP_FROM, MAP_IMPLICIT, MAP_PARAMETER, MAP_TO, STAGING_SLOT_BYTES};
@@ -18,6 +18,9 @@ use crate::openmp::{Runtime, host};
 
 /// With more stores than this in all, the bus costs more than the transfers do.
 const MOST_STORES: u32 = 1 << 14;
+/// The same for one word, such as a flag. The stores of a warp to that merge, and few iterations set a flag.
+const MOST_FLAG_STORES: u32 = 1 << 22;
+const FLAG_BYTES: u64 = 8;
 /// The same for the accesses of one thread, which waits for each load.
 const MOST_IN_SEQUENCE: u32 = 4;
 const MOST_CALLS_DEEP: usize = 16;
@@ -49,8 +52,9 @@ pub fn find<'c>(
         let is_total = spread.is_some_and(|offer| offer.is_total(position));
         let accesses = if is_total { Some(2) } else { counter.accesses(parameters[position], 0) }
             .filter(|&most| most <= MOST_IN_SEQUENCE)?;
-        let most_trips = MOST_STORES / accesses.max(1);
-        Some(StagedVariable { entry, bytes, members, is_on_stack: local.is_some(), most_trips, is_only_read: false })
+        let most_stores = if (1..=FLAG_BYTES).contains(&bytes) { MOST_FLAG_STORES } else { MOST_STORES };
+        let kind = Kind::SeldomUsed { most_trips: most_stores / accesses.max(1) };
+        Some(StagedVariable { entry, members, is_on_stack: local.is_some(), kind })
     };
     entries.into_iter().enumerate().filter_map(|(position, entry)| stage(position, entry)).collect()
 }

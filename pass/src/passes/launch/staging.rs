@@ -5,7 +5,7 @@
 //! touches once, to fold the result into it, or [a few times](super::small_maps).
 
 use indexmap::IndexSet;
-use llvm::{Function, FunctionExt, Module, Type, Value};
+use llvm::{Function, FunctionExt, Module, Op, Type, Value};
 
 use super::summary::Summaries;
 use crate::analysis::{Access, Pointers};
@@ -18,61 +18,85 @@ use crate::openmp::launch::Launch;
 const LARGEST_VARIABLE: u64 = u128::BITS as u64;
 /// The runtime keeps a bit for each entry of the map list in one word.
 pub const MOST_ENTRIES: usize = u64::BITS as usize;
+const _: () = assert!(MOST_ENTRIES as u64 * LARGEST_VARIABLE <= STAGING_SLOT_BYTES);
 
 pub struct StagedVariable {
     /// The position in the construct's map list.
     pub entry: usize,
-    /// 0 if only the launch knows.
-    pub bytes: u64,
     /// A bit for each offset at which a member starts. A program may have mapped any member alone.
     pub members: u128,
     /// Then it cannot be a `declare target` variable.
     pub is_on_stack: bool,
-    /// The longest loop for which staging pays, or 0 for any.
-    pub most_trips: u32,
-    /// Then the kernel gets a [copy that the device keeps](super::kept_copies), and not pinned memory.
-    pub is_only_read: bool,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Reduced {
+        bytes: u64,
+    },
+    /// An array or section of numbers, whose size the launch checks.
+    ReducedArray {
+        most_bytes: u32,
+    },
+    /// With the longest loop for which staging pays.
+    SeldomUsed {
+        most_trips: u32,
+    },
+    /// The kernel gets a [copy that the device keeps](super::kept_copies), and not pinned memory.
+    OnlyRead,
 }
 
 impl StagedVariable {
     /// The `Variable` of host/launch.cpp.
     pub fn encode(&self) -> [u64; STAGED_VARIABLE_WORDS as usize] {
-        let flags = u64::from(self.is_on_stack) << 16 | u64::from(self.is_only_read) << 24;
-        let rest = self.entry as u64 | flags | u64::from(self.most_trips) << 32;
+        let (kind, limit) = match self.kind {
+            Kind::Reduced { .. } => (VARIABLE_REDUCED, 0),
+            Kind::ReducedArray { most_bytes } => (VARIABLE_REDUCED_ARRAY, most_bytes),
+            Kind::SeldomUsed { most_trips } => (VARIABLE_SELDOM_USED, most_trips),
+            Kind::OnlyRead => (VARIABLE_ONLY_READ, 0),
+        };
+        let flags = u64::from(self.is_on_stack) << 16 | u64::from(kind) << 24;
+        let rest = self.entry as u64 | flags | u64::from(limit) << 32;
         [self.members as u64, (self.members >> 64) as u64, rest]
     }
 }
 
 /// Each reduction variable that is a parameter of the kernel, or the reason why it must stay mapped.
+/// `folded_once` is the size up to which the device compile has found that of the kernel's arrays.
 pub fn reduction_variables<'c>(
     module: &Module<'c>,
     launch: &Launch<'c>,
     fallback: Function<'c>,
     summaries: &Summaries<'c>,
     shares_memory: bool,
+    folded_once: Option<u32>,
 ) -> Vec<Result<StagedVariable, Reason>> {
     let parameters = fallback.parameters();
     let entries = launch.parameter_entries();
-    let mut slot_bytes = 0;
-    let mut stage = |position: usize, uses: &Uses, folder| {
+    let stage = |position: usize, uses: &Uses, folder| {
         require(entries.len() == parameters.len(), "the construct's map list does not match the region's parameters")?;
         let entry = entries[position];
-        let bytes = Value::from(fallback).dereferenceable_bytes(position).unwrap_or(0);
+        let mapped_bytes = launch.sizes.get(entry).map(|&bytes| bytes as u64);
         require(!launch.is_nowait, "the construct is 'nowait'")?;
         require(!shares_memory, "the file requires unified shared memory")?;
-        require(!uses.as_array && bytes > 0, "it is an array")?;
-        require(bytes <= LARGEST_VARIABLE, "it is larger than 128 bytes")?;
+        let (kind, members) = if uses.as_array {
+            let most_bytes = folded_once.filter(|&most| mapped_bytes.is_none_or(|bytes| bytes <= most.into()));
+            let reason = "it is an array that is large, or that the kernel may update many times";
+            (Kind::ReducedArray { most_bytes: most_bytes.ok_or(reason)? }, 1)
+        } else {
+            let bytes = Value::from(fallback).dereferenceable_bytes(position).or(mapped_bytes).filter(|&it| it > 0);
+            let bytes = bytes.ok_or("its size is not known")?;
+            require(bytes <= LARGEST_VARIABLE, "it is larger than 128 bytes")?;
+            (Kind::Reduced { bytes }, members(module, folder, bytes))
+        };
         require(is_plain_tofrom(launch.map_types[entry]), "its map type is not a plain 'tofrom'")?;
         require(
             !uses.elsewhere,
             "the region uses it outside the final fold, as an initializer that reads 'omp_orig' does",
         )?;
-        let end = slot_bytes + bytes;
-        require(end <= STAGING_SLOT_BYTES && entry < MOST_ENTRIES, "the construct has too many variables")?;
-        slot_bytes = end;
-        let is_on_stack = launch.on_stack.contains_key(&entry);
-        let members = members(module, folder, bytes);
-        Ok(StagedVariable { entry, bytes, members, is_on_stack, most_trips: 0, is_only_read: false })
+        require(entry < MOST_ENTRIES, "the construct has too many variables")?;
+        Ok(StagedVariable { entry, members, is_on_stack: launch.on_stack.contains_key(&entry), kind })
     };
 
     let mut variables = Vec::new();
@@ -173,13 +197,18 @@ impl<'c> Uses<'c> {
                     && let Some(receiver) = host::parameter_receiving(found.user, position)
                 {
                     parameters.insert((receiver, execution.within(found.user, flow.is_in_loop(found.user))));
-                } else {
+                } else if !is_subtracted(found.user) {
                     uses.elsewhere = true;
                 }
             }
         }
         uses
     }
+}
+
+/// Whether an address only goes into a difference, as it does to find the offset of a section.
+fn is_subtracted(user: Value) -> bool {
+    user.is(Op::PtrToInt) && user.users().into_iter().all(|difference| difference.is(Op::Sub))
 }
 
 #[cfg(test)]

@@ -16,19 +16,19 @@ use crate::openmp::map_list::{MapList, is_firstprivate, members_of};
 /// The place of the size of a task's shared variables, among the arguments of its allocation.
 const SHARED_SIZE: usize = 4;
 
-pub struct TaskCopies<'c> {
-    launch: Launch<'c>,
+pub struct TaskCopies<'a, 'c> {
+    launch: &'a Launch<'c>,
     /// Entries of the map list, each with the task's copy of its variable.
     found: Vec<(usize, Value<'c>)>,
     /// Those whose copy is unknown, since there is no fallback, or is too small, since the length varies.
     to_take: Vec<usize>,
 }
 
-pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<TaskCopies<'c>> {
+pub fn plan<'a, 'c>(module: &Module<'c>, list: &MapList<'c>, launches: &'a [Launch<'c>]) -> Option<TaskCopies<'a, 'c>> {
     list.task.filter(|_| Switch::RepairTaskCopies.is_on())?;
-    let launch = Launch::read(module, list.call).ok()?;
+    let launch = launches.iter().find(|launch| launch.call == list.call)?;
     let sizes = list.constant_sizes().map_or(Vec::new(), numbers);
-    let mut found = passed_to_fallback(module, &launch).unwrap_or_default();
+    let mut found = passed_to_fallback(module, launch).unwrap_or_default();
     found.retain(|&(entry, _)| is_firstprivate(list.types[entry]) && sizes.get(entry).is_some_and(|&size| size > 0));
     let lacks_copy = |&entry: &usize| is_firstprivate(list.types[entry]) && found.iter().all(|it| it.0 != entry);
     let to_take: Vec<_> = (0..list.types.len()).filter(lacks_copy).collect();
@@ -51,10 +51,10 @@ fn passed_to_fallback<'c>(module: &Module<'c>, launch: &Launch<'c>) -> Option<Ve
     Some(copies.filter(|&(_, copy)| copy.is_pointer() && dominators.dominates(copy, launch.call)).collect())
 }
 
-pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>, copies: &TaskCopies<'c>) {
+pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>, copies: &TaskCopies<'_, 'c>) {
     let emit = Emitter::before(module, list.call);
     for &(entry, copy) in &copies.found {
-        let address = |list, entry| address_in_list(&emit, &copies.launch, list, entry);
+        let address = |list, entry| address_in_list(&emit, copies.launch, list, entry);
         pass_copy(&emit, &list.types, entry, copy, |at| {
             [KERNEL_ARGS_BASES, KERNEL_ARGS_BEGINS].map(|it| address(it, at))
         });

@@ -9,6 +9,7 @@
 //! ```
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use itertools::Itertools;
 use llvm::{AtomicRMWBinOp, Dominators, FunctionExt, Module, Op, Value};
@@ -16,6 +17,7 @@ use llvm::{AtomicRMWBinOp, Dominators, FunctionExt, Module, Op, Value};
 use super::plan::Plan;
 use super::report;
 use crate::analysis::{Pointers, as_store, is_marker, object_of, only};
+use crate::contract::STAGING_SLOT_BYTES;
 use crate::diagnostics::{Reason, Switch, require};
 use crate::gpu::homes::{Home, move_variable};
 use crate::gpu::{Library, Purpose};
@@ -62,6 +64,9 @@ pub struct Histogram<'a, 'c> {
     pub steps: Vec<Step<'c>>,
     /// Where the team's copy goes. With none, every update goes straight to the original array.
     pub home: Option<Home<'c>>,
+    /// Its share of the launch's [relay](super::relay), in bytes. With none, or for a longer section, each team updates
+    /// the original.
+    pub relay: Option<Range<u64>>,
 }
 
 /// A fused construct that reduces at both levels.
@@ -96,7 +101,7 @@ pub fn plan<'a, 'c>(
     let module = library.module;
     let mut histograms = Vec::new();
     for construct in constructs.iter().filter(|_| Switch::ShareArrays.is_on()) {
-        let reduction = construct.within_team;
+        let (reduction, first) = (construct.within_team, histograms.len());
         for position in reduction.copies.iter().positions(is_integer_array) {
             let mut found =
                 Levels::find(module, construct, sites, position).and_then(|array| Histogram::new(module, array));
@@ -111,8 +116,32 @@ pub fn plan<'a, 'c>(
             report::histogram(module, reduction.call, &reduction.copies[position], outcome);
             histograms.extend(found);
         }
+        if Switch::RelayArrays.is_on() {
+            share_out_relay(module, &mut histograms[first..]);
+        }
     }
     histograms
+}
+
+/// Arrays of fixed length get their sizes while there is room, and sections equal parts of the rest.
+fn share_out_relay<'c>(module: &Module<'c>, histograms: &mut [Histogram<'_, 'c>]) {
+    const ALIGN: u64 = 8;
+    let with_copies = histograms.iter_mut().filter(|found| found.home.is_some());
+    let (sections, fixed): (Vec<_>, Vec<_>) = with_copies.partition(|found| found.array.section.is_some());
+    let (mut used, mut sections_left) = (0, sections.len() as u64);
+    for found in fixed.into_iter().chain(sections) {
+        let PrivateArray { reduction, copy, .. } = found.array.inner;
+        let mut bytes = copy.size;
+        if let (Some(_), Some(Home::Arena(Some(place)))) = (found.array.section, found.home) {
+            bytes = ((STAGING_SLOT_BYTES - used) / sections_left / ALIGN * ALIGN).min(place.end - place.start);
+            sections_left -= 1;
+        }
+        if (1..=STAGING_SLOT_BYTES - used).contains(&bytes) {
+            found.relay = Some(used..used + bytes);
+            used += bytes.next_multiple_of(ALIGN);
+            report::relayed(module, reduction.call, copy, bytes);
+        }
+    }
 }
 
 fn section_of<'a, 'c>(sites: &'a [Site<'c>], copy: &PrivateCopy<'c>) -> Option<(&'a Section<'c>, Value<'c>)> {
@@ -236,6 +265,6 @@ impl<'a, 'c> Histogram<'a, 'c> {
         let op = atomic_for(module, array.operator, copy.element)?;
         // A pointer that only may lead into the array may also lead to the stack, where there are no atomics.
         let found = Accumulation::find(reduction, copy, |_| false).filter(|found| found.is_certain).ok_or(OTHER_USE)?;
-        Ok(Self { array, op, steps: found.steps, home: None })
+        Ok(Self { array, op, steps: found.steps, home: None, relay: None })
     }
 }

@@ -9,7 +9,9 @@
 
 mod histogram;
 mod objects;
+mod originals;
 mod plan;
+mod relay;
 mod report;
 mod rewrite;
 mod section_plan;
@@ -22,10 +24,13 @@ mod warp_plan;
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
+use self::originals::Arrays;
 use self::plan::Plan;
 use self::section_plan::SectionPlan;
 use self::versions::Choices;
-use crate::gpu::{Bitcode, Library, homes};
+use crate::gpu::{Bitcode, Library, homes, storage};
 use crate::openmp::Model;
 use crate::openmp::reduction::unknown_reduce_calls;
 use crate::openmp::sections::{Site, markers, nesting};
@@ -64,10 +69,20 @@ pub fn run(model: &Model) -> bool {
             Err(reason) => report::refused_section(module, site.marker, reason),
         }
     }
+    let arrays = Arrays { histograms: &histograms, in_warps: &in_warps, sections: &section_plans };
+    for symbol in plans.iter().filter_map(|plan| arrays.symbol(plan)) {
+        storage::define_marker(module, &symbol);
+    }
 
     let mut choices = Choices::default();
-    for histogram in &histograms {
-        shared_histogram::apply(&library, histogram, &mut choices);
+    for construct in
+        histograms.chunk_by(|one, other| one.array.inner.reduction.call == other.array.inner.reduction.call)
+    {
+        let share = |found| Some((found, shared_histogram::apply(&library, found, &mut choices)?));
+        let relayed = construct.iter().filter_map(share).collect_vec();
+        if !relayed.is_empty() {
+            relay::apply(&library, &relayed);
+        }
     }
     for plan in &in_warps {
         warp_bins::apply(&library, plan);

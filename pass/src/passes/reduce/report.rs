@@ -2,8 +2,9 @@
 
 use llvm::{Module, Value, release};
 use remarks::{
-    ARRAY_IN_WARPS, ARRAY_NOT_IN_WARPS, ARRAY_NOT_SHARED, ARRAY_SHARED, REDUCTION_IN_REGISTERS, REDUCTION_LEFT,
-    REDUCTION_MAY_BE_WRONG, REDUCTION_OF_OBJECTS, SECTION_REFUSED, SECTIONS_PLACED, STOCK_MISALIGNS, UNKNOWN_REDUCTION,
+    ARRAY_IN_WARPS, ARRAY_NOT_IN_WARPS, ARRAY_NOT_SHARED, ARRAY_RELAYED, ARRAY_SHARED, REDUCTION_IN_REGISTERS,
+    REDUCTION_LEFT, REDUCTION_MAY_BE_WRONG, REDUCTION_OF_OBJECTS, SECTION_REFUSED, SECTIONS_PLACED, STOCK_MISALIGNS,
+    UNKNOWN_REDUCTION,
 };
 
 use super::plan::{Path, Plan};
@@ -83,6 +84,11 @@ pub fn histogram<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, o
         Ok(None) => "the original, as it is too large for shared memory",
     };
     module.report(ARRAY_SHARED, call, &format!("{array} replaced by atomic updates of {place}"));
+}
+
+pub fn relayed<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, bytes: u64) {
+    let limit = if is_section(copy.address) { format!(", if it has at most {bytes} bytes") } else { String::new() };
+    module.report(ARRAY_RELAYED, call, &format!("only the last team updates the original array{limit}"));
 }
 
 pub fn in_warps<'c>(module: &Module<'c>, call: Value<'c>, copy: &PrivateCopy, is_shared: bool, counts: bool) {

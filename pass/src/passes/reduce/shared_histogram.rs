@@ -20,20 +20,33 @@ use crate::record::steps::{self, Contribution};
 /// So many teams at a time can have a copy in global memory: eight on each multiprocessor of an H100.
 const GLOBAL_COPIES: u64 = 1056;
 
-pub fn apply<'c>(library: &Library<'_, 'c>, found: &Histogram<'_, 'c>, choices: &mut Choices<'c>) {
+/// What is left for the [relay](super::relay) to do with a team's copy.
+pub struct TeamCopy<'c> {
+    pub address: Value<'c>,
+    /// How many elements go through the relay: all or none.
+    pub relayed: Value<'c>,
+    /// An instruction at which all the team's updates are done, and the team still has all its copies.
+    pub complete: Value<'c>,
+}
+
+pub fn apply<'c>(
+    library: &Library<'_, 'c>,
+    found: &Histogram<'_, 'c>,
+    choices: &mut Choices<'c>,
+) -> Option<TeamCopy<'c>> {
     let Levels { inner, outer, .. } = &found.array;
     let module = library.module;
-    let (storage, is_shared) = match (found.home, found.array.section) {
-        (None, _) => (inner.target(), module.int_type(1).const_zero().into()),
+    let (storage, is_shared, copy) = match (found.home, found.array.section) {
+        (None, _) => (inner.target(), module.int_type(1).const_zero().into(), None),
         (Some(Home::Arena(Some(place))), Some((section, marker))) => {
-            let (storage, fits) = make_section_copy(library, found, (section, marker), place);
+            let (storage, fits, copy) = make_section_copy(library, found, (section, marker), place);
             choices.sections.push((marker, fits));
-            (storage, fits)
+            (storage, fits, Some(copy))
         }
-        (Some(home), _) => (
-            make_fixed_copy(library, found, home, choices),
-            module.int_type(1).const_int(home.is_shared().into(), false).into(),
-        ),
+        (Some(home), _) => {
+            let copy = make_fixed_copy(library, found, home, choices);
+            (copy.address, module.int_type(1).const_int(home.is_shared().into(), false).into(), Some(copy))
+        }
     };
     for step in &found.steps {
         match step {
@@ -46,6 +59,7 @@ pub fn apply<'c>(library: &Library<'_, 'c>, found: &Histogram<'_, 'c>, choices: 
     }
     inner.replace(module, storage);
     outer.replace(module, outer.target());
+    copy.filter(|_| found.relay.is_some())
 }
 
 fn make_atomic<'c>(module: &Module<'c>, update: &Update<'c>, ty: Type<'c>, is_shared: Value<'c>) {
@@ -66,21 +80,20 @@ fn make_fixed_copy<'c>(
     found: &Histogram<'_, 'c>,
     home: Home<'c>,
     choices: &mut Choices<'c>,
-) -> Value<'c> {
+) -> TeamCopy<'c> {
     let PrivateArray { reduction: inner, copy, .. } = found.array.inner;
     let (module, count) = (library.module, library.module.i32(copy.count));
     let Home::Arena(place) = home else {
         let shared = storage::own_shared(module, "array", copy.size, copy.align);
-        clear_and_flush(module, found, shared, count);
-        return shared;
+        return clear_and_flush(module, found, shared, count);
     };
     let arena = Arena::new(library, GLOBAL_COPIES, (copy.size, copy.align), None);
     let claim = Emitter::before(module, start_of_lives(once(copy.address), inner.call)).call(arena.claim, &[]);
-    clear_and_flush(module, found, claim, count);
+    let copy = clear_and_flush(module, found, claim, count);
     // The team gives its place back before it can come to wait for another team.
     let release = Emitter::before(module, inner.call).call(arena.release, &[claim]);
     choices.fixed.extend(place.map(|place| Movable { claim, release, place }));
-    claim
+    copy
 }
 
 /// Gives the array that the updates go to, and whether that is the team's copy and not the original.
@@ -89,7 +102,7 @@ fn make_section_copy<'c>(
     found: &Histogram<'_, 'c>,
     (section, marker): (&Section<'c>, Value<'c>),
     place: Borrowed<'c>,
-) -> (Value<'c>, Value<'c>) {
+) -> (Value<'c>, Value<'c>, TeamCopy<'c>) {
     let (module, emit) = (library.module, Emitter::before(library.module, marker));
     let count = sections::count(&emit, section);
     let is_short = emit.compare(IntPredicate::ULE, count, module.i64((place.end - place.start) / section.copy.size));
@@ -98,22 +111,34 @@ fn make_section_copy<'c>(
 
     emit.continue_before(marker.next().expect("not a terminator"));
     let count = emit.select(fits, emit.resize(count, module.int_type(32).into()), module.i32(0));
-    clear_and_flush(module, found, place.address, count);
-    (emit.select(fits, place.address, emit.generic(section.first)), fits)
+    let copy = clear_and_flush(module, found, place.address, count);
+    (emit.select(fits, place.address, emit.generic(section.first)), fits, copy)
 }
 
-/// Emits the code that sets the team's copy to the identity, and that adds it to the original at the end.
-fn clear_and_flush<'c>(module: &Module<'c>, found: &Histogram<'_, 'c>, shared: Value<'c>, count: Value<'c>) {
+/// Emits the code that sets the team's copy to the identity, and that adds it to the original at the end, unless
+/// the relay does.
+fn clear_and_flush<'c>(
+    module: &Module<'c>,
+    found: &Histogram<'_, 'c>,
+    shared: Value<'c>,
+    count: Value<'c>,
+) -> TeamCopy<'c> {
     let PrivateArray { reduction: inner, copy, .. } = found.array.inner;
     for_each_element(module, count, found.array.inner.init.guard, &[shared], |emit, index, arrays| {
         emit.store(found.array.identity, emit.index(copy.element, arrays[0], index));
     });
-    barrier(&Emitter::before(module, found.array.inner.init.guard));
-    barrier(&Emitter::before(module, inner.call));
-    for_each_element(module, count, inner.call, &[shared, found.array.inner.target()], |emit, index, arrays| {
+    let emit = Emitter::before(module, found.array.inner.init.guard);
+    barrier(&emit);
+    let room = found.relay.as_ref().map_or(0, |share| (share.end - share.start) / module.size_of(copy.element));
+    let relayed = emit.select(emit.compare(IntPredicate::ULE, count, module.i32(room)), count, module.i32(0));
+    let emit = Emitter::before(module, inner.call);
+    barrier(&emit);
+    let (others, arrays) = (emit.binary(Op::Sub, count, relayed), [shared, found.array.inner.target()]);
+    let complete = for_each_element(module, others, inner.call, &arrays, |emit, index, arrays| {
         let value = emit.load(copy.element, emit.index(copy.element, arrays[0], index));
         update_unless(emit, found.op, emit.index(copy.element, arrays[1], index), value, found.array.identity);
     });
+    TeamCopy { address: shared, relayed, complete }
 }
 
 /// Shared memory has no 64-bit atomics, only a slow retry loop in their place. Nothing reads an element before the
@@ -148,20 +173,26 @@ fn update_in_halves<'c>(emit: &Emitter<'_, 'c>, op: AtomicRMWBinOp, [element, va
 }
 
 /// An atomic update, left out if the value is the operator's identity.
-fn update_unless<'c>(emit: &Emitter<'_, 'c>, op: AtomicRMWBinOp, at: Value<'c>, value: Value<'c>, identity: Value<'c>) {
+pub fn update_unless<'c>(
+    emit: &Emitter<'_, 'c>,
+    op: AtomicRMWBinOp,
+    at: Value<'c>,
+    value: Value<'c>,
+    identity: Value<'c>,
+) {
     emit_if(emit, emit.compare(IntPredicate::NE, value, identity), || {
         emit.atomic(op, at, value);
     });
 }
 
 /// Before `at`, has the threads of the block share out the elements. `body` gets an index and the `pointers`.
-fn for_each_element<'c>(
+pub fn for_each_element<'c>(
     module: &Module<'c>,
     count: Value<'c>,
     at: Value<'c>,
     pointers: &[Value<'c>],
     body: impl FnOnce(&Emitter<'_, 'c>, Value<'c>, &[Value<'c>]),
-) {
+) -> Value<'c> {
     let arguments = [&[count], pointers].concat();
     let types: Vec<_> = arguments.iter().map(|argument| argument.basic().get_type()).collect();
     let helper = define_helper(module, "for_each_element", None, &types, |emit, parameters| {
@@ -180,5 +211,5 @@ fn for_each_element<'c>(
         emit.continue_in(done);
         None
     });
-    Emitter::before(module, at).call(helper, &arguments);
+    Emitter::before(module, at).call(helper, &arguments)
 }

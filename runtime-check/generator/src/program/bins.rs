@@ -83,6 +83,7 @@ enum Variable {
         is_fixed: bool,
         first: u64,
         updates: Vec<Update>,
+        storage: Storage,
     },
     Flag {
         form: (&'static str, &'static str),
@@ -100,6 +101,26 @@ enum Variable {
         element: &'static str,
         spill: bool,
     },
+}
+
+/// Where the original of an array is, and what of it the device has already.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Storage {
+    is_static: bool,
+    /// The construct names it through a pointer.
+    is_indirect: bool,
+    present: Option<Present>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Present {
+    All,
+    /// The elements before the section.
+    Before,
+}
+
+impl Storage {
+    const PLAIN: Self = Self { is_static: false, is_indirect: false, present: None };
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -122,7 +143,7 @@ impl Variable {
     fn bins(rng: &mut Rng) -> Self {
         let operator = pick(rng, &["+", "+", "min", "max"]);
         let texts = if operator == "+" { pick(rng, &[&SUMS[..], &SUMS, &COUNTS, &COUNTS[..4]]) } else { &EXTREMA };
-        let length = pick(rng, &[1, 3, 16, 100, 256, 700, 2500]);
+        let length = pick(rng, &[1, 3, 16, 100, 256, 700, 1024, 2500]);
         let element = pick(rng, &["double", "double", "float", "float", "int", "long", "unsigned", "u64"]);
         // A negative number has no conversion from `double` to an unsigned type.
         let texts: Vec<_> =
@@ -137,6 +158,11 @@ impl Variable {
             is_fixed: length < 300 && rng.bool(),
             first: pick(rng, &[0, 0, 3]),
             updates,
+            storage: Storage {
+                is_static: one_in(rng, 4),
+                is_indirect: rng.bool(),
+                present: maybe(rng, 3, &[Present::All, Present::Before]),
+            },
         }
     }
 
@@ -163,6 +189,11 @@ impl Variable {
     fn simpler(&self) -> Vec<Self> {
         let Self::Bins { updates, .. } = self else { return Vec::new() };
         let mut steps = Steps::of(self);
+        steps.add(|it| {
+            if let Self::Bins { storage, .. } = it {
+                *storage = Storage::PLAIN;
+            }
+        });
         for at in 0..updates.len() {
             steps.add(|it| it.change_updates(|updates| _ = updates.remove(at)));
             steps.add(|it| it.change_updates(|updates| updates[at].place = PLACES[0]));
@@ -184,12 +215,23 @@ impl Variable {
         }
     }
 
+    fn present_part(&self, name: &str) -> Option<String> {
+        let Self::Bins { storage, first, .. } = self else { return None };
+        let length = if storage.present? == Present::All { self.results() } else { *first };
+        (length > 0).then(|| format!("{name}_all[0 : {length}]"))
+    }
+
     /// Declares the variable and its data, and gives its clauses.
     fn declare(&self, code: &mut Code, name: &str, trips: u64) -> String {
         match self {
-            Self::Bins { operator, element, length, is_fixed, first, .. } => {
-                code.line(format!("{element} {name}[{}];", self.results()));
-                code.line(format!("for (auto &e : {name}) e = 50;"));
+            Self::Bins { operator, element, length, is_fixed, first, storage, .. } => {
+                let class = if storage.is_static { "static " } else { "" };
+                code.line(format!("{class}{element} {name}_all[{}];", self.results()));
+                code.line(format!("for (u64 e = 0; auto &it : {name}_all) it = 45 + e++ % 11;"));
+                code.line(format!("auto {}{name} = {name}_all;", if storage.is_indirect { '*' } else { '&' }));
+                if let Some(part) = self.present_part(name) {
+                    code.pragma(format!("target enter data map(to : {part})"));
+                }
                 let value = if *is_fixed { length.to_string() } else { format!("opaque({length})") };
                 code.line(format!("const int {name}_length = {value};"));
                 format!(" reduction({operator} : {name}[{first} : {name}_length])")
@@ -312,8 +354,11 @@ impl Bins {
             named().for_each(|(name, variable)| variable.update(code, &name, trips));
             code.line("}");
             for (name, variable) in named() {
+                if let Some(part) = variable.present_part(&name) {
+                    code.pragma(format!("target exit data map(from : {part})"));
+                }
                 code.line(match variable {
-                    Variable::Bins { .. } => format!("for (auto e : {name}) *out++ = long(e);"),
+                    Variable::Bins { .. } => format!("for (auto e : {name}_all) *out++ = long(e);"),
                     Variable::Object { .. } => format!("for (int e = 0; e < 5; e++) *out++ = long({name}.own[e]);"),
                     _ => format!("*out++ = long({name});"),
                 });
