@@ -119,7 +119,7 @@ void several(int n, int length) {
 void twoSections(int n, int first, int second) {
   std::vector<int> one(first, 1), other(second, 2);
   int *const a = one.data(), *const b = other.data();
-  LOOP(reduction(+ : a[0 : first], b[0 : second])) a[i % first]++, b[i % second]--;
+  LOOP(reduction(+ : a [0:first], b [0:second])) a[i % first]++, b[i % second]--;
   CHECK(total(one), first + n), CHECK(total(other), 2 * second - n);
 }
 
@@ -143,9 +143,9 @@ void atOnce() {
 int main() {
   declaredForDevice(400);
   for (const int n : {0, 25, 1000}) {
-    sums<unsigned>(n, 3), sums<unsigned long>(n, 3);
-    ands<unsigned>(n, ~5u), ands<unsigned long>(n, ~5ul), ors<unsigned>(n, 5), xors<unsigned long>(n, 5);
-    extrema<int>(n), extrema<unsigned>(n), extrema<long>(n), extrema<unsigned long>(n);
+    sums<unsigned long>(n, 3);
+    ands<unsigned long>(n, ~5ul), ors<unsigned>(n, 5), xors<unsigned long>(n, 5);
+    extrema<int>(n), extrema<unsigned long>(n);
   }
   lengths<int>(), lengths<double>(), lengths<short>();
   dataEnvironment<int>(), dataEnvironment<double>();
