@@ -4,6 +4,7 @@
 // agree on. The library also loads into opt, which has none of clang's symbols, so build.rs makes the references to
 // them weak. The headers make one translation unit, because clang's take long to compile.
 
+#include "capture_order.h"
 #include "conditional.h"
 #include "conditions.h"
 #include "data_sharing.h"
@@ -58,6 +59,7 @@ struct Visited {
   llvm::DenseSet<const void *> Nodes;
   // Those of a host compile, which need more at the end of the file.
   SmallVector<OMPExecutableDirective *> Targets;
+  CaptureOrder Captures;
   // The device then reaches every member where it is.
   bool SharesMemory = false;
 };
@@ -204,6 +206,7 @@ private:
       refuseArrayInTask(Here, Target);
     if (!GroupsByPointer)
       passMappedPointers(Target), passPresentScalars(Here.context(), Target);
+    Seen.Captures.add(Here, Target);
     copyMembersByDefault(Here.context(), Target);
     keepAttachedPointers(Here.context(), Target);
     InnerMembers::mapFromClauses(Here.context(), Target);
@@ -270,8 +273,11 @@ public:
   }
   // Clang generates OpenMP code only after this, since a later `declare target` may still exclude a function.
   void HandleTranslationUnit(ASTContext &Context) override {
+    if (Compiler.getDiagnostics().hasUncompilableErrorOccurred())
+      return;
+    Use.IsDevice ? Seen.Captures.check(Compiler) : Seen.Captures.announce(Compiler);
     for (OMPExecutableDirective *Target : Seen.Targets)
-      if (!Seen.SharesMemory && !Compiler.getDiagnostics().hasUncompilableErrorOccurred())
+      if (!Seen.SharesMemory)
         InnerMembers::mapFromCallees(Context, *Target, Use.CompletesObjects);
   }
   void HandleInlineFunctionDefinition(FunctionDecl *Function) override { visit(Function); }
