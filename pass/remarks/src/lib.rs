@@ -155,13 +155,11 @@ remarks! {
         WHOLE_DEVICE_LAUNCHED c"WF406" Applied Right,
         WHOLE_DEVICE_DECLINED c"WF407" Missed Right,
         ARRAY_STAGED c"WF408" Applied Right,
-        POINTERS_FOUND c"WF409" Applied Right,
         COPY_KEPT c"WF410" Applied Right,
         VARIABLE_MAPPED c"WF451" Missed Right,
         SHAPE_KEPT c"WF452" Missed Right,
         LAUNCH_UNCHANGED c"WF453" Missed Right,
         UNKNOWN_LAUNCH c"WF454" Warning Right,
-        POINTERS_LEFT c"WF455" Missed Right,
     }
     Repair {
         CANCEL_REMOVED c"WF501" Applied Right,

@@ -80,7 +80,6 @@ switches! {
     WholeDevice c"warpfold-whole" c"Give the whole device to the loop of a target region that has no teams",
     Launch c"warpfold-launch" c"Cut the host's cost of a launch",
     LaunchStaging c"warpfold-launch-staging" c"Pass small mapped variables through pinned host memory",
-    FindPointers c"warpfold-find-pointers" c"Look up the pointers of a target data construct that maps nothing",
     KeptCopies c"warpfold-kept-copies" c"Keep small variables that kernels only read on the device between launches",
     LaunchPolling c"warpfold-launch-polling" c"Poll for the end of a launch instead of sleeping",
     LaunchShape c"warpfold-launch-shape" c"Choose the number of teams where the program does not",

@@ -6,7 +6,6 @@
 //! - [`plan`] decides for each launch, from a [`summary`] of its region, on its [`shape`], [`staging`] and [`kept_copies`].
 //! - [`rewrite`] adds the calls of the runtime, and [`polling`] the constructors of `host/wait.cpp`.
 //! - [`request`] asks for the dynamic shared memory that the device compile has said a kernel can use.
-//! - [`device_pointers`] looks up the pointers of a `target data` construct that maps nothing.
 //! - [`task_copies`] and [`packing`] repair how `firstprivate` variables reach the device.
 //! - [`regroup`], [`reference_members`] and [`captured_this`] repair entries of a map list.
 //! - [`stand_ins`] gives a kernel the members that clang leaves out of an object.
@@ -19,7 +18,6 @@
 
 mod captured_this;
 mod control_flow;
-mod device_pointers;
 mod externals;
 mod host_runtime;
 mod in_reduction;
@@ -61,11 +59,7 @@ pub fn run(module: &Module) -> bool {
     let deferred = planned(&lists, |list| task_copies::plan(module, list, &launches));
     let parts = planned(&lists, |list| regroup::plan(module, list));
     let structures = stand_ins::plan(module, &lists);
-    let lookups = planned(&lists, |list| device_pointers::plan(module, list, &lists));
 
-    for (list, end) in &lookups {
-        device_pointers::apply(module, list, *end);
-    }
     for (list, entries) in &captures {
         captured_this::apply(module, list, entries);
     }
@@ -104,7 +98,6 @@ pub fn run(module: &Module) -> bool {
         tasks.len() + packed.len() + stacks.len() + captures.len() + references.len() + deferred.len() + parts.len();
     has_strided
         || linked_polling
-        || !lookups.is_empty()
         || annotations.len() + plan.launches.len() + requests.len() + structures.len() + repairs > 0
 }
 

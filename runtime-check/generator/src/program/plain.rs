@@ -69,10 +69,6 @@ enum Extra {
     Packed(u32),
     /// A lambda from the host, with a pointer to the cells.
     Closure,
-    /// The construct gets the cells by their device address, from a region around it that may call unknown code.
-    DeviceAddress {
-        calls_out: bool,
-    },
     Flag,
     Critical,
     Atomic,
@@ -116,7 +112,6 @@ impl Kernel {
         let all =
             [last, Conditional, first, table, Flag, Critical, Atomic, Lambda, Nested, Task, Alloca, Allocator, Wide];
         let all = all.into_iter().chain([Scratch, Packed(pick(rng, &[5, 12, 28])), Closure]);
-        let all = all.chain([DeviceAddress { calls_out: one_in(rng, 4) }]);
         let constructs = [
             Combined,
             Combined,
@@ -188,13 +183,7 @@ impl Kernel {
             let end = if self.has_constant_bounds { end } else { format!("opaque({end})") };
             code.line(format!("const {} end{level} = {end};", self.counter));
         }
-        self.extras().for_each(|extra| extra.surround(code));
-        code.line("{");
-        if self.extras.contains(&Extra::DeviceAddress { calls_out: true }) {
-            code.line("__asm__ volatile(\"\");");
-        }
         self.write_loops(code, &clauses);
-        code.line("}");
         self.extras().for_each(|extra| extra.finish(code));
         for (at, name) in (results..).zip(["last", "found", "flag", "total"]) {
             code.line(format!("out[{at}] = {name};"));
@@ -285,19 +274,9 @@ impl Extra {
                 code.line("const auto old = [cells, more = round / 4](long at) { return cells[at] + more; };");
                 String::new()
             }
-            Self::DeviceAddress { .. } => {
-                code.line("u64 *shifted = cells + 1;");
-                " is_device_ptr(shifted)".into()
-            }
             Self::Flag => " map(flag)".into(),
             Self::Atomic => " map(total)".into(),
             _ => String::new(),
-        }
-    }
-
-    fn surround(self, code: &mut Code) {
-        if let Self::DeviceAddress { .. } = self {
-            code.pragma("target data use_device_ptr(shifted)");
         }
     }
 
@@ -318,7 +297,6 @@ impl Extra {
             Self::Scratch => code.line("h += scratch[cell % 2]++;"),
             Self::Packed(_) => code.line("h += odd.at[cell % 3] + pair.high;"),
             Self::Closure => code.line("h += old(cell);"),
-            Self::DeviceAddress { .. } => code.line("h += shifted[cell - 1];"),
             Self::Flag => code.line("if (cell == 30) flag += h;"),
             Self::Critical => {
                 code.pragma("critical(merge)");
