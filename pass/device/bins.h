@@ -88,6 +88,25 @@ INLINE void joinTeams(Bins &bins) {
   bins.block = (char *)fromLeader(joined, {threadId(), blockSize()}, []() INLINE_LAMBDA { __syncthreads(); });
 }
 
+// Lanes that a last warp lacks count as exited. With a mask that is not a constant, ptxas checks it at every step.
+constexpr u32 AllLanes = ~0u;
+
+// Warps that share one copy take turns. The team's word counts those that have finished, by atomics alone.
+INLINE void awaitEarlierWarps() {
+  while (threadId() % WarpSize == 0 && !replace<u64>(HOOK(team_word)(), warpId(), warpId()))
+    ;
+  __nvvm_membar_cta();
+  __nvvm_bar_warp_sync(AllLanes);
+}
+
+INLINE void admitNextWarp() {
+  __nvvm_bar_warp_sync(AllLanes);
+  if (threadId() % WarpSize == 0) {
+    __nvvm_membar_cta();
+    fetchAdd<u64>(HOOK(team_word)(), 1);
+  }
+}
+
 // Every thread of the block calls this before the loop. Gives the number of teams that may have iterations.
 extern "C" u32 ENTRY(place_bins)(const BinArray *arrays, Bins &bins) {
   const u64 cells = arrays[HOOK(section_count)() - 1].end, bytes = aligned((cells ? cells : 1) * cellBytes());
@@ -133,14 +152,10 @@ extern "C" u32 ENTRY(place_bins)(const BinArray *arrays, Bins &bins) {
   if (threadId() == 0)
     poke(HOOK(team_word)(), 0ul);
   __syncthreads();
-  while (bins.copies == 1 && peek(HOOK(team_word)()) != warpId())
-    ;
-  __nvvm_membar_cta();
+  if (bins.copies == 1)
+    awaitEarlierWarps();
   return bins.members;
 }
-
-// Lanes that a last warp lacks count as exited. With a mask that is not a constant, ptxas checks it at every step.
-constexpr u32 AllLanes = ~0u;
 
 INLINE bool isActive(const BinUpdate &update) { return update.offset != ~0u; }
 // In bytes from the first cell, were there one column.
@@ -322,10 +337,8 @@ extern "C" void ENTRY(reduce_bins)(const BinArray *arrays, Bins &bins) {
   const BinUpdate none = {0, 0, 4, u32(int(~HOOK(dynamic_bytes)()) >> 31), 0};
   while (!(meetsAtColumns(bins) ? meetAtColumn(bins, nullptr, 0) : meetAtCell(bins, none, bins.inArena, true)))
     ;
-  if (!bins.isShared && bins.copies == 1 && threadId() % WarpSize == 0) {
-    __nvvm_membar_cta();
-    poke<u64>(HOOK(team_word)(), warpId() + 1);
-  }
+  if (!bins.isShared && bins.copies == 1)
+    admitNextWarp();
   __syncthreads();
   if (bins.isShared)
     joinTeams(bins);
