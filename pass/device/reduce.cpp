@@ -124,11 +124,16 @@ INLINE u32 foldInLastTeam(List mine, List other, List slot, u32 count, char *all
   char *records = Meeting::at(entry, allocated).records;
   if (threadId() < count) {
     HOOK(copy)(mine, viewOf(slot, records, threadId()));
+    // The whole launch waits for these loads, so those of small records overlap.
+    const u32 together = HOOK(record_size)() <= 8 ? 8 : HOOK(record_size)() <= 16 ? 4 : 1;
 #pragma nounroll
-    for (u32 index = threadId() + blockSize(); index < count; index += blockSize()) {
-      HOOK(copy)(other, viewOf(slot, records, index));
-      HOOK(combine)(mine, other);
-    }
+    for (u32 first = threadId() + blockSize(); first < count; first += together * blockSize())
+      for (u32 step = 0; step < together; step++) {
+        const u32 index = first + step * blockSize();
+        HOOK(copy)(other, viewOf(slot, records, index < count ? index : first));
+        if (index < count)
+          HOOK(combine)(mine, other);
+      }
   }
   reduceBytes(mine, other, slot, min(count, blockSize()), blockSize());
   if (threadId() != 0)
