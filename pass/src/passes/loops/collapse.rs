@@ -57,13 +57,9 @@ pub fn replace<'c>(module: &Module<'c>, division: Value<'c>, bits: u32) {
     let count =
         emit.call_named(&format!("llvm.umax.i{bits}"), Some(single), &[count, emit.resize(module.i64(1), single)]);
     let rest = emit.resize(rest, single);
-    let estimate = if bits == 64 {
-        high_product(&emit, rest, reciprocal(&emit, count))
-    } else {
-        let reciprocal = emit.binary(Op::UDiv, emit.resize(most, single), count);
-        let product = emit.binary(Op::Mul, emit.resize(rest, long), emit.resize(reciprocal, long));
-        emit.resize(emit.binary(Op::LShr, product, module.i64(bits.into())), single)
-    };
+    let inverse =
+        if bits == 64 { reciprocal(&emit, count) } else { emit.binary(Op::UDiv, emit.resize(most, single), count) };
+    let estimate = high_product(&emit, rest, inverse);
     // The reciprocal is at most 1 below 2^bits / count, so the estimate is short by at most 1.
     let remainder = emit.binary(Op::Sub, rest, emit.binary(Op::Mul, estimate, count));
     let is_short = emit.resize(emit.compare(IntPredicate::UGE, remainder, count), single);

@@ -13,7 +13,8 @@ fn leading_zeros<'c>(emit: &Emitter<'_, 'c>, value: Value<'c>) -> Value<'c> {
 
 /// LLVM would see through a 128-bit product, and may then make a 128-bit division of it, which NVPTX lacks.
 pub fn high_product<'c>(emit: &Emitter<'_, 'c>, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-    intrinsic(emit, "nvvm.mulhi.ull", &[left, right])
+    let name = if left.bits() == Some(32) { "llvm.nvvm.mulhi.ui" } else { "llvm.nvvm.mulhi.ull" };
+    emit.call_named(name, left.ty(), &[left, right])
 }
 
 /// The operands must fit 32 bits.

@@ -55,7 +55,7 @@ pub struct LoopPlan<'c> {
     pub tile: Decision,
     /// Whether the loop is a `collapse` nest whose divisions become multiplications.
     pub reciprocals: bool,
-    /// Whether such a loop also gets a version for at most 2^31 iterations.
+    /// Whether such a loop also gets a version for fewer than 2^31 iterations.
     pub has_short_version: bool,
     /// The copies of `&&` and `||` reductions that each iteration gets anew.
     pub flags: Result<Vec<Flag<'c>>, Reason>,

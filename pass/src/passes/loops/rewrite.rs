@@ -75,12 +75,13 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
     plan.flags.iter().flatten().for_each(|flag| flag.restart(module, work));
     let held = Held::new(module, work, &plan.bins);
     let emit = open_after(module, work.init.call);
-    let (mut range, exit) = (thread_range(&emit, plan), work.fini.block().expect("a call in a block"));
+    let ([start, loop_end], exit) = (bounds(module, work), work.fini.block().expect("a call in a block"));
+    let mut range = thread_range(&emit, plan, [start, loop_end]);
     if let Some(Ok(narrow)) = &plan.narrow {
         range = wide::apply(&emit, work, narrow, range);
     }
     let next = Emitter::at_entry(module, emit.function()).alloca(count_type(module, plan), 8);
-    emit.store(to_count(&emit, plan, range.first), next);
+    emit.store(to_count(&emit, plan, next, range.first), next);
     let multiply = |body: &[Block<'c>], bits: u32| {
         for division in collapse::divisions(body, work.counter).into_iter().filter(|_| plan.reciprocals) {
             collapse::replace(module, division, bits);
@@ -100,10 +101,18 @@ pub fn apply<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) {
     } else if plan.has_short_version {
         // A thread may have only a few iterations, and those would not repay a long reciprocal.
         let (short, long, body) = (emit.new_block(), emit.new_block(), clone_blocks(&work.body));
-        emit.branch_if(emit.compare(IntPredicate::ULE, range.end, module.i64(INT_RANGE)), short, long);
+        // If both are below 2^31, a step past the end still fits 32 bits. The thread's own end would not do: only where
+        // all threads branch alike does ptxas keep the loop's constants in uniform registers.
+        let bits = emit.binary(Op::Or, loop_end, range.stride);
+        emit.branch_if(emit.compare(IntPredicate::ULT, bits, module.i64(INT_RANGE)), short, long);
         emit.continue_in(short);
         multiply(&body, 32);
-        emit_loop(&emit, (plan, &held), &body, &range, next, &range.strided(&emit, 1)).keep_loop_rolled();
+        let (word, first) = (module.int_type(32).into(), emit.unsigned_min(range.first, range.end));
+        let [first, limit, stride] = [first, range.end, range.stride].map(|it| emit.resize(it, word));
+        let (next, each) = (Emitter::at_entry(module, emit.function()).alloca(word, 4), range.strided(&emit, 1));
+        emit.store(first, next);
+        emit_loop(&emit, (plan, &held), &body, &Range { stride, ..range }, next, &Batch { limit, ..each })
+            .keep_loop_rolled();
         emit.branch(exit);
         emit.continue_in(long);
     }
@@ -146,24 +155,28 @@ fn open_after<'m, 'c>(module: &'m Module<'c>, instruction: Value<'c>) -> Emitter
     Emitter::open_before(module, instruction.next().expect("not a terminator"))
 }
 
-fn thread_range<'c>(after_init: &Emitter<'_, 'c>, plan: &LoopPlan<'c>) -> Range<'c> {
-    let (module, work) = (after_init.module, &plan.work);
+/// The start and end of what the runtime is asked to share out, in 64 bits.
+fn bounds<'c>(module: &Module<'c>, work: &StaticLoop<'c>) -> [Value<'c>; 2] {
     let (narrow, wide) = (work.counter.allocated_type().expect("a stack variable"), module.int_type(64).into());
     let emit = Emitter::before(module, work.init.call);
     let (lower, upper) = (emit.load(narrow, work.init.lower), emit.load(narrow, work.init.upper));
-    let widen = |value| if work.init.signed { emit.sign_extend(value, wide) } else { emit.resize(value, wide) };
-    let one = emit.resize(module.i64(1), narrow);
-    let start = widen(lower);
+    let widen = |value| emit.int_cast(value, wide, work.init.signed);
     // An unsigned loop with no iterations has the largest number as its bound.
     let end = match work.init.signed {
         true => emit.binary(Op::Add, widen(upper), module.i64(1)),
-        false => widen(emit.binary(Op::Add, upper, one)),
+        false => widen(emit.binary(Op::Add, upper, emit.resize(module.i64(1), narrow))),
     };
+    [widen(lower), end]
+}
 
-    let emit = after_init;
-    let (thread, threads) = match plan.whole_block() {
-        true => (thread_id(emit), block_size(emit)),
-        false => (emit.binary(Op::Sub, emit.load(narrow, work.init.lower), lower), emit.load(narrow, work.init.stride)),
+fn thread_range<'c>(emit: &Emitter<'_, 'c>, plan: &LoopPlan<'c>, [start, end]: [Value<'c>; 2]) -> Range<'c> {
+    let (module, work) = (emit.module, &plan.work);
+    let (narrow, wide) = (work.counter.allocated_type().expect("a stack variable"), module.int_type(64).into());
+    let (thread, threads) = if plan.whole_block() {
+        (thread_id(emit), block_size(emit))
+    } else {
+        let thread = emit.binary(Op::Sub, emit.load(narrow, work.init.lower), emit.resize(start, narrow));
+        (thread, emit.load(narrow, work.init.stride))
     };
     let threads = emit.resize(threads, wide);
     let thread = emit.resize(thread, wide);
@@ -217,8 +230,8 @@ fn count_type<'c>(module: &Module<'c>, plan: &LoopPlan<'c>) -> Type<'c> {
 }
 
 /// A position or a step in the type of the count. A 32-bit loop cannot tell a value beyond its range from that bound.
-fn to_count<'c>(emit: &Emitter<'_, 'c>, plan: &LoopPlan<'c>, value: Value<'c>) -> Value<'c> {
-    let (module, ty) = (emit.module, count_type(emit.module, plan));
+fn to_count<'c>(emit: &Emitter<'_, 'c>, plan: &LoopPlan<'c>, count: Value<'c>, value: Value<'c>) -> Value<'c> {
+    let (module, ty) = (emit.module, count.allocated_type().expect("a stack variable"));
     if value.ty() == Some(ty) {
         return value;
     }
@@ -242,9 +255,10 @@ fn emit_loop<'c>(
     let work = &plan.work;
     let (module, narrow) = (emit.module, work.counter.allocated_type().expect("a stack variable"));
     let (done, run, test) = (emit.new_block(), emit.new_block(), emit.new_block());
-    let (count, limit) = (count_type(module, plan), to_count(emit, plan, batch.limit));
+    let (count, limit) = (next.allocated_type().expect("a stack variable"), to_count(emit, plan, next, batch.limit));
     // A batch runs only if all its strides but the last stay inside the loop.
-    let step = emit.binary(Op::Mul, to_count(emit, plan, range.stride), emit.resize(module.i64(batch.size), count));
+    let step =
+        emit.binary(Op::Mul, to_count(emit, plan, next, range.stride), emit.resize(module.i64(batch.size), count));
     emit.branch(test);
     emit.continue_in(test);
     let current = emit.load(count, next);
