@@ -86,6 +86,8 @@ remarks! {
         REGISTERS_GRANTED c"WF132" Applied Right,
         STOCK_MISALIGNS c"WF131" Analysis AtRisk,
         LOOP_UNROLLED c"WF133" Applied Right,
+        LOADS_HOISTED c"WF137" Applied Right,
+        LOADS_NOT_HOISTED c"WF138" Missed Right,
         REGISTERS_LIMITED c"WF139" Applied Right,
         REDUCTION_LEFT c"WF151" Missed Right,
         REDUCTION_MAY_BE_WRONG c"WF152" Error AtRisk,

@@ -72,6 +72,7 @@ switches! {
     RestartFlags c"warpfold-restart-flags" c"Start each iteration of a && or || reduction from the identity",
     WideLoads c"warpfold-wide-loads" c"Load 16 bytes at a time in a reduction over narrow elements",
     EarlyLoads c"warpfold-early-loads" c"Start the loads of a batch before its stores to a private object",
+    HoistLoads c"warpfold-hoist-loads" c"Start the loads of a reduction before its stores to arrays that may be the same",
     DynamicShare c"warpfold-dynamic-share" c"Take scratch from dynamic shared memory in kernels that do not use it",
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",
     Bounds c"warpfold-bounds" c"Keep a small bound on the block size from ptxas, which then takes fewer registers",

@@ -1,7 +1,8 @@
 //! The global memory in which the teams of a launch meet. device/scratch.h and device/meeting.h use it.
 
-use llvm::Value;
+use llvm::{Function, FunctionExt, Value};
 
+use super::library::symbol;
 use super::{Binding, Hook, Hooks, Library, configuration, storage};
 use crate::contract::{MAX_TEAM_SLOTS, POOLED_BYTES};
 use crate::diagnostics::{Reason, Switch, require};
@@ -13,6 +14,12 @@ pub const MAX_POOLED_RECORD: u64 = 256;
 const MAX_POOLED_OBJECT: u64 = 64;
 /// The most that is allocated for one launch, unless a single record is larger.
 const ALLOCATED_BYTES: u64 = 32 << 20;
+
+/// Whether an optimised function has a step in which the teams of a launch meet.
+pub fn meets_other_teams(function: Function) -> bool {
+    let claim = symbol("claim_other");
+    function.instructions().into_iter().any(|at| at.calls(&claim))
+}
 
 /// What each team brings.
 #[derive(Clone, Copy)]

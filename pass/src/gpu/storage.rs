@@ -19,7 +19,7 @@ const MAX_ARENA_ENTRIES: u64 = 2048;
 
 const COMMON_ALIGN: u64 = 8;
 
-const GLOBAL_SPACE: u16 = 1;
+pub const GLOBAL_SPACE: u16 = 1;
 pub const SHARED_SPACE: u16 = 3;
 
 fn define<'c>(module: &Module<'c>, name: &str, space: u16, bytes: u64, align: u64) -> Value<'c> {

@@ -5,6 +5,7 @@ pub mod abi;
 pub mod bounds;
 pub mod earlier_calls;
 pub mod early_loads;
+pub mod hoist_loads;
 pub mod launch;
 pub mod legalize;
 pub mod loops;

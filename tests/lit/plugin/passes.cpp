@@ -48,6 +48,7 @@
 // ORDER-NEXT: warpfold<requests>
 // ORDER-NEXT: warpfold<read-only>
 // ORDER-NEXT: warpfold<early-loads>
+// ORDER-NEXT: warpfold<hoist-loads>
 // ORDER-NEXT: warpfold<registers>
 // ORDER-NEXT: warpfold<unroll>
 // ORDER-NEXT: warpfold<whole>

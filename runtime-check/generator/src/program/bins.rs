@@ -1,5 +1,5 @@
-//! Combined loops whose bodies the plugin rewrites: updates of bins, logical reductions, sums over narrow elements, and
-//! objects that point into themselves.
+//! Combined loops whose bodies the plugin rewrites: updates of bins, logical reductions, sums over narrow elements,
+//! objects that point into themselves, and sums over arrays that the loop overwrites.
 
 use fastrand::Rng;
 
@@ -74,6 +74,19 @@ const TAKES: [&str; 9] = [
     "A.at[5] = X[k], A.at[2] += X[long(A.at[5])];",
 ];
 
+/// Ways to store and load through `P`, `Q` and `R`. They point into an iteration's own elements, and may be equal.
+const OVERWRITES: [&str; 9] = [
+    "*P += 2 * *Q, A += long(*R);",
+    "*P = k % 50, *Q = 7, A += long(*R) + long(*P);",
+    "*P += *Q, *R += 3, *Q += 1, A += long(*R);",
+    "A += long(*P), *P = k % 9;",
+    "P[mix(k) & 1] = 11, A += long(Q[k & 1]);",
+    "*P = k % 7, A += long(R[long(*Q) & 1]);",
+    "if (k % 3) *P = *Q + 1, A += long(*R);",
+    "*P = k % 90, A += ((unsigned char *)Q)[sizeof *Q - 1];",
+    "{ auto v = *R = k % 2; __builtin_memcpy(&v, (char *)Q + sizeof v / 2, sizeof v); A += v == 0; }",
+];
+
 #[derive(Debug, Clone, PartialEq)]
 enum Variable {
     Bins {
@@ -100,6 +113,11 @@ enum Variable {
         takes: [&'static str; 2],
         element: &'static str,
         spill: bool,
+    },
+    Overwritten {
+        steps: [&'static str; 2],
+        element: &'static str,
+        offsets: [u64; 3],
     },
 }
 
@@ -186,6 +204,12 @@ impl Variable {
         Self::Object { takes, element: pick(rng, &["double", "long", "unsigned"]), spill: one_in(rng, 4) }
     }
 
+    fn overwritten(rng: &mut Rng) -> Self {
+        let steps = [pick(rng, &OVERWRITES), maybe(rng, 4, &OVERWRITES).unwrap_or("")];
+        let element = pick(rng, &["double", "float", "long", "int", "short", "unsigned char"]);
+        Self::Overwritten { steps, element, offsets: [(); 3].map(|()| pick(rng, &[0, 0, 1, 2])) }
+    }
+
     fn simpler(&self) -> Vec<Self> {
         let Self::Bins { updates, .. } = self else { return Vec::new() };
         let mut steps = Steps::of(self);
@@ -211,6 +235,7 @@ impl Variable {
         match self {
             Self::Bins { length, first, .. } => first + length,
             Self::Object { .. } => 5,
+            Self::Overwritten { .. } => 2,
             _ => 1,
         }
     }
@@ -270,6 +295,14 @@ impl Variable {
                 code.line(format!("for (u64 e = 0; auto &it : {name}_x) it = mix(e++) % 100;"));
                 format!(" reduction(join : {name}) map(to : {name}_x)")
             }
+            Self::Overwritten { element, offsets, .. } => {
+                code.line(format!("long {name} = 2; {element} {name}_x[{}];", 4 * trips.max(1)));
+                code.line(format!("for (u64 e = 0; auto &it : {name}_x) it = mix(e++) % 20;"));
+                for (pointer, offset) in "pqr".chars().zip(offsets) {
+                    code.line(format!("const int {name}_{pointer} = opaque({offset});"));
+                }
+                format!(" reduction(+ : {name}) map({name}_x)")
+            }
         }
     }
 
@@ -294,6 +327,10 @@ impl Variable {
                 code.line(arrays.replace('A', name));
             }
             Self::Object { takes, .. } => code.line(takes.concat().replace('X', "A_x").replace('A', name)),
+            Self::Overwritten { steps, .. } => {
+                let pointers = "auto *own = A_x + 4 * k, *P = own + A_p, *Q = own + A_q, *R = own + A_r;";
+                code.line(format!("{{ {pointers} {} }}", steps.concat()).replace('A', name));
+            }
         }
     }
 }
@@ -301,14 +338,18 @@ impl Variable {
 impl Bins {
     pub fn random(rng: &mut Rng) -> Self {
         // Most other variables would keep a sum from loading widely.
-        let kinds: &[fn(&mut Rng) -> Variable] = match rng.u32(..4) {
+        let theme = rng.u32(..5);
+        let kinds: &[fn(&mut Rng) -> Variable] = match theme {
             0 => &[Variable::sum, Variable::sum, Variable::sum, Variable::flag],
             1 => &[Variable::object, Variable::object, Variable::object, Variable::object, Variable::bins],
+            2 => &[Variable::overwritten],
             _ => &[Variable::bins, Variable::bins, Variable::bins, Variable::bins, Variable::flag, Variable::sum],
         };
+        // Several sums over such arrays leave no registers for early loads.
+        let count = if theme == 2 { 1 } else { pick(rng, &[1, 1, 2, 3]) };
         let trips = [0, 31, 100, 1025, 5000, 9000];
         Self {
-            variables: (0..pick(rng, &[1, 1, 2, 3])).map(|_| pick(rng, kinds)(rng)).collect(),
+            variables: (0..count).map(|_| pick(rng, kinds)(rng)).collect(),
             form: pick(
                 rng,
                 &["distribute parallel for", "distribute parallel for", "distribute parallel for simd", "loop"],
@@ -360,6 +401,9 @@ impl Bins {
                 code.line(match variable {
                     Variable::Bins { .. } => format!("for (auto e : {name}_all) *out++ = long(e);"),
                     Variable::Object { .. } => format!("for (int e = 0; e < 5; e++) *out++ = long({name}.own[e]);"),
+                    Variable::Overwritten { .. } => {
+                        format!("*out++ = {name}; for (auto e : {name}_x) *out = mix(*out + long(e)); out++;")
+                    }
                     _ => format!("*out++ = long({name});"),
                 });
             }
