@@ -1,33 +1,31 @@
-// Keeps the record of hollow blocks, at each construct that maps or unmaps data.
+// Keeps the records of hollow blocks and of references, at each construct that maps or unmaps data.
 
 #include "hollow_blocks.h"
+#include "references.h"
 
 namespace {
 
-INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
-  u32 Pointers = 0;
-  for (u32 I = Parent + 1; I < A.Count; I++)
-    if (isMember(A, I, Parent)) {
-      if (!attaches(A, I))
-        return false;
-      Pointers++;
-    }
-  return Pointers > 0;
-}
-
-// The program now maps these bytes itself.
-INLINE void forget(Range Bytes, int Device) {
+// The program now maps these bytes itself. libomptarget finds those in a hollow block present, and copies none.
+INLINE void takeOver(const KernelArguments &A, u32 Entry, Range Bytes, int Device) {
   if (HollowBlocks::areNone())
     return;
   const HollowBlocks Blocks(Device);
-  Blocks.forEach(Bytes, [&](HollowBlock &Old) { Blocks.forget(Old); });
+  Blocks.forEach(Bytes, [&](HollowBlock &Old) {
+    for (u32 I = Entry; I < A.Count; I++)
+      if (A.Types[I] & contract::MAP_TO && (I == Entry || (isMember(A, I, Entry) && !attaches(A, I))))
+        Old.forEachRun(mappedBy(A, I), [&](Range Run, bool IsPointer) {
+          if (!IsPointer)
+            Old.send(Run, Run.Begin, Old.image() + (Run.Begin - Old.Begin));
+        });
+    Blocks.forget(Old);
+  });
 }
 
 // Gives whether the block has other bytes than its pointers, which the construct is then to copy.
 INLINE bool enter(const KernelArguments &A, u32 Parent, int Device) {
   const Range Bytes = blockOf(A, Parent);
   if (!hasOnlyPointers(A, Parent))
-    return forget(Bytes, Device), false;
+    return takeOver(A, Parent, Bytes, Device), false;
   const bool IsNew = !isPresentAtLast(Bytes.Begin, Device);
   const HollowBlocks Blocks(Device);
   if (IsNew)
@@ -48,21 +46,35 @@ INLINE bool enter(const KernelArguments &A, u32 Parent, int Device) {
 
 // Fills `NewTypes` with the map types that the construct is to use.
 extern "C" void __warpfold_enter_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types,
-                                         i64 *NewTypes) {
+                                         void **Mappers, i64 *NewTypes) {
+  const KernelArguments A{0, Count, Bases, Begins, Sizes, Types, nullptr, Mappers};
+  __builtin_memcpy(NewTypes, Types, Count * sizeof *Types);
+  if (!resolveDevice(Device))
+    return;
+  for (u32 I = 0; I < Count; I++)
+    if (attaches(A, I))
+      takeOver(A, I, mappedBy(A, I), Device);
+    else if (isWhole(A, I) && enter(A, I, Device))
+      NewTypes[I] |= contract::MAP_TO;
+  References(A, Device).enter();
+}
+
+// The same for a construct that unmaps, where `NewTypes` has room for two lists.
+extern "C" void __warpfold_exit_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types,
+                                        i64 *NewTypes) {
   const KernelArguments A{0, Count, Bases, Begins, Sizes, Types};
   __builtin_memcpy(NewTypes, Types, Count * sizeof *Types);
   if (resolveDevice(Device))
-    for (u32 I = 0; I < Count; I++)
-      if (attaches(A, I))
-        forget(mappedBy(A, I), Device);
-      else if (isWhole(A, I) && enter(A, I, Device))
-        NewTypes[I] |= contract::MAP_TO;
+    References(A, Device).exit(NewTypes, NewTypes + Count);
 }
 
-// This follows the construct.
-extern "C" void __warpfold_exit_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types) {
+// This follows a construct that unmaps.
+extern "C" void __warpfold_forget_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types) {
   const KernelArguments A{0, Count, Bases, Begins, Sizes, Types};
-  if (HollowBlocks::areNone() || !resolveDevice(Device))
+  if (!resolveDevice(Device))
+    return;
+  References(A, Device).forgetUnmapped();
+  if (HollowBlocks::areNone())
     return;
   const HollowBlocks Blocks(Device);
   for (u32 I = 0; I < Count; I++)

@@ -4,7 +4,7 @@
 // all of it if it has a base class. libomptarget then takes the members in that block for present, and copies none.
 #pragma once
 
-#include "map_list.h"
+#include "range_tree.h"
 
 namespace {
 
@@ -25,78 +25,55 @@ INLINE bool isPresentAtLast(char *Address, int Device) {
           (hasMappedPart(Address, Device), omp_target_is_present(Address, Device)));
 }
 
-struct HollowBlock : Range {
-  int Device;
+INLINE bool transfer(void *To, const void *From, u64 Bytes, int ToDevice, int FromDevice) {
+  return To && From && !omp_target_memcpy(To, From, Bytes, 0, 0, ToDevice, FromDevice);
+}
 
+struct HollowBlock : MappedRange {
   // What the block's other bytes hold on the device, and the host's value of each pointer when it was attached.
   char *image() { return reinterpret_cast<char *>(this + 1); }
   char *isPointer() { return image() + bytes(); }
+
+  // Visits each run of pointers, and each of other bytes, that lies in a range.
+  template <class Visitor> void forEachRun(Range Within, const Visitor &visit) {
+    char *const Last = End < Within.End ? End : Within.End;
+    for (char *Run = Begin > Within.Begin ? Begin : Within.Begin, *Stop; Run < Last; Run = Stop) {
+      const bool IsPointer = isPointer()[Run - Begin];
+      for (Stop = Run; Stop < Last && isPointer()[Stop - Begin] == IsPointer;)
+        Stop++;
+      visit(Range{Run, Stop}, IsPointer);
+    }
+  }
+
+  // Gives a run new bytes on the device, unless `Known` says that it has them.
+  void send(Range Run, const char *New, char *Known) const {
+    if (__builtin_memcmp(Known, New, Run.bytes()) &&
+        transfer(omp_get_mapped_ptr(Run.Begin, Device), New, Run.bytes(), Device, omp_get_initial_device()))
+      __builtin_memcpy(Known, New, Run.bytes());
+  }
 };
 
 } // namespace
 
-// A program shares this with its libraries. `Root` is that of a search tree.
 extern "C" {
 [[gnu::weak]] struct {
-  void *Root, *StandIns;
-  bool IsBusy;
+  SharedTree Blocks;
+  void *StandIns;
 } __warpfold_hollow_blocks_v1;
 }
 
 namespace {
 
-// Holds the tree's lock. A block may be unmapped at any time, so a user checks that it is still present.
-class HollowBlocks {
-public:
-  explicit HollowBlocks(int Device) : Device(Device) {
-    while (__atomic_test_and_set(&__warpfold_hollow_blocks_v1.IsBusy, __ATOMIC_ACQUIRE))
-      sched_yield();
-  }
-  ~HollowBlocks() { __atomic_clear(&__warpfold_hollow_blocks_v1.IsBusy, __ATOMIC_RELEASE); }
+struct HollowBlocks : RangeTree<HollowBlock> {
+  explicit HollowBlocks(int Device) : RangeTree(__warpfold_hollow_blocks_v1.Blocks, Device) {}
 
-  static bool areNone() { return !__atomic_load_n(&__warpfold_hollow_blocks_v1.Root, __ATOMIC_RELAXED); }
+  static bool areNone() { return !__atomic_load_n(&__warpfold_hollow_blocks_v1.Blocks.Root, __ATOMIC_RELAXED); }
 
-  // Any that overlaps the range.
-  HollowBlock *find(Range Bytes) const {
-    const HollowBlock Key{Bytes, Device};
-    void *Node = !Bytes.isEmpty() ? tfind(&Key, &__warpfold_hollow_blocks_v1.Root, compare) : nullptr;
-    return Node ? *static_cast<HollowBlock **>(Node) : nullptr;
-  }
-
-  // The visitor may forget its block.
-  template <class Visitor> void forEach(Range Bytes, const Visitor &visit) const {
-    if (HollowBlock *Block = find(Bytes)) {
-      const Range Before{Bytes.Begin, Block->Begin}, After{Block->End, Bytes.End};
-      forEach(Before, visit), visit(*Block), forEach(After, visit);
-    }
-  }
-
-  // It must overlap no other.
   HollowBlock *add(Range Bytes) const {
-    auto *Block = static_cast<HollowBlock *>(calloc(1, sizeof(HollowBlock) + 2 * Bytes.bytes()));
-    if (!Block)
-      return nullptr;
-    *Block = {Bytes, Device};
-    __builtin_memcpy(Block->image(), Bytes.Begin, Bytes.bytes());
-    tsearch(Block, &__warpfold_hollow_blocks_v1.Root, compare);
+    HollowBlock *Block = RangeTree::add(Bytes, 2 * Bytes.bytes());
+    if (Block)
+      __builtin_memcpy(Block->image(), Bytes.Begin, Bytes.bytes());
     return Block;
-  }
-
-  void forget(HollowBlock &Block) const { tdelete(&Block, &__warpfold_hollow_blocks_v1.Root, compare), free(&Block); }
-
-  void forgetUnmapped(Range Bytes) const {
-    forEach(Bytes, [&](HollowBlock &Block) {
-      if (!omp_target_is_present(Block.Begin, Device))
-        forget(Block);
-    });
-  }
-
-  int Device;
-
-private:
-  static int compare(const void *Left, const void *Right) {
-    const auto &A = *static_cast<const HollowBlock *>(Left), &B = *static_cast<const HollowBlock *>(Right);
-    return A.Device != B.Device ? A.Device - B.Device : A.overlaps(B) ? 0 : A.Begin < B.Begin ? -1 : 1;
   }
 };
 

@@ -48,6 +48,23 @@ INLINE bool isMember(const KernelArguments &A, u32 I, u32 Parent) {
          (attaches(A, I) || A.Bases[I] == A.Bases[Parent]);
 }
 
+INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
+  u32 Pointers = 0;
+  for (u32 I = Parent + 1; I < A.Count; I++)
+    if (isMember(A, I, Parent)) {
+      if (!attaches(A, I))
+        return false;
+      Pointers++;
+    }
+  return Pointers > 0;
+}
+
+// Whether an entry maps only the next one's pointer, as for `s.q` in `s.q->p[0:n]`.
+INLINE bool leadsOn(const KernelArguments &A, u32 I) {
+  return I + 1 < A.Count && attaches(A, I + 1) && A.Bases[I + 1] == A.Begins[I] && A.Sizes[I] == PointerBytes &&
+         !(A.Types[I] & (contract::MAP_TO | contract::MAP_FROM));
+}
+
 // What a whole entry has to map. Clang compares only the outermost members of its list items, so its own block misses
 // one of `s.inner.a` and `s.inner.b`.
 INLINE Range blockOf(const KernelArguments &A, u32 Parent) {

@@ -71,6 +71,8 @@ int omp_target_memcpy(void *To, const void *From, u64 Bytes, u64 ToOffset, u64 F
                       int FromDevice);
 void __tgt_target_data_begin_mapper(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,
                                     i64 *Types, void **Names, void **Mappers);
+void __tgt_target_data_end_mapper(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,
+                                  i64 *Types, void **Names, void **Mappers);
 void __tgt_target_data_update_mapper(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,
                                      i64 *Types, void **Names, void **Mappers);
 int omp_target_is_present(const void *, int Device);

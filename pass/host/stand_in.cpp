@@ -10,10 +10,6 @@ namespace {
 
 constexpr u64 DeviceAlignment = 256;
 
-bool transfer(void *To, const void *From, u64 Bytes, int ToDevice, int FromDevice) {
-  return To && From && !omp_target_memcpy(To, From, Bytes, 0, 0, ToDevice, FromDevice);
-}
-
 struct StandIn {
   StandIn *Next;
   const KernelArguments *Launch;
@@ -90,17 +86,10 @@ struct StandIn {
 
   // A later `target update` or unmapping may read the block.
   void update(HollowBlock &Block) {
-    char *const End = Block.End < Bytes.End ? Block.End : Bytes.End;
-    for (char *Run = Block.Begin > Bytes.Begin ? Block.Begin : Bytes.Begin, *Stop; Run < End; Run = Stop) {
-      const u64 At = Run - Block.Begin, Own = Run - Bytes.Begin;
-      const bool IsPointer = Block.isPointer()[At];
-      for (Stop = Run; Stop < End && Block.isPointer()[Stop - Block.Begin] == IsPointer;)
-        Stop++;
-      char *Known = IsPointer ? before() + Own : Block.image() + At;
-      if (__builtin_memcmp(Known, Copy + Own, Stop - Run) &&
-          transfer(omp_get_mapped_ptr(Run, Device), Copy + Own, Stop - Run, Device, omp_get_initial_device()))
-        __builtin_memcpy(Known, Copy + Own, Stop - Run);
-    }
+    Block.forEachRun(Bytes, [&](Range Run, bool IsPointer) {
+      const u64 Own = Run.Begin - Bytes.Begin;
+      Block.send(Run, Copy + Own, IsPointer ? before() + Own : Block.image() + (Run.Begin - Block.Begin));
+    });
   }
 
   void copyBack() {

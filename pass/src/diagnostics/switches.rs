@@ -45,7 +45,7 @@ switches! {
     RepairTaskCopies c"warpfold-repair-task-copies" c"Give a nowait construct the values that its firstprivate variables had at its start",
     RepairPadding c"warpfold-repair-padding" c"Keep the alignment of a part of a structure or array that is mapped alone",
     RepairCapturedThis c"warpfold-repair-captured-this" c"Translate the 'this' that a lambda captures",
-    RepairObjects c"warpfold-repair-objects" c"Give a kernel every member of an object that the program has not mapped",
+    RepairObjects c"warpfold-repair-objects" c"Map an object as OpenMP does, whatever is mapped behind its pointers",
     RepairUpdates c"warpfold-repair-updates" c"Move the right elements of a target update section that has gaps",
     RepairReferenceMembers c"warpfold-repair-reference-members" c"Attach what a mapped reference member refers to",
     ReserveStack c"warpfold-reserve-stack" c"Raise the device's stack limit for copies of variable-length arrays",

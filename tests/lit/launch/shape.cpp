@@ -8,7 +8,7 @@
 // RUN: %{host} -O2 2>&1 | FileCheck %s --implicit-check-not=remark:
 // RUN: FileCheck %s --check-prefix=IR < %t.ll
 // RUN: %{host} -Xclang -mllvm -Xclang -warpfold-launch-shape=false 2>&1 | count 0
-// RUN: not grep __warpfold %t.ll
+// RUN: grep -v __warpfold_captures_ %t.ll | not grep __warpfold
 
 extern "C" int omp_get_team_num();
 extern "C" int omp_get_team_size(int);

@@ -16,7 +16,7 @@ struct Meter {
 
   int elsewhere();
   int here() { return scale; }
-  void escapes(), stays(), enter();
+  void escapes(), stays(), enter(), exit();
 };
 
 // The entry for the whole object is implicit, `close, to`, and a member of the first.
@@ -42,6 +42,14 @@ void Meter::stays() {
 // CHECK-NEXT: call void @__tgt_target_data_begin_mapper({{.*}}, ptr [[TYPES]], ptr null, ptr null)
 void Meter::enter() {
 #pragma omp target enter data map(to : cells[0 : count])
+}
+
+// CHECK-LABEL: define {{.*}} @_ZN5Meter4exitEv(
+// CHECK: call void @__warpfold_exit_data_v1({{.*}}, ptr [[TYPES:%[0-9]+]])
+// CHECK-NEXT: call void @__tgt_target_data_end_mapper({{.*}}, ptr [[TYPES]], ptr null, ptr null)
+// CHECK-NEXT: call void @__warpfold_forget_data_v1(
+void Meter::exit() {
+#pragma omp target exit data map(from : cells[0 : count])
 }
 
 // CHECK-LABEL: define {{.*}} @numbers(

@@ -1,6 +1,7 @@
-//! Has a kernel find every member of an object that the program has not mapped.
+//! Has a kernel find every member of an object that the program has not mapped, and one that it has stay as long as
+//! OpenMP says.
 //!
-//! Whether it has is known only at run time. So each construct that may map or unmap a structure calls
+//! What is mapped is known only at run time. So each construct that may map or unmap a structure calls
 //! `host/data.cpp`, and each launch that may use one calls `host/stand_in.cpp`.
 
 use llvm::{Emitter, Module, Op, Type, Value};
@@ -26,7 +27,8 @@ pub fn plan<'l, 'c>(module: &Module<'c>, lists: &'l [MapList<'c>]) -> Vec<&'l Ma
     if !is_on || lists.is_empty() || requires_unified_memory(module) {
         return Vec::new();
     }
-    let chosen: Vec<_> = lists.iter().filter(|list| has_structure(module, list)).collect();
+    // An array that `enter data` maps by itself may leave through a structure's pointer.
+    let chosen: Vec<_> = lists.iter().filter(|list| !list.is_paired || has_structure(module, list)).collect();
     for list in chosen.iter().filter(|list| is_launch(list)) {
         let text = "if the program has not mapped an object that the region uses, the kernel gets all its members";
         module.report(OBJECT_COMPLETED, place(module, list.call), text);
@@ -41,6 +43,9 @@ fn is_launch(list: &MapList) -> bool {
 fn has_structure<'c>(module: &Module<'c>, list: &MapList<'c>) -> bool {
     list.stores(module).into_iter().any(|(entry, [_, store])| {
         let (map_type, begin) = (list.types[entry], store.operand(0).expect("a store"));
+        if map_type & (MAP_LITERAL | MAP_POINTER_AND_OBJECT) == MAP_POINTER_AND_OBJECT && !is_launch(list) {
+            return begin.indexed_type().is_none_or(is_structure);
+        }
         if map_type & (MAP_LITERAL | MAP_PRIVATE | MAP_POINTER_AND_OBJECT | -1 << MAP_PARENT_SHIFT) != 0 {
             return false;
         }
@@ -85,14 +90,15 @@ pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>) {
         after.call(give_back, &[arguments, emit.call(lend, &[given[1], arguments, lists(4)])]);
         return;
     }
-    let [enter, exit] = ["__warpfold_enter_data_v1", "__warpfold_exit_data_v1"]
+    let [enter, exit, forget] = ["__warpfold_enter_data_v1", "__warpfold_exit_data_v1", "__warpfold_forget_data_v1"]
         .map(|name| host_runtime::entry_point(module, DATA, name));
     let position = DATA_COUNT_POSITION + 4;
+    let (entries, mappers, types) = (&given[1..=position], given[position + 2], lists(2));
     if Runtime::TargetDataEnd.is_called_by(call) {
-        after.call(exit, &given[1..=position]);
+        emit.call(exit, &[entries, &[types]].concat());
+        after.call(forget, entries);
     } else {
-        let types = lists(1);
-        emit.call(enter, &[&given[1..=position], &[types]].concat());
-        call.set_operand(position, types);
+        emit.call(enter, &[entries, &[mappers, types]].concat());
     }
+    call.set_operand(position, types);
 }

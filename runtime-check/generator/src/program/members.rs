@@ -11,7 +11,18 @@ enum Around {
     Arrays,
     EnteredArrays,
     Object,
+    /// The object and its arrays, in one of [`GROUPS`] on the way in and one on the way out.
+    EnteredObject([&'static [&'static str]; 2]),
 }
+
+/// The list of each construct. Only the first three orders attach the pointers.
+const GROUPS: [&[&str]; 5] = [
+    &["this[0:1]", "NOW", "NEXT"],
+    &["this[0:1]", "NOW, NEXT"],
+    &["this[0:1], NOW, NEXT"],
+    &["NEXT", "this[0:1], NOW"],
+    &["NOW", "NEXT", "this[0:1]"],
+];
 
 const MEMBERS: [&str; 10] = [
     "char tiny = 3;",
@@ -94,10 +105,11 @@ impl Members {
         use Around::*;
         let mut layout = MEMBERS.to_vec();
         rng.shuffle(&mut layout);
+        let entered = EnteredObject([pick(rng, &GROUPS[..3]), pick(rng, &GROUPS)]);
         Self {
             layout,
             base: maybe(rng, 2, &BASES),
-            around: pick(rng, &[Nothing, Nothing, Arrays, EnteredArrays, Object]),
+            around: pick(rng, &[Nothing, Nothing, Arrays, EnteredArrays, Object, entered, entered]),
             kernels: (0..rng.u32(1..4)).map(|_| Kernel::random(rng)).collect(),
             length: pick(rng, &[1, 33, 200]),
         }
@@ -145,20 +157,30 @@ impl Members {
         format!("now[0:{0}], next[0:{0}]", self.length)
     }
 
+    fn constructs(&self, code: &mut Code, start: &str, groups: &[&str]) {
+        let [now, next] = ["now", "next"].map(|name| format!("{name}[0:{}]", self.length));
+        for items in groups {
+            code.pragma(format!("target {start} : {})", items.replace("NOW", &now).replace("NEXT", &next)));
+        }
+    }
+
     fn run(&self, code: &mut Code) {
         let arrays = self.arrays();
         code.line("void run() {");
         match self.around {
             Around::Nothing => {}
             Around::Arrays => code.pragma(format!("target data map({arrays})")),
-            Around::EnteredArrays => code.pragma(format!("target enter data map(to : {arrays})")),
+            Around::EnteredArrays => self.constructs(code, "enter data map(to", &[&arrays]),
+            Around::EnteredObject([groups, _]) => self.constructs(code, "enter data map(to", groups),
             Around::Object => code.pragma(format!("target data map(this[0:1], {arrays})")),
         }
         code.line("{");
         self.kernels.iter().for_each(|kernel| self.kernel(code, kernel));
         code.line("}");
-        if self.around == Around::EnteredArrays {
-            code.pragma(format!("target exit data map(from : {arrays})"));
+        match self.around {
+            Around::EnteredArrays => self.constructs(code, "exit data map(from", &[&arrays]),
+            Around::EnteredObject([_, groups]) => self.constructs(code, "exit data map(from", groups),
+            _ => {}
         }
         code.line("}");
     }
@@ -190,7 +212,7 @@ impl Members {
         code.line("}");
         code.pragma("taskwait");
         // A mapped object would keep its old values on the device.
-        if self.around != Around::Object {
+        if !matches!(self.around, Around::Object | Around::EnteredObject(_)) {
             kernel.changed.iter().for_each(|number| code.line(format!("{number} += 4;")));
             if kernel.swaps {
                 code.line("{ long *old = now; now = next, next = old; }");

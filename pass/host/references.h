@@ -1,0 +1,155 @@
+// Gives a structure the reference count that OpenMP defines.
+//
+// Clang counts a reference to `s` for each construct that maps `s.p[0:n]`, and gives one up for each that unmaps it.
+// OpenMP counts none. Those references are still taken, since a file built without the plugin may give them up. But a
+// construct gives up none that was not taken, and the program's last unmapping of `s` gives up all that are left.
+#pragma once
+
+#include "range_tree.h"
+
+extern "C" {
+[[gnu::weak]] SharedTree __warpfold_references_v1;
+}
+
+namespace {
+
+// Of one block of device memory, as far as files with the plugin have seen.
+struct Counts : MappedRange {
+  // The references that OpenMP counts, and those that only clang does.
+  u64 Own, ForPointers;
+  // The arrays that were mapped through the block's pointers.
+  u64 Arrays;
+  // The references that clang would have given up. It may have taken them in another file.
+  u64 Kept;
+  // Whether something else has mapped the block, for which `Own` has 1.
+  bool IsForeign;
+  // A mapper's list is not seen.
+  bool HasMapper;
+
+  bool isOwn() const { return Own && !IsForeign; }
+};
+
+class References : RangeTree<Counts> {
+public:
+  References(const KernelArguments &A, int Device) : RangeTree(__warpfold_references_v1, Device), A(A) {}
+
+  void forgetUnmapped() const {
+    forEachEntry([&](u32, Range Bytes) { RangeTree::forgetUnmapped(Bytes); });
+  }
+
+  void enter() const {
+    forgetUnmapped();
+    // A structure's own entry may follow one for its pointers, and gives the block its size.
+    forEachEntry([&](u32 I, Range Bytes) {
+      if (Counts *Block = !isForPointers(I) ? ensure(Bytes) : nullptr)
+        Block->Own++, Block->HasMapper |= A.Mappers && A.Mappers[I];
+    });
+    forEachEntry([&](u32 I, Range Bytes) {
+      if (Counts *Block = isForPointers(I) ? ensure(Bytes) : nullptr)
+        Block->ForPointers++;
+    });
+    forEachArray([](Counts &Block) { Block.Arrays++; });
+  }
+
+  // Leaves out of `NewTypes` the entries that are to give up nothing. `Room` is as long.
+  void exit(i64 *NewTypes, i64 *Room) const {
+    forEachEntry([&](u32 I, Range Bytes) {
+      if (isForPointers(I) && !exitForPointers(Bytes))
+        NewTypes[I] = contract::MAP_LITERAL;
+    });
+    forEachArray([](Counts &Block) { Block.Arrays -= Block.Arrays > 0; });
+    forEachEntry([&](u32 I, Range Bytes) {
+      if (!isForPointers(I))
+        forEach(Bytes, [&](Counts &Block) { exitOwn(I, Block, Room); });
+    });
+  }
+
+private:
+  const KernelArguments &A;
+
+  // Those that take a reference. `ompx_hold` has a count of its own.
+  template <class Visitor> void forEachEntry(const Visitor &visit) const {
+    for (u32 I = 0; I < A.Count; I++)
+      if ((attaches(A, I) || isWhole(A, I)) && !(A.Types[I] & contract::MAP_HOLD))
+        if (const Range Bytes = attaches(A, I) ? mappedBy(A, I) : blockOf(A, I); !Bytes.isEmpty())
+          visit(I, Bytes);
+  }
+
+  // Visits the block of each one's pointer.
+  template <class Visitor> void forEachArray(const Visitor &visit) const {
+    for (u32 I = 0; I < A.Count; I++)
+      if (Counts *Block = attaches(A, I) ? find(namedBy(A, I)) : nullptr)
+        visit(*Block);
+  }
+
+  u64 arraysNamed(const Counts &Block) const {
+    u64 Count = 0;
+    forEachArray([&](Counts &Other) { Count += &Other == &Block; });
+    return Count;
+  }
+
+  bool isForPointers(u32 I) const { return attaches(A, I) ? leadsOn(A, I) : hasOnlyPointers(A, I); }
+
+  // A foreign block may have been seen only in parts, which this joins.
+  Counts *ensure(Range Bytes) const {
+    if (Counts *Block = find(Bytes); Block && Block->contains(Bytes))
+      return Block;
+    Counts All{{Bytes, Device}};
+    All.Own = All.IsForeign = omp_target_is_present(Bytes.Begin, Device);
+    forEach(Bytes, [&](Counts &Part) {
+      All.extendTo(Part), All.Own = Part.Own > All.Own ? Part.Own : All.Own;
+      All.ForPointers += Part.ForPointers, All.Arrays += Part.Arrays, All.Kept += Part.Kept;
+      forget(Part);
+    });
+    Counts *Block = add(All);
+    return Block ? &(*Block = All) : nullptr;
+  }
+
+  // Whether a file without the plugin may have mapped an array through one of the block's pointers.
+  bool hasForeignArray(const Counts &Block) const {
+    for (u32 I = 0; I < A.Count; I++)
+      if (attaches(A, I) && Block.contains(namedBy(A, I)) && omp_target_is_present(A.Begins[I], Device))
+        if (const Counts *Array = find({A.Begins[I], A.Begins[I] + 1}); !Array || Array->IsForeign)
+          return !Block.HasMapper;
+    return false;
+  }
+
+  // Whether to give up a reference, where only arrays are unmapped.
+  bool releasesForPointers(Counts &Block) const {
+    if (Block.ForPointers)
+      return Block.ForPointers--, true;
+    if (arraysNamed(Block) > Block.Arrays && (!Block.isOwn() || hasForeignArray(Block)))
+      return true;
+    return Block.Kept++, false;
+  }
+
+  // Gives whether the construct is to give up a reference. Pointers that were mapped apart have a block each.
+  bool exitForPointers(Range Bytes) const {
+    if (Counts *Block = find(Bytes); !Block || Block->contains(Bytes))
+      return !Block || releasesForPointers(*Block);
+    forEach(Bytes, [&](Counts &Block) {
+      i64 Size = Block.bytes(), Type = contract::MAP_IMPLICIT;
+      if (arraysNamed(Block) && releasesForPointers(Block))
+        __tgt_target_data_end_mapper(nullptr, Device, 1, &Block.Begin, &Block.Begin, &Size, &Type, nullptr, nullptr);
+    });
+    return false;
+  }
+
+  void exitOwn(u32 Entry, Counts &Block, i64 *Types) const {
+    if (Block.Own != 1) {
+      Block.Own -= Block.Own > 0;
+      return;
+    }
+    // There may be fewer references than were counted, so any of these calls may be the one that copies back.
+    for (u32 I = 0; I < A.Count; I++)
+      Types[I] = I == Entry || (isMember(A, I, Entry) && !attaches(A, I))
+                     ? (A.Types[I] & (contract::MAP_FROM | (I == Entry ? 0 : ParentBits))) | contract::MAP_IMPLICIT
+                     : contract::MAP_LITERAL;
+    for (u64 Left = Block.ForPointers + Block.Kept; Left && omp_target_is_present(Block.Begin, Device); Left--)
+      __tgt_target_data_end_mapper(nullptr, Device, A.Count, A.Bases, A.Begins, A.Sizes, Types, nullptr, nullptr);
+    // That is what it is, if it outlives the construct.
+    Block.IsForeign = true, Block.ForPointers = Block.Kept = 0;
+  }
+};
+
+} // namespace

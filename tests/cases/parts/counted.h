@@ -1,0 +1,12 @@
+#pragma once
+
+constexpr int N = 40;
+
+struct Counted {
+  int before = 1;
+  int *a, *b;
+  int after = 2;
+};
+
+// These are built without the plugin.
+void enter_whole(Counted &), exit_whole(Counted &), enter_a(Counted &), exit_a(Counted &);
