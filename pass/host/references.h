@@ -145,7 +145,9 @@ private:
       Types[I] = I == Entry || (isMember(A, I, Entry) && !attaches(A, I))
                      ? (A.Types[I] & (contract::MAP_FROM | (I == Entry ? 0 : ParentBits))) | contract::MAP_IMPLICIT
                      : contract::MAP_LITERAL;
-    for (u64 Left = Block.ForPointers + Block.Kept; Left && omp_target_is_present(Block.Begin, Device); Left--)
+    // Only a mapper knows what of its structure is to come back.
+    const u64 Most = Block.ForPointers + (Block.HasMapper ? 0 : Block.Kept);
+    for (u64 Left = Most; Left && omp_target_is_present(Block.Begin, Device); Left--)
       __tgt_target_data_end_mapper(nullptr, Device, A.Count, A.Bases, A.Begins, A.Sizes, Types, nullptr, nullptr);
     // That is what it is, if it outlives the construct.
     Block.IsForeign = true, Block.ForPointers = Block.Kept = 0;
