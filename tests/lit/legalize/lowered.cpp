@@ -23,6 +23,8 @@ int relaxed(int *from) { return __atomic_load_n(from, __ATOMIC_RELAXED); }
 
 // CHECK-LABEL: @onStack(
 // CHECK: alloca i8, i64 %{{.*}}, align 16
+// CHECK: load i64, {{.*}}@__warpfold_zero_
+// CHECK: call void @__warpfold_stack_room()
 // REMARK-DAG: [WF264]
 void onStack(long bytes, void (*use)(void *)) { use(__builtin_alloca(bytes)); }
 
@@ -31,4 +33,7 @@ void onStack(long bytes, void (*use)(void *)) { use(__builtin_alloca(bytes)); }
 // REMARK-DAG: [WF265]
 double wide(__int128 *number) { return *number; }
 }
+
+// CHECK-LABEL: define internal void @__warpfold_stack_room(
+// CHECK-NEXT: alloca [1024 x i8]
 #pragma omp end declare target

@@ -11,20 +11,21 @@ use crate::diagnostics::Report;
 
 const ALIGN: u64 = 16;
 
+/// Whether an instruction is an `alloca` that is no part of its function's fixed frame.
+pub fn is_dynamic(instruction: Value) -> bool {
+    let is_first = || instruction.block() == instruction.function().and_then(|it| it.get_first_basic_block());
+    instruction.is(Op::Alloca) && !(instruction.operand(0).is_some_and(Value::is_constant) && is_first())
+}
+
 pub fn lower<'c>(module: &Module<'c>, instruction: Value<'c>) -> bool {
     if MAJOR != 19 {
         return false;
     }
-    if instruction.is(Op::Alloca) {
-        let function = instruction.function().expect("an instruction");
-        let is_constant = instruction.operand(0).is_some_and(Value::is_constant);
-        if is_constant && instruction.block() == function.get_first_basic_block() {
-            return false;
-        }
+    if is_dynamic(instruction) {
         module.report(ALLOCA_LOWERED, instruction, "alloca takes its bytes from the stack, up to the device's limit");
         instruction.aligned(instruction.alignment().unwrap_or(1).max(ALIGN));
         // An LTO link would inline it, and the plugin does not run there.
-        function.remove_flag("alwaysinline");
+        instruction.function().expect("an instruction").remove_flag("alwaysinline");
         return true;
     }
     let (name, pointer) = (instruction.callee_name(), module.pointer_type());

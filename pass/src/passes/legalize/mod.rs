@@ -7,6 +7,7 @@
 mod allocas;
 mod long_double;
 mod orderings;
+mod stack_room;
 mod wide_conversions;
 
 use llvm::{FunctionExt, Module};
@@ -20,5 +21,5 @@ pub fn run(module: &Module) -> bool {
     for &instruction in &code {
         changed |= orderings::lower(module, instruction) || allocas::lower(module, instruction);
     }
-    changed | wide_conversions::lower(module, &code)
+    changed | wide_conversions::lower(module, &code) | stack_room::reserve(module)
 }
