@@ -48,6 +48,9 @@ INLINE bool isMember(const KernelArguments &A, u32 I, u32 Parent) {
          (attaches(A, I) || A.Bases[I] == A.Bases[Parent]);
 }
 
+// It stays a member, since libomptarget keeps a block's place in its variable's alignment only if one follows.
+INLINE void leaveOut(KernelArguments &A, u32 I) { A.Types[I] = contract::MAP_LITERAL | (A.Types[I] & ParentBits); }
+
 INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
   u32 Pointers = 0;
   for (u32 I = Parent + 1; I < A.Count; I++)

@@ -13,7 +13,7 @@ public:
     Escapes = Next < A.Count && isMember(A, Next, Entry) && isAdded(A, Next) && !attaches(A, Next) &&
               mappedBy(A, Next).contains(Bytes);
     if (Escapes)
-      A.Types[Next] = contract::MAP_LITERAL;
+      leaveOut(A, Next);
     for (u32 I = Next; I < A.Count; I++)
       if (isMember(A, I, Entry))
         Members++, Added += isAdded(A, I);
@@ -48,7 +48,7 @@ public:
     if (Added && anyPart([&](Range Part, u32 I) { return !isAdded(A, I) && isPresent(Part); }))
       for (u32 I = Entry + 1; I < A.Count; I++)
         if (isPart(I) && isAdded(A, I) && !(attaches(A, I) && omp_target_is_present(A.Bases[I], Device)))
-          A.Types[I] = contract::MAP_LITERAL;
+          leaveOut(A, I);
     if (!Added && !Escapes)
       return;
     A.Sizes[Entry] = 0;

@@ -75,7 +75,7 @@ struct StandIn {
         if (O.isPart(I) && !(A.Types[I] & contract::MAP_FROM))
           __builtin_memset(stays() + (Part.Begin - Bytes.Begin), true, Part.bytes());
         if (O.Members && O.isPart(I) && !(A.Mappers && A.Mappers[I]))
-          A.Types[I] = contract::MAP_LITERAL;
+          leaveOut(A, I);
         A.Begins[I] += Shift, A.Bases[I] += IsPointer ? 0 : Shift;
       }
     }

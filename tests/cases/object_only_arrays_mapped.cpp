@@ -89,7 +89,22 @@ struct Filter : Empty {
   }
 };
 
+// The first member that the region names is less aligned than a later one.
+struct Uneven {
+  char unnamed = 0, tiny = 3;
+  double *cells, wide = 7, *more;
+
+  void run() {
+#pragma omp target data map(cells[0 : 1], more[0 : 1])
+#pragma omp target
+    cells[0] = tiny + wide + more[0];
+  }
+};
+
 int main() {
+  double cell = 0, more = 10;
+  Uneven{0, 3, &cell, 7, &more}.run();
+  CHECK(cell, 20);
   simulate<Plain>(), simulate<Tagged>(), simulate<Derived>();
 
   double samples[6] = {}, window[4] = {1, 2, 3, 4};

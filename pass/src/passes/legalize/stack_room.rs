@@ -10,12 +10,17 @@ use super::allocas::is_dynamic;
 use crate::analysis::{CallGraph, Link};
 use crate::gpu::define_helper;
 use crate::gpu::storage::arena;
+use crate::openmp::runtime::is_device_compile;
 
 /// CUDA's default limit.
 const ROOM_BYTES: u64 = 1024;
 
 pub fn reserve(module: &Module) -> bool {
-    let needs_room = |function: &Function| MAJOR >= 19 && function.instructions().into_iter().any(is_dynamic);
+    // In a whole program, as CUDA's is by default, ptxas would add the room to the kernel's own frame.
+    if MAJOR < 19 || !is_device_compile(module) {
+        return false;
+    }
+    let needs_room = |function: &Function| function.instructions().into_iter().any(is_dynamic);
     // The frames of what it calls lie beyond its own bytes.
     let room = |function| (function, ROOM_BYTES + largest_frame_below(module, function));
     let rooms: Vec<_> = module.definitions().into_iter().filter(needs_room).map(room).collect();
