@@ -11,6 +11,11 @@ CONSTANT void **HOOK(runtime_region)();
 CONSTANT void **HOOK(mailbox)();
 }
 
+// With no room in shared memory the values are on the heap, and the mailbox is one word that points to them.
+INLINE bool mailIsOnHeap() { return HOOK(slot_count)() == 0; }
+
+INLINE void **mail() { return mailIsOnHeap() ? static_cast<void **>(peek(HOOK(mailbox)())) : HOOK(mailbox)(); }
+
 INLINE void meetWorkers() { asm volatile("barrier.sync 8;" ::: "memory"); }
 
 INLINE void announce(void *region, u32 threads, u32 level) {
@@ -30,17 +35,21 @@ extern "C" bool ENTRY(run_ragged_team)(u32 condition, u32 wanted, void *region, 
   const u32 threads = min(wanted, blockSize() - WarpSize);
   if (threads == 1 || threads % WarpSize == 0)
     return true;
+  if (mailIsOnHeap())
+    poke(HOOK(mailbox)(), allocateOrStop((count + 1) * sizeof *captures));
   for (u64 at = 0; at < count; at++)
-    HOOK(mailbox)()[at] = captures[at];
+    mail()[at] = captures[at];
   announce(region, threads, 1);
   meetWorkers();
   meetWorkers();
   announce(nullptr, 1, 0);
+  if (mailIsOnHeap())
+    free(mail());
   return false;
 }
 
 // For a worker that has asked the runtime for the captured values.
 extern "C" void ENTRY(find_captures)(void ***captures) {
   if (peek(HOOK(runtime_team_size)()) % WarpSize != 0)
-    *captures = HOOK(mailbox)();
+    *captures = mail();
 }

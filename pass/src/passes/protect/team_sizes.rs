@@ -6,8 +6,9 @@
 //! limit. With a limit of 32 or less the team's size then wraps around. The host still passes the user's limit at each
 //! launch, so a team keeps to it when the cap is raised.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use indexmap::IndexMap;
 use llvm::{Emitter, Function, FunctionExt, Module, Value};
 use remarks::{RAGGED_TEAM_STARTED, THREAD_LIMIT_RAISED};
 
@@ -49,27 +50,38 @@ pub fn start_ragged_teams(model: &Model) {
         return;
     }
     let (module, library) = (model.module, Library::open(model.module, Bitcode::Team));
-    let mut by_wrapper = HashMap::new();
+    // Copies of a function start their regions through one wrapper.
+    let mut by_wrapper: IndexMap<_, Vec<_>> = IndexMap::new();
     for call in starts {
         let start = ParallelCall::of(call).expect("a checked call");
-        let (Some(wrapper), Some(count)) = (start.wrapper.as_function(), start.count.as_int()) else { continue };
-        let bytes = 8 * count.max(1) as u64;
-        if !library.grant_shared(call.function().expect("a call in a function"), Purpose::Variables, bytes) {
-            continue;
+        if let (Some(wrapper), Some(count)) = (start.wrapper.as_function(), start.count.as_int()) {
+            by_wrapper.entry((wrapper, count.max(1) as u64)).or_default().push(call);
         }
-        module.report(RAGGED_TEAM_STARTED, call, "in generic mode too, this region's team need not be whole warps");
-        // Copies of a function start their regions through one wrapper.
-        let run = *by_wrapper.entry(wrapper).or_insert_with(|| define_start(&library, wrapper, bytes));
-        let arguments = [start.condition, start.threads, start.wrapper, start.captures, start.count];
-        run_if(module, Emitter::before(module, call).call(run, &arguments), call);
+    }
+    for ((wrapper, count), calls) in by_wrapper {
+        let has_room = |&call| {
+            library.grant_shared(Value::function(call).expect("a call in a function"), Purpose::Variables, 8 * count)
+        };
+        let run = define_start(&library, wrapper, if calls.iter().all(has_room) { count } else { 0 });
+        for call in calls {
+            module.report(RAGGED_TEAM_STARTED, call, "in generic mode too, this region's team need not be whole warps");
+            let start = ParallelCall::of(call).expect("a checked call");
+            let arguments = [start.condition, start.threads, start.wrapper, start.captures, start.count];
+            run_if(module, Emitter::before(module, call).call(run, &arguments), call);
+        }
     }
 }
 
-/// Also has the `wrapper`, through which workers enter the region, find what it captures.
-fn define_start<'c>(library: &Library<'_, 'c>, wrapper: Function<'c>, bytes: u64) -> Function<'c> {
+/// Also has the `wrapper`, through which workers enter the region, find what it captures. Shared memory has `slots` for that.
+fn define_start<'c>(library: &Library<'_, 'c>, wrapper: Function<'c>, slots: u64) -> Function<'c> {
+    let mailbox = match slots {
+        0 => storage::shared_word(library.module, "captures"),
+        _ => storage::own_shared(library.module, "captures", 8 * slots, 8),
+    };
     let mut hooks = library.state_hooks();
     hooks.insert(Hook::IsSpmd, library.is_spmd());
-    hooks.insert(Hook::Mailbox, Binding::Constant(storage::own_shared(library.module, "captures", bytes, 8)));
+    hooks.insert(Hook::Mailbox, Binding::Constant(mailbox));
+    hooks.insert(Hook::SlotCount, Binding::Constant(library.module.i32(slots)));
     for question in Runtime::SharedCaptures.calls_in(wrapper) {
         let after = Emitter::before(library.module, question.next().expect("not a terminator"));
         after.call(library.instantiate("find_captures", &hooks), &question.arguments());
