@@ -15,8 +15,8 @@ struct Dispatch {
   long lower;
   // With a `chunk` of 0, each thread gets one run of iterations.
   u64 length, chunk, chunks;
-  // With a stride of 0 chunks go to whoever asks first; otherwise the thread takes every stride-th from `next`.
-  u64 next;
+  // With a stride of 0 chunks go to whoever asks first; otherwise the thread takes every stride-th from `first`.
+  u64 first;
   u32 stride;
   // The runtime does nothing for an `ordered` region, so whole chunks take turns.
   bool inTurns;
@@ -68,10 +68,9 @@ INLINE void passTurn(const Dispatch &loop, u64 index) {
   __nvvm_membar_cta();
 }
 
-// Returns 0 if no chunk is left. Otherwise `bounds` gets its first and last iteration.
-extern "C" u32 ENTRY(dispatch_next)(Dispatch *loop, u32 *isLast, long *bounds) {
-  const u64 index = loop->stride ? loop->next : fetchAdd(HOOK(chunks_taken)(), 1ul);
-  loop->next += loop->stride;
+// Returns 0 if no chunk is left. Otherwise `bounds` gets its first and last iteration. The thread has `taken` so many.
+extern "C" u32 ENTRY(dispatch_next)(const Dispatch *loop, u64 taken, u32 *isLast, long *bounds) {
+  const u64 index = loop->stride ? loop->first + taken * loop->stride : fetchAdd(HOOK(chunks_taken)(), 1ul);
   if (loop->inTurns)
     passTurn(*loop, index);
   if (index >= loop->chunks)

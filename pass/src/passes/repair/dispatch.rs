@@ -9,7 +9,7 @@
 //! call void @__kmpc_dispatch_deinit(...)
 //! ```
 
-use llvm::{Emitter, FunctionExt, Value};
+use llvm::{Emitter, FunctionExt, Op, Value};
 use remarks::{DISPATCHER_REPLACED, NOT_REPAIRED};
 
 use crate::contract::DISPATCH_WORDS;
@@ -93,6 +93,8 @@ impl<'c> DispatchedLoop<'c> {
         let entry = Emitter::at_entry(module, emit.function());
         let state = entry.alloca(wide.array_type(DISPATCH_WORDS), 8);
         let bounds = entry.alloca(wide.array_type(2), 8);
+        // This reaches a register before OpenMPOpt runs, which may overlook a store that comes round a loop.
+        let counter = entry.alloca(wide, 8);
         let widen =
             |value| if init.signed { emit.sign_extend(value, wide.into()) } else { emit.resize(value, wide.into()) };
         let (lower, upper, ordered) = (widen(init.lower), widen(init.upper), module.i32(init.ordered.into()));
@@ -105,12 +107,14 @@ impl<'c> DispatchedLoop<'c> {
             ("dispatch_start", vec![state, lower, upper, chunk, dynamic, ordered])
         };
         emit.call(Role::Dispatch.assign(library.instantiate(start, &hooks)), &arguments);
-        for bound in [bounds, emit.offset(bounds, 8)] {
-            emit.store(module.i64(0), bound);
+        for word in [bounds, emit.offset(bounds, 8), counter] {
+            emit.store(module.i64(0), word);
         }
 
         let emit = Emitter::before(module, next.call);
-        let more = emit.call(library.instantiate("dispatch_next", &hooks), &[state, next.is_last, bounds]);
+        let taken = emit.load(wide, counter);
+        emit.store(emit.binary(Op::Add, taken, module.i64(1)), counter);
+        let more = emit.call(library.instantiate("dispatch_next", &hooks), &[state, taken, next.is_last, bounds]);
         for (bound, variable) in [(bounds, next.lower), (emit.offset(bounds, 8), next.upper)] {
             emit.store(emit.resize(emit.load(wide, bound), init.lower.basic().get_type()), variable);
         }
