@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
-pub use inkwell::llvm_sys::prelude::LLVMModuleRef as RawModule;
+pub use inkwell::llvm_sys::prelude::{LLVMModuleRef as RawModule, LLVMValueRef as RawValue};
 
 /// The major release of the LLVM that loaded this library, or 0 if it is too old to say. LLVM's loader does not compare
 /// releases, and their classes differ.

@@ -1,6 +1,7 @@
 // Registration and options: the parts of a plugin that LLVM's C API does not reach.
 
 #include "../contract/contract.h"
+#include "openmp_opt.h"
 #include "reoptimize.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -104,6 +105,7 @@ void warpfoldRegisterLateStage(PassBuilder &PB) {
   if (PassInstrumentationCallbacks *Names = PB.getPassInstrumentationCallbacks())
     for (size_t Pass = 0; const char *Name = warpfoldPassName(Pass); ++Pass)
       Names->addClassToPassName(Name, Name);
+  warpfold::registerOpenMPOpt(PB);
   PB.registerPipelineEarlySimplificationEPCallback(
       [](ModulePassManager &MPM, auto...) { addPasses("warpfold-reveal", MPM); });
   PB.registerOptimizerEarlyEPCallback([&PB](ModulePassManager &MPM, OptimizationLevel Level, auto...) {

@@ -204,6 +204,7 @@ remarks! {
         OBJECT_COMPLETED c"WF538" Applied Right,
         PARTS_JOINED c"WF539" Applied AtRisk,
         UPDATE_IN_PIECES c"WF540" Applied AtRisk,
+        WRITES_SET_APART c"WF541" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

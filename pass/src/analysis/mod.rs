@@ -11,7 +11,7 @@ mod updates;
 mod variables;
 
 pub use call_graph::{CallGraph, Edge, Link, constants_within, referenced_globals};
-pub use control_flow::{branch_condition, reachable};
+pub use control_flow::{blocks_in_cycles, branch_condition, reachable};
 pub use instructions::{
     SECTIONS_MARKER, annotates, annotation, as_store, instruction_using, is_assembly, is_filler, is_lifetime_marker,
     is_marker, loaded_from, loads_element, stores_element,

@@ -31,6 +31,7 @@ switches! {
     RepairHeap c"warpfold-repair-heap" c"Keep OpenMPOpt from moving a combiner's allocations to the stack",
     RepairComplex c"warpfold-repair-complex" c"Pass a small _Complex number to a region that has full debug info",
     RepairEarlierCalls c"warpfold-repair-earlier-calls" c"Hide from OpenMPOpt what a function keeps from call to call",
+    RepairEarlierRounds c"warpfold-repair-earlier-rounds" c"Keep OpenMPOpt from missing a write of a loop's earlier round",
     RepairCaptures c"warpfold-repair-captures" c"Move the stack variables that a generic kernel's regions can reach",
     RepairRaces c"warpfold-repair-races" c"Keep a generic kernel's sequential code from racing after OpenMPOpt",
     RepairThreadLimit c"warpfold-repair-thread-limit" c"Give the regions of a generic kernel the threads that they ask for",

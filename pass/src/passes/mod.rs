@@ -18,6 +18,7 @@ pub mod repair;
 pub mod requests;
 pub mod rows;
 pub mod scan;
+pub mod self_loops;
 pub mod unmark;
 pub mod unroll;
 pub mod virtual_calls;

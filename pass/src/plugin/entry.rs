@@ -3,20 +3,21 @@
 use std::backtrace::Backtrace;
 use std::backtrace::BacktraceStatus::Captured;
 use std::cell::RefCell;
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::Once;
 use std::{ptr, slice};
 
-use llvm::Module;
-use llvm::plugin::{PluginInfo, RawModule};
+use llvm::plugin::{PluginInfo, RawModule, RawValue};
+use llvm::{Function, Module};
 use remarks::INTERNAL_ERROR;
 
 use super::pipeline::{self, PASSES};
 #[cfg(feature = "llvm16")]
 use super::through_llvm_plugin::register;
-use crate::diagnostics::SWITCHES;
+use crate::diagnostics::{SWITCHES, Switch};
 use crate::openmp::Constructs;
+use crate::passes::self_loops;
 
 unsafe extern "C" {
     safe fn warpfoldPluginApiVersion() -> u32;
@@ -68,13 +69,30 @@ unsafe extern "C" fn warpfoldSelectPasses(
 pub(super) unsafe extern "C" fn warpfoldRunPass(pass: usize, constructs: Constructs, module: RawModule) -> bool {
     // SAFETY: the caller's promise.
     let (pass, module) = (&PASSES[pass], unsafe { Module::borrow(module) });
+    catching_panics(&module, pass.name, pass.switch, || pass.run(&module, constructs))
+}
+
+/// # Safety
+/// As for [`warpfoldRunPass`], and the function must be one of the module's.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn warpfoldSetSelfLoops(module: RawModule, function: RawValue, wanted: bool) -> bool {
+    // SAFETY: the caller's promise.
+    let module = unsafe { Module::borrow(module) };
+    // SAFETY: as above.
+    let function = unsafe { Function::new(function) }.expect("a function");
+    let (step, switch) = (if wanted { self_loops::add } else { self_loops::remove }, Switch::RepairEarlierRounds);
+    switch.is_on() && catching_panics(&module, c"warpfold-self-loops", Some(switch), || step(&module, function))
+}
+
+/// Gives whether the module changed.
+fn catching_panics(module: &Module, pass: &CStr, switch: Option<Switch>, work: impl FnOnce() -> bool) -> bool {
     static QUIET_PANICS: Once = Once::new();
     QUIET_PANICS.call_once(|| panic::set_hook(Box::new(remember_panic)));
-    panic::catch_unwind(AssertUnwindSafe(|| pass.run(&module, constructs))).unwrap_or_else(|_| {
-        let remedy = pass.switch.map(|switch| format!(", and -{}=false avoids it", switch.name().to_string_lossy()));
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+        let remedy = switch.map(|switch| format!(", and -{}=false avoids it", switch.name().to_string_lossy()));
         module.fail(&format!(
             "internal error in {}: {}; this is a fault of the plugin{} [{}]",
-            pass.name.to_string_lossy(),
+            pass.to_string_lossy(),
             LAST_PANIC.take(),
             remedy.unwrap_or_default(),
             INTERNAL_ERROR.id.to_string_lossy()

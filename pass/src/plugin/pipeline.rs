@@ -9,7 +9,7 @@ use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
     abi, bounds, earlier_calls, early_loads, hoist_loads, launch, legalize, loops, protect, read_only, reduce, regions,
-    registers, repair, requests, rows, scan, unmark, unroll, virtual_calls, whole,
+    registers, repair, requests, rows, scan, self_loops, unmark, unroll, virtual_calls, whole,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,6 +102,8 @@ pub const PASSES: &[Pass] = &[
     // LLVM has unrolled the batches, and the passes above would take its assembly for the program's.
     late(c"warpfold-rows-late", Some(Switch::Rows), Work::Module(rows::run_after_inlining)),
     late(c"warpfold-hide-late", Some(Switch::RepairEarlierCalls), Work::Module(earlier_calls::hide_for_link)),
+    // The passes above would take its branches for the program's loops.
+    late(c"warpfold-self-loops", Some(Switch::RepairEarlierRounds), Work::Module(self_loops::add_for_link)),
     Pass { name: c"print<warpfold-kernels>", switch: None, stage: Stage::Never, work: Work::Kernels(print_kernels) },
 ];
 const _: () = assert!(PASSES.len() <= MAX_PASSES as usize);

@@ -5,6 +5,7 @@
 
 mod bins;
 mod copies;
+mod cursors;
 mod episodes;
 mod helpers;
 mod hierarchy;
@@ -27,6 +28,7 @@ use fastrand::Rng;
 
 use bins::Bins;
 use copies::Copies;
+use cursors::Cursors;
 use hierarchy::Hierarchy;
 use kernels::Kernels;
 use members::Members;
@@ -40,7 +42,7 @@ use sections::Sections;
 use shared::Shared;
 use whole::Whole;
 
-pub const FAMILIES: [&str; 15] = [
+pub const FAMILIES: [&str; 16] = [
     "reduction",
     "scan",
     "hierarchy",
@@ -56,6 +58,7 @@ pub const FAMILIES: [&str; 15] = [
     "plain",
     "whole",
     "members",
+    "cursors",
 ];
 
 const UNOPTIMISED: [&str; 3] = ["-O0", "-O0", "-O0 -g"];
@@ -96,6 +99,7 @@ enum Kind {
     Plain(Plain),
     Whole(Whole),
     Members(Members),
+    Cursors(Cursors),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -109,7 +113,8 @@ impl Program {
     pub fn new(seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let kind = match rng.u32(0..100) {
-            0..12 => Kind::Plain(Plain::random(rng)),
+            0..10 => Kind::Plain(Plain::random(rng)),
+            10..12 => Kind::Cursors(Cursors::random(rng)),
             12..17 => Kind::Members(Members::random(rng)),
             17..28 => Kind::Reduction(Reduction::random(rng)),
             28..36 => Kind::Sections(Sections::random(rng)),
@@ -134,7 +139,7 @@ impl Program {
             } else {
                 2
             };
-        let odds = if matches!(kind, Kind::Rows(_)) { 20 } else { odds };
+        let odds = if matches!(kind, Kind::Rows(_) | Kind::Cursors(_)) { 20 } else { odds };
         let levels: &[_] = match (cuda, one_in(rng, odds)) {
             (true, _) => &CUDA_LEVELS,
             (false, true) => &UNOPTIMISED,
@@ -172,6 +177,7 @@ impl Program {
             Kind::Plain(_) => "plain",
             Kind::Whole(_) => "whole",
             Kind::Members(_) => "members",
+            Kind::Cursors(_) => "cursors",
         }
     }
 
@@ -206,6 +212,7 @@ impl Program {
             Kind::Plain(plain) => plain.simpler().into_iter().map(Kind::Plain).collect(),
             Kind::Whole(whole) => whole.simpler().into_iter().map(Kind::Whole).collect(),
             Kind::Members(members) => members.simpler().into_iter().map(Kind::Members).collect(),
+            Kind::Cursors(cursors) => cursors.simpler().into_iter().map(Kind::Cursors).collect(),
         };
         kinds.into_iter().map(|kind| Self { kind, ..*self }).collect()
     }
@@ -227,6 +234,7 @@ impl Program {
             Kind::Plain(plain) => plain.source(),
             Kind::Whole(whole) => whole.source(),
             Kind::Members(members) => members.source(),
+            Kind::Cursors(cursors) => cursors.source(),
         };
         format!("namespace p{} {{\n{body}}}\n", self.seed)
     }
