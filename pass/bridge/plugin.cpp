@@ -113,6 +113,7 @@ void warpfoldRegisterLateStage(PassBuilder &PB) {
     if (Level != OptimizationLevel::O0)
       MPM.addPass(warpfold::ReoptimizePass(PB, Level));
   });
+  PB.registerOptimizerLastEPCallback([](ModulePassManager &MPM, auto...) { addPasses("warpfold-self-loops", MPM); });
 }
 
 void warpfoldRegister(PassBuilder &PB) {

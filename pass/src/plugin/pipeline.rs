@@ -20,6 +20,8 @@ enum Stage {
     Middle,
     /// After LLVM's inliner.
     Late,
+    /// At the end of the pipeline.
+    Last,
     /// Only when it is named.
     Never,
 }
@@ -43,6 +45,10 @@ const fn early(name: &'static CStr, switch: Option<Switch>, work: Work) -> Pass 
 
 const fn late(name: &'static CStr, switch: Option<Switch>, work: Work) -> Pass {
     Pass { name, switch, stage: Stage::Late, work }
+}
+
+const fn last(name: &'static CStr, switch: Option<Switch>, work: Work) -> Pass {
+    Pass { name, switch, stage: Stage::Last, work }
 }
 
 /// The passes, in the order in which they run. Each comment says why the pass is where it is.
@@ -102,8 +108,8 @@ pub const PASSES: &[Pass] = &[
     // LLVM has unrolled the batches, and the passes above would take its assembly for the program's.
     late(c"warpfold-rows-late", Some(Switch::Rows), Work::Module(rows::run_after_inlining)),
     late(c"warpfold-hide-late", Some(Switch::RepairEarlierCalls), Work::Module(earlier_calls::hide_for_link)),
-    // The passes above would take its branches for the program's loops.
-    late(c"warpfold-self-loops", Some(Switch::RepairEarlierRounds), Work::Module(self_loops::add_for_link)),
+    // LLVM would move the writes out of their loops again.
+    last(c"warpfold-self-loops", Some(Switch::RepairEarlierRounds), Work::Module(self_loops::add_for_link)),
     Pass { name: c"print<warpfold-kernels>", switch: None, stage: Stage::Never, work: Work::Kernels(print_kernels) },
 ];
 const _: () = assert!(PASSES.len() <= MAX_PASSES as usize);

@@ -4,14 +4,13 @@ use fastrand::Rng;
 
 use super::{Code, Steps, one_in, pick};
 
-/// Bodies of `int advance(Cursor *c, u64 *range)`, which gives the next range of three, or 0 at the end.
-const ADVANCES: [&str; 6] = [
-    "const u64 at = c->next++; if (at >= c->end) return 0; GIVE return 1;",
-    "const u64 at = c->next; c->next = at + 1; GIVE return at < c->end;",
-    "if (c->next >= c->end) return 0; const u64 at = c->next++; GIVE return 1;",
-    "const u64 at = take(c); if (at >= c->end) return 0; GIVE return 1;",
-    "const u64 at = c->next++; c->notes[at % 4] = at; if (at >= c->end) return 0; GIVE return 1;",
-    "const u64 at = c->next; c->next = at + 1 + c->end % 2; if (at >= c->end) return 0; GIVE return 1;",
+/// Bodies of `int advance(Cursor *c, u64 *range)`, which gives the next range of three, or 0 at the end. Cell 0 counts.
+const ADVANCES: [&str; 5] = [
+    "const u64 at = c->cells[0]++; NOTE if (at >= c->end) return 0; GIVE return 1;",
+    "const u64 at = c->cells[0]; c->cells[0] = at + 1; NOTE GIVE return at < c->end;",
+    "if (c->cells[0] >= c->end) return 0; const u64 at = c->cells[0]++; NOTE GIVE return 1;",
+    "const u64 at = take(c); NOTE if (at >= c->end) return 0; GIVE return 1;",
+    "const u64 at = c->cells[0]; c->cells[0] = at + 1 + c->end % 2; NOTE if (at >= c->end) return 0; GIVE return 1;",
 ];
 const GIVES: [&str; 2] = [
     "range[0] = 3 * at; range[1] = 3 * at + 3;",
@@ -45,6 +44,8 @@ pub struct Cursors {
     walk_is: &'static str,
     mix: &'static str,
     starts_at_zero: bool,
+    /// A store to a cell that is chosen at run time keeps the cursor out of registers for good.
+    takes_notes: bool,
     /// Otherwise the walk is part of the kernel's loop.
     in_function: bool,
 }
@@ -60,6 +61,7 @@ impl Cursors {
             walk_is: pick(rng, &ATTRIBUTES),
             mix: pick(rng, &["mix", "mix_out_of_line"]),
             starts_at_zero: !one_in(rng, 4),
+            takes_notes: rng.bool(),
             in_function: !one_in(rng, 4),
         }
     }
@@ -74,15 +76,17 @@ impl Cursors {
         steps.add(|it| it.walk_is = ATTRIBUTES[0]);
         steps.add(|it| it.mix = "mix");
         steps.add(|it| it.starts_at_zero = true);
+        steps.add(|it| it.takes_notes = false);
         steps.add(|it| it.in_function = false);
         steps.found
     }
 
     pub fn source(&self) -> String {
         let mut code = Code::default();
-        code.line("struct Cursor { u64 length, end, next, notes[4]; };");
-        code.line("static u64 take(Cursor *c) { return c->next++; }");
-        let advance = self.advance.replace("GIVE", self.give);
+        code.line("struct Cursor { u64 length, end, noted, cells[4]; };");
+        code.line("static u64 take(Cursor *c) { return c->cells[0]++; }");
+        let note = if self.takes_notes { "c->cells[c->noted] = at;" } else { "" };
+        let advance = self.advance.replace("GIVE", self.give).replace("NOTE", note);
         code.line(format!("{} int advance(Cursor *c, u64 *range) {{ {advance} }}", self.advance_is));
         code.line(format!("{} void walk(u64 k, u64 *out) {{", self.walk_is));
         self.walk(&mut code);
@@ -105,9 +109,12 @@ impl Cursors {
         code.line("bool all = true;");
         code.line("Cursor c;");
         code.line("c.length = k, c.end = (k + 2) / 3;");
-        code.line(format!("c.next = {};", if self.starts_at_zero { "0" } else { "k % 2" }));
+        if self.takes_notes {
+            code.line("c.noted = k < 1000 ? 2 : k % 4, c.cells[2] = 0;");
+        }
+        code.line(format!("c.cells[0] = {};", if self.starts_at_zero { "0" } else { "k % 2" }));
         code.line(self.walk.replace("BODY", &self.body.replace("MIX", self.mix)));
-        let notes = if self.advance.contains("notes") { " + c.notes[(c.next - 1) % 4]" } else { "" };
+        let notes = if self.takes_notes { " + c.cells[2]" } else { "" };
         code.line(format!("out[k] = 2 * sum + all{notes};"));
     }
 }

@@ -1,8 +1,8 @@
-// A fault that remains: once `advance` is inlined, OpenMPOpt replaces the load of `next` by its first value.
+// Once `advance` is inlined, stock OpenMPOpt replaces the load of `next` by its first value.
 // REQUIRES: llvm19, emulator
-// RUN: %omp %wf %emulated -O3 -mllvm -openmp-opt-disable %s -o %t && %run %t | FileCheck %s --check-prefix=WITHOUT
+// RUN: %omp %wf %emulated -O3 %s -o %t && %run %t | FileCheck %s
 // RUN: %omp %emulated -O3 %s -o %t && %run %t | FileCheck %s --check-prefix=STOCK
-// WITHOUT: found
+// CHECK: found
 // STOCK: missed
 #include <cstdio>
 #include <omp.h>
