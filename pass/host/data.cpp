@@ -12,7 +12,7 @@ INLINE void takeOver(const KernelArguments &A, u32 Entry, Range Bytes, int Devic
   const HollowBlocks Blocks(Device);
   Blocks.forEach(Bytes, [&](HollowBlock &Old) {
     for (u32 I = Entry; I < A.Count; I++)
-      if (A.Types[I] & contract::MAP_TO && (I == Entry || (isMember(A, I, Entry) && !attaches(A, I))))
+      if (A.Types[I] & contract::MAP_TO && liesIn(A, I, Entry))
         Old.forEachRun(mappedBy(A, I), [&](Range Run, bool IsPointer) {
           if (!IsPointer)
             Old.send(Run, Run.Begin, Old.image() + (Run.Begin - Old.Begin));

@@ -48,6 +48,11 @@ INLINE bool isMember(const KernelArguments &A, u32 I, u32 Parent) {
          (attaches(A, I) || A.Bases[I] == A.Bases[Parent]);
 }
 
+// Whether an entry's own bytes lie in the block that `Parent` maps.
+INLINE bool liesIn(const KernelArguments &A, u32 I, u32 Parent) {
+  return I == Parent || (isMember(A, I, Parent) && !attaches(A, I));
+}
+
 // It stays a member, since libomptarget keeps a block's place in its variable's alignment only if one follows.
 INLINE void leaveOut(KernelArguments &A, u32 I) { A.Types[I] = contract::MAP_LITERAL | (A.Types[I] & ParentBits); }
 

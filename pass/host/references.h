@@ -142,7 +142,7 @@ private:
     }
     // There may be fewer references than were counted, so any of these calls may be the one that copies back.
     for (u32 I = 0; I < A.Count; I++)
-      Types[I] = I == Entry || (isMember(A, I, Entry) && !attaches(A, I))
+      Types[I] = liesIn(A, I, Entry)
                      ? (A.Types[I] & (contract::MAP_FROM | (I == Entry ? 0 : ParentBits))) | contract::MAP_IMPLICIT
                      : contract::MAP_LITERAL;
     // Only a mapper knows what of its structure is to come back.

@@ -18,7 +18,7 @@ use super::Runtime;
 use super::calls::task_descriptor;
 use super::launch::{Launch, numbers};
 use crate::analysis::{Access, Pointers, only};
-use crate::contract::{MAP_LITERAL, MAP_PARENT_SHIFT, MAP_PRIVATE, MAP_TO};
+use crate::contract::{MAP_LITERAL, MAP_PARENT_SHIFT, MAP_POINTER_AND_OBJECT, MAP_PRIVATE, MAP_TO};
 
 /// The place of the number of entries among the arguments of a call for data. The lists follow it.
 pub const DATA_COUNT_POSITION: usize = 2;
@@ -92,6 +92,11 @@ impl<'c> MapList<'c> {
 /// Whether an entry is a `firstprivate` variable that goes by its address.
 pub fn is_firstprivate(map_type: i64) -> bool {
     map_type & (MAP_PRIVATE | MAP_TO | MAP_LITERAL) == MAP_PRIVATE | MAP_TO
+}
+
+/// Whether an entry maps what a pointer points to, and attaches it.
+pub fn attaches(map_type: i64) -> bool {
+    map_type & (MAP_POINTER_AND_OBJECT | MAP_LITERAL) == MAP_POINTER_AND_OBJECT
 }
 
 /// The entries for the members of an entry, or for what a lambda captures.

@@ -10,16 +10,15 @@ use llvm::{Module, Op, Value};
 use remarks::REFERENCE_ATTACHED;
 
 use crate::analysis::loaded_from;
-use crate::contract::{MAP_LITERAL, MAP_POINTER_AND_OBJECT};
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
 use crate::openmp::launch::place;
-use crate::openmp::map_list::MapList;
+use crate::openmp::map_list::{MapList, attaches};
 
 /// The store of each such base, with the member's address.
 pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<(Value<'c>, Value<'c>)>> {
     let examine = |(entry, [base, begin]): (usize, [Value<'c>; 2])| {
-        (list.types[entry] & (MAP_POINTER_AND_OBJECT | MAP_LITERAL) == MAP_POINTER_AND_OBJECT).then_some(())?;
+        attaches(list.types[entry]).then_some(())?;
         let pointer = successors(begin.operand(0), |it| it.when(Op::GetElementPtr)?.operand(0)).last()?;
         let member = loaded_from(pointer)?;
         let given = base.operand(0)?;

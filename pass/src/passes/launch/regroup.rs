@@ -15,7 +15,7 @@ use crate::contract::*;
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
 use crate::openmp::launch::place;
-use crate::openmp::map_list::{DATA_COUNT_POSITION, MapList, members_of};
+use crate::openmp::map_list::{DATA_COUNT_POSITION, MapList, attaches, members_of};
 use crate::openmp::runtime::ALLOCATES_POINTER_BLOCKS;
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-regroup.bc"));
@@ -38,10 +38,6 @@ pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<u64>> {
 
 fn stored(store: Value) -> Value {
     store.operand(0).expect("a store")
-}
-
-fn attaches(map_type: i64) -> bool {
-    map_type & (MAP_POINTER_AND_OBJECT | MAP_LITERAL) == MAP_POINTER_AND_OBJECT
 }
 
 fn lone_parts<'c>(module: &Module<'c>, list: &MapList<'c>) -> Vec<u64> {

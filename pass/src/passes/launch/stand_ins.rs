@@ -13,7 +13,7 @@ use crate::contract::*;
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
 use crate::openmp::launch::{place, requires_unified_memory};
-use crate::openmp::map_list::{DATA_COUNT_POSITION, MapList, members_of};
+use crate::openmp::map_list::{DATA_COUNT_POSITION, MapList, attaches, members_of};
 use crate::openmp::runtime::ALLOCATES_POINTER_BLOCKS;
 
 const DATA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-data.bc"));
@@ -43,7 +43,7 @@ fn is_launch(list: &MapList) -> bool {
 fn has_structure<'c>(module: &Module<'c>, list: &MapList<'c>) -> bool {
     list.stores(module).into_iter().any(|(entry, [_, store])| {
         let (map_type, begin) = (list.types[entry], store.operand(0).expect("a store"));
-        if map_type & (MAP_LITERAL | MAP_POINTER_AND_OBJECT) == MAP_POINTER_AND_OBJECT && !is_launch(list) {
+        if attaches(map_type) && !is_launch(list) {
             return begin.indexed_type().is_none_or(is_structure);
         }
         if map_type & (MAP_LITERAL | MAP_PRIVATE | MAP_POINTER_AND_OBJECT | -1 << MAP_PARENT_SHIFT) != 0 {

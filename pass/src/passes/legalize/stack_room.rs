@@ -8,8 +8,8 @@ use llvm::{BlockExt, Emitter, Function, FunctionExt, IntPredicate, Module, Value
 
 use super::allocas::is_dynamic;
 use crate::analysis::{CallGraph, Link};
-use crate::gpu::define_helper;
 use crate::gpu::storage::arena;
+use crate::gpu::{define_helper, run_if};
 use crate::openmp::runtime::is_device_compile;
 
 /// CUDA's default limit.
@@ -48,13 +48,9 @@ fn with_frame<'c>(module: &Module<'c>, bytes: u64) -> Function<'c> {
 fn seem_to_call<'c>(module: &Module<'c>, caller: Function<'c>, callee: Function<'c>) {
     // The fixed variables must stay in the first block.
     let end = caller.get_first_basic_block().and_then(BlockExt::terminator).expect("a function with a body");
-    let emit = Emitter::open_before(module, end);
-    let (never, rest) = (emit.new_block(), end.block().expect("an instruction"));
-    let word = emit.load(module.int_type(64), zero(module));
-    emit.branch_if(emit.compare(IntPredicate::NE, word, module.i64(0)), never, rest);
-    emit.continue_in(never);
-    emit.call(callee, &[]);
-    emit.branch(rest);
+    let emit = Emitter::before(module, end);
+    let never = emit.compare(IntPredicate::NE, emit.load(module.int_type(64), zero(module)), module.i64(0));
+    run_if(module, never, emit.call(callee, &[]));
 }
 
 fn zero<'c>(module: &Module<'c>) -> Value<'c> {
