@@ -129,8 +129,10 @@ impl Budget {
         let (mut file, mut kernels) = (self.file.borrow_mut(), self.kernels.borrow_mut());
         let allowance = purpose.allowance();
         // Without optimisation the indirect call is sure to stay, and speed matters little.
-        let file_allowance = if function.has_attribute("optnone") { ALWAYS_FREE_BYTES } else { u64::MAX };
-        if buffer.is_some()
+        let is_unoptimised = function.has_attribute("optnone");
+        let file_allowance = if is_unoptimised { ALWAYS_FREE_BYTES } else { u64::MAX };
+        let charges_file = buffer.is_some() || (is_unoptimised && self.has_dynamic_share);
+        if charges_file
             && file.with(bytes, buffer) > file_allowance.min(self.left_by(file.program)).max(file.plugin)
         {
             return false;
@@ -146,7 +148,7 @@ impl Budget {
         for root in roots {
             kernels.entry(root.name()).or_default().add(bytes, buffer);
         }
-        if buffer.is_some() {
+        if charges_file {
             file.add(bytes, buffer);
         }
         true
