@@ -89,6 +89,7 @@ remarks! {
         LOADS_HOISTED c"WF137" Applied Right,
         LOADS_NOT_HOISTED c"WF138" Missed Right,
         REGISTERS_LIMITED c"WF139" Applied Right,
+        BARRIERS_REMOVED c"WF140" Applied Right,
         REDUCTION_LEFT c"WF151" Missed Right,
         REDUCTION_MAY_BE_WRONG c"WF152" Error AtRisk,
         LOOPS_NOT_FUSED c"WF153" Missed Right,

@@ -78,6 +78,7 @@ switches! {
     Pool c"warpfold-scratch-pool" c"Take scratch for small reductions from a static pool, not from each launch",
     Bounds c"warpfold-bounds" c"Keep a small bound on the block size from ptxas, which then takes fewer registers",
     Registers c"warpfold-registers" c"Let ptxas take the registers with which the loads of a loop overlap",
+    IdleBarriers c"warpfold-idle-barriers" c"Remove the barriers that a kernel reaches before it has touched memory",
     Unroll c"warpfold-unroll" c"Unroll longer loops of constant length than LLVM does by itself",
     WholeDevice c"warpfold-whole" c"Give the whole device to the loop of a target region that has no teams",
     Launch c"warpfold-launch" c"Cut the host's cost of a launch",

@@ -132,9 +132,7 @@ impl Budget {
         let is_unoptimised = function.has_attribute("optnone");
         let file_allowance = if is_unoptimised { ALWAYS_FREE_BYTES } else { u64::MAX };
         let charges_file = buffer.is_some() || (is_unoptimised && self.has_dynamic_share);
-        if charges_file
-            && file.with(bytes, buffer) > file_allowance.min(self.left_by(file.program)).max(file.plugin)
-        {
+        if charges_file && file.with(bytes, buffer) > file_allowance.min(self.left_by(file.program)).max(file.plugin) {
             return false;
         }
         let roots = roots_of(function);

@@ -6,6 +6,7 @@ pub mod bounds;
 pub mod earlier_calls;
 pub mod early_loads;
 pub mod hoist_loads;
+pub mod idle_barriers;
 pub mod launch;
 pub mod legalize;
 pub mod loops;

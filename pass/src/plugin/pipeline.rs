@@ -8,8 +8,8 @@ use crate::contract::MAX_PASSES;
 use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
-    abi, bounds, earlier_calls, early_loads, hoist_loads, launch, legalize, loops, protect, read_only, reduce, regions,
-    registers, repair, requests, rows, scan, self_loops, unmark, unroll, virtual_calls, whole,
+    abi, bounds, earlier_calls, early_loads, hoist_loads, idle_barriers, launch, legalize, loops, protect, read_only,
+    reduce, regions, registers, repair, requests, rows, scan, self_loops, unmark, unroll, virtual_calls, whole,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -99,6 +99,8 @@ pub const PASSES: &[Pass] = &[
     late(c"warpfold-early-loads", Some(Switch::EarlyLoads), Work::Module(early_loads::run)),
     // The batches are unrolled, and LLVM has forwarded the stores whose addresses it can compare.
     late(c"warpfold-hoist-loads", Some(Switch::HoistLoads), Work::Module(hoist_loads::run)),
+    // LLVM has removed the runtime's state where nothing reads it.
+    late(c"warpfold-idle-barriers", Some(Switch::IdleBarriers), Work::Module(idle_barriers::run)),
     // Only simplified code shows how many registers it needs.
     late(c"warpfold-registers", Some(Switch::Registers), Work::Module(registers::run)),
     // LLVM has unrolled the loops that are small by its own measure, and found the trip counts of the rest.

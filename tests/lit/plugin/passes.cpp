@@ -49,6 +49,7 @@
 // ORDER-NEXT: warpfold<read-only>
 // ORDER-NEXT: warpfold<early-loads>
 // ORDER-NEXT: warpfold<hoist-loads>
+// ORDER-NEXT: warpfold<idle-barriers>
 // ORDER-NEXT: warpfold<registers>
 // ORDER-NEXT: warpfold<unroll>
 // ORDER-NEXT: warpfold<whole>

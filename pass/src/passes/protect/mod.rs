@@ -103,7 +103,8 @@ pub fn run_after_inlining(module: &Module) -> bool {
         return false;
     }
     let allocates = Switch::RepairSmallBlocks.is_on() && small_blocks::protect_remaining(module);
-    (Switch::RepairEffects.is_on() && effects::protect(module)) || allocates
+    let settles = Switch::RepairStackAtomics.is_on() && stack_atomics::settle(module);
+    (Switch::RepairEffects.is_on() && effects::protect(module)) || allocates || settles
 }
 
 /// Whether other threads may come to run beside the main one. Otherwise OpenMPOpt has one thread run all of the kernel.

@@ -5,11 +5,14 @@
 use llvm::{Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::STACK_ATOMIC;
 
-use crate::analysis::{Access, CallGraph, Pointers, is_plain_variable, loaded_from};
+use crate::analysis::{Access, CallGraph, Pointers, is_plain_variable, loaded_from, object_of};
 use crate::diagnostics::{Report, Switch};
+use crate::gpu::dynamic_share::is_kernel;
 use crate::openmp::outside_calls::is_entry;
 use crate::openmp::runtime::allocated_size;
 use crate::openmp::runtime_use::is_provided;
+
+const IS_ON_STACK: &str = "llvm.nvvm.isspacep.local";
 
 /// OpenMPOpt moves some of what the runtime allocates to the stack. A pointer that was in memory can lead anywhere.
 fn may_be_on_stack(value: Value) -> bool {
@@ -35,7 +38,7 @@ pub fn guard<'c>(module: &Module<'c>, atomic: Value<'c>) {
     module.report(STACK_ATOMIC, atomic, "atomic operation becomes a plain update if its address is on the stack");
     let emit = Emitter::open_before(module, atomic);
     let address = emit.generic(atomic.operand(0).expect("an address"));
-    let is_on_stack = emit.call_named("llvm.nvvm.isspacep.local", Some(module.int_type(1).into()), &[address]);
+    let is_on_stack = emit.call_named(IS_ON_STACK, Some(module.int_type(1).into()), &[address]);
     let ways = [emit.new_block(), emit.new_block()];
     emit.branch_if(is_on_stack, ways[0], ways[1]);
     let results = ways.map(|way| {
@@ -47,4 +50,15 @@ pub fn guard<'c>(module: &Module<'c>, atomic: Value<'c>) {
     atomic.replace_uses_with(Emitter::before(module, atomic).phi(atomic.ty().expect("a result"), &results));
     atomic.erase();
     results[0].0.lower_atomic();
+}
+
+/// After inlining, answers the tests of addresses that a launch has passed. The host knows of no thread's stack.
+pub fn settle(module: &Module) -> bool {
+    let is_passed = |test: &Value| object_of(test.arguments()[0]).as_parameter().is_some_and(|(of, _)| is_kernel(of));
+    let tests: Vec<_> = module.calls_of(IS_ON_STACK).into_iter().filter(is_passed).collect();
+    for &test in &tests {
+        test.replace_uses_with(module.int_type(1).const_zero().into());
+        test.erase();
+    }
+    !tests.is_empty()
 }
