@@ -13,6 +13,11 @@ extern "C" {
 
 bool warpfoldIsConvergent(LLVMValueRef Call) { return unwrap<CallBase>(Call)->isConvergent(); }
 
+void warpfoldDropTail(LLVMValueRef Handle, bool ForGood) {
+  if (auto *Call = dyn_cast<CallInst>(unwrap(Handle)); Call && !Call->isMustTailCall() && !Call->isNoTailCall())
+    Call->setTailCallKind(ForGood ? CallInst::TCK_NoTail : CallInst::TCK_None);
+}
+
 bool warpfoldIsMustTail(LLVMValueRef Call) { return unwrap<CallBase>(Call)->isMustTailCall(); }
 
 const char *warpfoldAssemblyCode(LLVMValueRef Assembly, size_t *Length) {

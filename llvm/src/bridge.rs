@@ -39,6 +39,7 @@ unsafe extern "C" {
 
     // call.cpp
     pub fn warpfoldIsConvergent(call: LLVMValueRef) -> bool;
+    pub fn warpfoldDropTail(value: LLVMValueRef, for_good: bool);
     pub fn warpfoldIsMustTail(call: LLVMValueRef) -> bool;
     pub fn warpfoldAssemblyCode(assembly: LLVMValueRef, length: &mut usize) -> *const c_char;
     pub fn warpfoldAssemblyConstraints(assembly: LLVMValueRef, length: &mut usize) -> *const c_char;

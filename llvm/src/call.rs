@@ -58,6 +58,18 @@ impl<'c> Value<'c> {
         self.as_call().is_some() && unsafe { bridge::warpfoldIsMustTail(self.raw()) }
     }
 
+    /// Removes `tail` from a call. Other values stay as they are, and so does `musttail`.
+    pub fn clear_tail_marker(self) {
+        // SAFETY: the bridge checks the kind.
+        unsafe { bridge::warpfoldDropTail(self.raw(), false) }
+    }
+
+    /// The same, and keeps any pass from adding it again.
+    pub fn forbid_tail_marker(self) {
+        // SAFETY: the bridge checks the kind.
+        unsafe { bridge::warpfoldDropTail(self.raw(), true) }
+    }
+
     pub fn is_inline_assembly(self) -> bool {
         self.of_kind(LLVMIsAInlineAsm).is_some()
     }

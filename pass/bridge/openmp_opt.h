@@ -1,4 +1,4 @@
-// Runs OpenMPOpt between the two steps of src/passes/self_loops.
+// Runs OpenMPOpt between the two steps of `around_openmp_opt` in src/plugin/pipeline.rs.
 //
 // A pipeline has no extension point just before either of its runs, but has one just after. So its own run is skipped,
 // and made up for there.
@@ -13,7 +13,7 @@
 #include <utility>
 
 // Defined in src/plugin/entry.rs.
-extern "C" bool warpfoldSetSelfLoops(LLVMModuleRef M, LLVMValueRef F, bool Wanted);
+extern "C" bool warpfoldAroundOpenMPOpt(LLVMModuleRef M, LLVMValueRef F, bool IsBefore);
 
 namespace warpfold {
 
@@ -22,19 +22,19 @@ using namespace llvm;
 // Whether a run has been skipped and is still to be made up for.
 using Owed = std::shared_ptr<bool>;
 
-struct SelfLoopsPass : PassInfoMixin<SelfLoopsPass> {
-  SelfLoopsPass(Owed IsOwed, bool Adds) : IsOwed(std::move(IsOwed)), Adds(Adds) {}
+struct StepPass : PassInfoMixin<StepPass> {
+  StepPass(Owed IsOwed, bool IsBefore) : IsOwed(std::move(IsOwed)), IsBefore(IsBefore) {}
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
-    const bool Changed = (*IsOwed || !Adds) && warpfoldSetSelfLoops(wrap(F.getParent()), wrap(&F), Adds);
+    const bool Changed = (*IsOwed || !IsBefore) && warpfoldAroundOpenMPOpt(wrap(F.getParent()), wrap(&F), IsBefore);
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 
-  static StringRef name() { return "WarpfoldSelfLoopsPass"; }
+  static StringRef name() { return "WarpfoldAroundOpenMPOptPass"; }
   static bool isRequired() { return true; }
 
   Owed IsOwed;
-  bool Adds;
+  bool IsBefore;
 };
 
 template <class Stock> struct PostponedPass : PassInfoMixin<PostponedPass<Stock>> {
@@ -62,20 +62,20 @@ void postpone(PassBuilder &PB, Manager &PM, Owed &IsOwed, Stock Pass, Adaptor Ad
       return Name != Stock::name();
     });
   }
-  PM.addPass(Adapt(SelfLoopsPass(IsOwed, true)));
+  PM.addPass(Adapt(StepPass(IsOwed, true)));
   PM.addPass(PostponedPass<Stock>(IsOwed, std::move(Pass)));
-  PM.addPass(Adapt(SelfLoopsPass(IsOwed, false)));
+  PM.addPass(Adapt(StepPass(IsOwed, false)));
 }
 
 inline void registerOpenMPOpt(PassBuilder &PB) {
   PB.registerPipelineEarlySimplificationEPCallback(
       [&PB, IsOwed = Owed()](ModulePassManager &MPM, OptimizationLevel, auto... Phase) mutable {
         postpone(PB, MPM, IsOwed, OpenMPOptPass(Phase...),
-                 [](SelfLoopsPass Pass) { return createModuleToFunctionPassAdaptor(std::move(Pass)); });
+                 [](StepPass Pass) { return createModuleToFunctionPassAdaptor(std::move(Pass)); });
       });
   PB.registerCGSCCOptimizerLateEPCallback([&PB, IsOwed = Owed()](CGSCCPassManager &CGPM, OptimizationLevel) mutable {
     postpone(PB, CGPM, IsOwed, OpenMPOptCGSCCPass(),
-             [](SelfLoopsPass Pass) { return createCGSCCToFunctionPassAdaptor(std::move(Pass)); });
+             [](StepPass Pass) { return createCGSCCToFunctionPassAdaptor(std::move(Pass)); });
   });
 }
 

@@ -113,7 +113,7 @@ void warpfoldRegisterLateStage(PassBuilder &PB) {
     if (Level != OptimizationLevel::O0)
       MPM.addPass(warpfold::ReoptimizePass(PB, Level));
   });
-  PB.registerOptimizerLastEPCallback([](ModulePassManager &MPM, auto...) { addPasses("warpfold-self-loops", MPM); });
+  PB.registerOptimizerLastEPCallback([](ModulePassManager &MPM, auto...) { addPasses("warpfold<last>", MPM); });
 }
 
 void warpfoldRegister(PassBuilder &PB) {

@@ -206,6 +206,7 @@ remarks! {
         PARTS_JOINED c"WF539" Applied AtRisk,
         UPDATE_IN_PIECES c"WF540" Applied AtRisk,
         WRITES_SET_APART c"WF541" Applied Right,
+        ACCESSES_VEILED c"WF542" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

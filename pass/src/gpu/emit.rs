@@ -24,6 +24,17 @@ pub fn team_count<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
     special_register(emit, "nctaid")
 }
 
+/// A false condition. OpenMPOpt cannot tell that two calls give the same, but value numbering can.
+pub fn never<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
+    emit.compare(IntPredicate::NE, team_count(emit), team_count(emit))
+}
+
+/// Erases what [`never`] has emitted, once nothing uses it.
+pub fn erase_never(test: Value) {
+    let parts = [test].into_iter().chain(test.operands());
+    parts.filter(|it| it.block().is_some() && !it.is_used()).for_each(Value::erase);
+}
+
 /// Waits for every thread of the block.
 pub fn barrier(emit: &Emitter) {
     let (name, takes_id) = release::BLOCK_BARRIER;

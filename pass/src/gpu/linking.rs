@@ -21,6 +21,11 @@ pub fn is_for_lto(module: &Module) -> bool {
     may_be_pruned(module) && module.get_global("__omp_rtl_device_environment").is_none_or(|it| it.is_declaration())
 }
 
+/// Whether the link will run OpenMPOpt on the file's device code, where the plugin is not loaded.
+pub fn runs_openmp_opt_at_link(module: &Module) -> bool {
+    module.is_nvptx() && runtime::is_device_compile(module) && is_for_lto(module)
+}
+
 /// All that the file's CUDA and OpenMP kernels can reach, through vtables too.
 pub fn reached_from_kernels<'c>(module: &Module<'c>) -> CallGraph<'c> {
     let annotations = module.get_global_metadata("nvvm.annotations").into_iter();

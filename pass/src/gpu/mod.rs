@@ -20,8 +20,8 @@ pub mod whole_device;
 use budget::Budget;
 pub use budget::Purpose;
 pub use emit::{
-    barrier, block_size, call_region, emit_if, run_if, run_in_thread_zero, team_count, team_id, thread_id,
-    through_memory,
+    barrier, block_size, call_region, emit_if, erase_never, never, run_if, run_in_thread_zero, team_count, team_id,
+    thread_id, through_memory,
 };
 pub use hooks::{Binding, Hook, Hooks};
 pub use library::{Bitcode, Library, define_helper, erase_if_unused};

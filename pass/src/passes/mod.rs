@@ -5,6 +5,8 @@ pub mod abi;
 pub mod bounds;
 pub mod earlier_calls;
 pub mod early_loads;
+pub mod forwarding;
+pub mod heap_to_stack;
 pub mod hoist_loads;
 pub mod idle_barriers;
 pub mod launch;

@@ -17,7 +17,6 @@ use super::pipeline::{self, PASSES};
 use super::through_llvm_plugin::register;
 use crate::diagnostics::{SWITCHES, Switch};
 use crate::openmp::Constructs;
-use crate::passes::self_loops;
 
 unsafe extern "C" {
     safe fn warpfoldPluginApiVersion() -> u32;
@@ -75,13 +74,14 @@ pub(super) unsafe extern "C" fn warpfoldRunPass(pass: usize, constructs: Constru
 /// # Safety
 /// As for [`warpfoldRunPass`], and the function must be one of the module's.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn warpfoldSetSelfLoops(module: RawModule, function: RawValue, wanted: bool) -> bool {
+unsafe extern "C" fn warpfoldAroundOpenMPOpt(module: RawModule, function: RawValue, is_before: bool) -> bool {
     // SAFETY: the caller's promise.
     let module = unsafe { Module::borrow(module) };
     // SAFETY: as above.
     let function = unsafe { Function::new(function) }.expect("a function");
-    let (step, switch) = (if wanted { self_loops::add } else { self_loops::remove }, Switch::RepairEarlierRounds);
-    switch.is_on() && catching_panics(&module, c"warpfold-self-loops", Some(switch), || step(&module, function))
+    catching_panics(&module, c"the steps around OpenMPOpt", None, || {
+        pipeline::around_openmp_opt(&module, function, is_before)
+    })
 }
 
 /// Gives whether the module changed.

@@ -2,14 +2,16 @@
 
 use std::ffi::CStr;
 
-use llvm::Module;
+use llvm::{Function, Module};
 
 use crate::contract::MAX_PASSES;
 use crate::diagnostics::{Switch, options, set_running_pass};
+use crate::openmp::runtime::is_device_compile;
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
-    abi, bounds, earlier_calls, early_loads, hoist_loads, idle_barriers, launch, legalize, loops, protect, read_only,
-    reduce, regions, registers, repair, requests, rows, scan, self_loops, unmark, unroll, virtual_calls, whole,
+    abi, bounds, earlier_calls, early_loads, forwarding, heap_to_stack, hoist_loads, idle_barriers, launch, legalize,
+    loops, protect, read_only, reduce, regions, registers, repair, requests, rows, scan, self_loops, unmark, unroll,
+    virtual_calls, whole,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -110,11 +112,28 @@ pub const PASSES: &[Pass] = &[
     // LLVM has unrolled the batches, and the passes above would take its assembly for the program's.
     late(c"warpfold-rows-late", Some(Switch::Rows), Work::Module(rows::run_after_inlining)),
     late(c"warpfold-hide-late", Some(Switch::RepairEarlierCalls), Work::Module(earlier_calls::hide_for_link)),
+    // LLVM has marked the calls that it will.
+    last(c"warpfold-heap-to-stack", Some(Switch::RepairHeap), Work::Module(heap_to_stack::prepare_for_link)),
+    // LLVM would fold its choices.
+    last(c"warpfold-forwarding", Some(Switch::RepairForwarding), Work::Module(forwarding::veil_for_link)),
     // LLVM would move the writes out of their loops again.
     last(c"warpfold-self-loops", Some(Switch::RepairEarlierRounds), Work::Module(self_loops::add_for_link)),
     Pass { name: c"print<warpfold-kernels>", switch: None, stage: Stage::Never, work: Work::Kernels(print_kernels) },
 ];
 const _: () = assert!(PASSES.len() <= MAX_PASSES as usize);
+
+/// What bridge/openmp_opt.h runs on each function before OpenMPOpt, or after it. Gives whether the function changed.
+pub fn around_openmp_opt<'c>(module: &Module<'c>, function: Function<'c>, is_before: bool) -> bool {
+    if !module.is_nvptx() || !is_device_compile(module) {
+        return false;
+    }
+    if !is_before {
+        return self_loops::remove(module, function) | forwarding::unveil(module, function);
+    }
+    (Switch::RepairHeap.is_on() && heap_to_stack::prepare(module, function))
+        | (Switch::RepairForwarding.is_on() && forwarding::veil(module, function))
+        | (Switch::RepairEarlierRounds.is_on() && self_loops::add(module, function))
+}
 
 fn print_kernels(model: &Model) -> bool {
     eprint!("{}", print::describe(model));
@@ -134,6 +153,7 @@ pub fn select(name: &str) -> (Vec<usize>, Constructs) {
             "warpfold" => pass.stage != Stage::Never,
             "warpfold<early>" => pass.stage == Stage::Early,
             "warpfold<late>" => matches!(pass.stage, Stage::Middle | Stage::Late),
+            "warpfold<last>" => pass.stage == Stage::Last,
             "warpfold-abi" | "warpfold-virtual" => own.starts_with(name),
             "warpfold-reduce" => is_for_kernels && own != "warpfold-scan",
             "warpfold-scan" => is_for_kernels && own != "warpfold-reduce" && own != "warpfold-loops",

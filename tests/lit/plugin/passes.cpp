@@ -55,6 +55,8 @@
 // ORDER-NEXT: warpfold<whole>
 // ORDER-NEXT: warpfold<rows-late>
 // ORDER-NEXT: warpfold<hide-late>
+// ORDER-NEXT: warpfold<heap-to-stack>
+// ORDER-NEXT: warpfold<forwarding>
 // ORDER-NEXT: warpfold<self-loops>
 
 // RUN: %omp_ir %wf -O2 -mllvm -print-after=warpfold-loops %s 2>&1 >/dev/null | FileCheck %s --check-prefix=AFTER

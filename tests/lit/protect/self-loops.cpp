@@ -5,13 +5,13 @@
 // RUN: %{during} -Xclang -mllvm -Xclang -warpfold-repair-earlier-rounds=false 2>&1 | not grep warpfold.self_loop
 // RUN: %omp_ir %wf -O2 %s | not grep warpfold.self_loop
 
-// DURING: IR Dump After WarpfoldSelfLoopsPass on count
+// DURING: IR Dump After WarpfoldAroundOpenMPOptPass on count
 // DURING: store {{.*}}
 // DURING-NEXT: @llvm.nvvm.read.ptx.sreg.nctaid.x
 // DURING-NEXT: @llvm.nvvm.read.ptx.sreg.nctaid.x
 // DURING-NEXT: icmp ne
 // DURING-NEXT: br {{.*}} !warpfold.self_loop
-// DURING: IR Dump After WarpfoldSelfLoopsPass on once
+// DURING: IR Dump After WarpfoldAroundOpenMPOptPass on once
 // DURING-NOT: nctaid
 // DURING: IR Dump After {{.*}}OpenMPOptPass
 

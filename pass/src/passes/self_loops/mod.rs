@@ -5,23 +5,22 @@
 //! found last, it takes the first value of `cursor->next` for every round's, and drops the store.
 //!
 //! So while it runs, each write that may repeat is in a block that seems to branch to itself. No way round is left to be
-//! found later. bridge/openmp_opt.h calls [`add`] and [`remove`] around it.
+//! found later. [`add`] and [`remove`] run around it.
 
 mod plan;
 
-use llvm::{BlockExt, Emitter, Function, IntPredicate, Module, Value};
+use llvm::{BlockExt, Emitter, Function, Module, Value};
 use remarks::WRITES_SET_APART;
 
 use crate::diagnostics::Report;
-use crate::gpu::linking::is_for_lto;
-use crate::gpu::team_count;
-use crate::openmp::runtime::is_device_compile;
+use crate::gpu::linking::runs_openmp_opt_at_link;
+use crate::gpu::{erase_never, never};
 use plan::{Repeats, Stretch};
 
 const MARK: &str = "warpfold.self_loop";
 
 pub fn add<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
-    let stretches = if is_exposed(module) { plan::stretches(function, Repeats::InLoops) } else { Vec::new() };
+    let stretches = plan::stretches(function, Repeats::InLoops);
     for &stretch in &stretches {
         enclose(module, stretch).set_metadata(MARK, module.metadata_node(&[]));
     }
@@ -35,8 +34,7 @@ pub fn remove<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
         let test = branch.branch_condition().expect("a conditional branch");
         Emitter::before(module, branch).branch(branch.block().expect("an instruction").successors()[1]);
         branch.erase();
-        let counts = test.operands();
-        [test].into_iter().chain(counts).filter(|it| it.block().is_some() && !it.is_used()).for_each(Value::erase);
+        erase_never(test);
     }
     !branches.is_empty()
 }
@@ -44,7 +42,7 @@ pub fn remove<'c>(module: &Module<'c>, function: Function<'c>) -> bool {
 /// `warpfold-self-loops`: an LTO link runs OpenMPOpt without the plugin, before and after it inlines. It folds these
 /// branches later, when it numbers values.
 pub fn add_for_link(module: &Module) -> bool {
-    if !is_exposed(module) || !is_for_lto(module) {
+    if !runs_openmp_opt_at_link(module) {
         return false;
     }
     let mut changed = false;
@@ -59,15 +57,9 @@ pub fn add_for_link(module: &Module) -> bool {
     changed
 }
 
-fn is_exposed(module: &Module) -> bool {
-    module.is_nvptx() && is_device_compile(module)
-}
-
 /// Gives the branch back, which is never taken.
 fn enclose<'c>(module: &Module<'c>, stretch: Stretch<'c>) -> Value<'c> {
     let (own, next) = (stretch.first.split_block(), stretch.last.next().expect("not a terminator"));
     let emit = Emitter::open_before(module, next);
-    // OpenMPOpt cannot tell that two calls give the same.
-    let differs = emit.compare(IntPredicate::NE, team_count(&emit), team_count(&emit));
-    emit.branch_if(differs, own, next.block().expect("an instruction"))
+    emit.branch_if(never(&emit), own, next.block().expect("an instruction"))
 }

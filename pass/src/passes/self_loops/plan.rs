@@ -25,11 +25,13 @@ pub fn stretches(function: Function, repeats: Repeats) -> Vec<Stretch> {
         return Vec::new();
     }
     let is_kernel = function.has_attribute("kernel");
-    let may_be_inlined = repeats == Repeats::AfterInlining && !is_kernel;
+    let may_be_inlined = repeats == Repeats::AfterInlining && !is_kernel && !function.has_attribute("noinline");
     let blocks = if may_be_inlined { function.get_basic_blocks() } else { blocks_in_cycles(function) };
     // OpenMPOpt follows no memory that a kernel was given.
     let is_given = |at: Value| is_kernel && as_store(at).is_some_and(|(_, to)| object_of(to).as_parameter().is_some());
-    let counts = |&at: &Value| at.may_write_memory() && !is_marker(at) && !at.is_must_tail_call() && !is_given(at);
+    // In a loop, an allocation that moves to the stack would get no fixed place.
+    let is_exempt = |at: Value| is_marker(at) || at.is_must_tail_call() || at.calls("malloc") || is_given(at);
+    let counts = |&at: &Value| at.may_write_memory() && !is_exempt(at);
     let mut found = Vec::new();
     for block in blocks {
         for run in block.instructions().chunk_by(|&one, &next| !stands_alone(one) && !stands_alone(next)) {
