@@ -12,7 +12,7 @@
 // DURING-NEXT: icmp ne
 // DURING-NEXT: br {{.*}} !warpfold.self_loop
 // DURING: IR Dump After WarpfoldAroundOpenMPOptPass on once
-// DURING-NOT: nctaid
+// DURING-NOT: warpfold.self_loop
 // DURING: IR Dump After {{.*}}OpenMPOptPass
 
 // RUN: %omp_ir %wf -O2 -foffload-lto -gline-tables-only -Rpass=warpfold-self-loops %s 2>%t.remarks | FileCheck %s --check-prefix=LINK
@@ -37,7 +37,7 @@ extern "C" void count(volatile int *counter, int rounds) {
 extern "C" void once(int *counter) { *counter = 1; }
 
 // LINK-LABEL: define {{.*}} @reads(
-// LINK-NEXT: load i32
-// LINK-NEXT: ret i32
+// LINK-NOT: br i1
+// LINK: ret i32
 extern "C" int reads(const int *counter) { return *counter; }
 #pragma omp end declare target

@@ -20,6 +20,7 @@ mod rows;
 mod scan;
 mod schedule;
 mod sections;
+mod sequential;
 mod shared;
 mod variable;
 mod whole;
@@ -39,10 +40,11 @@ use rows::Rows;
 use scan::Scan;
 use schedule::Schedule;
 use sections::Sections;
+use sequential::Sequential;
 use shared::Shared;
 use whole::Whole;
 
-pub const FAMILIES: [&str; 16] = [
+pub const FAMILIES: [&str; 17] = [
     "reduction",
     "scan",
     "hierarchy",
@@ -59,6 +61,7 @@ pub const FAMILIES: [&str; 16] = [
     "whole",
     "members",
     "cursors",
+    "sequential",
 ];
 
 const UNOPTIMISED: [&str; 3] = ["-O0", "-O0", "-O0 -g"];
@@ -100,6 +103,7 @@ enum Kind {
     Whole(Whole),
     Members(Members),
     Cursors(Cursors),
+    Sequential(Sequential),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -115,7 +119,8 @@ impl Program {
         let kind = match rng.u32(0..100) {
             0..10 => Kind::Plain(Plain::random(rng)),
             10..12 => Kind::Cursors(Cursors::random(rng)),
-            12..17 => Kind::Members(Members::random(rng)),
+            12..14 => Kind::Sequential(Sequential::random(rng)),
+            14..17 => Kind::Members(Members::random(rng)),
             17..28 => Kind::Reduction(Reduction::random(rng)),
             28..36 => Kind::Sections(Sections::random(rng)),
             36..40 => Kind::Sections(Sections::random_tasks(rng)),
@@ -139,7 +144,7 @@ impl Program {
             } else {
                 2
             };
-        let odds = if matches!(kind, Kind::Rows(_) | Kind::Cursors(_)) { 20 } else { odds };
+        let odds = if matches!(kind, Kind::Rows(_) | Kind::Cursors(_) | Kind::Sequential(_)) { 20 } else { odds };
         let levels: &[_] = match (cuda, one_in(rng, odds)) {
             (true, _) => &CUDA_LEVELS,
             (false, true) => &UNOPTIMISED,
@@ -178,6 +183,7 @@ impl Program {
             Kind::Whole(_) => "whole",
             Kind::Members(_) => "members",
             Kind::Cursors(_) => "cursors",
+            Kind::Sequential(_) => "sequential",
         }
     }
 
@@ -213,6 +219,7 @@ impl Program {
             Kind::Whole(whole) => whole.simpler().into_iter().map(Kind::Whole).collect(),
             Kind::Members(members) => members.simpler().into_iter().map(Kind::Members).collect(),
             Kind::Cursors(cursors) => cursors.simpler().into_iter().map(Kind::Cursors).collect(),
+            Kind::Sequential(code) => code.simpler().into_iter().map(Kind::Sequential).collect(),
         };
         kinds.into_iter().map(|kind| Self { kind, ..*self }).collect()
     }
@@ -235,6 +242,7 @@ impl Program {
             Kind::Whole(whole) => whole.source(),
             Kind::Members(members) => members.source(),
             Kind::Cursors(cursors) => cursors.source(),
+            Kind::Sequential(code) => code.source(),
         };
         format!("namespace p{} {{\n{body}}}\n", self.seed)
     }
