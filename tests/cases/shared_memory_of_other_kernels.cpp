@@ -1,4 +1,4 @@
-// Without optimisation the linker charges a kernel for every region of its file. One that fills shared memory still launches.
+// Without optimisation the linker charges a kernel for all regions of its file. One that fills shared memory launches.
 #include "parts/check.h"
 #include <omp.h>
 
