@@ -22,6 +22,7 @@ switches! {
     RepairAlignment c"warpfold-repair-alignment" c"Align a private copy that the runtime allocates",
     RepairReferences c"warpfold-repair-references" c"Make room for the whole object in the private copy of a reference",
     RepairTeamVariables c"warpfold-repair-team-variables" c"Keep one copy for each team of an SPMD teams region's variables",
+    RepairLoneThread c"warpfold-repair-lone-thread" c"Have a team of one thread on the host run all of schedule(static, 1)",
     RepairLastChunk c"warpfold-repair-last-chunk" c"Find the thread that runs the last chunk of a static schedule",
     RepairConditional c"warpfold-repair-conditional" c"Find the value of a conditional lastprivate within its team",
     RepairDispatch c"warpfold-repair-dispatch" c"Replace the runtime's dispatcher for dynamic and ordered loops",

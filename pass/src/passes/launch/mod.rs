@@ -12,6 +12,7 @@
 //! - [`strided_updates`] moves the sections of `target update` that have gaps.
 //! - [`stack`] reserves room for private arrays of run-time length.
 //! - [`whole_device`] launches the twin that the device compile has made of a kernel with no `teams`.
+//! - [`lone_thread`] repairs a loop that falls back to the host.
 //! - [`in_reduction`] keeps the target tasks of a task reduction from overlapping.
 //!
 //! Try it with `clang++ -fopenmp --offload-arch=sm_90 -fpass-plugin=libwarpfold.so -Rpass=warpfold-launch`.
@@ -22,6 +23,7 @@ mod externals;
 mod host_runtime;
 mod in_reduction;
 mod kept_copies;
+mod lone_thread;
 mod packing;
 mod plan;
 mod polling;
@@ -92,11 +94,13 @@ pub fn run(module: &Module) -> bool {
     }
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
     let has_strided = strided_updates::run(module);
+    let has_lone = lone_thread::repair(module);
     let annotations = inner_loop::annotations(module);
     annotations.iter().copied().for_each(Value::erase);
     let repairs =
         tasks.len() + packed.len() + stacks.len() + captures.len() + references.len() + deferred.len() + parts.len();
     has_strided
+        || has_lone
         || linked_polling
         || annotations.len() + plan.launches.len() + requests.len() + structures.len() + repairs > 0
 }
