@@ -23,6 +23,8 @@ struct Range {
 
 constexpr u64 PointerBytes = sizeof(void *);
 constexpr i64 ParentBits = i64(~u64(0) << contract::MAP_PARENT_SHIFT);
+// Keeps the answer of `leadsOn` for an entry that has been widened since. libomptarget has no use for this bit.
+constexpr i64 LeadsOnBit = i64(1) << 40;
 
 // Whether an entry maps what a pointer points to, and attaches it. Its base is then the pointer's address.
 INLINE bool attaches(const KernelArguments &A, u32 I) {
@@ -69,8 +71,9 @@ INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
 
 // Whether an entry maps only the next one's pointer, as for `s.q` in `s.q->p[0:n]`.
 INLINE bool leadsOn(const KernelArguments &A, u32 I) {
-  return I + 1 < A.Count && attaches(A, I + 1) && A.Bases[I + 1] == A.Begins[I] && A.Sizes[I] == PointerBytes &&
-         !(A.Types[I] & (contract::MAP_TO | contract::MAP_FROM));
+  return A.Types[I] & LeadsOnBit ||
+         (I + 1 < A.Count && attaches(A, I + 1) && A.Bases[I + 1] == A.Begins[I] && A.Sizes[I] == PointerBytes &&
+          !(A.Types[I] & (contract::MAP_TO | contract::MAP_FROM)));
 }
 
 // What a whole entry has to map. Clang compares only the outermost members of its list items, so its own block misses

@@ -46,8 +46,12 @@ constexpr int DeviceMultiprocessors = 16, DeviceMajor = 75, DeviceMinor = 76;
 
 // The name under which libomptarget opens the driver.
 constexpr const char *DriverName = "libcuda.so";
+// The version of libomptarget's symbols.
+constexpr const char *OffloadVersion = "VERS1.0";
 constexpr int OpenLazily = 1, OpenOnlyIfLoaded = 4;
 
+// PT_DYNAMIC, DT_STRTAB and DT_STRSZ.
+constexpr u32 DynamicSegment = 2, DynamicNames = 5, DynamicNamesBytes = 10;
 // Elf64_Phdr and the start of dl_phdr_info.
 struct Segment {
   u32 Type, Flags;
@@ -93,11 +97,14 @@ void *tdelete(const void *Key, void **Root, Comparison *);
 int dprintf(int File, const char *Format, ...);
 char *getenv(const char *);
 int strcasecmp(const char *, const char *);
+u64 strlen(const char *);
+void *memmem(const void *, u64, const void *, u64);
 int sched_yield();
 int dl_iterate_phdr(int (*)(LoadedObject *, u64, void *), void *);
 // Weak, since older C libraries keep these in libdl, which the user's link line need not name.
 [[gnu::weak]] void *dlopen(const char *, int);
 [[gnu::weak]] void *dlsym(void *, const char *);
+[[gnu::weak]] void *dlvsym(void *, const char *, const char *Version);
 [[gnu::weak]] int dladdr(const void *, void *(*Information)[4]);
 }
 

@@ -1,8 +1,8 @@
 // Gives a structure the reference count that OpenMP defines.
 //
 // Clang counts a reference to `s` for each construct that maps `s.p[0:n]`, and gives one up for each that unmaps it.
-// OpenMP counts none. Those references are still taken, since a file built without the plugin may give them up. But a
-// construct gives up none that was not taken, and the program's last unmapping of `s` gives up all that are left.
+// OpenMP counts none. Those references are still taken, since they keep a block for the pointers where `s` is not
+// mapped. But a construct gives up none that was not taken, and the program's last unmapping of `s` gives up the rest.
 #pragma once
 
 #include "range_tree.h"
@@ -13,18 +13,14 @@ extern "C" {
 
 namespace {
 
-// Of one block of device memory, as far as files with the plugin have seen.
+// Of one block of device memory.
 struct Counts : MappedRange {
   // The references that OpenMP counts, and those that only clang does.
   u64 Own, ForPointers;
   // The arrays that were mapped through the block's pointers.
   u64 Arrays;
-  // The references that clang would have given up. It may have taken them in another file.
-  u64 Kept;
-  // Whether something else has mapped the block, for which `Own` has 1.
+  // Whether a launch, a mapper or `declare target` has mapped the block, for which `Own` has 1.
   bool IsForeign;
-  // A mapper's list is not seen.
-  bool HasMapper;
 
   bool isOwn() const { return Own && !IsForeign; }
 };
@@ -37,15 +33,16 @@ public:
     forEachEntry([&](u32, Range Bytes) { RangeTree::forgetUnmapped(Bytes); });
   }
 
-  void enter() const {
+  // `MayAdd` says whether every construct will be seen. A block that has no record keeps clang's count.
+  void enter(bool MayAdd) const {
     forgetUnmapped();
     // A structure's own entry may follow one for its pointers, and gives the block its size.
     forEachEntry([&](u32 I, Range Bytes) {
-      if (Counts *Block = !isForPointers(I) ? ensure(Bytes) : nullptr)
-        Block->Own++, Block->HasMapper |= A.Mappers && A.Mappers[I];
+      if (Counts *Block = !isForPointers(I) ? ensure(Bytes, MayAdd) : nullptr)
+        Block->Own++;
     });
     forEachEntry([&](u32 I, Range Bytes) {
-      if (Counts *Block = isForPointers(I) ? ensure(Bytes) : nullptr)
+      if (Counts *Block = isForPointers(I) ? ensure(Bytes, MayAdd) : nullptr)
         Block->ForPointers++;
     });
     forEachArray([](Counts &Block) { Block.Arrays++; });
@@ -91,36 +88,29 @@ private:
   bool isForPointers(u32 I) const { return attaches(A, I) ? leadsOn(A, I) : hasOnlyPointers(A, I); }
 
   // A foreign block may have been seen only in parts, which this joins.
-  Counts *ensure(Range Bytes) const {
-    if (Counts *Block = find(Bytes); Block && Block->contains(Bytes))
+  Counts *ensure(Range Bytes, bool MayAdd) const {
+    Counts *Block = find(Bytes);
+    if (Block ? Block->contains(Bytes) : !MayAdd)
       return Block;
     Counts All{{Bytes, Device}};
     All.Own = All.IsForeign = omp_target_is_present(Bytes.Begin, Device);
+    // An implicit entry may be wider than the block that serves it.
+    if (Block && !All.IsForeign)
+      return Block;
     forEach(Bytes, [&](Counts &Part) {
       All.extendTo(Part), All.Own = Part.Own > All.Own ? Part.Own : All.Own;
-      All.ForPointers += Part.ForPointers, All.Arrays += Part.Arrays, All.Kept += Part.Kept;
+      All.ForPointers += Part.ForPointers, All.Arrays += Part.Arrays;
       forget(Part);
     });
-    Counts *Block = add(All);
+    Block = add(All);
     return Block ? &(*Block = All) : nullptr;
-  }
-
-  // Whether a file without the plugin may have mapped an array through one of the block's pointers.
-  bool hasForeignArray(const Counts &Block) const {
-    for (u32 I = 0; I < A.Count; I++)
-      if (attaches(A, I) && Block.contains(namedBy(A, I)) && omp_target_is_present(A.Begins[I], Device))
-        if (const Counts *Array = find({A.Begins[I], A.Begins[I] + 1}); !Array || Array->IsForeign)
-          return !Block.HasMapper;
-    return false;
   }
 
   // Whether to give up a reference, where only arrays are unmapped.
   bool releasesForPointers(Counts &Block) const {
     if (Block.ForPointers)
       return Block.ForPointers--, true;
-    if (arraysNamed(Block) > Block.Arrays && (!Block.isOwn() || hasForeignArray(Block)))
-      return true;
-    return Block.Kept++, false;
+    return arraysNamed(Block) > Block.Arrays && !Block.isOwn();
   }
 
   // Gives whether the construct is to give up a reference. Pointers that were mapped apart have a block each.
@@ -145,12 +135,10 @@ private:
       Types[I] = liesIn(A, I, Entry)
                      ? (A.Types[I] & (contract::MAP_FROM | (I == Entry ? 0 : ParentBits))) | contract::MAP_IMPLICIT
                      : contract::MAP_LITERAL;
-    // Only a mapper knows what of its structure is to come back.
-    const u64 Most = Block.ForPointers + (Block.HasMapper ? 0 : Block.Kept);
-    for (u64 Left = Most; Left && omp_target_is_present(Block.Begin, Device); Left--)
+    for (u64 Left = Block.ForPointers; Left && omp_target_is_present(Block.Begin, Device); Left--)
       __tgt_target_data_end_mapper(nullptr, Device, A.Count, A.Bases, A.Begins, A.Sizes, Types, nullptr, nullptr);
     // That is what it is, if it outlives the construct.
-    Block.IsForeign = true, Block.ForPointers = Block.Kept = 0;
+    Block.IsForeign = true, Block.ForPointers = 0;
   }
 };
 

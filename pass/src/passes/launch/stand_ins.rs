@@ -2,7 +2,8 @@
 //! OpenMP says.
 //!
 //! What is mapped is known only at run time. So each construct that may map or unmap a structure calls
-//! `host/data.cpp`, and each launch that may use one calls `host/stand_in.cpp`.
+//! `host/data.cpp`, and each launch that may use one calls `host/stand_in.cpp`. The former also takes every file's calls
+//! of libomptarget, to count references.
 
 use llvm::{Emitter, Module, Op, Type, Value};
 use remarks::OBJECT_COMPLETED;
@@ -90,15 +91,15 @@ pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>) {
         after.call(give_back, &[arguments, emit.call(lend, &[given[1], arguments, lists(4)])]);
         return;
     }
-    let [enter, exit, forget] = ["__warpfold_enter_data_v1", "__warpfold_exit_data_v1", "__warpfold_forget_data_v1"]
+    let [enter, forget] = ["__warpfold_enter_data_v1", "__warpfold_forget_data_v1"]
         .map(|name| host_runtime::entry_point(module, DATA, name));
     let position = DATA_COUNT_POSITION + 4;
-    let (entries, mappers, types) = (&given[1..=position], given[position + 2], lists(2));
+    let entries = &given[1..=position];
     if Runtime::TargetDataEnd.is_called_by(call) {
-        emit.call(exit, &[entries, &[types]].concat());
         after.call(forget, entries);
     } else {
-        emit.call(enter, &[entries, &[mappers, types]].concat());
+        let types = lists(1);
+        emit.call(enter, &[entries, &[types]].concat());
+        call.set_operand(position, types);
     }
-    call.set_operand(position, types);
 }
