@@ -5,7 +5,6 @@
 use std::cell::Cell;
 use std::ffi::c_char;
 
-use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::builder::{Builder, BuilderError};
 use inkwell::llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic;
 use inkwell::llvm_sys::core::*;
@@ -314,20 +313,6 @@ impl<'m, 'c> Emitter<'m, 'c> {
         let InlineAssembly { code, constraints } = assembly;
         let callee = self.module.context.create_inline_asm(ty, code, constraints, true, false, None, false);
         self.call_pointer(ty, callee.into(), arguments)
-    }
-
-    /// Assembly that only makes a value from another of its type.
-    pub fn compute_in_assembly(&self, assembly: InlineAssembly, value: Value<'c>) -> Value<'c> {
-        let (context, ty) = (self.module.context, value.basic().get_type());
-        let (ty, InlineAssembly { code, constraints }) = (ty.fn_type(&[ty.into()], false), assembly);
-        let callee = context.create_inline_asm(ty, code, constraints, false, false, None, false);
-        let call = self.call_pointer(ty, callee.into(), &[value]);
-        // The value 0 of `memory` is `none`.
-        for name in ["memory", "nounwind", "willreturn", "nosync", "nofree", "nocallback"] {
-            let attribute = context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
-            call.as_call().expect("a call").add_attribute(AttributeLoc::Function, attribute);
-        }
-        call
     }
 
     pub fn branch(&self, target: Block<'c>) -> Value<'c> {

@@ -106,8 +106,6 @@ void warpfoldRegisterLateStage(PassBuilder &PB) {
     for (size_t Pass = 0; const char *Name = warpfoldPassName(Pass); ++Pass)
       Names->addClassToPassName(Name, Name);
   warpfold::registerOpenMPOpt(PB);
-  PB.registerPipelineEarlySimplificationEPCallback(
-      [](ModulePassManager &MPM, auto...) { addPasses("warpfold-reveal", MPM); });
   PB.registerOptimizerEarlyEPCallback([&PB](ModulePassManager &MPM, OptimizationLevel Level, auto...) {
     addPasses("warpfold<late>", MPM);
     if (Level != OptimizationLevel::O0)

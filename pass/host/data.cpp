@@ -43,38 +43,44 @@ INLINE bool enter(const KernelArguments &A, u32 Parent, int Device) {
   return IsNew && __builtin_memchr(Block->isPointer(), false, Block->bytes());
 }
 
-// `Own` is the entry point that the call reached.
-void intercept(EntryPoint Which, void *Own, void *Location, i64 Number, const KernelArguments &A) {
+// Outlives the call that fills it. Null if memory has run out.
+i64 *roomForTypes(u64 Count) {
+  static thread_local i64 *Room;
+  static thread_local u64 Capacity;
+  if (Count > Capacity)
+    free(Room), Room = static_cast<i64 *>(calloc(Count, sizeof *Room)), Capacity = Room ? Count : 0;
+  return Room;
+}
+
+// Gives the definition to call next, and may change the list of types. `Own` is the one that the call has reached.
+void *intercept(EntryPoint Which, void *Own, void *Location, i64 Device, KernelArguments &A) {
   const Definitions &Known = definitionsOf(Which);
-  const auto pass = [&](void *To, i64 *Types) {
-    reinterpret_cast<Entry *>(To)(Location, Number, A.Count, A.Bases, A.Begins, A.Sizes, Types, A.Names, A.Mappers, 0,
-                                  nullptr, 0, nullptr);
-  };
   // Only this runtime's own calls have no location.
-  i64 Device = Number;
   if (!Location || !resolveDevice(Device))
-    return pass(Known.Original, A.Types);
+    return Known.Original;
   if (Known.First != Own)
-    return pass(Known.First, A.Types);
-  if (Which < End) {
+    return Known.First;
+  if (Which == Begin || Which == BeginNowait) {
     const bool MayAdd = seesEveryConstruct();
     References(A, Device).enter(MayAdd);
-    return pass(Known.Original, A.Types);
+  } else if (i64 *Types = roomForTypes(2 * A.Count)) {
+    __builtin_memcpy(Types, A.Types, A.Count * sizeof *Types);
+    References(A, Device).exit(Types, Types + A.Count);
+    A.Types = Types;
   }
-  i64 *Types = static_cast<i64 *>(__builtin_alloca(2 * A.Count * sizeof(i64)));
-  __builtin_memcpy(Types, A.Types, A.Count * sizeof(i64));
-  References(A, Device).exit(Types, Types + A.Count);
-  pass(Known.Original, Types);
-  References(A, Device).forgetUnmapped();
+  return Known.Original;
 }
 
 } // namespace
 
+// The tail call shows an OMPT tool the construct's own address, and passes on the further arguments of `nowait`.
 #define INTERCEPT(Which, Name)                                                                                         \
   extern "C" [[gnu::weak]] void Name(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,   \
                                      i64 *Types, void **Names, void **Mappers) {                                       \
-    intercept(Which, reinterpret_cast<void *>(Name), Location, Device,                                                 \
-              {0, u32(Count), Bases, Begins, Sizes, Types, Names, Mappers});                                           \
+    KernelArguments A{0, u32(Count), Bases, Begins, Sizes, Types, Names, Mappers};                                     \
+    void *Next = intercept(Which, reinterpret_cast<void *>(Name), Location, Device, A);                                \
+    [[clang::musttail]] return reinterpret_cast<decltype(&Name)>(Next)(Location, Device, Count, Bases, Begins, Sizes,  \
+                                                                       A.Types, Names, Mappers);                       \
   }
 INTERCEPT(Begin, __tgt_target_data_begin_mapper)
 INTERCEPT(BeginNowait, __tgt_target_data_begin_nowait_mapper)

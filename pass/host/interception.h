@@ -10,9 +10,6 @@ enum EntryPoint { Begin, BeginNowait, End, EndNowait, EntryPoints };
 constexpr char EntryNames[EntryPoints][40] = {"__tgt_target_data_begin_mapper", "__tgt_target_data_begin_nowait_mapper",
                                               "__tgt_target_data_end_mapper", "__tgt_target_data_end_nowait_mapper"};
 
-// The `nowait` ones have four more parameters, for dependences that they do not read.
-using Entry = void(void *, i64, int, char **, char **, i64 *, i64 *, void **, void **, int, void *, int, void *);
-
 struct Definitions {
   // libomptarget's.
   void *Original;

@@ -23,19 +23,17 @@ struct Counts : MappedRange {
   bool IsForeign;
 
   bool isOwn() const { return Own && !IsForeign; }
+  // Whether the block is leaving, or is back to what it was before its record.
+  bool isSpent() const { return !ForPointers && (!Own || (Own == 1 && IsForeign && !Arrays)); }
 };
 
 class References : RangeTree<Counts> {
 public:
   References(const KernelArguments &A, int Device) : RangeTree(__warpfold_references_v1, Device), A(A) {}
 
-  void forgetUnmapped() const {
-    forEachEntry([&](u32, Range Bytes) { RangeTree::forgetUnmapped(Bytes); });
-  }
-
   // `MayAdd` says whether every construct will be seen. A block that has no record keeps clang's count.
   void enter(bool MayAdd) const {
-    forgetUnmapped();
+    forEachEntry([&](u32, Range Bytes) { forgetUnmapped(Bytes); });
     // A structure's own entry may follow one for its pointers, and gives the block its size.
     forEachEntry([&](u32 I, Range Bytes) {
       if (Counts *Block = !isForPointers(I) ? ensure(Bytes, MayAdd) : nullptr)
@@ -59,6 +57,11 @@ public:
       if (!isForPointers(I))
         forEach(Bytes, [&](Counts &Block) { exitOwn(I, Block, Room); });
     });
+    for (u32 I = 0; I < A.Count; I++)
+      forEach(isWhole(A, I) ? blockOf(A, I) : mappedBy(A, I), [&](Counts &Block) {
+        if (A.Types[I] & contract::MAP_DELETE || Block.isSpent())
+          forget(Block);
+      });
   }
 
 private:
@@ -137,8 +140,8 @@ private:
                      : contract::MAP_LITERAL;
     for (u64 Left = Block.ForPointers; Left && omp_target_is_present(Block.Begin, Device); Left--)
       __tgt_target_data_end_mapper(nullptr, Device, A.Count, A.Bases, A.Begins, A.Sizes, Types, nullptr, nullptr);
-    // That is what it is, if it outlives the construct.
-    Block.IsForeign = true, Block.ForPointers = 0;
+    // A foreign block may outlive the construct.
+    Block.Own = Block.IsForeign, Block.ForPointers = 0;
   }
 };
 

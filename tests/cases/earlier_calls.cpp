@@ -18,6 +18,13 @@ static void raise(long *most, const long *all, int at) {
     least = x;
 }
 
+[[gnu::noinline]] static long highest(const long *next) {
+  static long most = LONG_MIN;
+  if (const long x = *next; x >= most)
+    most = x;
+  return most;
+}
+
 struct Differences {
   double last;
   double next(const long *at, bool isFirst) {
@@ -35,7 +42,7 @@ static int addWithCarry(unsigned &sum, const long *next) {
 
 int main() {
   const long data[8] = {5, 3, 9, 1, 7, 8, 6, 4};
-  long got[6];
+  long got[7];
 #pragma omp target teams distribute parallel for map(to : data) map(from : got)
   for (int once = 0; once < 1; once++) {
     long most = LONG_MIN, other = LONG_MIN, captured = LONG_MIN, squares = 0, carries = 0;
@@ -48,10 +55,12 @@ int main() {
     };
     for (int i = 0; i < 8; i++) {
       raise(&most, data, i), raiseElsewhere(&other, data + i), lower(least, data + i), keep(data + i);
+      got[6] = highest(data + i);
       squares += differences.next(data + i, i == 0), carries += addWithCarry(sum, data + i);
     }
     got[0] = most, got[1] = other, got[2] = captured, got[3] = least, got[4] = squares, got[5] = carries;
   }
   CHECK(got[0], 9), CHECK(got[1], 9), CHECK(got[2], 9), CHECK(got[3], 1), CHECK(got[4], 149), CHECK(got[5], 2);
+  CHECK(got[6], 9);
   return verdict();
 }

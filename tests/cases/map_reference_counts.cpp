@@ -178,11 +178,37 @@ static void with_a_stock_file(Counted &s) {
   }
 }
 
+// The other file's lists match none of this one's.
+static void regrouped_by_a_stock_file(Counted &s) {
+#pragma omp target enter data map(to : s)
+#pragma omp target enter data map(to : s.a[0 : N])
+  exit_a(s), enter_whole(s), enter_both(s);
+#pragma omp target exit data map(from : s)
+  work(s);
+  exit_a(s);
+#pragma omp target exit data map(from : s.b[0 : N])
+  CHECK(present(&s), true);
+  exit_whole(s), expect_back(s);
+
+  enter_whole(s), enter_a(s);
+#pragma omp target enter data map(to : s.b[0 : N])
+  work(s);
+  exit_both(s), exit_whole(s), expect_back(s);
+}
+
+// `delete` ends every count.
+static void deleted(Counted &s) {
+  enter_whole(s), enter_whole(s), enter_a(s);
+#pragma omp target exit data map(delete : s, s.a[0 : N])
+  CHECK(present(&s) || present(first), false);
+  entered_apart(s);
+}
+
 int main() {
   Counted s;
   fill(s);
   for (auto run : {entered_together, entered_with_the_structure, entered_apart, structure_leaves_first, mapped_twice,
-                   array_came_another_way, only_arrays, with_a_stock_file})
+                   array_came_another_way, only_arrays, with_a_stock_file, regrouped_by_a_stock_file, deleted})
     run(s);
   elements_and_chains();
   Spread().mapped_after_its_arrays();

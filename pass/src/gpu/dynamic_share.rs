@@ -18,7 +18,7 @@ use crate::analysis::{CallGraph, Link, is_assembly, referenced_globals};
 use crate::diagnostics::Switch;
 use crate::marks::PREFIX;
 use crate::openmp::Runtime;
-use crate::openmp::kernel::Kernel;
+use crate::openmp::kernel::{Kernel, is_kernel};
 use crate::openmp::runtime::{is_defined_on_device, state};
 use crate::openmp::runtime_use::ignores_regions;
 
@@ -94,10 +94,6 @@ impl<'c> Library<'_, 'c> {
 pub fn is_closed_to_other_files(function: Function) -> bool {
     let callers = CallGraph::above([function], Link::Reference, |_| true);
     callers.functions().all(|caller| caller.is_local() || is_kernel(caller))
-}
-
-pub fn is_kernel(function: Function) -> bool {
-    !function.is_local() && function.name().starts_with("__omp_offloading_")
 }
 
 /// With debug info, the function that is launched is a wrapper.

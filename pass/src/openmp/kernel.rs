@@ -39,6 +39,16 @@ impl Setting {
     }
 }
 
+/// Whether the host launches the function.
+pub fn is_kernel(function: Function) -> bool {
+    !function.is_local() && function.name().starts_with("__omp_offloading_")
+}
+
+/// Whether a value comes from the host, and so leads to none of the kernel's own variables.
+pub fn is_launch_argument(value: Value) -> bool {
+    value.as_parameter().is_some_and(|(function, _)| is_kernel(function))
+}
+
 #[derive(Clone, Copy)]
 pub struct Kernel<'c> {
     /// The function that initialises the runtime. With debug info, the kernel itself is a wrapper around it.

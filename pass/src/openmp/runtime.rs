@@ -327,7 +327,7 @@ pub mod state {
     pub const SPMD_FLAG: &str = "IsSPMDMode";
 
     pub fn is_variable(name: &str) -> bool {
-        name == SPMD_FLAG || name.starts_with("_ZN4ompx") || name.starts_with("__omp_rtl_")
+        PER_TEAM.contains(&name) || name.starts_with("_ZN4ompx") || name.starts_with("__omp_rtl_")
     }
 
     pub const TEAM: &str = "_ZN4ompx5state9TeamStateE";

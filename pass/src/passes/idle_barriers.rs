@@ -9,7 +9,7 @@ use remarks::BARRIERS_REMOVED;
 
 use crate::analysis::is_marker;
 use crate::diagnostics::Report;
-use crate::gpu::dynamic_share::is_kernel;
+use crate::openmp::kernel::is_kernel;
 
 pub fn run(module: &Module) -> bool {
     let is_served = |&it: &Function| module.is_nvptx() && is_kernel(it) && !it.has_attribute("optnone");

@@ -3,7 +3,6 @@
 
 pub mod abi;
 pub mod bounds;
-pub mod earlier_calls;
 pub mod early_loads;
 pub mod forwarding;
 pub mod heap_to_stack;

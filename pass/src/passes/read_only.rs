@@ -6,8 +6,8 @@
 use llvm::{FunctionExt, Module, Value};
 
 use crate::analysis::{Access, Pointers};
-use crate::gpu::dynamic_share::is_kernel;
 use crate::gpu::storage;
+use crate::openmp::kernel::is_kernel;
 use crate::openmp::requests::ReadOnly;
 use crate::openmp::runtime::HAS_KERNEL_ENVIRONMENT;
 

@@ -8,8 +8,8 @@ use remarks::{REGISTERS_GRANTED, REGISTERS_LIMITED};
 
 use crate::analysis::{is_assembly, is_marker, most_live_words};
 use crate::diagnostics::Report;
-use crate::gpu::dynamic_share::is_kernel;
 use crate::marks::{Role, expected_registers};
+use crate::openmp::kernel::is_kernel;
 
 /// A block of any size fits a multiprocessor with this many.
 const GRANTED: u32 = 64;

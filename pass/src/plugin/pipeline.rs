@@ -9,17 +9,15 @@ use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::runtime::is_device_compile;
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
-    abi, bounds, earlier_calls, early_loads, forwarding, heap_to_stack, hoist_loads, idle_barriers, launch, legalize,
-    loops, protect, read_only, reduce, regions, registers, repair, requests, rows, scan, self_loops, unmark, unroll,
-    virtual_calls, whole,
+    abi, bounds, early_loads, forwarding, heap_to_stack, hoist_loads, idle_barriers, launch, legalize, loops, protect,
+    read_only, reduce, regions, registers, repair, requests, rows, scan, self_loops, unmark, unroll, virtual_calls,
+    whole,
 };
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     /// At the start of a compiler's pipeline, where clang's lowering is still intact.
     Early,
-    /// Just after OpenMPOpt, and again with the late ones for a pipeline that has no such point.
-    Middle,
     /// After LLVM's inliner.
     Late,
     /// At the end of the pipeline.
@@ -82,9 +80,6 @@ pub const PASSES: &[Pass] = &[
     early(c"warpfold-unmark", None, Work::Kernels(unmark::run)),
     // It works on host code, which none of the others changes.
     early(c"warpfold-launch", Some(Switch::Launch), Work::Module(launch::run)),
-    // The passes above would take its assembly for the program's.
-    early(c"warpfold-hide", Some(Switch::RepairEarlierCalls), Work::Module(earlier_calls::hide)),
-    Pass { name: c"warpfold-reveal", switch: None, stage: Stage::Middle, work: Work::Module(earlier_calls::reveal) },
     // Dead code has gone, so only what the device may run is reported.
     late(c"warpfold-abi-late", Some(Switch::Abi), Work::Module(abi::run_after_inlining)),
     // LLVM has resolved the calls that it can, and loops have their final shape.
@@ -111,7 +106,6 @@ pub const PASSES: &[Pass] = &[
     late(c"warpfold-whole", Some(Switch::WholeDevice), Work::Module(whole::run)),
     // LLVM has unrolled the batches, and the passes above would take its assembly for the program's.
     late(c"warpfold-rows-late", Some(Switch::Rows), Work::Module(rows::run_after_inlining)),
-    late(c"warpfold-hide-late", Some(Switch::RepairEarlierCalls), Work::Module(earlier_calls::hide_for_link)),
     // LLVM has marked the calls that it will.
     last(c"warpfold-heap-to-stack", Some(Switch::RepairHeap), Work::Module(heap_to_stack::prepare_for_link)),
     // LLVM would fold its choices.
@@ -152,7 +146,7 @@ pub fn select(name: &str) -> (Vec<usize>, Constructs) {
         match name {
             "warpfold" => pass.stage != Stage::Never,
             "warpfold<early>" => pass.stage == Stage::Early,
-            "warpfold<late>" => matches!(pass.stage, Stage::Middle | Stage::Late),
+            "warpfold<late>" => pass.stage == Stage::Late,
             "warpfold<last>" => pass.stage == Stage::Last,
             "warpfold-abi" | "warpfold-virtual" => own.starts_with(name),
             "warpfold-reduce" => is_for_kernels && own != "warpfold-scan",

@@ -3,7 +3,6 @@
 pub mod fragments;
 pub mod heap;
 mod layout;
-pub mod min_max;
 pub mod operators;
 pub mod relocation;
 pub mod steps;

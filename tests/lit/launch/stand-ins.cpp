@@ -45,8 +45,7 @@ void Meter::enter() {
 }
 
 // CHECK-LABEL: define {{.*}} @_ZN5Meter4exitEv(
-// CHECK: call void @__warpfold_exit_data_v1({{.*}}, ptr [[TYPES:%[0-9]+]])
-// CHECK-NEXT: call void @__tgt_target_data_end_mapper({{.*}}, ptr [[TYPES]], ptr null, ptr null)
+// CHECK: call void @__tgt_target_data_end_mapper(
 // CHECK-NEXT: call void @__warpfold_forget_data_v1(
 void Meter::exit() {
 #pragma omp target exit data map(from : cells[0 : count])

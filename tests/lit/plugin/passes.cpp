@@ -39,8 +39,6 @@
 // ORDER-NEXT: warpfold<registers-early>
 // ORDER-NEXT: warpfold<unmark>
 // ORDER-NEXT: warpfold<launch>
-// ORDER-NEXT: warpfold<hide>
-// ORDER-NEXT: warpfold<reveal>
 // ORDER-NEXT: warpfold<abi-late>
 // ORDER-NEXT: warpfold<virtual-late>
 // ORDER-NEXT: warpfold<protect-late>
@@ -54,7 +52,6 @@
 // ORDER-NEXT: warpfold<unroll>
 // ORDER-NEXT: warpfold<whole>
 // ORDER-NEXT: warpfold<rows-late>
-// ORDER-NEXT: warpfold<hide-late>
 // ORDER-NEXT: warpfold<heap-to-stack>
 // ORDER-NEXT: warpfold<forwarding>
 // ORDER-NEXT: warpfold<self-loops>

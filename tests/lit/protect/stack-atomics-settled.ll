@@ -1,5 +1,6 @@
 ; After inlining, an address that the launch has passed needs no test. One from memory or from a caller still does.
-; RUN: %opt -passes=warpfold-protect-late -S %s | FileCheck %s
+; RUN: %opt -passes=warpfold-protect-late -pass-remarks=warpfold -S %s 2>%t.remarks | FileCheck %s
+; RUN: grep -c WF545 %t.remarks | grep -x 1
 target triple = "nvptx64-nvidia-cuda"
 
 ; CHECK-LABEL: @__omp_offloading_kernel(

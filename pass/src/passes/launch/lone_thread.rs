@@ -4,8 +4,9 @@
 //! the chunk's end. The host runtime gives a lone thread one chunk of everything, and that chunk's length as the stride.
 
 use llvm::{Emitter, IntPredicate, Module, Op, Value};
+use remarks::LONE_THREAD_REPAIRED;
 
-use crate::diagnostics::Switch;
+use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
 use crate::openmp::calls::{Schedule, StaticInit};
 
@@ -19,6 +20,7 @@ pub fn repair(module: &Module) -> bool {
     let loops = Runtime::ForInit.calls(module).into_iter().filter_map(StaticInit::of);
     let loops: Vec<_> = loops.filter(ignores_chunk_end).collect();
     for init in &loops {
+        module.report(LONE_THREAD_REPAIRED, init.call, "on the host, a team of one thread runs every iteration");
         let emit = Emitter::before(module, init.call.next().expect("an instruction after a call"));
         let threads = emit.call_named(TEAM_SIZE, Some(module.int_type(32).into()), &init.call.arguments()[..1]);
         let is_alone = emit.compare(IntPredicate::EQ, threads, module.i32(1));

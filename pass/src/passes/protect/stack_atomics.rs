@@ -3,11 +3,11 @@
 //! PTX has no atomics on the stack. No other thread can reach it, so a load and a store do the same.
 
 use llvm::{Emitter, Function, FunctionExt, Module, Op, Value};
-use remarks::STACK_ATOMIC;
+use remarks::{STACK_ATOMIC, STACK_TEST_REMOVED};
 
 use crate::analysis::{Access, CallGraph, Pointers, is_plain_variable, loaded_from, object_of};
 use crate::diagnostics::{Report, Switch};
-use crate::gpu::dynamic_share::is_kernel;
+use crate::openmp::kernel::is_launch_argument;
 use crate::openmp::outside_calls::is_entry;
 use crate::openmp::runtime::allocated_size;
 use crate::openmp::runtime_use::is_provided;
@@ -54,9 +54,10 @@ pub fn guard<'c>(module: &Module<'c>, atomic: Value<'c>) {
 
 /// After inlining, answers the tests of addresses that a launch has passed. The host knows of no thread's stack.
 pub fn settle(module: &Module) -> bool {
-    let is_passed = |test: &Value| object_of(test.arguments()[0]).as_parameter().is_some_and(|(of, _)| is_kernel(of));
+    let is_passed = |test: &Value| is_launch_argument(object_of(test.arguments()[0]));
     let tests: Vec<_> = module.calls_of(IS_ON_STACK).into_iter().filter(is_passed).collect();
     for &test in &tests {
+        module.report(STACK_TEST_REMOVED, test, "atomic operation needs no test: the launch passed its address");
         test.replace_uses_with(module.int_type(1).const_zero().into());
         test.erase();
     }

@@ -11,7 +11,7 @@ use crate::gpu::{Binding, Hook, Hooks, Library, Purpose, configuration, grid, ho
 use crate::marks::{Mark, Role};
 use crate::openmp::region::Region;
 use crate::openmp::requests::Offer;
-use crate::record::{min_max, storage_edits};
+use crate::record::storage_edits;
 
 /// With a slot for every warp but the first, the warps need one round.
 const SLOTS_FOR_WARPS: SlotRequest =
@@ -30,7 +30,6 @@ pub struct Replacement<'c> {
 
 pub fn apply<'c>(library: &Library<'_, 'c>, plan: &Plan<'_, 'c>) {
     let (module, reduction) = (library.module, plan.reduction);
-    min_max::protect_fold(module, reduction, false);
     if plan.needs_region_barriers() {
         for region in Region::all_in(module, reduction.function()).into_iter().flatten() {
             keep_runtime_start(module, &region);

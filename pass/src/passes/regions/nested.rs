@@ -14,7 +14,7 @@ use crate::openmp::private_copy::writes_to;
 use crate::openmp::reduction::Reduction;
 use crate::openmp::runtime_use::describe_call;
 use crate::openmp::{Model, Runtime};
-use crate::record::{Record, heap, min_max, storage_edits};
+use crate::record::{Record, heap, storage_edits};
 
 pub fn run(model: &Model) -> bool {
     let module = model.module;
@@ -53,7 +53,6 @@ fn remove_reduction<'c>(module: &Module<'c>, call: Value<'c>) {
     let mut size = String::new();
     if let Ok(reduction) = Reduction::recognise(module, &dominators, call) {
         size = format!(" of {} bytes", Record::new(&reduction.copies, |_| true).size);
-        min_max::protect_fold(module, &reduction, true);
         // The region is about to be inlined into the loop around it.
         let writes = reduction.copies.iter().flat_map(|copy| writes_to(copy.address));
         writes.filter_map(Value::callee).unique().for_each(|callee| heap::hide_sizes(module, callee));

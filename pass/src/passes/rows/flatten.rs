@@ -22,7 +22,7 @@ use crate::openmp::region::Region;
 use crate::openmp::runtime::{ALLOCATION_ALIGN, allocated_size};
 use crate::openmp::runtime_use::{describe_call, is_provided};
 use crate::openmp::worksharing::StaticLoop;
-use crate::record::{min_max, relocation};
+use crate::record::relocation;
 
 /// Bounds the growth of the code, and ends a recursion.
 const MAX_INSTRUCTIONS: usize = 8000;
@@ -105,10 +105,6 @@ impl<'c> Flattener<'_, 'c> {
 
     fn replace_reduction(&mut self, reduction: &Reduction<'c>) {
         let module = self.module;
-        // Any other original becomes a value.
-        if reduction.copies.iter().any(|copy| copy.init_loop.is_some()) {
-            min_max::protect_fold(module, reduction, false);
-        }
         let first = reduction.after.instructions().into_iter().find(|at| !at.is(Op::Phi)).expect("a terminator");
         Marker::FoldEnd.emit(&Emitter::before(module, first), &[]);
         self.mark_reduction(

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use llvm::{BlockExt, Function, FunctionExt, Op, Value};
 
 use crate::analysis::{as_store, blocks_in_cycles, is_assembly, is_marker, object_of};
+use crate::openmp::kernel::{is_kernel, is_launch_argument};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Repeats {
@@ -24,11 +25,11 @@ pub fn stretches(function: Function, repeats: Repeats) -> Vec<Stretch> {
     if function.has_attribute("optnone") {
         return Vec::new();
     }
-    let is_kernel = function.has_attribute("kernel");
-    let may_be_inlined = repeats == Repeats::AfterInlining && !is_kernel && !function.has_attribute("noinline");
+    let may_be_inlined =
+        repeats == Repeats::AfterInlining && !is_kernel(function) && !function.has_attribute("noinline");
     let blocks = if may_be_inlined { function.get_basic_blocks() } else { blocks_in_cycles(function) };
     // OpenMPOpt follows no memory that a kernel was given.
-    let is_given = |at: Value| is_kernel && as_store(at).is_some_and(|(_, to)| object_of(to).as_parameter().is_some());
+    let is_given = |at: Value| as_store(at).is_some_and(|(_, to)| is_launch_argument(object_of(to)));
     // In a loop, an allocation that moves to the stack would get no fixed place.
     let is_exempt = |at: Value| is_marker(at) || at.is_must_tail_call() || at.calls("malloc") || is_given(at);
     let counts = |&at: &Value| at.may_write_memory() && !is_exempt(at);
