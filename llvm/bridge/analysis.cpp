@@ -10,6 +10,17 @@
 
 using namespace llvm;
 
+// The least that any exit allows, as the unroller counts. Another exit may end the loop sooner. 0 if there is none.
+static unsigned constantTrips(const Loop &L, ScalarEvolution &Evolution) {
+  SmallVector<BasicBlock *> Exiting;
+  L.getExitingBlocks(Exiting);
+  unsigned Least = 0;
+  for (const BasicBlock *Block : Exiting)
+    if (const unsigned Trips = Evolution.getSmallConstantTripCount(&L, Block); Trips && (!Least || Trips < Least))
+      Least = Trips;
+  return Least;
+}
+
 extern "C" {
 
 DominatorTree *warpfoldCreateDominators(LLVMValueRef F) { return new DominatorTree(*unwrap<Function>(F)); }
@@ -32,7 +43,7 @@ void warpfoldVisitLoops(LLVMValueRef F, void *State, void (*Visit)(void *, size_
   }
 }
 
-// Calls `Choose` for each loop of the source that has a constant trip count and no pragma, inner ones first.
+// Calls `Choose` for each loop of the source that has constant trips and no pragma, inner ones first.
 void warpfoldUnrollLoops(LLVMValueRef Handle, void *State, bool (*Choose)(void *, LLVMBasicBlockRef, uint32_t)) {
   Function &F = *unwrap<Function>(Handle);
   DominatorTree Tree(F);
@@ -46,7 +57,7 @@ void warpfoldUnrollLoops(LLVMValueRef Handle, void *State, bool (*Choose)(void *
     const bool IsFree = L->getLoopID() && hasUnrollTransformation(L) == TM_Unspecified &&
                         !findStringMetadataForLoop(L, "llvm.loop.unroll.full");
     // The unroller heeds this whatever its value. With 0, LLVM does not warn the user if the loop stays.
-    if (const unsigned Trips = IsFree ? Evolution.getSmallConstantTripCount(L) : 0;
+    if (const unsigned Trips = IsFree ? constantTrips(*L, Evolution) : 0;
         Trips && Choose(State, wrap(L->getHeader()), Trips))
       addStringMetadataToLoop(L, "llvm.loop.unroll.full", 0);
   }

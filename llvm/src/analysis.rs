@@ -57,7 +57,7 @@ pub fn loops<'c>(function: Function<'c>) -> Vec<Vec<Block<'c>>> {
 }
 
 /// Asks LLVM to unroll in full the loops that `choose` accepts. It gets the header and the trips of each loop that has a
-/// constant number of them and no pragma, inner ones first, and must not change the function.
+/// constant limit on them and no pragma, inner ones first, and must not change the function.
 pub fn unroll_loops<'c, F: FnMut(Block<'c>, u64) -> bool>(function: Function<'c>, mut choose: F) {
     unsafe extern "C" fn ask<'c, F: FnMut(Block<'c>, u64) -> bool>(
         state: *mut c_void,

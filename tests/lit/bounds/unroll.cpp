@@ -19,6 +19,14 @@ float kept(const float *in) {
   return sum;
 }
 
+int ends_early(unsigned long bits) {
+  // CHECK: unroll.cpp:[[#@LINE+2]]:{{.*}} loop of 64 iterations is to be unrolled in full [WF133]
+  for (int k = 0; k < 64; k++)
+    if (bits >> k & 1)
+      return k;
+  return -1;
+}
+
 void left(float *data) {
 #pragma nounroll
   for (int k = 0; k < 96; k++)
