@@ -1,27 +1,36 @@
 //! Small pieces of GPU code that several passes emit.
 
+use std::ops::Range;
+
 use llvm::{Emitter, Function, FunctionExt, IntPredicate, Module, Op, Value, release};
 
 use crate::openmp::region::FIRST_CAPTURE;
 
-fn special_register<'c>(emit: &Emitter<'_, 'c>, name: &str) -> Value<'c> {
-    emit.call_named(&format!("llvm.nvvm.read.ptx.sreg.{name}.x"), Some(emit.module.int_type(32).into()), &[])
+const MOST_THREADS: u64 = 1024;
+const MOST_TEAMS: u64 = i32::MAX as u64;
+
+/// With its range, LLVM can fold constant offsets into addresses. It has added those of the program's own calls by now.
+fn special_register<'c>(emit: &Emitter<'_, 'c>, name: &str, range: Range<u64>) -> Value<'c> {
+    let module = emit.module;
+    let call = emit.call_named(&format!("llvm.nvvm.read.ptx.sreg.{name}.x"), Some(module.int_type(32).into()), &[]);
+    call.set_metadata("range", module.metadata_node(&[module.i32(range.start), module.i32(range.end)]));
+    call
 }
 
 pub fn thread_id<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
-    special_register(emit, "tid")
+    special_register(emit, "tid", 0..MOST_THREADS)
 }
 
 pub fn block_size<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
-    special_register(emit, "ntid")
+    special_register(emit, "ntid", 1..MOST_THREADS + 1)
 }
 
 pub fn team_id<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
-    special_register(emit, "ctaid")
+    special_register(emit, "ctaid", 0..MOST_TEAMS)
 }
 
 pub fn team_count<'c>(emit: &Emitter<'_, 'c>) -> Value<'c> {
-    special_register(emit, "nctaid")
+    special_register(emit, "nctaid", 1..MOST_TEAMS + 1)
 }
 
 /// A false condition. OpenMPOpt cannot tell that two calls give the same, but value numbering can.
