@@ -18,9 +18,7 @@ static_assert(MAP_PARENT_SHIFT == __builtin_ctzll(i64(OpenMPOffloadMappingFlags:
 static_assert(MAP_LITERAL == i64(OpenMPOffloadMappingFlags::OMP_MAP_LITERAL));
 static_assert(MAP_IMPLICIT == i64(OpenMPOffloadMappingFlags::OMP_MAP_IMPLICIT));
 static_assert(MAP_CLOSE == i64(OpenMPOffloadMappingFlags::OMP_MAP_CLOSE));
-static_assert(MAP_DELETE == i64(OpenMPOffloadMappingFlags::OMP_MAP_DELETE));
 static_assert(MAP_PRESENT == i64(OpenMPOffloadMappingFlags::OMP_MAP_PRESENT));
-static_assert(MAP_HOLD == i64(OpenMPOffloadMappingFlags::OMP_MAP_OMPX_HOLD));
 // Old releases keep these two out of the header.
 #ifdef OMP_KERNEL_ARG_VERSION
 static_assert(DEFAULT_DEVICE == OMP_DEVICEID_UNDEF);

@@ -23,8 +23,6 @@ struct Range {
 
 constexpr u64 PointerBytes = sizeof(void *);
 constexpr i64 ParentBits = i64(~u64(0) << contract::MAP_PARENT_SHIFT);
-// Keeps the answer of `leadsOn` for an entry that has been widened since. libomptarget has no use for this bit.
-constexpr i64 LeadsOnBit = i64(1) << 40;
 
 // Whether an entry maps what a pointer points to, and attaches it. Its base is then the pointer's address.
 INLINE bool attaches(const KernelArguments &A, u32 I) {
@@ -50,31 +48,8 @@ INLINE bool isMember(const KernelArguments &A, u32 I, u32 Parent) {
          (attaches(A, I) || A.Bases[I] == A.Bases[Parent]);
 }
 
-// Whether an entry's own bytes lie in the block that `Parent` maps.
-INLINE bool liesIn(const KernelArguments &A, u32 I, u32 Parent) {
-  return I == Parent || (isMember(A, I, Parent) && !attaches(A, I));
-}
-
 // It stays a member, since libomptarget keeps a block's place in its variable's alignment only if one follows.
 INLINE void leaveOut(KernelArguments &A, u32 I) { A.Types[I] = contract::MAP_LITERAL | (A.Types[I] & ParentBits); }
-
-INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
-  u32 Pointers = 0;
-  for (u32 I = Parent + 1; I < A.Count; I++)
-    if (isMember(A, I, Parent)) {
-      if (!attaches(A, I))
-        return false;
-      Pointers++;
-    }
-  return Pointers > 0;
-}
-
-// Whether an entry maps only the next one's pointer, as for `s.q` in `s.q->p[0:n]`.
-INLINE bool leadsOn(const KernelArguments &A, u32 I) {
-  return A.Types[I] & LeadsOnBit ||
-         (I + 1 < A.Count && attaches(A, I + 1) && A.Bases[I + 1] == A.Begins[I] && A.Sizes[I] == PointerBytes &&
-          !(A.Types[I] & (contract::MAP_TO | contract::MAP_FROM)));
-}
 
 // What a whole entry has to map. Clang compares only the outermost members of its list items, so its own block misses
 // one of `s.inner.a` and `s.inner.b`.

@@ -46,12 +46,8 @@ constexpr int DeviceMultiprocessors = 16, DeviceMajor = 75, DeviceMinor = 76;
 
 // The name under which libomptarget opens the driver.
 constexpr const char *DriverName = "libcuda.so";
-// The version of libomptarget's symbols.
-constexpr const char *OffloadVersion = "VERS1.0";
 constexpr int OpenLazily = 1, OpenOnlyIfLoaded = 4;
 
-// PT_DYNAMIC, DT_STRTAB and DT_STRSZ.
-constexpr u32 DynamicSegment = 2, DynamicNames = 5, DynamicNamesBytes = 10;
 // Elf64_Phdr and the start of dl_phdr_info.
 struct Segment {
   u32 Type, Flags;
@@ -75,8 +71,6 @@ int omp_target_memcpy(void *To, const void *From, u64 Bytes, u64 ToOffset, u64 F
                       int FromDevice);
 void __tgt_target_data_begin_mapper(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,
                                     i64 *Types, void **Names, void **Mappers);
-void __tgt_target_data_end_mapper(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,
-                                  i64 *Types, void **Names, void **Mappers);
 void __tgt_target_data_update_mapper(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,
                                      i64 *Types, void **Names, void **Mappers);
 int omp_target_is_present(const void *, int Device);
@@ -97,14 +91,11 @@ void *tdelete(const void *Key, void **Root, Comparison *);
 int dprintf(int File, const char *Format, ...);
 char *getenv(const char *);
 int strcasecmp(const char *, const char *);
-u64 strlen(const char *);
-void *memmem(const void *, u64, const void *, u64);
 int sched_yield();
 int dl_iterate_phdr(int (*)(LoadedObject *, u64, void *), void *);
 // Weak, since older C libraries keep these in libdl, which the user's link line need not name.
 [[gnu::weak]] void *dlopen(const char *, int);
 [[gnu::weak]] void *dlsym(void *, const char *);
-[[gnu::weak]] void *dlvsym(void *, const char *, const char *Version);
 [[gnu::weak]] int dladdr(const void *, void *(*Information)[4]);
 }
 

@@ -114,7 +114,6 @@ private:
     char *Pointer;
     __builtin_memcpy(&Pointer, Old.Bases[I], PointerBytes);
     setRange(At, {All.Begin - (All.Begin > Pointer ? (All.Begin - Pointer) % WidestLoad : 0), All.End});
-    New.Types[At] |= leadsOn(Old, I) ? LeadsOnBit : 0;
     // An earlier construct may have mapped the parts and no more.
     New.Types[At] |= contract::MAP_IMPLICIT;
     for (u32 J = I; J < Old.Count; J++)

@@ -10,4 +10,3 @@ struct Counted {
 
 // These are built without the plugin.
 void enter_whole(Counted &), exit_whole(Counted &), enter_a(Counted &), exit_a(Counted &);
-void enter_both(Counted &), exit_both(Counted &);

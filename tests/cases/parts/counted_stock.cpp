@@ -12,10 +12,3 @@ void enter_a(Counted &s) {
 void exit_a(Counted &s) {
 #pragma omp target exit data map(from : s.a[0 : N])
 }
-void enter_both(Counted &s) {
-#pragma omp target enter data map(to : s.a[0 : N], s.b[0 : N])
-}
-void exit_both(Counted &s) {
-#pragma omp target exit data map(from : s.a[0 : N], s.b[0 : N]) nowait
-#pragma omp taskwait
-}

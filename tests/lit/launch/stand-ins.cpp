@@ -46,7 +46,7 @@ void Meter::enter() {
 
 // CHECK-LABEL: define {{.*}} @_ZN5Meter4exitEv(
 // CHECK: call void @__tgt_target_data_end_mapper(
-// CHECK-NEXT: call void @__warpfold_forget_data_v1(
+// CHECK-NEXT: call void @__warpfold_exit_data_v1(
 void Meter::exit() {
 #pragma omp target exit data map(from : cells[0 : count])
 }

@@ -1,9 +1,7 @@
-//! Has a kernel find every member of an object that the program has not mapped, and one that it has stay as long as
-//! OpenMP says.
+//! Has a kernel find every member of an object that the program has not mapped.
 //!
-//! What is mapped is known only at run time. So each construct that may map or unmap a structure calls
-//! `host/data.cpp`, and each launch that may use one calls `host/stand_in.cpp`. The former also takes every file's calls
-//! of libomptarget, to count references.
+//! Whether it has is known only at run time. So each construct that may map or unmap a structure calls
+//! `host/data.cpp`, and each launch that may use one calls `host/stand_in.cpp`.
 
 use llvm::{Emitter, Module, Op, Type, Value};
 use remarks::OBJECT_COMPLETED;
@@ -14,7 +12,7 @@ use crate::contract::*;
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
 use crate::openmp::launch::{place, requires_unified_memory};
-use crate::openmp::map_list::{DATA_COUNT_POSITION, MapList, attaches, members_of};
+use crate::openmp::map_list::{DATA_COUNT_POSITION, MapList, members_of};
 use crate::openmp::runtime::ALLOCATES_POINTER_BLOCKS;
 
 const DATA: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-data.bc"));
@@ -28,8 +26,7 @@ pub fn plan<'l, 'c>(module: &Module<'c>, lists: &'l [MapList<'c>]) -> Vec<&'l Ma
     if !is_on || lists.is_empty() || requires_unified_memory(module) {
         return Vec::new();
     }
-    // An array that `enter data` maps by itself may leave through a structure's pointer.
-    let chosen: Vec<_> = lists.iter().filter(|list| !list.is_paired || has_structure(module, list)).collect();
+    let chosen: Vec<_> = lists.iter().filter(|list| has_structure(module, list)).collect();
     for list in chosen.iter().filter(|list| is_launch(list)) {
         let text = "if the program has not mapped an object that the region uses, the kernel gets all its members";
         module.report(OBJECT_COMPLETED, place(module, list.call), text);
@@ -44,9 +41,6 @@ fn is_launch(list: &MapList) -> bool {
 fn has_structure<'c>(module: &Module<'c>, list: &MapList<'c>) -> bool {
     list.stores(module).into_iter().any(|(entry, [_, store])| {
         let (map_type, begin) = (list.types[entry], store.operand(0).expect("a store"));
-        if attaches(map_type) && !is_launch(list) {
-            return begin.indexed_type().is_none_or(is_structure);
-        }
         if map_type & (MAP_LITERAL | MAP_PRIVATE | MAP_POINTER_AND_OBJECT | -1 << MAP_PARENT_SHIFT) != 0 {
             return false;
         }
@@ -91,15 +85,14 @@ pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>) {
         after.call(give_back, &[arguments, emit.call(lend, &[given[1], arguments, lists(4)])]);
         return;
     }
-    let [enter, forget] = ["__warpfold_enter_data_v1", "__warpfold_forget_data_v1"]
+    let [enter, exit] = ["__warpfold_enter_data_v1", "__warpfold_exit_data_v1"]
         .map(|name| host_runtime::entry_point(module, DATA, name));
     let position = DATA_COUNT_POSITION + 4;
-    let entries = &given[1..=position];
     if Runtime::TargetDataEnd.is_called_by(call) {
-        after.call(forget, entries);
+        after.call(exit, &given[1..=position]);
     } else {
         let types = lists(1);
-        emit.call(enter, &[entries, &[types]].concat());
+        emit.call(enter, &[&given[1..=position], &[types]].concat());
         call.set_operand(position, types);
     }
 }
