@@ -36,50 +36,62 @@ INLINE void takeOver(const KernelArguments &A, u32 Entry, Range Bytes, int Devic
   });
 }
 
-// Gives whether the block has other bytes than its pointers, which the construct is then to copy.
-INLINE bool enter(const KernelArguments &A, u32 Parent, int Device) {
+// Another entry may name the same object in another way.
+INLINE bool isMappedByAnother(const KernelArguments &A, u32 Parent, Range Bytes) {
+  for (u32 I = 0; I < A.Count; I++)
+    if (I != Parent && !(A.Types[I] & (contract::MAP_LITERAL | contract::MAP_PRIVATE)) &&
+        mappedBy(A, I).overlaps(Bytes))
+      return true;
+  return false;
+}
+
+// Gives whether the block is new and may have other bytes than its pointers, which the construct is then to copy.
+INLINE bool enter(const KernelArguments &A, u32 Parent, int Device, bool IsRegion) {
   const Range Bytes = blockOf(A, Parent);
   if (!hasOnlyPointers(A, Parent))
     return takeOver(A, Parent, Bytes, Device), false;
-  const bool IsNew = !isPresentAtLast(Bytes.Begin, Device);
+  // A mapper's list may have the object too.
+  const bool IsNew = !A.Mappers && !isMappedByAnother(A, Parent, Bytes) && !isPresentAtLast(Bytes.Begin, Device);
   const HollowBlocks Blocks(Device);
   if (IsNew)
     Blocks.forEach(Bytes, [&](HollowBlock &Old) { Blocks.forget(Old); });
-  HollowBlock *Block = IsNew ? Blocks.add(Bytes) : Blocks.find(Bytes);
-  if (!Block || !Block->contains(Bytes))
-    return false;
-  for (u32 I = Parent + 1; I < A.Count; I++)
-    if (isMember(A, I, Parent)) {
-      const u64 At = A.Bases[I] - Block->Begin;
-      __builtin_memcpy(Block->image() + At, A.Bases[I], PointerBytes);
-      __builtin_memset(Block->isPointer() + At, true, PointerBytes);
-    }
-  return IsNew && __builtin_memchr(Block->isPointer(), false, Block->bytes());
+  if (HollowBlock *Block = IsNew && IsRegion ? Blocks.add(Bytes) : Blocks.find(Bytes);
+      Block && Block->contains(Bytes)) {
+    Block->Regions += IsRegion;
+    for (u32 I = Parent + 1; I < A.Count; I++)
+      if (isMember(A, I, Parent)) {
+        const u64 At = A.Bases[I] - Block->Begin;
+        __builtin_memcpy(Block->image() + At, A.Bases[I], PointerBytes);
+        __builtin_memset(Block->isPointer() + At, true, PointerBytes);
+      }
+  }
+  return IsNew && Bytes.bytes() > PointerBytes;
 }
 
 } // namespace
 
-// Fills `NewTypes` with the map types that the construct is to use.
+// Fills `NewTypes` with the map types that the construct is to use. `IsRegion` tells `target data` from `enter data`.
 extern "C" void __warpfold_enter_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types,
-                                         i64 *NewTypes) {
-  const KernelArguments A{0, Count, Bases, Begins, Sizes, Types};
+                                         void **Mappers, u32 IsRegion, i64 *NewTypes) {
+  const KernelArguments A{0, Count, Bases, Begins, Sizes, Types, nullptr, Mappers};
   __builtin_memcpy(NewTypes, Types, Count * sizeof *Types);
   if (!resolveDevice(Device))
     return;
   for (u32 I = 0; I < Count; I++)
     if (attaches(A, I))
       takeOver(A, I, mappedBy(A, I), Device);
-    else if (isWhole(A, I) && enter(A, I, Device))
+    else if (isWhole(A, I) && enter(A, I, Device, IsRegion))
       NewTypes[I] |= contract::MAP_TO;
 }
 
-// This follows a construct that unmaps.
+// This comes before `target data` unmaps.
 extern "C" void __warpfold_exit_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types) {
   const KernelArguments A{0, Count, Bases, Begins, Sizes, Types};
   if (HollowBlocks::areNone() || !resolveDevice(Device))
     return;
   const HollowBlocks Blocks(Device);
   for (u32 I = 0; I < Count; I++)
-    if (isWhole(A, I))
-      Blocks.forgetUnmapped(blockOf(A, I));
+    if (isWhole(A, I) && hasOnlyPointers(A, I))
+      if (HollowBlock *Block = Blocks.find(blockOf(A, I)); Block && !--Block->Regions)
+        Blocks.forget(*Block);
 }

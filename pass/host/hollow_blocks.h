@@ -2,6 +2,9 @@
 //
 // To OpenMP, `map(s.p[0:n])` maps only the array. Clang also allocates `s` from the first such pointer to the last, or
 // all of it if it has a base class. libomptarget then takes the members in that block for present, and copies none.
+//
+// A block has a record only within a `target data` region. At other times a file that was built without the plugin may
+// unmap it, and map the structure in its place.
 #pragma once
 
 #include "range_tree.h"
@@ -30,9 +33,22 @@ INLINE bool transfer(void *To, const void *From, u64 Bytes, int ToDevice, int Fr
 }
 
 struct HollowBlock : MappedRange {
+  // The `target data` regions that hold it.
+  u64 Regions;
+
   // What the block's other bytes hold on the device, and the host's value of each pointer when it was attached.
   char *image() { return reinterpret_cast<char *>(this + 1); }
   char *isPointer() { return image() + bytes(); }
+
+  // Where a pointer with this value was attached, at `Own` if there, since a program may swap its pointers. Past the
+  // block if nowhere.
+  u64 placeOfPointer(const char *Value, u64 Own) {
+    const auto isAt = [&](u64 At) { return isPointer()[At] && !__builtin_memcmp(image() + At, Value, PointerBytes); };
+    u64 At = isAt(Own) ? Own : 0;
+    while (At < bytes() && !isAt(At))
+      At += isPointer()[At] ? PointerBytes : 1;
+    return At;
+  }
 
   // Visits each run of pointers, and each of other bytes, that lies in a range.
   template <class Visitor> void forEachRun(Range Within, const Visitor &visit) {

@@ -90,7 +90,7 @@ INLINE Device *findDevice(i64 Number) {
 // A mapped variable that the kernel seldom touches, or only reads.
 // src/passes/launch/staging.rs encodes it.
 struct Variable {
-  // A bit for each offset at which a member starts. With none, this ends a list.
+  // A bit for each offset at which a mapped part may start. With none, this ends a list.
   u64 Members[2];
   // The position in the construct's map list.
   u16 Entry;
@@ -167,9 +167,9 @@ INLINE bool mayBePresent(Launch &L, const Variable &V, const char *Begin, int Nu
 // Whether another entry of the construct points into entry I, or may do so through a mapper. Such an entry must find
 // the variable in the device data environment. The entries from I up to `End` do not count.
 INLINE bool isReferredTo(const KernelArguments &A, u32 I, u32 End) {
-  // A pointer between a section's base and its start leads to it too.
+  // A pointer between a section and its base, on either side, leads to it too.
   const u64 Base = u64(A.Bases[I]), Begin = Base < u64(A.Begins[I]) ? Base : u64(A.Begins[I]);
-  const u64 Size = u64(A.Begins[I]) + A.Sizes[I] - Begin;
+  const u64 Last = u64(A.Begins[I]) + A.Sizes[I], Size = (Base > Last ? Base : Last) - Begin;
   for (u32 J = 0; J < A.Count; J++) {
     if (A.Mappers && A.Mappers[J])
       return true;
@@ -211,6 +211,11 @@ INLINE bool isDeviceAddress(void *Pointer) {
   return !Cuda.PointerAttributes(2, Asked, Answers, Pointer) && Type == MemoryTypeDevice && !IsManaged;
 }
 
+// The driver can copy from a device address too, but the host cannot.
+INLINE bool isOnHost(const KernelArguments &A, const Variable &V) {
+  return V.IsOnStack || !isDeviceAddress(A.Begins[V.Entry]);
+}
+
 INLINE bool suitsStaging(const KernelArguments &A, const Variable &V, int Number) {
   const u32 I = V.Entry;
   switch (V.Kind) {
@@ -234,10 +239,7 @@ INLINE void stage(Launch &L, const KernelArguments &A, const Variable *Variables
     const u64 Address = u64(A.Begins[I]) | DeviceAlignment, Alignment = Address & -Address;
     const u64 Bytes = A.Sizes[I], Start = (Used + Alignment - 1) & -Alignment;
     if (!Bytes || Bytes > SlotBytes || Start + Bytes > SlotBytes || !A.Begins[I] || !suitsStaging(A, *V, Number) ||
-        isReferredTo(A, I, I + 1) || mayBePresent(L, *V, A.Begins[I], Number))
-      continue;
-    // The driver can copy from there too, but the host cannot.
-    if (!V->IsOnStack && isDeviceAddress(A.Begins[I]))
+        isReferredTo(A, I, I + 1) || mayBePresent(L, *V, A.Begins[I], Number) || !isOnHost(A, *V))
       continue;
     if (!L.Slot && !(L.Slot = takeSlot(*L.D)))
       return;
@@ -277,7 +279,7 @@ INLINE void useKeptCopy(Launch &L, const KernelArguments &A, const Variable &V, 
   const u32 I = V.Entry, End = endOfCaptures(A, I);
   const u64 Bytes = A.Sizes[I];
   if (!Bytes || Bytes > contract::KEPT_COPY_BYTES || !A.Begins[I] || isReferredTo(A, I, End) ||
-      (!(A.Types[I] & contract::MAP_PRIVATE) && mayBePresent(L, V, A.Begins[I], Number)))
+      (!(A.Types[I] & contract::MAP_PRIVATE) && mayBePresent(L, V, A.Begins[I], Number)) || !isOnHost(A, V))
     return;
   Contents Copy(A.Begins[I], Bytes, A.Types[I] & contract::MAP_FROM ? 2 : 1);
   for (u32 J = I + 1; J < End; J++)

@@ -8,7 +8,8 @@ namespace {
 // An entry of a launch, with its members.
 class Object {
 public:
-  Object(KernelArguments &A, u32 Entry, int Device) : A(A), Entry(Entry), Device(Device), Bytes(blockOf(A, Entry)) {
+  Object(KernelArguments &A, u32 Entry, const HollowBlocks &Blocks)
+      : A(A), Entry(Entry), Device(Blocks.Device), Bytes(blockOf(A, Entry)) {
     const u32 Next = Entry + 1;
     Escapes = Next < A.Count && isMember(A, Next, Entry) && isAdded(A, Next) && !attaches(A, Next) &&
               mappedBy(A, Next).contains(Bytes);
@@ -17,12 +18,15 @@ public:
     for (u32 I = Next; I < A.Count; I++)
       if (isMember(A, I, Entry))
         Members++, Added += isAdded(A, I);
+    Blocks.forgetUnmapped(Bytes);
+    // With clang's entries a kernel can reach all of such a block, as a base class's method does through a cast.
+    Blocks.forEach(Bytes, [&](HollowBlock &Block) { Bytes.extendTo(Block); });
   }
 
   KernelArguments &A;
   const u32 Entry;
   const int Device;
-  const Range Bytes;
+  Range Bytes;
   // Whether code that the compiler could not see may use any member. The first member is then the whole object.
   bool Escapes;
   u32 Members = 0, Added = 0;
@@ -133,7 +137,6 @@ bool isMappedTwice(const Object &O, const HollowBlocks &Blocks) {
 }
 
 bool needsStandIn(const Object &O, const HollowBlocks &Blocks) {
-  Blocks.forgetUnmapped(O.Bytes);
   const bool IsShort = O.Escapes || (Blocks.find(O.Bytes) && !findsItsPointers(O, Blocks));
   return IsShort && !(O.A.Types[O.Entry] & contract::MAP_PRESENT) && !(O.A.Mappers && O.A.Mappers[O.Entry]) &&
          isUnmapped(O, Blocks) && !isMappedTwice(O, Blocks);

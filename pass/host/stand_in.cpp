@@ -11,13 +11,16 @@ namespace {
 constexpr u64 DeviceAlignment = 256;
 
 struct StandIn {
+  // Why a byte's changes stay on the device.
+  enum : char { Attached = 1, Unreturned = 2 };
+
   StandIn *Next;
   const KernelArguments *Launch;
   Range Bytes;
   int Device;
   char *Copy;
 
-  // The copy as it was before the kernel, and whether each byte's changes are to stay on the device.
+  // The copy as it was before the kernel, and those reasons for each byte.
   char *before() { return reinterpret_cast<char *>(this + 1); }
   char *stays() { return before() + Bytes.bytes(); }
 
@@ -48,21 +51,37 @@ struct StandIn {
       } else if (Bytes.contains({Own, Own + PointerBytes})) {
         void *Pointer;
         __builtin_memcpy(&Pointer, Own, PointerBytes);
-        if (!__builtin_memcmp(Block.image() + At, Own, PointerBytes))
-          __builtin_memcpy(&Pointer, Held + At, PointerBytes);
+        if (const u64 Place = Block.placeOfPointer(Own, At); Place < Block.bytes())
+          __builtin_memcpy(&Pointer, Held + Place, PointerBytes);
         else if (Pointer)
           Pointer = omp_get_mapped_ptr(Pointer, Device) ?: Pointer;
         __builtin_memcpy(Copy + (Own - Bytes.Begin), &Pointer, PointerBytes);
-        __builtin_memset(stays() + (Own - Bytes.Begin), true, PointerBytes);
+        __builtin_memset(stays() + (Own - Bytes.Begin), Attached, PointerBytes);
       }
     }
     free(Held);
     return IsHollow;
   }
 
+  // What the program maps `to` or `alloc` stays on the device, unless it also maps it `from`.
+  void markUnreturned(const Object &O, const HollowBlocks &Blocks) {
+    const KernelArguments &A = O.A;
+    for (int Returns = 0; Returns < 2; Returns++)
+      for (u32 I = 0; I < A.Count; I++) {
+        const i64 Type = A.Types[I];
+        const bool Counts = Returns ? (Type & (contract::MAP_FROM | contract::MAP_IMPLICIT)) == contract::MAP_FROM &&
+                                          (O.isPart(I) || follows(O, Blocks, I))
+                                    : !(Type & contract::MAP_FROM) && O.isPart(I);
+        if (Counts && !(Type & contract::MAP_POINTER_AND_OBJECT))
+          for (char *At = stays() + (A.Begins[I] - Bytes.Begin), *End = At + A.Sizes[I]; At < End; At++)
+            *At = Returns ? *At & ~Unreturned : *At | Unreturned;
+      }
+  }
+
   void redirect(const Object &O, const HollowBlocks &Blocks) {
     KernelArguments &A = O.A;
     const i64 Shift = Copy - Bytes.Begin;
+    markUnreturned(O, Blocks);
     // The object's own entry comes last, since the others are judged by its base.
     for (u32 Left = A.Count; Left--;) {
       const u32 I = (O.Entry + Left) % A.Count;
@@ -72,8 +91,6 @@ struct StandIn {
         // libomptarget attaches this one, from the host's value.
         __builtin_memcpy(A.Bases[I] += Shift, Part.Begin, PointerBytes);
       } else if (O.isPart(I) || I == O.Entry || follows(O, Blocks, I)) {
-        if (O.isPart(I) && !(A.Types[I] & contract::MAP_FROM))
-          __builtin_memset(stays() + (Part.Begin - Bytes.Begin), true, Part.bytes());
         if (O.Members && O.isPart(I) && !(A.Mappers && A.Mappers[I]))
           leaveOut(A, I);
         A.Begins[I] += Shift, A.Bases[I] += IsPointer ? 0 : Shift;
@@ -155,7 +172,7 @@ extern "C" u32 __warpfold_lend_objects_v1(i64 Device, KernelArguments *A, void *
     bool Lends = false;
     for (u32 I = 0; I < A->Count; I++)
       if (isWhole(*A, I) && !blockOf(*A, I).isEmpty()) {
-        const Object O(*A, I, Device);
+        const Object O(*A, I, Blocks);
         standIn(O, Blocks) ? void(Lends = true) : O.keepToProgramsPart();
       }
     if (Lends)

@@ -1,4 +1,4 @@
-// Where only one member of a reduction variable is on the device, the construct's implicit map finds that member.
+// Where only one member of a variable is on the device, the construct's implicit map finds that member.
 // warpfold-check: flags -fopenmp-version=51
 #include "parts/check.h"
 
@@ -15,7 +15,31 @@ void add_to(Tally &tally) {
     tally.total += i;
 }
 
+// Several launches, since a copy is kept only for bytes that repeat.
+void other_parts() {
+  union {
+    double wide[2];
+    int narrow[4];
+  } either{};
+  long words[4] = {};
+  int *member = &either.narrow[1];
+  char *bytes = reinterpret_cast<char *>(words);
+#pragma omp target data map(member[0 : 1], bytes[9 : 2])
+  {
+#pragma omp target
+    either.narrow[1] = 5, reinterpret_cast<char *>(words)[10] = 2;
+    for (int launch = 0; launch < 5; launch++) {
+      int sum;
+#pragma omp target map(from : sum)
+      sum = either.narrow[1] + reinterpret_cast<char *>(words)[10];
+      CHECK(sum, 7);
+    }
+  }
+  CHECK(*member, 5), CHECK(bytes[10], 2);
+}
+
 int main() {
+  other_parts();
   Tally tally{1, 'm', {}, 50};
 #pragma omp target data map(tofrom : tally.total)
   {

@@ -9,7 +9,7 @@ static int first[N], second[N];
 
 static bool present(const void *address) { return omp_target_is_present(address, omp_get_default_device()); }
 
-static void fill(Counted &s) { s = {1, first, second, 2}, first[3] = 10, second[3] = 20; }
+static void fill(Counted &s) { s = {{}, 1, first, second, 2}, first[3] = 10, second[3] = 20; }
 
 static void work(Counted &s) {
 #pragma omp target
@@ -58,15 +58,16 @@ struct Spread {
   int *a = first, middle = 1, *b = second;
 
   void mapped_after_its_arrays() {
-#pragma omp target enter data map(to : a[0 : N], b[0 : N])
-    middle = 7;
+#pragma omp target data map(to : a[0 : N], b[0 : N])
+    {
+      middle = 7;
 #pragma omp target enter data map(to : middle)
-    middle = 0;
+      middle = 0;
 #pragma omp target map(alloc : middle)
-    middle *= 3;
+      middle *= 3;
 #pragma omp target exit data map(always, from : middle)
-    CHECK(middle, 21);
-#pragma omp target exit data map(release : a[0 : N], b[0 : N])
+      CHECK(middle, 21);
+    }
     CHECK(present(&middle) || present(first), false);
   }
 };
@@ -99,10 +100,18 @@ static void with_a_stock_file(Counted &s) {
   }
 }
 
+// The other file maps the structure where only its pointers were.
+static void replaced_by_a_stock_file(Counted &s) {
+#pragma omp target enter data map(to : s.a[0 : N])
+  exit_a(s), enter_whole(s), enter_a(s);
+  s.before = 50, work(s);
+  exit_a(s), exit_whole(s), expect_back(s);
+}
+
 int main() {
   Counted s;
   fill(s);
-  for (auto run : {array_outlives_structure, held_by_a_mapper, with_a_stock_file})
+  for (auto run : {array_outlives_structure, held_by_a_mapper, with_a_stock_file, replaced_by_a_stock_file})
     run(s);
   Spread().mapped_after_its_arrays();
   return verdict();

@@ -13,8 +13,9 @@ struct Named {
   int length = 8;                                                                                                      \
   double *now, rate = 2, *next, total = 0;                                                                             \
                                                                                                                        \
-  void enter() { _Pragma("omp target enter data map(to : now[0 : length], next[0 : length])") }                        \
-  void leave() { _Pragma("omp target exit data map(from : now[0 : length], next[0 : length])") }                       \
+  template <class Work> void withArrays(Work work) {                                                                   \
+    _Pragma("omp target data map(now[0 : length], next[0 : length])") work();                                          \
+  }                                                                                                                    \
   double cell(int i) const { return now[i] * rate; }                                                                   \
   void step() {                                                                                                        \
     _Pragma("omp target teams distribute parallel for") for (int i = 0; i < length; i++) next[i] = cell(i);            \
@@ -48,14 +49,14 @@ template <class Grid> void simulate() {
   double first[8] = {1, 1, 1, 1, 1, 1, 1, 1}, second[8] = {};
   Grid grid;
   grid.now = first, grid.next = second;
-  grid.enter();
-  grid.step();
-  grid.rate = 3, grid.step();
-  grid.add(), CHECK(grid.total, 48);
-  grid.setRate(), CHECK(grid.rate, 5);
-  grid.bumpFirst();
-  grid.total = 0, grid.add(), CHECK(grid.total, 53);
-  grid.leave();
+  grid.withArrays([&] {
+    grid.step();
+    grid.rate = 3, grid.step();
+    grid.add(), CHECK(grid.total, 48);
+    grid.setRate(), CHECK(grid.rate, 5);
+    grid.bumpFirst();
+    grid.total = 0, grid.add(), CHECK(grid.total, 53);
+  });
   CHECK(first[0], 11), CHECK(second[7], 2), CHECK(grid.now == first, true);
   CHECK(omp_target_is_present(&grid.rate, 0), false);
 

@@ -2,7 +2,9 @@
 
 constexpr int N = 40;
 
-struct Counted {
+// With a base class, clang allocates all of it for its pointers.
+struct Tag {};
+struct Counted : Tag {
   int before = 1;
   int *a, *b;
   int after = 2;

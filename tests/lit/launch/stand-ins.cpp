@@ -38,17 +38,22 @@ void Meter::stays() {
 }
 
 // CHECK-LABEL: define {{.*}} @_ZN5Meter5enterEv(
-// CHECK: call void @__warpfold_enter_data_v1({{.*}}, ptr [[TYPES:%[0-9]+]])
+// CHECK: call void @__warpfold_enter_data_v1({{.*}}, i32 0, ptr [[TYPES:%[0-9]+]])
 // CHECK-NEXT: call void @__tgt_target_data_begin_mapper({{.*}}, ptr [[TYPES]], ptr null, ptr null)
 void Meter::enter() {
 #pragma omp target enter data map(to : cells[0 : count])
 }
 
 // CHECK-LABEL: define {{.*}} @_ZN5Meter4exitEv(
+// CHECK-NOT: __warpfold
 // CHECK: call void @__tgt_target_data_end_mapper(
-// CHECK-NEXT: call void @__warpfold_exit_data_v1(
+// CHECK: call void @__warpfold_enter_data_v1({{.*}}, i32 1, ptr
+// CHECK: call void @__warpfold_exit_data_v1(
+// CHECK-NEXT: call void @__tgt_target_data_end_mapper(
 void Meter::exit() {
 #pragma omp target exit data map(from : cells[0 : count])
+#pragma omp target data map(cells[0 : count])
+  scale++;
 }
 
 // CHECK-LABEL: define {{.*}} @numbers(

@@ -40,4 +40,15 @@ extern "C" void once(int *counter) { *counter = 1; }
 // LINK-NOT: br i1
 // LINK: ret i32
 extern "C" int reads(const int *counter) { return *counter; }
+
+// LINK-LABEL: define {{.*}} @jumps(
+// LINK-NOT: nctaid.x
+// LINK: callbr
+// LINK-NOT: nctaid.x
+// LINK: ret void
+extern "C" void jumps(int rounds) {
+  while (rounds--)
+    asm goto("" ::: "memory" : end);
+end:;
+}
 #pragma omp end declare target

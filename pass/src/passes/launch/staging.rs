@@ -23,7 +23,7 @@ const _: () = assert!(MOST_ENTRIES as u64 * LARGEST_VARIABLE <= STAGING_SLOT_BYT
 pub struct StagedVariable {
     /// The position in the construct's map list.
     pub entry: usize,
-    /// A bit for each offset at which a member starts. A program may have mapped any member alone.
+    /// A bit for each offset at which a part may start that the program has mapped alone.
     pub members: u128,
     /// Then it cannot be a `declare target` variable.
     pub is_on_stack: bool,
@@ -113,12 +113,18 @@ fn is_plain_tofrom(map_type: i64) -> bool {
     map_type & !(MAP_ALWAYS | MAP_IMPLICIT) == MAP_TO | MAP_FROM | MAP_PARAMETER
 }
 
-/// The IR does not give the variable's type. But its private copy is one of the locals of its size in `folder`, unless
-/// an allocator provides it. Then any byte may start a member.
+/// The fold uses all of a number. The IR does not give the variable's type, but its private copy is one of the locals of its
+/// size in `folder`, unless an allocator provides it.
 fn members<'c>(module: &Module<'c>, folder: Function<'c>, bytes: u64) -> u128 {
     let locals = folder.instructions().into_iter().filter_map(Value::allocated_type);
-    let candidates = locals.filter(|&ty| module.size_of(ty) == bytes).map(|ty| member_starts(module, ty));
-    candidates.reduce(|all, one| all | one).unwrap_or(u128::MAX >> (LARGEST_VARIABLE - bytes)) | 1
+    let mut candidates = locals.filter(|&ty| module.size_of(ty) == bytes).peekable();
+    let is_number = candidates.peek().is_some() && candidates.all(|ty| !ty.is_struct_type() && !ty.is_array_type());
+    if is_number { 1 } else { every_byte(bytes) }
+}
+
+/// A type does not show where a union's other members start, nor a section of a variable's bytes.
+fn every_byte(bytes: u64) -> u128 {
+    u128::MAX >> (LARGEST_VARIABLE - bytes)
 }
 
 /// The offsets at which an entry of this many bytes may be present, if they are known.
@@ -128,21 +134,27 @@ pub fn members_of_entry<'c>(module: &Module<'c>, launch: &Launch<'c>, entry: usi
         return Some(1);
     }
     let ty = launch.on_stack.get(&entry)?.allocated_type()?;
-    (module.size_of(ty) == bytes && bytes <= LARGEST_VARIABLE).then(|| member_starts(module, ty) | 1)
+    (module.size_of(ty) == bytes && (1..=LARGEST_VARIABLE).contains(&bytes)).then_some(())?;
+    Some(if is_lambda(ty) { capture_starts(module, ty) | 1 } else { every_byte(bytes) })
 }
 
-fn member_starts<'c>(module: &Module<'c>, ty: Type<'c>) -> u128 {
+fn is_lambda(ty: Type) -> bool {
+    matches!(ty, Type::StructType(it) if it.get_name().is_some_and(|name| name.to_bytes().starts_with(b"class.anon")))
+}
+
+/// A program cannot name a lambda's bytes, whose layout is the compiler's, but only a capture's.
+fn capture_starts<'c>(module: &Module<'c>, ty: Type<'c>) -> u128 {
     let (parts, is_packed) = match ty {
         _ if module.size_of(ty) == 0 => return 0,
-        Type::StructType(it) => (it.get_field_types(), it.is_packed()),
-        Type::ArrayType(it) => (vec![it.get_element_type(); it.len() as usize], false),
+        Type::StructType(it) if is_lambda(ty) => (it.get_field_types(), it.is_packed()),
+        Type::StructType(_) | Type::ArrayType(_) => return every_byte(module.size_of(ty)),
         _ => return 1,
     };
     let mut starts = 0;
     let mut offset = 0u64;
     for part in parts {
         offset = if is_packed { offset } else { offset.next_multiple_of(module.align_of(part)) };
-        starts |= member_starts(module, part).checked_shl(offset as u32).unwrap_or(0);
+        starts |= capture_starts(module, part).checked_shl(offset as u32).unwrap_or(0);
         offset += module.size_of(part);
     }
     starts
@@ -216,11 +228,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn members_are_those_of_every_local_of_the_size() {
+    fn only_a_number_is_present_as_a_whole() {
         let text = "define void @f() { alloca { i8, [2 x i16] }  alloca <{ i8, i32, i8 }>  alloca i64  ret void }";
         llvm::with_parsed(text, |module| {
             let members = |bytes| members(module, module.function("f").unwrap(), bytes);
-            assert_eq!([members(6), members(8), members(3)], [0b010101 | 0b100011, 1, 0b111]);
+            assert_eq!([members(6), members(8), members(3)], [0b111111, 1, 0b111]);
         });
     }
 }

@@ -1,6 +1,6 @@
 //! Has a kernel find every member of an object that the program has not mapped.
 //!
-//! Whether it has is known only at run time. So each construct that may map or unmap a structure calls
+//! Whether it has is known only at run time. So each construct that may map a structure calls
 //! `host/data.cpp`, and each launch that may use one calls `host/stand_in.cpp`.
 
 use llvm::{Emitter, Module, Op, Type, Value};
@@ -26,7 +26,8 @@ pub fn plan<'l, 'c>(module: &Module<'c>, lists: &'l [MapList<'c>]) -> Vec<&'l Ma
     if !is_on || lists.is_empty() || requires_unified_memory(module) {
         return Vec::new();
     }
-    let chosen: Vec<_> = lists.iter().filter(|list| has_structure(module, list)).collect();
+    let is_exit_data = |list: &MapList| Runtime::TargetDataEnd.is_called_by(list.call) && !list.is_paired;
+    let chosen: Vec<_> = lists.iter().filter(|list| !is_exit_data(list) && has_structure(module, list)).collect();
     for list in chosen.iter().filter(|list| is_launch(list)) {
         let text = "if the program has not mapped an object that the region uses, the kernel gets all its members";
         module.report(OBJECT_COMPLETED, place(module, list.call), text);
@@ -76,9 +77,9 @@ pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>) {
         Emitter::at_entry(module, emit.function())
             .alloca(module.int_type(64).array_type((count * list.types.len()) as u32), 8)
     };
-    let after = Emitter::before(module, call.next().expect("an instruction after a call"));
-    after.locate_at(call);
     if is_launch(list) {
+        let after = Emitter::before(module, call.next().expect("an instruction after a call"));
+        after.locate_at(call);
         let [lend, give_back] = ["__warpfold_lend_objects_v1", "__warpfold_return_objects_v1"]
             .map(|name| host_runtime::entry_point(module, STAND_IN, name));
         let arguments = given[given.len() - 1];
@@ -89,10 +90,11 @@ pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>) {
         .map(|name| host_runtime::entry_point(module, DATA, name));
     let position = DATA_COUNT_POSITION + 4;
     if Runtime::TargetDataEnd.is_called_by(call) {
-        after.call(exit, &given[1..=position]);
+        emit.call(exit, &given[1..=position]);
     } else {
         let types = lists(1);
-        emit.call(enter, &[&given[1..=position], &[types]].concat());
+        let rest = [given[position + 2], module.i32(list.is_paired.into()), types];
+        emit.call(enter, &[&given[1..=position], &rest].concat());
         call.set_operand(position, types);
     }
 }

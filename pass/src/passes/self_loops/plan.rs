@@ -32,7 +32,8 @@ pub fn stretches(function: Function, repeats: Repeats) -> Vec<Stretch> {
     let is_given = |at: Value| as_store(at).is_some_and(|(_, to)| is_launch_argument(object_of(to)));
     // In a loop, an allocation that moves to the stack would get no fixed place.
     let is_exempt = |at: Value| is_marker(at) || at.is_must_tail_call() || at.calls("malloc") || is_given(at);
-    let counts = |&at: &Value| at.may_write_memory() && !is_exempt(at);
+    // A write that ends its block reaches an earlier place only through a branch, about which OpenMPOpt asks again.
+    let counts = |&at: &Value| at.may_write_memory() && !is_exempt(at) && at.next().is_some();
     let mut found = Vec::new();
     for block in blocks {
         for run in block.instructions().chunk_by(|&one, &next| !stands_alone(one) && !stands_alone(next)) {

@@ -9,20 +9,15 @@ use super::{Code, Steps, clause, maybe, one_in, pick};
 enum Around {
     Nothing,
     Arrays,
-    EnteredArrays,
     Object,
-    /// The object and its arrays, in one of [`GROUPS`] on the way in and one on the way out.
-    EnteredObject([&'static [&'static str]; 2]),
+    /// The object under another name, with its arrays.
+    Aliased,
+    /// The object and its arrays, in one of [`GROUPS`]. They leave in the opposite order.
+    EnteredObject(&'static [&'static str]),
 }
 
-/// The list of each construct. Only the first three orders attach the pointers.
-const GROUPS: [&[&str]; 5] = [
-    &["this[0:1]", "NOW", "NEXT"],
-    &["this[0:1]", "NOW, NEXT"],
-    &["this[0:1], NOW, NEXT"],
-    &["NEXT", "this[0:1], NOW"],
-    &["NOW", "NEXT", "this[0:1]"],
-];
+/// The list of each construct.
+const GROUPS: [&[&str]; 3] = [&["this[0:1]", "NOW", "NEXT"], &["this[0:1]", "NOW, NEXT"], &["this[0:1], NOW, NEXT"]];
 
 const MEMBERS: [&str; 10] = [
     "char tiny = 3;",
@@ -105,11 +100,11 @@ impl Members {
         use Around::*;
         let mut layout = MEMBERS.to_vec();
         rng.shuffle(&mut layout);
-        let entered = EnteredObject([pick(rng, &GROUPS[..3]), pick(rng, &GROUPS)]);
+        let entered = EnteredObject(pick(rng, &GROUPS));
         Self {
             layout,
             base: maybe(rng, 2, &BASES),
-            around: pick(rng, &[Nothing, Nothing, Arrays, EnteredArrays, Object, entered, entered]),
+            around: pick(rng, &[Nothing, Nothing, Arrays, Arrays, Aliased, Object, entered]),
             kernels: (0..rng.u32(1..4)).map(|_| Kernel::random(rng)).collect(),
             length: pick(rng, &[1, 33, 200]),
         }
@@ -157,7 +152,7 @@ impl Members {
         format!("now[0:{0}], next[0:{0}]", self.length)
     }
 
-    fn constructs(&self, code: &mut Code, start: &str, groups: &[&str]) {
+    fn constructs(&self, code: &mut Code, start: &str, groups: impl Iterator<Item = &'static &'static str>) {
         let [now, next] = ["now", "next"].map(|name| format!("{name}[0:{}]", self.length));
         for items in groups {
             code.pragma(format!("target {start} : {})", items.replace("NOW", &now).replace("NEXT", &next)));
@@ -170,17 +165,18 @@ impl Members {
         match self.around {
             Around::Nothing => {}
             Around::Arrays => code.pragma(format!("target data map({arrays})")),
-            Around::EnteredArrays => self.constructs(code, "enter data map(to", &[&arrays]),
-            Around::EnteredObject([groups, _]) => self.constructs(code, "enter data map(to", groups),
+            Around::EnteredObject(groups) => self.constructs(code, "enter data map(to", groups.iter()),
+            Around::Aliased => {
+                code.line("Object *self = this;");
+                code.pragma(format!("target data map(self[0:1]) map({arrays})"));
+            }
             Around::Object => code.pragma(format!("target data map(this[0:1], {arrays})")),
         }
         code.line("{");
         self.kernels.iter().for_each(|kernel| self.kernel(code, kernel));
         code.line("}");
-        match self.around {
-            Around::EnteredArrays => self.constructs(code, "exit data map(from", &[&arrays]),
-            Around::EnteredObject([_, groups]) => self.constructs(code, "exit data map(from", groups),
-            _ => {}
+        if let Around::EnteredObject(groups) = self.around {
+            self.constructs(code, "exit data map(from", groups.iter().rev());
         }
         code.line("}");
     }
@@ -212,7 +208,7 @@ impl Members {
         code.line("}");
         code.pragma("taskwait");
         // A mapped object would keep its old values on the device.
-        if !matches!(self.around, Around::Object | Around::EnteredObject(_)) {
+        if matches!(self.around, Around::Nothing | Around::Arrays) {
             kernel.changed.iter().for_each(|number| code.line(format!("{number} += 4;")));
             if kernel.swaps {
                 code.line("{ long *old = now; now = next, next = old; }");
