@@ -28,6 +28,9 @@ extern "C" void ENTRY(share_loop_64)(u32 *isLast, u64 *lower, u64 *upper, u64 *s
   shareLoop<u64>(isLast, lower, upper, stride, chunk, threads);
 }
 
+extern "C" u32 ENTRY(loop_threads)() { return HOOK(threads)(); }
+extern "C" u32 ENTRY(own_thread)() { return HOOK(threads)() == 1 ? 0 : threadId(); }
+
 // Whether this thread gets the last of a loop's chunks. A `simd` modifier has the runtime enlarge them.
 extern "C" u32 ENTRY(thread_runs_last)(u64 length, u64 chunk, u32 simd) {
   const u32 threads = HOOK(threads)();

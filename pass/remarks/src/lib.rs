@@ -208,6 +208,7 @@ remarks! {
         TAIL_CALLS_FORBIDDEN c"WF543" Applied Right,
         LONE_THREAD_REPAIRED c"WF544" Applied Right,
         STACK_TEST_REMOVED c"WF545" Applied Right,
+        LARGE_CHUNKS_DEALT c"WF546" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

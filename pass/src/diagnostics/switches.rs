@@ -23,6 +23,7 @@ switches! {
     RepairReferences c"warpfold-repair-references" c"Make room for the whole object in the private copy of a reference",
     RepairTeamVariables c"warpfold-repair-team-variables" c"Keep one copy for each team of an SPMD teams region's variables",
     RepairLoneThread c"warpfold-repair-lone-thread" c"Have a team of one thread on the host run all of schedule(static, 1)",
+    RepairLargeChunks c"warpfold-repair-large-chunks" c"Deal out chunks so large that the runtime would overflow",
     RepairLastChunk c"warpfold-repair-last-chunk" c"Find the thread that runs the last chunk of a static schedule",
     RepairConditional c"warpfold-repair-conditional" c"Find the value of a conditional lastprivate within its team",
     RepairDispatch c"warpfold-repair-dispatch" c"Replace the runtime's dispatcher for dynamic and ordered loops",

@@ -16,6 +16,7 @@ mod final_tasks;
 mod globals;
 mod handed_over;
 mod handover;
+mod large_chunks;
 mod last_chunk;
 mod references;
 mod task_runs;
@@ -46,6 +47,7 @@ const REPAIRS: &[(Switch, Repair)] = &[
     // It looks for the runtime's barriers and loops.
     (Switch::RepairConditional, conditional::run),
     (Switch::RepairLastChunk, last_chunk::run),
+    (Switch::RepairLargeChunks, large_chunks::run),
     (Switch::RepairDispatch, dispatch::run),
     (Switch::RepairHandover, handover::run),
     (Switch::RepairBarriers, barriers::run),

@@ -84,7 +84,7 @@ const CELLS: u64 = 2400;
 /// The results of each kernel that are not cells.
 const SCALARS: u64 = 4;
 const EXTENTS: [&[u64]; 8] = [&[1], &[37], &[700], &[2400], &[9, 31], &[60, 40], &[3, 1, 50], &[7, 11, 13]];
-const SCHEDULES: [&str; 5] = ["static", "static, 1", "static, 3", "dynamic", "guided"];
+const SCHEDULES: [&str; 6] = ["static", "static, 1", "static, 3", "static, 1 << 25", "dynamic", "guided"];
 
 #[derive(Debug, Clone, PartialEq)]
 struct Kernel {

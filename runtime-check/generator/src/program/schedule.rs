@@ -89,8 +89,8 @@ pub struct Schedule {
 impl Schedule {
     pub fn random(rng: &mut Rng) -> Self {
         use {Access::*, Carrier::*, Form::*, Policy::*, Threads::*};
-        let combined = Combined(maybe(rng, 2, &[1500, 2048]));
-        let (chunk, dynamic) = (pick(rng, &[2, 5, 32]), Dynamic(pick(rng, &[1, 7])));
+        let combined = Combined(maybe(rng, 2, &[1500, 2048, 1500, 2048, 1 << 30]));
+        let (chunk, dynamic) = (pick(rng, &[2, 5, 32, 1 << 26]), Dynamic(pick(rng, &[1, 7])));
         Self {
             form: pick(rng, &[ParallelFor, ParallelFor, ParallelFor, For, Parallel, Generic, combined, combined]),
             policy: pick(rng, &[Default, Static, Static, Static, Dealt(1), Dealt(1), Dealt(1), Dealt(chunk), dynamic]),
