@@ -38,6 +38,8 @@ static void limits() {
   CHECK(x[N - 1], 3 * N - 2);
 }
 
+static int peek(unsigned long address) { return *reinterpret_cast<int *>(address); }
+
 static void preludes() {
   int runs = 0;
   x[0] = 1;
@@ -57,6 +59,14 @@ static void preludes() {
       x[i] += first;
   }
   CHECK(x[N - 1], 2);
+#pragma omp target map(x)
+  {
+    const int first = peek(reinterpret_cast<unsigned long>(x));
+#pragma omp parallel for
+    for (int i = 0; i < N; i++)
+      x[i] += first;
+  }
+  CHECK(x[N - 1], 4);
 }
 
 static void locals() {

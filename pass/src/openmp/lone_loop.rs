@@ -244,7 +244,9 @@ fn reads_elsewhere(at: Value) -> bool {
         let is_elsewhere = |pointer: Value| {
             let object = object_of(pointer);
             let is_constant = object.as_global_variable().is_some_and(|global| global.is_constant());
-            !(is_own(object) || is_constant || (trusts_parameters && object.as_parameter().is_some()))
+            // A call is judged by the pointers that it passes, and not by an address in an integer.
+            let is_passed = trusts_parameters && object.as_parameter().is_some() && object.is_pointer();
+            !(is_own(object) || is_constant || is_passed)
         };
         let passed = at.arguments().into_iter().filter(|argument| argument.is_pointer() && !is_marker(at));
         loaded_from(at).into_iter().chain(passed).any(is_elsewhere)

@@ -31,8 +31,9 @@ enum Extra {
     Table,
     /// Counts its runs in memory, before the loop.
     CountsBefore,
-    /// Reads the cell that the first iteration overwrites.
+    /// Reads the cell that the first iteration overwrites, directly or from an address in an integer.
     ReadsBefore,
+    ReadsThroughInteger,
     /// Has the last iteration set a local variable, by name or through a pointer.
     SetsLocal,
     SetsThroughPointer,
@@ -66,6 +67,7 @@ impl Whole {
             Table,
             CountsBefore,
             ReadsBefore,
+            ReadsThroughInteger,
             SetsLocal,
             SetsThroughPointer,
             CountsInLocal,
@@ -164,6 +166,7 @@ impl Whole {
             Some(Extra::Table) => code.line("u64 table[5]; for (int k = 0; k < 5; k++) table[k] = mix(k);"),
             Some(Extra::CountsBefore) => code.line("out[count - 2]++;"),
             Some(Extra::ReadsBefore) => code.line("local = out[0];"),
+            Some(Extra::ReadsThroughInteger) => code.line("local = [](u64 at) { return *(u64 *)at; }((u64)out);"),
             Some(Extra::SetsThroughPointer) => code.line("u64 *pointer = &local;"),
             Some(Extra::Skipped) => code.line("if (local == 6)"),
             Some(Extra::Repeated) => code.line("for (int round = 0; round < 2; round++)"),
@@ -207,7 +210,7 @@ impl Whole {
         let when_last = format!("if ({ordinal} == count - 4)");
         match self.extra.filter(|&extra| self.has(extra)) {
             Some(Extra::Table) => code.line("h += table[h % 5];"),
-            Some(Extra::ReadsBefore) => code.line("h += local;"),
+            Some(Extra::ReadsBefore | Extra::ReadsThroughInteger) => code.line("h += local;"),
             Some(Extra::SetsLocal) => code.line(format!("{when_last} local = h;")),
             Some(Extra::SetsThroughPointer) => code.line(format!("{when_last} *pointer = h;")),
             Some(extra @ (Extra::CountsInLocal | Extra::CountsInMemory)) => {
