@@ -47,11 +47,12 @@ public:
   }
 
   // If the program has mapped a member that the region names, it has chosen the object's part. An added entry then
-  // stays only to attach what a member of that part refers to.
+  // stays only to attach what a member of that part refers to. Nor can the added entries span any other mapping.
   void keepToProgramsPart() const {
-    if (Added && anyPart([&](Range Part, u32 I) { return !isAdded(A, I) && isPresent(Part); }))
+    const bool IsChosen = Added && anyPart([&](Range Part, u32 I) { return !isAdded(A, I) && isPresent(Part); });
+    if (IsChosen || (Added && spansMapping()))
       for (u32 I = Entry + 1; I < A.Count; I++)
-        if (isPart(I) && isAdded(A, I) && !(attaches(A, I) && omp_target_is_present(A.Bases[I], Device)))
+        if (isPart(I) && isAdded(A, I) && !(IsChosen && attaches(A, I) && omp_target_is_present(A.Bases[I], Device)))
           leaveOut(A, I);
     if (!Added && !Escapes)
       return;
@@ -81,6 +82,13 @@ public:
 private:
   // libomptarget has no question about a range.
   static constexpr u64 MostProbes = 128;
+
+  bool spansMapping() const {
+    for (char *At = Bytes.Begin; At < Bytes.End; At += Bytes.bytes() / MostProbes + 1)
+      if (omp_target_is_present(At, Device))
+        return true;
+    return anyPart([&](Range Part, u32) { return omp_target_is_present(Part.Begin, Device); });
+  }
 };
 
 // Whether the program itself has mapped an address.

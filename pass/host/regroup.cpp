@@ -12,15 +12,15 @@ constexpr u64 WidestLoad = 16;
 
 class Regrouper {
 public:
-  Regrouper(KernelArguments &New, u64 *Moved, i64 Device, bool IsPaired)
-      : Old(New), New(New), Moved(Moved), Device(Device), IsPaired(IsPaired) {}
+  Regrouper(KernelArguments &New, u64 *Moved, i64 Device, bool IsPaired, bool IsLaunch)
+      : Old(New), New(New), Moved(Moved), Device(Device), IsPaired(IsPaired), IsLaunch(IsLaunch) {}
 
   void run(const u64 *Padded) {
     for (u32 I = 0; I < Old.Count; I++) {
       const u32 At = Moved[I] = add(I);
       if (const u64 Parent = u64(Old.Types[I]) >> contract::MAP_PARENT_SHIFT; Parent && Parent <= I)
         setParent(At, Moved[Parent - 1]);
-      if (isWhole(Old, I))
+      if (isWhole(Old, I) && canWiden(I))
         setRange(At, blockOf(Old, I));
       if (attaches(Old, I))
         shareBlockOfPointer(I), joinParts(I);
@@ -38,6 +38,7 @@ private:
   i64 Device;
   // Whether the same list maps the data and unmaps it.
   const bool IsPaired;
+  const bool IsLaunch;
 
   u32 add(u32 Like) {
     const u32 At = New.Count++;
@@ -64,6 +65,23 @@ private:
   }
   void setRange(u32 At, Range Bytes) { New.Begins[At] = Bytes.Begin, New.Sizes[At] = Bytes.bytes(); }
 
+  // Whether an entry maps more than the pointer that the next one attaches.
+  bool isData(u32 I) const { return I + 1 == Old.Count || !attaches(Old, I + 1) || Old.Bases[I + 1] != Old.Begins[I]; }
+
+  // Where a construct for data maps only pointers, a later one may map a member between them. It must find that absent.
+  bool canSpan(Range Bytes, u32 Pointers, bool HasData) const {
+    return IsLaunch || HasData || Bytes.bytes() <= Pointers * PointerBytes;
+  }
+
+  bool canWiden(u32 Parent) const {
+    u32 Pointers = 0;
+    bool HasData = false;
+    for (u32 I = Parent + 1; I < Old.Count; I++)
+      if (isMember(Old, I, Parent))
+        Pointers += attaches(Old, I), HasData |= !attaches(Old, I) && isData(I);
+    return canSpan(blockOf(Old, Parent), Pointers, HasData);
+  }
+
   // Unless the entry is a member, libomptarget takes a reference to its pointer's block and never gives it up. That
   // block then stays on the device, and is not copied back.
   void shareBlockOfPointer(u32 I) {
@@ -79,12 +97,11 @@ private:
 
   // The parts of a block share its count, and only the construct that brings that to 0 copies back. So an unpaired list
   // is joined only if it maps nothing there but further pointers, or all of it late.
-  bool canJoin(u32 First, Range All) {
-    bool HasData = false, HasAll = false, AreApart = false;
+  bool canJoin(u32 First, Range All, bool HasData) {
+    bool HasAll = false, AreApart = false;
     u64 Shift = 0;
     for (u32 I = First; I < Old.Count && resolveDevice(Device); I++)
       if (isPart(I, First)) {
-        HasData |= I + 1 == Old.Count || !attaches(Old, I + 1) || Old.Bases[I + 1] != Old.Begins[I];
         HasAll |= I > First && mappedBy(Old, I).contains(All);
         if (const u64 OnDevice = u64(omp_get_mapped_ptr(Old.Begins[I], Device))) {
           AreApart |= Shift && Shift != OnDevice - u64(Old.Begins[I]);
@@ -99,13 +116,14 @@ private:
   void joinParts(u32 I) {
     Range All{};
     u32 Parts = 0, First = I;
+    bool HasData = false;
     for (u32 J = Old.Count; J--;)
       if (isPart(J, I)) {
         if (Old.Mappers && Old.Mappers[J])
           return;
-        All.extendTo(mappedBy(Old, J)), Parts++, First = J;
+        All.extendTo(mappedBy(Old, J)), Parts++, First = J, HasData |= isData(J);
       }
-    if (Parts < 2 || !isPart(I, I) || !canJoin(First, All))
+    if (Parts < 2 || !isPart(I, I) || !canSpan(All, Parts, HasData) || !canJoin(First, All, HasData))
       return;
     const u32 At = Moved[I];
     New.Types[At] &= ~Copies;
@@ -113,7 +131,8 @@ private:
       return;
     char *Pointer;
     __builtin_memcpy(&Pointer, Old.Bases[I], PointerBytes);
-    setRange(At, {All.Begin - (All.Begin > Pointer ? (All.Begin - Pointer) % WidestLoad : 0), All.End});
+    setRange(At, {All.Begin - (All.Begin > Pointer && (IsLaunch || HasData) ? (All.Begin - Pointer) % WidestLoad : 0),
+                  All.End});
     // An earlier construct may have mapped the parts and no more.
     New.Types[At] |= contract::MAP_IMPLICIT;
     for (u32 J = I; J < Old.Count; J++)
@@ -129,8 +148,8 @@ private:
 // `Padded` has the entries to pad in order, and then a larger number. `Room` has six lists of `Most` words. `Moved`
 // gets each entry's new position.
 extern "C" void __warpfold_regroup_v1(KernelArguments *A, const u64 *Padded, void **Room, u32 Most, u64 *Moved,
-                                      i64 Device, u32 IsPaired) {
-  Regrouper Lists(*A, Moved, Device, IsPaired);
+                                      i64 Device, u32 IsPaired, u32 IsLaunch) {
+  Regrouper Lists(*A, Moved, Device, IsPaired, IsLaunch);
   const auto renew = [&](auto *&List) {
     List = List ? reinterpret_cast<decltype(+List)>(Room) : nullptr, Room += Most;
   };

@@ -8,9 +8,8 @@ struct Inner {
 };
 struct Record {
   double weight;
-  int count, terms[4], *cells;
+  int count, terms[4], *cells, *others;
   Record *next;
-  int *others;
   Inner inner;
 };
 struct First {
@@ -71,6 +70,12 @@ void arrayAndWhole(Record &r) { TRY(r.next->count, r.next->cells[1], r.next->cel
 void behindReference(View &v) { PAIRED(v.record.count, v.record.terms[1], v.record.count, v.record.terms) }
 void referredPointer(View &v) { TRY(v.length, v.cells[2], v.length, v.cells [0:4]) }
 
+void pointersApart(Record &r) {
+#pragma omp target map(r.next->others[0 : 4], r.next->inner.cells[0 : 4])
+  r.next->others[0] = 8, r.next->inner.cells[0] = 9;
+  CHECK(others[0], 8), CHECK(cells[0], 9);
+}
+
 // The arrays leave one at a time, and what holds their pointers stays.
 void leaveApart(Record &r) {
   r.next->count = 5;
@@ -104,7 +109,7 @@ int main() {
   nested(*first), nestedBackwards(first), nestedPointer(*first), nestedInGlobal(), inherited(both);
   element(first), elementOfGlobal(), dereferenced(first), shifted(first), arrayAndItsPointer(first);
   behindPointer(*first), behindTwo(*first), twoArrays(*first), wholeAndArray(*first), arrayAndWhole(*first);
-  behindReference(view), referredPointer(view), answersInList(*first), leaveApart(records[1]);
+  behindReference(view), referredPointer(view), answersInList(*first), pointersApart(*first), leaveApart(records[1]);
   CHECK(far.cells == cells && first->next == &far && pointer == cells, true);
   return verdict();
 }

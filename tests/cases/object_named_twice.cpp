@@ -53,6 +53,44 @@ struct Filler : Runner<Filler> {
   }
 };
 
+struct Spread {
+  double *first, between, *last;
+};
+
+// Only the arrays are mapped, so each kernel gets `between` from the host.
+static void members_between_pointers(double *in, double *out) {
+  struct {
+    Spread own, *other;
+  } owner{{in, 1, out}};
+  Spread other{in, 1, out};
+  owner.other = &other;
+#pragma omp target enter data map(to : owner.own.first[0 : 1], owner.own.last[0 : 1])
+#pragma omp target map(owner.own.between)
+  owner.own.between += 2;
+#pragma omp target exit data map(release : owner.own.first[0 : 1], owner.own.last[0 : 1])
+  CHECK(owner.own.between, 3);
+#pragma omp target data map(to : owner.other->first[0 : 1], owner.other->last[0 : 1])
+#pragma omp target map(other.between)
+  other.between += 4;
+  CHECK(other.between, 5);
+}
+
+// The method names a pointer that lies on the device already, but does not use it.
+struct Scaler {
+  double scale = 3, *table;
+
+  double of(double x, bool looksUp) const { return looksUp ? table[0] : x; }
+
+  void run() {
+    double result;
+#pragma omp target enter data map(to : table[0 : 1])
+#pragma omp target map(from : result)
+    result = scale * of(2, false);
+#pragma omp target exit data map(release : table[0 : 1])
+    CHECK(result, 6);
+  }
+};
+
 int main() {
   double in[2] = {1, 0}, out[2] = {};
   Field fields[2] = {{in, 2, out}, {in, 2, out}}, &second = fields[1];
@@ -67,5 +105,7 @@ int main() {
   Filler filler;
   filler.cells = in, filler.fill();
   CHECK(in[0], 2);
+  Scaler{3, in}.run();
+  members_between_pointers(in, out);
   return verdict();
 }

@@ -96,9 +96,10 @@ pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>, padded: &[u64]) {
     let (record, room, moved) = (words(KERNEL_ARGS_BYTES as usize / 8), words(LISTS * most), words(count));
     let regroup = host_runtime::entry_point(module, RUNTIME, "__warpfold_regroup_v1");
     let padded = host_runtime::constant_words(module, "__warpfold_parts", padded.iter().copied().chain([u64::MAX]));
-    let arguments =
-        [record, padded, room, module.i32(most as u64), moved, call.arguments()[1], module.i32(list.is_paired.into())];
-    if Runtime::TargetKernel.is_called_by(call) {
+    let launches = Runtime::TargetKernel.is_called_by(call);
+    let [most, is_paired, is_launch] = [most as u64, list.is_paired.into(), launches.into()].map(|it| module.i32(it));
+    let arguments = [record, padded, room, most, moved, call.arguments()[1], is_paired, is_launch];
+    if launches {
         let last = call.arguments().len() - 1;
         emit.copy_bytes(record, call.arguments()[last], KERNEL_ARGS_BYTES, 8);
         emit.call(regroup, &arguments);
