@@ -69,6 +69,8 @@ pub const PASSES: &[Pass] = &[
     early(c"warpfold-loops", Some(Switch::Loops), Work::Kernels(loops::run)),
     // It needs the calls that start regions, to see what they capture.
     early(c"warpfold-reduce", Some(Switch::Reduce), Work::Kernels(reduce::run)),
+    // The passes above would not recognise its loops, and the next one takes them from the runtime.
+    early(c"warpfold-chunks", Some(Switch::Repair), Work::Kernels(repair::run_after_loops)),
     // A region can do without the runtime only once its reductions do.
     early(c"warpfold-regions", Some(Switch::Regions), Work::Kernels(regions::run)),
     // It must know which kernels stay generic. The passes above rely on it, so only its single repairs have switches.

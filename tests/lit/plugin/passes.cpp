@@ -33,6 +33,7 @@
 // ORDER-NEXT: warpfold<rows>
 // ORDER-NEXT: warpfold<loops>
 // ORDER-NEXT: warpfold<reduce>
+// ORDER-NEXT: warpfold<chunks>
 // ORDER-NEXT: warpfold<regions>
 // ORDER-NEXT: warpfold<protect>
 // ORDER-NEXT: warpfold<bounds>

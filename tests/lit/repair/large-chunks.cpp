@@ -1,8 +1,8 @@
 // A loop tests its chunks only where they may overflow its counter.
 // RUN: %omp_ir -O0 -gline-tables-only %s > %t.ll
-// RUN: %opt -passes=warpfold-repair -pass-remarks=warpfold -disable-output %t.ll 2>&1 \
+// RUN: %opt -passes=warpfold-chunks -pass-remarks=warpfold -disable-output %t.ll 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=WF546
-// RUN: %opt -passes=warpfold-repair -warpfold-repair-large-chunks=false -S %t.ll | not grep own_thread
+// RUN: %opt -passes=warpfold-chunks -warpfold-repair-large-chunks=false -S %t.ll | not grep own_thread
 
 void loops(int *cells, int chunk) {
 // CHECK-DAG: large-chunks.cpp:[[@LINE+1]]:{{.*}} the runtime would overflow [WF546]

@@ -47,11 +47,15 @@ const REPAIRS: &[(Switch, Repair)] = &[
     // It looks for the runtime's barriers and loops.
     (Switch::RepairConditional, conditional::run),
     (Switch::RepairLastChunk, last_chunk::run),
-    (Switch::RepairLargeChunks, large_chunks::run),
     (Switch::RepairDispatch, dispatch::run),
     (Switch::RepairHandover, handover::run),
     (Switch::RepairBarriers, barriers::run),
 ];
+
+/// `warpfold-chunks`.
+pub fn run_after_loops(model: &Model) -> bool {
+    model.is_served() && Switch::RepairLargeChunks.is_on() && large_chunks::run(model)
+}
 
 pub fn run(model: &Model) -> bool {
     let mut current = model.renewed();
