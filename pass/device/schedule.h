@@ -3,11 +3,12 @@
 
 #include "team.h"
 
-// On entry the bounds are the whole loop's, and on return those of this thread's first chunk. A `chunk` of 0 gives each
-// thread one run of iterations. Clang counts iterations from 0, so the arithmetic also suits a signed counter.
+// On entry the bounds are the whole loop's, and on return those of this thread's first chunk. A `chunk` that is not
+// positive gives each thread one run of iterations. Clang counts iterations from 0, so the arithmetic also suits a
+// signed counter.
 template <class T> INLINE void shareLoop(u32 *isLast, T *lower, T *upper, T *stride, T chunk, T threads) {
   const T thread = threadId(), length = *upper - *lower + 1;
-  if (chunk != 0) {
+  if (chunk - 1 < T(-1) / 2) {
     *isLast = (length - 1) / chunk % threads == thread;
     *lower += thread * chunk;
     *stride = threads * chunk;
@@ -31,11 +32,18 @@ extern "C" void ENTRY(share_loop_64)(u32 *isLast, u64 *lower, u64 *upper, u64 *s
 extern "C" u32 ENTRY(loop_threads)() { return HOOK(threads)(); }
 extern "C" u32 ENTRY(own_thread)() { return HOOK(threads)() == 1 ? 0 : threadId(); }
 
-// Whether this thread gets the last of a loop's chunks. A `simd` modifier has the runtime enlarge them.
+// A `simd` modifier has the runtime enlarge a loop's chunks.
+INLINE u64 enlarged(u64 length, u64 chunk) {
+  const u32 threads = HOOK(threads)();
+  return ((length + threads - 1) / threads + chunk - 1) & ~(chunk - 1);
+}
+extern "C" u64 ENTRY(simd_chunk)(u64 length, long chunk) { return chunk > 0 ? enlarged(length, chunk) : 0; }
+
+// Whether this thread gets the last of a loop's chunks.
 extern "C" u32 ENTRY(thread_runs_last)(u64 length, u64 chunk, u32 simd) {
   const u32 threads = HOOK(threads)();
   if (simd)
-    chunk = ((length + threads - 1) / threads + chunk - 1) & ~(chunk - 1);
+    chunk = enlarged(length, chunk);
   return threads == 1 || (length - 1) / chunk % threads == threadId();
 }
 extern "C" u32 ENTRY(team_runs_last)(u64 length, u64 chunk) { return (length - 1) / chunk % teamCount() == teamId(); }

@@ -160,8 +160,8 @@ private:
       repairConditional(Here, Directive);
       captureBounds(Here.context(), Directive);
     }
-    if (Use.Reduces && Here.InTargetRegion)
-      repairGlobals(All);
+    if (Use.Reduces)
+      Here.InTargetRegion ? repairGlobals(All) : privatiseInFunction(Here, Directive);
     if (auto *Loop = dyn_cast<OMPLoopDirective>(&Directive); Loop && Use.Reduces)
       repairLastValues(*Loop);
     if (Use.Reduces)
@@ -171,7 +171,7 @@ private:
     if (StridedUpdates Sections(Here); Use.RepairsUpdates)
       Sections.rewrite<OMPToClause>(Directive), Sections.rewrite<OMPFromClause>(Directive);
     if (Use.Reduces && !Use.IsDevice && !GroupsByPointer)
-      refusePartsEnteredTogether(Here, Directive), mapPointersBehindReferences(Here.context(), Directive);
+      refusePartsEnteredTogether(Here, Directive);
     if (Use.Reduces && isOpenMPTargetExecutionDirective(Directive.getDirectiveKind()))
       repairTarget(Directive, All);
     if (Use.Reduces)
@@ -202,6 +202,8 @@ private:
 
   void repairTarget(OMPExecutableDirective &Target, const Items &All) {
     llvm::for_each(All, [&](const Item &Each) { refuseBitField(Here, Each); });
+    if (!Use.IsDevice && !GroupsByPointer)
+      mapPointersBehindReferences(Here.context(), Target);
     if (!Use.IsDevice)
       refuseArrayInTask(Here, Target);
     if (!GroupsByPointer)

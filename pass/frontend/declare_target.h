@@ -1,4 +1,4 @@
-// Repairs a target region's reduction of a `declare target` variable, which clang captures only by halves.
+// Repairs the private copies of a `declare target` variable, which clang captures only by halves.
 #pragma once
 
 #include "globals.h"
@@ -22,6 +22,35 @@ inline void privatiseThroughout(const Place &Here, Nest Around, const Item &Each
   });
   if (asDeclareTarget(Each.whole()) && !Each.IsForTasks && !IsAlone)
     Privatiser::run(Here, *Around.back(), Each);
+}
+
+template <class Clause> void addListed(llvm::SetVector<const VarDecl *> &Globals, const OMPExecutableDirective &From) {
+  for (const Clause *Each : From.getClausesOfKind<Clause>())
+    for (const Expr *Listed : llvm::make_range(Each->varlist_begin(), Each->varlist_end()))
+      Globals.insert(asDeclareTarget(named(Listed)));
+}
+
+// In a `declare target` function, clang makes the copies of other clauses and of counters, and then uses the original.
+inline void privatiseInFunction(const Place &Here, OMPExecutableDirective &Directive) {
+  const OpenMPDirectiveKind Kind = Directive.getDirectiveKind();
+  // Clang makes no copies for these.
+  if (Kind == OMPD_loop || isOpenMPLoopTransformationDirective(Kind))
+    return;
+  llvm::SetVector<const VarDecl *> Globals;
+  addListed<OMPPrivateClause>(Globals, Directive), addListed<OMPFirstprivateClause>(Globals, Directive);
+  addListed<OMPLastprivateClause>(Globals, Directive), addListed<OMPLinearClause>(Globals, Directive);
+  SmallVector<Expr *> Steps;
+  for (const OMPLinearClause *Clause : Directive.getClausesOfKind<OMPLinearClause>())
+    llvm::append_range(Steps, const_cast<OMPLinearClause *>(Clause)->updates());
+  if (const auto *Loop = dyn_cast<OMPLoopDirective>(&Directive)) {
+    for (const Expr *Counter : Loop->counters())
+      Globals.insert(asDeclareTarget(named(Counter)));
+    llvm::append_range(Steps, Loop->updates());
+  }
+  llvm::erase_if(Steps, std::logical_not());
+  for (const VarDecl *Global : Globals)
+    if (Global && !Global->getType().isConstQualified())
+      Privatiser{Here, Global}.runIfUnmarked(Directive, Steps);
 }
 
 // The kernel would get the host's value, and reduce into that. A section of a pointer is reached through a copy of it

@@ -76,10 +76,27 @@ public:
     Privatiser{Here, asGlobal(Each.whole())}.markBelow(Directive.getRawStmt());
   }
 
+  // `Steps` are clang's own assignments to the copy of a counter.
+  void runIfUnmarked(OMPExecutableDirective &Directive, ArrayRef<Expr *> Steps) const {
+    if (!hasUnmarkedUse(&Directive))
+      return;
+    markBelow(Directive.getRawStmt());
+    for (Expr *Step : Steps)
+      markBelow(Step);
+  }
+
   const Place &Here;
   const VarDecl *const Global;
 
 private:
+  bool hasUnmarkedUse(Stmt *Code) const {
+    if (auto *Inner = dyn_cast_or_null<OMPExecutableDirective>(Code))
+      return Inner->hasAssociatedStmt() && hasUnmarkedUse(Inner->getRawStmt());
+    if (const DeclRefExpr *Reference = asUse(Code))
+      return !Reference->refersToEnclosingVariableOrCapture();
+    return Code && llvm::any_of(Code->children(), [&](Stmt *Child) { return hasUnmarkedUse(Child); });
+  }
+
   // These give a reference to the variable, if they found one.
   DeclRefExpr *markBelow(Stmt *Code) const {
     if (auto *Inner = dyn_cast<OMPExecutableDirective>(Code))

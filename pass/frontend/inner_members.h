@@ -19,15 +19,13 @@ public:
 
   // Only the end of the file shows every method's code. The host alone needs this.
   static void mapFromCallees(ASTContext &Context, OMPExecutableDirective &Target, bool HasRuntime) {
-    // The runtime knows the entries by this modifier, which otherwise has no effect.
-    constexpr auto Added = OMPC_MAP_MODIFIER_close;
     InnerMembers Found(Context, Target, true);
-    Found.map(HasRuntime ? Added : OMPC_MAP_MODIFIER_unknown);
+    Found.map(HasRuntime ? AddedEntry : OMPC_MAP_MODIFIER_unknown);
     if (!Found.Escaping || !HasRuntime)
       return;
     // It comes first, so that it overwrites no pointer that another entry has attached.
     const MapPath Whole{MapStep(firstElement(Context, *Found.Escaping), nullptr, false)};
-    SmallVector<OMPClause *> Clauses{createMap(Context, Whole, OMPC_MAP_to, /*IsImplicit=*/true, Added)};
+    SmallVector<OMPClause *> Clauses{createMap(Context, Whole, OMPC_MAP_to, /*IsImplicit=*/true, AddedEntry)};
     llvm::append_range(Clauses, Target.clauses());
     setClauses(Context, Target, Clauses);
   }

@@ -10,6 +10,28 @@
 
 namespace warpfold {
 
+inline bool onlyReads(const Stmt *Code, const VarDecl *Variable) {
+  const auto *Cast = dyn_cast_or_null<ImplicitCastExpr>(Code);
+  if (!Code ||
+      (Cast && Cast->getCastKind() == CK_LValueToRValue && isa<DeclRefExpr>(Cast->getSubExpr()->IgnoreParens())))
+    return true;
+  if (const auto *Lambda = dyn_cast<LambdaExpr>(Code))
+    return onlyReads(Lambda->getBody(), Variable);
+  if (const auto *Inner = dyn_cast<OMPExecutableDirective>(Code))
+    return !Inner->hasAssociatedStmt() || onlyReads(Inner->getRawStmt(), Variable);
+  const auto *Name = dyn_cast<DeclRefExpr>(Code);
+  return !(Name && Name->getDecl() == Variable) &&
+         llvm::all_of(Code->children(), [&](const Stmt *Child) { return onlyReads(Child, Variable); });
+}
+
+// A pointer would go by value, which loses a change to one that the program has mapped.
+inline bool changesPointer(const CXXRecordDecl &Lambda, const VarDecl *Variable) {
+  const auto changes = [&](const FunctionDecl *Each) { return !onlyReads(Each->getBody(), Variable); };
+  const FunctionTemplateDecl *Generic = Lambda.getDependentLambdaCallOperator();
+  return Variable->getType().getNonReferenceType()->isPointerType() &&
+         (Generic ? llvm::any_of(Generic->specializations(), changes) : changes(Lambda.getLambdaCallOperator()));
+}
+
 inline SmallVector<VarDecl *> referencesOfLambdas(const CapturedStmt &Region) {
   SmallVector<VarDecl *> Found;
   for (const CapturedStmt::Capture &Capture : Region.captures())
@@ -18,7 +40,8 @@ inline SmallVector<VarDecl *> referencesOfLambdas(const CapturedStmt &Region) {
         for (const LambdaCapture &Each :
              Class->isLambda() ? Class->captures() : CXXRecordDecl::capture_const_range({}, {}))
           if (auto *Variable = Each.getCaptureKind() == LCK_ByRef ? dyn_cast<VarDecl>(Each.getCapturedVar()) : nullptr)
-            Found.push_back(Variable);
+            if (!changesPointer(*Class, Variable))
+              Found.push_back(Variable);
   return Found;
 }
 

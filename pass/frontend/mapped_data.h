@@ -34,18 +34,18 @@ inline void passPresentScalars(ASTContext &Context, OMPExecutableDirective &Targ
         captureByReference(Context, Target, Variable);
 }
 
-// For a section behind a member that refers to a pointer, clang leaves that pointer on the host.
+// For a section behind a member that refers to a pointer, clang leaves that pointer on the host. On a construct for
+// data, its entry would keep a later one from mapping a structure that holds it.
 inline void mapPointersBehindReferences(ASTContext &Context, OMPExecutableDirective &Directive) {
   const auto refersToPointer = [](const MapStep &Step) {
     const auto *Member = dyn_cast_or_null<FieldDecl>(Step.getAssociatedDeclaration());
     return Member && Member->getType()->isReferenceType() && Member->getType()->getPointeeType()->isPointerType();
   };
-  const bool Unmaps = isa<OMPTargetExitDataDirective>(Directive);
   SmallVector<OMPClause *> Clauses;
   for (const OMPMapClause *Clause : Directive.getClausesOfKind<OMPMapClause>())
     for (const auto &[Variable, Path, Mapper] : Clause->component_lists())
       if (const auto *Step = llvm::find_if(Path.drop_front(), refersToPointer); Step != Path.end())
-        Clauses.push_back(createMap(Context, MapPath(Step, Path.end()), Unmaps ? OMPC_MAP_release : OMPC_MAP_alloc));
+        Clauses.push_back(createMap(Context, MapPath(Step, Path.end()), OMPC_MAP_alloc));
   if (!Clauses.empty())
     llvm::append_range(Clauses, Directive.clauses()), setClauses(Context, Directive, Clauses);
 }

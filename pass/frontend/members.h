@@ -13,6 +13,9 @@
 
 namespace warpfold {
 
+// host/object.h knows the entries that it may drop by this modifier, which otherwise has no effect.
+constexpr auto AddedEntry = OMPC_MAP_MODIFIER_close;
+
 // The member of `this` that a reference of clang's own stands for.
 inline MemberExpr *memberBehind(const ValueDecl *Variable) {
   auto *Reference = const_cast<OMPCapturedExprDecl *>(dyn_cast_or_null<OMPCapturedExprDecl>(Variable));
@@ -94,13 +97,14 @@ inline void mapMembersWithObject(ASTContext &Context, OMPExecutableDirective &Ta
         (lists<OMPFirstprivateClause>(Target, Reference) && !IsLast))
       continue;
     Expr *This = Member->getBase()->IgnoreParenCasts();
+    const bool IsCovered = IsImplicit || Block.covers(Named, *This->getType()->getPointeeCXXRecordDecl());
     // The block may still grow by what those use.
-    if (!IsImplicit && !Block.covers(Named, *This->getType()->getPointeeCXXRecordDecl()) &&
-        (Block.isEmpty() || !mayUseOtherMembers(&Target)))
+    if (!IsCovered && (Block.isEmpty() || !mayUseOtherMembers(&Target)))
       continue;
     Object = This;
     if (!IsImplicit && !Block.maps(Named) && (IsLast || !Named->getType()->isPointerType()))
-      addMap(Context, Target, {MapStep(Member, Named, false)});
+      addMap(Context, Target, {MapStep(Member, Named, false)}, OMPC_MAP_tofrom, /*IsImplicit=*/!IsCovered,
+             IsCovered ? OMPC_MAP_MODIFIER_unknown : AddedEntry);
   }
   if (Object && !Region.capture_begin()->capturesThis()) {
     setCode(Task, withObjectFirst(Context, Region, *Object));
@@ -123,7 +127,7 @@ inline void copyMembersByDefault(ASTContext &Context, OMPExecutableDirective &Ta
       SmallVector<MapPath> Paths;
       for (const auto &[Variable, Path, Mapper] : Map->component_lists())
         Paths.emplace_back(Path);
-      Clause = createMap(Context, Paths, OMPC_MAP_tofrom);
+      Clause = createMap(Context, Paths, OMPC_MAP_tofrom, /*IsImplicit=*/true);
     }
 }
 

@@ -31,13 +31,19 @@ public:
   bool Escapes;
   u32 Members = 0, Added = 0;
 
-  // frontend/inner_members.h marks the entries that it adds for a region's callees. Clang makes no such map type.
+  // The front end marks the entries that it adds for a region's callees. Clang makes no such map type.
   static bool isAdded(const KernelArguments &A, u32 I) {
     return A.Types[I] & contract::MAP_IMPLICIT && A.Types[I] & contract::MAP_CLOSE;
   }
 
   // An entry with no members stands for itself.
   bool isPart(u32 I) const { return Members ? isMember(A, I, Entry) : I == Entry; }
+
+  // Whether an entry maps bytes that are not those of a part.
+  bool mapsOther(u32 I) const {
+    const bool IsOwn = I == Entry || (isPart(I) && !attaches(A, I));
+    return !IsOwn && !(A.Types[I] & (contract::MAP_LITERAL | contract::MAP_PRIVATE)) && A.Sizes[I];
+  }
 
   template <class Test> bool anyPart(const Test &holds) const {
     for (u32 I = Entry; I < A.Count; I++)
@@ -50,7 +56,7 @@ public:
   // stays only to attach what a member of that part refers to. Nor can the added entries span any other mapping.
   void keepToProgramsPart() const {
     const bool IsChosen = Added && anyPart([&](Range Part, u32 I) { return !isAdded(A, I) && isPresent(Part); });
-    if (IsChosen || (Added && spansMapping()))
+    if (IsChosen || (Added && (spansEntry() || spansMapping())))
       for (u32 I = Entry + 1; I < A.Count; I++)
         if (isPart(I) && isAdded(A, I) && !(IsChosen && attaches(A, I) && omp_target_is_present(A.Bases[I], Device)))
           leaveOut(A, I);
@@ -87,7 +93,20 @@ private:
     for (char *At = Bytes.Begin; At < Bytes.End; At += Bytes.bytes() / MostProbes + 1)
       if (omp_target_is_present(At, Device))
         return true;
-    return anyPart([&](Range Part, u32) { return omp_target_is_present(Part.Begin, Device); });
+    return anyPart([&](Range Part, u32) { return omp_target_is_present(Part.Begin, Device); }) ||
+           (Bytes.bytes() >= MostProbes && hasMappedPart(Bytes.Begin, Device) && !hasMappedPart(Bytes.End, Device));
+  }
+
+  // libomptarget copies nothing for an entry in the object's block, so a part must do that for it.
+  bool spansEntry() const {
+    for (u32 I = 0; I < A.Count; I++) {
+      const auto standsFor = [&](Range Part, u32 J) {
+        return I > Entry && Part.contains(mappedBy(A, I)) && !((A.Types[I] ^ A.Types[J]) & contract::MAP_FROM);
+      };
+      if (mapsOther(I) && mappedBy(A, I).overlaps(Bytes) && !anyPart(standsFor))
+        return true;
+    }
+    return false;
   }
 };
 
@@ -136,9 +155,7 @@ bool follows(const Object &O, const HollowBlocks &Blocks, u32 I) {
 bool isMappedTwice(const Object &O, const HollowBlocks &Blocks) {
   for (u32 I = 0; I < O.A.Count; I++) {
     const Range Other = mappedBy(O.A, I);
-    const bool IsOwn = I == O.Entry || (O.isPart(I) && !attaches(O.A, I));
-    if (!IsOwn && !(O.A.Types[I] & (contract::MAP_LITERAL | contract::MAP_PRIVATE)) && O.A.Sizes[I] &&
-        O.anyPart([&](Range Part, u32) { return Part.overlaps(Other); }) && !follows(O, Blocks, I))
+    if (O.mapsOther(I) && O.anyPart([&](Range Part, u32) { return Part.overlaps(Other); }) && !follows(O, Blocks, I))
       return true;
   }
   return false;

@@ -63,19 +63,26 @@ struct StandIn {
     return IsHollow;
   }
 
-  // What the program maps `to` or `alloc` stays on the device, unless it also maps it `from`.
+  // Where entries overlap, the last of these decides whether a byte returns.
+  enum Claim { None, AliasStays, NamedReturns, PartStays, ClauseReturns };
+
+  static Claim claimOf(const Object &O, const HollowBlocks &Blocks, u32 I) {
+    const i64 Type = O.A.Types[I];
+    if (Type & contract::MAP_POINTER_AND_OBJECT || !(O.isPart(I) || follows(O, Blocks, I)))
+      return None;
+    if (!(Type & contract::MAP_FROM))
+      return O.isPart(I) ? PartStays : AliasStays;
+    return !(Type & contract::MAP_IMPLICIT)          ? ClauseReturns
+           : O.isPart(I) && !Object::isAdded(O.A, I) ? NamedReturns
+                                                     : None;
+  }
+
   void markUnreturned(const Object &O, const HollowBlocks &Blocks) {
-    const KernelArguments &A = O.A;
-    for (int Returns = 0; Returns < 2; Returns++)
-      for (u32 I = 0; I < A.Count; I++) {
-        const i64 Type = A.Types[I];
-        const bool Counts = Returns ? (Type & (contract::MAP_FROM | contract::MAP_IMPLICIT)) == contract::MAP_FROM &&
-                                          (O.isPart(I) || follows(O, Blocks, I))
-                                    : !(Type & contract::MAP_FROM) && O.isPart(I);
-        if (Counts && !(Type & contract::MAP_POINTER_AND_OBJECT))
-          for (char *At = stays() + (A.Begins[I] - Bytes.Begin), *End = At + A.Sizes[I]; At < End; At++)
-            *At = Returns ? *At & ~Unreturned : *At | Unreturned;
-      }
+    for (int Each = AliasStays; Each <= ClauseReturns; Each++)
+      for (u32 I = 0; I < O.A.Count; I++)
+        if (claimOf(O, Blocks, I) == Each)
+          for (char *At = stays() + (O.A.Begins[I] - Bytes.Begin), *End = At + O.A.Sizes[I]; At < End; At++)
+            *At = Each == AliasStays || Each == PartStays ? *At | Unreturned : *At & ~Unreturned;
   }
 
   void redirect(const Object &O, const HollowBlocks &Blocks) {

@@ -3,7 +3,7 @@
 #include "parts/check.h"
 #include <initializer_list>
 
-template <class Counter> void each_once(int chunk) {
+template <class Counter> void each_once(Counter chunk) {
   int counts[1000] = {};
   Counter last = 0;
 #pragma omp target teams distribute parallel for schedule(static, 1 << 24) map(counts)
@@ -18,16 +18,21 @@ template <class Counter> void each_once(int chunk) {
   for (Counter i = 0; i < 900; i++)
     counts[last = i]++;
   CHECK(last, 899);
+#pragma omp target parallel for schedule(simd : static, 1 << 24) num_threads(128) lastprivate(last) map(counts, last)
+  for (Counter i = 0; i < 1000; i++)
+    counts[last = i]++;
+  CHECK(last, 999);
   int total = 0;
 #pragma omp target teams distribute dist_schedule(static, chunk) num_teams(8) reduction(+ : total)
   for (Counter i = 0; i < 1000; i++)
-    total += counts[i] == 2 + (i < 900);
+    total += counts[i] == 3 + (i < 900);
   CHECK(total, 1000);
 }
 
 int main() {
   for (const int chunk : {7, 1 << 25, 3 << 27, 0x7fffffff})
     each_once<int>(chunk), each_once<unsigned>(chunk);
+  each_once<unsigned>(-1), each_once<long>(-1ul / 2), each_once<long>(7);
 
   const int rows = 30000;
   long sum = 0;

@@ -15,6 +15,7 @@ void loops(int *cells, int chunk) {
   for (int i = 0; i < 99; i++)
     cells[i]++;
 
+// CHECK-DAG: large-chunks.cpp:[[@LINE+1]]:{{.*}} [WF546]
 #pragma omp target parallel for schedule(static, chunk)
   for (long i = 0; i < 99l + chunk; i++)
     cells[i]++;

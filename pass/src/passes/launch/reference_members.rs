@@ -2,7 +2,8 @@
 //!
 //! The base of an entry for a pointer and its object is the pointer's address. For a reference, clang passes that of the
 //! structure around it, so the device's address overwrites the first field. If it refers to a pointer, clang passes
-//! the member's address for that pointer's.
+//! the member's address for that pointer's. Only a launch gets the right one, since libomptarget then maps that pointer,
+//! and no later construct could map a structure that holds it.
 
 use std::iter::successors;
 
@@ -24,7 +25,7 @@ pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<(Value<'c
         let given = base.operand(0)?;
         let is_early = module.base_and_offset(given).1 < module.base_and_offset(member).1;
         let is_reference = loaded_from(member).is_some_and(|it| is_same_field(it, given));
-        (is_early || is_reference).then_some((base, member))
+        (is_early || (is_reference && Runtime::TargetKernel.is_called_by(list.call))).then_some((base, member))
     };
     // The end of a construct has the lists of its start, and libomptarget attaches nothing there.
     let is_on = Switch::RepairReferenceMembers.is_on() && !Runtime::TargetDataEnd.is_called_by(list.call);

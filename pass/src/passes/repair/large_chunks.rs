@@ -1,4 +1,4 @@
-//! Deals out a static loop whose chunk size, times the number of threads or teams, does not fit its 32-bit counter.
+//! Deals out a static loop whose chunk size, times the number of threads or teams, does not fit its counter.
 //!
 //! The runtime's starts and stride then wrap around. Such a loop has one round of chunks, which are worked out here.
 
@@ -34,16 +34,16 @@ pub fn run(model: &Model) -> bool {
 fn can_overflow(init: StaticInit) -> bool {
     let is_small =
         init.chunk.as_int().is_some_and(|it| it <= SMALL_CHUNK) || Runtime::BlockSize.is_called_by(init.chunk);
-    matches!(init.schedule, Schedule::StaticChunked | Schedule::DistributeChunked)
+    matches!(init.schedule, Schedule::StaticChunked | Schedule::SimdChunked | Schedule::DistributeChunked)
         && init.is_normalised()
-        && init.chunk.bits() == Some(32)
         && !is_small
 }
 
 fn correct<'c>(library: &Library<'_, 'c>, init: StaticInit<'c>) {
     let module = library.module;
-    let (word, wide) = (module.int_type(32), module.int_type(64).into());
+    let (word, wide) = (init.chunk.basic().get_type(), module.int_type(64).into());
     let (emit, asks_for_last) = (Emitter::before(module, init.call), asks_for_last_iteration(init));
+    let one = emit.resize(module.i64(1), word);
     let [own, count] = if init.schedule == Schedule::DistributeChunked {
         [team_id(&emit), team_count(&emit)]
     } else {
@@ -51,26 +51,32 @@ fn correct<'c>(library: &Library<'_, 'c>, init: StaticInit<'c>) {
     };
     let lower = emit.load(word, init.lower);
     let span = emit.resize(emit.binary(Op::Sub, emit.load(word, init.upper), lower), wide);
-    let (length, chunk) = (emit.binary(Op::Add, span, module.i64(1)), emit.sign_extend(init.chunk, wide));
+    let (length, mut chunk) = (emit.binary(Op::Add, span, module.i64(1)), emit.sign_extend(init.chunk, wide));
+    if init.schedule == Schedule::SimdChunked {
+        chunk = emit.call(library.instantiate("simd_chunk", &library.team_hooks(false)), &[length, chunk]);
+    }
+    // Any size from the loop's length on gives one chunk.
+    let most = emit.binary(Op::Add, length, module.i64(LONG_ROUND));
+    chunk = emit.select(emit.compare(IntPredicate::SGT, chunk, most), most, chunk);
     let [start, round] = [own, count].map(|number| emit.binary(Op::Mul, emit.resize(number, wide), chunk));
     let [is_long, is_only] = [module.i64(LONG_ROUND), length].map(|it| emit.compare(IntPredicate::SGE, round, it));
     let is_large = emit.binary(Op::And, is_long, is_only);
     // The runtime divides by its stride.
-    init.call.set_operand(StaticInit::CHUNK, emit.select(is_large, module.i32(1), init.chunk));
+    init.call.set_operand(StaticInit::CHUNK, emit.select(is_large, one, init.chunk));
 
     let emit = Emitter::before(module, init.call.next().expect("an instruction after a call"));
     let [first, end] = [start, emit.binary(Op::Add, start, chunk)].map(|at| emit.unsigned_min(at, length));
     let has_any = emit.compare(IntPredicate::ULT, first, end);
     let is_last = emit.binary(Op::And, has_any, emit.compare(IntPredicate::EQ, end, length));
-    let counter = |offset| emit.binary(Op::Add, lower, emit.resize(offset, word.into()));
+    let counter = |offset| emit.binary(Op::Add, lower, emit.resize(offset, word));
     let results = [
-        (init.is_last, emit.resize(is_last, word.into())),
+        (init.is_last, emit.resize(is_last, module.int_type(32).into())),
         (init.lower, counter(first)),
-        (init.upper, emit.binary(Op::Sub, counter(end), module.i32(1))),
-        (init.stride, emit.resize(emit.binary(Op::Sub, length, first), word.into())),
+        (init.upper, emit.binary(Op::Sub, counter(end), one)),
+        (init.stride, emit.resize(emit.binary(Op::Sub, length, first), word)),
     ];
     // Later passes would take a load of the flag for a use.
     for (variable, value) in results.into_iter().skip(usize::from(!asks_for_last)) {
-        emit.store(emit.select(is_large, value, emit.load(word, variable)), variable);
+        emit.store(emit.select(is_large, value, emit.load(value.basic().get_type(), variable)), variable);
     }
 }
