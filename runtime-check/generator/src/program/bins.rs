@@ -163,9 +163,10 @@ impl Variable {
         let texts = if operator == "+" { pick(rng, &[&SUMS[..], &SUMS, &COUNTS, &COUNTS[..4]]) } else { &EXTREMA };
         let length = pick(rng, &[1, 3, 16, 100, 256, 700, 1024, 2500]);
         let element = pick(rng, &["double", "double", "float", "float", "int", "long", "unsigned", "u64"]);
-        // A negative number has no conversion from `double` to an unsigned type.
-        let texts: Vec<_> =
-            texts.iter().copied().filter(|it| !(element.starts_with('u') && it.contains("2.0"))).collect();
+        // A negative number has no conversion from `double` to an unsigned type, and a `float` would round large counts.
+        let is_inexact =
+            |it: &str| (element.starts_with('u') && it.contains("2.0")) || (element == "float" && it.contains("700"));
+        let texts: Vec<_> = texts.iter().copied().filter(|it| !is_inexact(it)).collect();
         let updates =
             (0..pick(rng, &[1, 1, 2, 5])).map(|_| Update { text: pick(rng, &texts), place: pick(rng, &PLACES) });
         let updates = updates.collect();
