@@ -209,6 +209,7 @@ remarks! {
         LONE_THREAD_REPAIRED c"WF544" Applied Right,
         STACK_TEST_REMOVED c"WF545" Applied Right,
         LARGE_CHUNKS_DEALT c"WF546" Applied Right,
+        REGION_KEPT_APART c"WF547" Applied Right,
         CAPTURE_NOT_SHARED c"WF551" Error AtRisk,
         NOT_REPAIRED c"WF552" Missed Right,
         CONDITIONAL_REFUSED c"WF553" Error AtRisk,

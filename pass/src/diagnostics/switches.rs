@@ -24,6 +24,7 @@ switches! {
     RepairTeamVariables c"warpfold-repair-team-variables" c"Keep one copy for each team of an SPMD teams region's variables",
     RepairLoneThread c"warpfold-repair-lone-thread" c"Have a team of one thread on the host run all of schedule(static, 1)",
     RepairLargeChunks c"warpfold-repair-large-chunks" c"Deal out chunks so large that the runtime would overflow",
+    RepairRegionCycles c"warpfold-repair-region-cycles" c"Keep the start of regions from becoming recursive",
     RepairLastChunk c"warpfold-repair-last-chunk" c"Find the thread that runs the last chunk of a static schedule",
     RepairConditional c"warpfold-repair-conditional" c"Find the value of a conditional lastprivate within its team",
     RepairDispatch c"warpfold-repair-dispatch" c"Replace the runtime's dispatcher for dynamic and ordered loops",

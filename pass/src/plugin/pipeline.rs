@@ -196,8 +196,8 @@ mod tests {
 
     #[test]
     fn a_subject_selects_all_that_it_needs() {
-        assert_eq!(selected("warpfold-reduce"), "repair nested loops reduce regions protect bounds unmark");
-        assert_eq!(selected("warpfold-scan"), "scan repair nested regions protect bounds unmark");
+        assert_eq!(selected("warpfold-reduce"), "repair nested loops reduce chunks regions protect bounds unmark");
+        assert_eq!(selected("warpfold-scan"), "scan repair nested chunks regions protect bounds unmark");
         assert_eq!(selected("warpfold-abi"), "abi abi-late");
     }
 

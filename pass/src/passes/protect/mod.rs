@@ -18,6 +18,7 @@ mod lists;
 mod other_files;
 mod races;
 mod recursion;
+mod region_cycles;
 mod serial_regions;
 mod shared_helpers;
 mod small_blocks;
@@ -75,6 +76,9 @@ pub fn run(model: &Model) -> bool {
     shared_helpers::isolate(module, &spmd.iter().map(|kernel| kernel.function).chain(across_teams).collect::<Vec<_>>());
     let model = &model.renewed();
     recursion::allow(model);
+    if Switch::RepairRegionCycles.is_on() {
+        region_cycles::prevent(model);
+    }
     // First, so that every thread goes through what it puts around a region.
     thread_states::drop_after_use(model);
     for region in model.regions().iter().filter(|region| serial_regions::needs_guard(model, region)) {
