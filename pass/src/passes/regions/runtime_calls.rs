@@ -157,10 +157,10 @@ impl<'m, 'c> CallAnalysis<'m, 'c> {
         Ok(Some(match (Runtime::of(call), Role::of(callee)) {
             (Some(ThreadNum | GlobalThreadNum), _) if gives_int => RuntimeCall::ThreadNumber,
             (Some(NumThreads), _) | (_, Some(Role::TeamSize)) if gives_int => RuntimeCall::TeamSize,
-            (Some(Barrier), _) | (_, Some(Role::TeamBarrier)) if is_unused && team != Team::Part => {
-                RuntimeCall::Barrier
-            }
+            (Some(Barrier), _) if is_unused && team != Team::Part => RuntimeCall::Barrier,
             (_, Some(Role::PartialBarrier)) if team == Team::Part => return Ok(None),
+            // A whole block keeps the test of its size. Without, ptxas unrolls a tiled loop and takes 4 times the registers.
+            (_, Some(Role::TeamBarrier)) if team == Team::Alone => RuntimeCall::Nothing,
             (Some(ForInit), _) if can_deal_out(call) => RuntimeCall::LoopStart,
             (Some(ForFini | DistributeFini), _) | (_, Some(Role::PartialBarrier)) if is_unused => RuntimeCall::Nothing,
             (_, Some(Role::SequentialGuard | Role::KeepsGeneric)) => RuntimeCall::Nothing,
