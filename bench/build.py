@@ -67,6 +67,7 @@ def build(folder: Path, builds: list[str], arch: str | None, bundle: bool) -> No
     }
     if "plugin" in builds:
         programs[folder / "memory_use"] = [HERE / "memory_use.cpp", *FLAGS["plugin"], "-ldl"]
+        programs[folder / "host_objects"] = [HERE / "host_objects.cpp", HERE / "steps.cpp", *FLAGS["plugin"]]
     commands = [[*compiler, *arguments, "-o", program] for program, arguments in programs.items()]
     cuda = [word for word in compiler if word != "-fopenmp"]
     libraries = [f"-L{locate('cuda')}/lib64", "-lcudart_static", "-ldl", "-lrt", "-pthread"]

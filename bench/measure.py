@@ -93,6 +93,14 @@ def time_virtual_calls(folder: Path, builds: list[str], environment: dict[str, s
     return list(rows.values())
 
 
+def time_host_objects(folder: Path, environment: dict[str, str]) -> list[dict[str, Any]]:
+    lines = map(str.split, run([folder / "host_objects"], environment).splitlines())
+    return [
+        {"name": f"{workload}, {' '.join(file)}", "wall_us": {"host": float(host), "device": float(device)}}
+        for workload, *file, host, device in lines
+    ]
+
+
 def measure(folder: Path, builds: list[str], rounds: int, skip: list[str]) -> Results:
     kernels = "kernels" not in skip
     try:
@@ -134,10 +142,12 @@ def measure(folder: Path, builds: list[str], rounds: int, skip: list[str]) -> Re
         | {metric: {name: statistics.median(times) for name, times in by.items()} for metric, by in metrics.items()}
         for (suite, workload, n), metrics in samples.items()
     ]
-    usage, virtual = [], []
+    usage, virtual, host_objects = [], [], []
     try:
         if "virtual" not in skip:
             virtual = time_virtual_calls(folder, builds, environment)
+        if "virtual" not in skip and "plugin" in builds:
+            host_objects = time_host_objects(folder, environment)
         if "memory" not in skip and "plugin" in builds:
             usage = check_memory(folder, environment, failures)
     except BenchError as error:
@@ -149,6 +159,7 @@ def measure(folder: Path, builds: list[str], rounds: int, skip: list[str]) -> Re
         "machine": machine,
         "workloads": workloads,
         "virtual_calls": virtual,
+        "host_objects": host_objects,
         "memory": usage,
         "failures": failures,
     }

@@ -45,6 +45,12 @@ def render(results: Results) -> str:
             for row in results["virtual_calls"]
         ]
         parts.append(markdown(["virtual calls", "stock", "plugin", "hand-written switch"], rows))
+    if results.get("host_objects"):
+        rows = [
+            [row["name"], *(time_cell(row["wall_us"][side]) for side in ("host", "device"))]
+            for row in results["host_objects"]
+        ]
+        parts.append(markdown(["virtual calls in OpenMP, wall µs", "host-built", "device-built"], rows))
     if results["memory"]:
         rows = [
             [row["name"], *(f"{row[key]:,}" for key in ("launches", "device_bytes", "heap_bytes"))]

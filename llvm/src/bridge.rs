@@ -73,6 +73,12 @@ unsafe extern "C" {
     pub fn warpfoldSetMaxRegisters(kernel: LLVMValueRef, registers: u32, annotations_are_cached: bool) -> bool;
     pub fn warpfoldHideMaxThreads(kernel: LLVMValueRef, threads: u32, annotations_are_cached: bool) -> bool;
 
+    // global.cpp
+    pub fn warpfoldAddOffloadEntry(variable: LLVMValueRef, name: *const u8, length: usize);
+    pub fn warpfoldExemptFromSanitizers(variable: LLVMValueRef);
+    pub fn warpfoldDeclareLike(function: LLVMValueRef) -> LLVMValueRef;
+    pub fn warpfoldTakeCalleesAttributes(call: LLVMValueRef);
+
     // instruction.cpp
     pub fn warpfoldSameOperation(a: LLVMValueRef, b: LLVMValueRef) -> bool;
     pub fn warpfoldMayWrite(instruction: LLVMValueRef) -> bool;

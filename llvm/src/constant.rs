@@ -68,7 +68,7 @@ impl<'c> Module<'c> {
 
     /// The generic address `offset` bytes into a global variable.
     pub fn constant_address(&self, global: Value<'c>, offset: u64) -> Value<'c> {
-        let base = global.basic().into_pointer_value().const_address_space_cast(self.pointer_type());
+        let base = global.basic().into_pointer_value().const_cast(self.pointer_type());
         let offset = self.context.i64_type().const_int(offset, false);
         // SAFETY: inkwell cannot check that the indices fit the type; a single integer index fits a byte.
         unsafe { base.const_gep(self.context.i8_type(), &[offset]) }.into()

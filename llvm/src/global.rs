@@ -6,7 +6,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::module::Linkage;
 use inkwell::values::{GlobalValue, UnnamedAddress};
 
-use crate::{Module, Type, Value, bridge};
+use crate::{Function, Module, Type, Value, bridge};
 
 impl<'c> Module<'c> {
     /// A global variable that is defined as another is. If that is a structure, its fields pass through `change`.
@@ -83,6 +83,36 @@ impl<'c> Value<'c> {
                 LLVMSetComdat(object, std::ptr::null_mut());
             }
         }
+    }
+
+    /// Has libomptarget pair a host variable with the device's variable of this name.
+    pub fn add_offload_entry(self, name: &str) {
+        assert!(self.as_global_variable().is_some());
+        // SAFETY: the value is a global variable, and LLVM copies the name.
+        unsafe { bridge::warpfoldAddOffloadEntry(self.raw(), name.as_ptr(), name.len()) }
+    }
+
+    /// Keeps a sanitizer from padding a global variable.
+    pub fn exempt_from_sanitizers(self) {
+        assert!(self.as_global_variable().is_some());
+        // SAFETY: the value is a global variable.
+        unsafe { bridge::warpfoldExemptFromSanitizers(self.raw()) }
+    }
+
+    /// Declares a function that is called just as this one is.
+    pub fn declare_like(self, name: &str) -> Function<'c> {
+        assert!(self.as_function().is_some());
+        // SAFETY: the value is a function, and so is the result.
+        let declared = unsafe { Self::new(bridge::warpfoldDeclareLike(self.raw())) };
+        declared.rename(name);
+        declared.as_function().expect("a function")
+    }
+
+    /// Has a direct call pass its arguments as its callee declares them.
+    pub fn take_callees_attributes(self) {
+        assert!(self.callee().is_some());
+        // SAFETY: the value is a direct call.
+        unsafe { bridge::warpfoldTakeCalleesAttributes(self.raw()) }
     }
 
     /// Lists a global variable in `llvm.compiler.used`, so that no pass takes itself to know all accesses to it.

@@ -1,6 +1,7 @@
 // Registration and options: the parts of a plugin that LLVM's C API does not reach.
 
 #include "../contract/contract.h"
+#include "device_addresses.h"
 #include "openmp_opt.h"
 #include "reoptimize.h"
 
@@ -106,6 +107,7 @@ void warpfoldRegisterLateStage(PassBuilder &PB) {
     for (size_t Pass = 0; const char *Name = warpfoldPassName(Pass); ++Pass)
       Names->addClassToPassName(Name, Name);
   warpfold::registerOpenMPOpt(PB);
+  PB.registerPeepholeEPCallback([](FunctionPassManager &FPM, auto) { FPM.addPass(warpfold::DeviceAddressesPass()); });
   PB.registerOptimizerEarlyEPCallback([&PB](ModulePassManager &MPM, OptimizationLevel Level, auto...) {
     addPasses("warpfold<late>", MPM);
     if (Level != OptimizationLevel::O0)

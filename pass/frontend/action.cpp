@@ -9,6 +9,7 @@
 #include "conditions.h"
 #include "data_sharing.h"
 #include "declare_target.h"
+#include "host_classes.h"
 #include "initializers.h"
 #include "inner_loops.h"
 #include "inner_members.h"
@@ -52,6 +53,7 @@ struct Settings {
   bool HasHostRuntime = !IsDevice && RewritesMapLists && isOn("warpfold-launch");
   bool CompletesObjects = HasHostRuntime && isOn("warpfold-repair-objects");
   bool RepairsUpdates = HasHostRuntime && isOn("warpfold-repair-updates");
+  bool DescribesClasses = IsDevice && isOn("warpfold-host-objects");
   bool MovesLoopReductions = Reduces && CanIgnoreErrors && ImplementsLoop;
 };
 
@@ -60,6 +62,7 @@ struct Visited {
   // Those of a host compile, which need more at the end of the file.
   SmallVector<OMPExecutableDirective *> Targets;
   CaptureOrder Captures;
+  HostClasses Classes;
   // The device then reaches every member where it is.
   bool SharesMemory = false;
 };
@@ -109,6 +112,18 @@ public:
   bool VisitOMPRequiresDecl(OMPRequiresDecl *Requires) {
     for (const OMPClause *Clause : Requires->clauselists())
       Seen.SharesMemory |= isa<OMPUnifiedSharedMemoryClause>(Clause);
+    return true;
+  }
+
+  bool VisitCXXConstructExpr(CXXConstructExpr *Construction) {
+    if (Use.DescribesClasses && !Here.InTargetRegion && !(Here.Function && targetDeclaration(*Here.Function)))
+      Seen.Classes.addBuiltOnHost(*Construction->getConstructor()->getParent());
+    return true;
+  }
+
+  bool VisitFunctionDecl(FunctionDecl *Function) {
+    if (Use.DescribesClasses)
+      Seen.Classes.addFunction(*Function);
     return true;
   }
 
@@ -278,9 +293,15 @@ public:
     if (Compiler.getDiagnostics().hasUncompilableErrorOccurred())
       return;
     Use.IsDevice ? Seen.Captures.check(Compiler) : Seen.Captures.announce(Compiler);
+    if (Use.DescribesClasses && Compiler.hasSema())
+      Seen.Classes.announce(Compiler);
     for (OMPExecutableDirective *Target : Seen.Targets)
       if (!Seen.SharesMemory)
         InnerMembers::mapFromCallees(Context, *Target, Use.CompletesObjects);
+  }
+  void HandleTagDeclDefinition(TagDecl *Tag) override {
+    if (auto *Class = dyn_cast<CXXRecordDecl>(Tag); Class && Use.DescribesClasses)
+      Seen.Classes.addClass(*Class);
   }
   void HandleInlineFunctionDefinition(FunctionDecl *Function) override { visit(Function); }
   void HandleCXXStaticMemberVarInstantiation(VarDecl *Variable) override { visit(Variable); }

@@ -4,8 +4,11 @@
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/Attr.h"
 #include "clang/AST/ExprOpenMP.h"
+#include "clang/AST/Mangle.h"
 #include "clang/AST/RecursiveASTVisitor.h"
 #include "clang/AST/StmtOpenMP.h"
+#include "clang/AST/VTableBuilder.h"
+#include "clang/Basic/Builtins.h"
 #include "clang/Basic/DiagnosticSema.h"
 #include "clang/Basic/TargetInfo.h"
 #include "clang/Basic/Version.h"
@@ -79,6 +82,25 @@ template <class Clause> OMPClause *createReduction(ASTContext &Context, Clause &
                                     SmallVector<bool>(1), OMPC_ORIGINAL_SHARING_default
 #endif
   );
+}
+
+inline void mangleThunk(MangleContext &Names, GlobalDecl Method, const ThunkInfo &Thunk, raw_ostream &Out) {
+  const auto *Destructor = dyn_cast<CXXDestructorDecl>(Method.getDecl());
+#if CLANG_VERSION_MAJOR < 19
+  Destructor ? Names.mangleCXXDtorThunk(Destructor, Method.getDtorType(), Thunk.This, Out)
+             : Names.mangleThunk(cast<CXXMethodDecl>(Method.getDecl()), Thunk, Out);
+#else
+  Destructor ? Names.mangleCXXDtorThunk(Destructor, Method.getDtorType(), Thunk, /*ElideOverrideInfo=*/true, Out)
+             : Names.mangleThunk(cast<CXXMethodDecl>(Method.getDecl()), Thunk, /*ElideOverrideInfo=*/true, Out);
+#endif
+}
+
+inline bool isPure(const CXXMethodDecl &Method) {
+#if CLANG_VERSION_MAJOR < 18
+  return Method.isPure();
+#else
+  return Method.isPureVirtual();
+#endif
 }
 
 // A directive's clauses, statement and helper expressions.

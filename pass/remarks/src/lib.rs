@@ -115,6 +115,7 @@ remarks! {
         CALL_KEPT c"WF205" Missed Right,
         CALL_TARGETS c"WF206" Analysis Right,
         LOOP_NOT_VERSIONED c"WF207" Missed Right,
+        HOST_CLASS c"WF208" Applied AtRisk,
     }
     Abi {
         SUPPLIED c"WF251" Applied AtRisk,

@@ -10,6 +10,8 @@ pub fn is_lifetime_marker(instruction: Value) -> bool {
 
 /// The function whose calls announce array sections of run-time length.
 pub const SECTIONS_MARKER: &str = "__warpfold_sections";
+/// Gives the device's counterpart of an address that may be the host's, and does nothing else.
+pub const TRANSLATE: &str = "__warpfold_on_device";
 
 /// A lifetime marker, a debug intrinsic or an annotation: it computes nothing.
 pub fn is_marker(instruction: Value) -> bool {

@@ -13,8 +13,8 @@ mod variables;
 pub use call_graph::{CallGraph, Edge, Link, constants_within, referenced_globals};
 pub use control_flow::{blocks_in_cycles, branch_condition, reachable};
 pub use instructions::{
-    SECTIONS_MARKER, annotates, annotation, as_store, instruction_using, is_assembly, is_filler, is_lifetime_marker,
-    is_marker, loaded_from, loads_element, stores_element,
+    SECTIONS_MARKER, TRANSLATE, annotates, annotation, as_store, instruction_using, is_assembly, is_filler,
+    is_lifetime_marker, is_marker, loaded_from, loads_element, stores_element,
 };
 use itertools::Itertools;
 pub use liveness::most_live_words;

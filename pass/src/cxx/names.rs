@@ -68,7 +68,7 @@ pub fn complete_vtables(construction: &str) -> Vec<(String, i64)> {
 
 /// The class that an object behaves as while it points to this vtable. LLVM's demangler gives it only as text.
 pub fn class_of_vtable(vtable: &str) -> String {
-    let text = demangle(vtable);
+    let text = demangle(vtable.split('.').next().unwrap_or(vtable));
     let class = text.split_once("vtable for ").map_or(&*text, |(_, class)| class);
     class.split_once("-in-").map_or(class, |(base, _)| base).to_owned()
 }

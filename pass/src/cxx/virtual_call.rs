@@ -10,7 +10,7 @@
 use indexmap::IndexSet;
 use llvm::{Function, FunctionExt, Module, Op, Value};
 
-use super::{SLOT_BYTES, names};
+use super::{SLOT_BYTES, names, translated};
 use crate::analysis::loaded_from;
 
 #[derive(Clone)]
@@ -18,7 +18,10 @@ pub struct VirtualCall<'c> {
     pub call: Value<'c>,
     /// The position of `this` among the arguments.
     this: usize,
+    /// As the object holds it.
     pub vtable_pointer: Value<'c>,
+    /// The call that translates it, if it may be the host's.
+    pub translation: Option<Value<'c>>,
     pub slot: usize,
     /// The loads and constants that the vtable pointer is chosen from.
     pub sources: Vec<Value<'c>>,
@@ -33,7 +36,8 @@ impl<'c> VirtualCall<'c> {
 
     pub fn recognise(module: &Module<'c>, call: Value<'c>) -> Option<Self> {
         let load = call.when(Op::Call)?.called_value()?;
-        let (vtable_pointer, offset) = module.base_and_offset(loaded_from(load)?);
+        let (table, offset) = module.base_and_offset(loaded_from(load)?);
+        let (vtable_pointer, translation) = translated(table).map_or((table, None), |held| (held, Some(table)));
         let this = usize::from(call.parameter_attribute(0, "sret").is_some());
         let object = *call.arguments().get(this)?;
         let sources = alternatives(vtable_pointer);
@@ -49,7 +53,7 @@ impl<'c> VirtualCall<'c> {
             && sources.iter().any(is_vtable_pointer);
         let is_tagged = sources.iter().any(|source| source.accesses_vtable_pointer() == Some(true));
         let slot = (offset / SLOT_BYTES) as usize;
-        recognised.then_some(Self { call, this, vtable_pointer, slot, sources, is_tagged })
+        recognised.then_some(Self { call, this, vtable_pointer, translation, slot, sources, is_tagged })
     }
 
     pub fn object(&self) -> Value<'c> {
@@ -86,10 +90,12 @@ fn alternatives(value: Value) -> Vec<Value> {
             _ if !seen.insert(value) => {}
             Some(Op::Phi) => pending.extend(value.operands()),
             Some(Op::Select) => pending.extend(&value.operands()[1..]),
-            _ => {}
+            _ => pending.extend(translated(value)),
         }
     }
-    seen.into_iter().filter(|value| !value.is(Op::Phi) && !value.is(Op::Select)).collect()
+    seen.into_iter()
+        .filter(|&value| !value.is(Op::Phi) && !value.is(Op::Select) && translated(value).is_none())
+        .collect()
 }
 
 #[cfg(test)]

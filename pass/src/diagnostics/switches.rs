@@ -89,6 +89,7 @@ switches! {
     LaunchPolling c"warpfold-launch-polling" c"Poll for the end of a launch instead of sleeping",
     LaunchShape c"warpfold-launch-shape" c"Choose the number of teams where the program does not",
     Virtual c"warpfold-virtual" c"Define pure virtual slots and make virtual calls direct",
+    HostObjects c"warpfold-host-objects" c"Translate the vtable pointers and function pointers that the host has stored",
     Devirtualize c"warpfold-devirtualize" c"Make virtual calls direct",
     VersionLoops c"warpfold-version-loops" c"Move the indirect call for unknown classes out of loops",
     RepairEmptySlots c"warpfold-repair-empty-slots" c"Fill pure, deleted and host-only vtable slots with a stub that prints and traps",

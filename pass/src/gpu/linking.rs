@@ -8,6 +8,8 @@ use crate::openmp::runtime;
 pub const PTX_KERNEL_CONVENTION: u32 = 71;
 /// The functions that the CUDA driver defines.
 pub const DRIVER_FUNCTIONS: [&str; 4] = ["malloc", "free", "vprintf", "__assertfail"];
+/// Ends the name of a function that the plugin defines if no other file does.
+pub const OPTIONAL: &str = "$optional";
 /// How the names of intrinsics and of libdevice's functions start.
 const BUILT_IN: [&str; 2] = ["llvm.", "__nv_"];
 
@@ -46,7 +48,7 @@ impl<'c> ExternalNeeds<'c> {
         Self { functions: CallGraph::above(roots, Link::Reference, |_| true) }
     }
 
-    /// Whether a global variable, or anything that it leads to, needs such a definition.
+    /// Whether a symbol, or anything that it leads to, needs such a definition.
     pub fn include(&self, global: Value<'c>) -> bool {
         constants_within(global).into_iter().any(|part| match part.as_function() {
             Some(function) => self.functions.contains(function),
@@ -65,6 +67,7 @@ fn comes_with_toolchain(name: &str) -> bool {
     DRIVER_FUNCTIONS.contains(&name)
         || BUILT_IN.iter().any(|prefix| name.starts_with(prefix))
         || runtime::is_defined_on_device(name)
+        || name.ends_with(OPTIONAL)
 }
 
 #[cfg(test)]

@@ -5,15 +5,18 @@ pub mod architecture;
 mod budget;
 pub mod configuration;
 pub mod convergence;
+pub mod counterparts;
 pub mod dynamic_share;
 mod emit;
 pub mod grid;
 pub mod homes;
 mod hooks;
+pub mod host_runtime;
 mod library;
 pub mod linking;
 pub mod overlap;
 pub mod storage;
+pub mod stubs;
 mod team;
 pub mod whole_device;
 

@@ -6,6 +6,7 @@ pub mod accumulation;
 pub mod calls;
 pub mod captures;
 pub mod conditional;
+pub mod counterparts;
 pub mod fragment;
 pub mod host;
 pub mod inner_loop;

@@ -28,7 +28,7 @@ pub fn symbol(kernel: &str, bytes: u64) -> String {
     spell(START, bytes, kernel)
 }
 
-fn spell(start: &str, number: u64, kernel: &str) -> String {
+pub(super) fn spell(start: &str, number: u64, kernel: &str) -> String {
     format!("{start}{number}_{}_{kernel}", kernel.len())
 }
 
@@ -140,7 +140,11 @@ pub fn twin_name(kernel: &str) -> String {
 }
 
 /// What the symbols with this start say of each kernel. With code for several GPUs, all must say the same.
-fn agreed<T: PartialEq>(objects: &[Vec<u8>], start: &'static str, decode: fn(u32) -> T) -> HashMap<String, T> {
+pub(super) fn agreed<T: PartialEq>(
+    objects: &[Vec<u8>],
+    start: &'static str,
+    decode: fn(u32) -> T,
+) -> HashMap<String, T> {
     let each = objects
         .iter()
         .flat_map(|object| offload_binary::images(object))

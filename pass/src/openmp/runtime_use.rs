@@ -6,7 +6,7 @@ use llvm::{Function, FunctionExt, Value, demangle};
 
 use super::Runtime;
 use super::runtime::is_runtime;
-use crate::analysis::{CallGraph, Link, SECTIONS_MARKER};
+use crate::analysis::{CallGraph, Link, SECTIONS_MARKER, TRANSLATE};
 use crate::marks::{PREFIX, Role};
 
 /// Whether a function behaves the same whether or not the runtime knows that a parallel region is running.
@@ -17,6 +17,7 @@ pub fn ignores_regions(name: &str) -> bool {
         "__nvvm_reflect",
         "__warpfold_dynamic_bytes",
         SECTIONS_MARKER,
+        TRANSLATE,
         "free",
         "malloc",
         "omp_is_initial_device",

@@ -7,6 +7,7 @@ pub mod early_loads;
 pub mod forwarding;
 pub mod heap_to_stack;
 pub mod hoist_loads;
+pub mod host_objects;
 pub mod idle_barriers;
 pub mod launch;
 pub mod legalize;

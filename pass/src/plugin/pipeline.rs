@@ -9,9 +9,9 @@ use crate::diagnostics::{Switch, options, set_running_pass};
 use crate::openmp::runtime::is_device_compile;
 use crate::openmp::{Constructs, Model, print};
 use crate::passes::{
-    abi, bounds, early_loads, forwarding, heap_to_stack, hoist_loads, idle_barriers, launch, legalize, loops, protect,
-    read_only, reduce, regions, registers, repair, requests, rows, scan, self_loops, unmark, unroll, virtual_calls,
-    whole,
+    abi, bounds, early_loads, forwarding, heap_to_stack, hoist_loads, host_objects, idle_barriers, launch, legalize,
+    loops, protect, read_only, reduce, regions, registers, repair, requests, rows, scan, self_loops, unmark, unroll,
+    virtual_calls, whole,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,12 +53,16 @@ const fn last(name: &'static CStr, switch: Option<Switch>, work: Work) -> Pass {
 
 /// The passes, in the order in which they run. Each comment says why the pass is where it is.
 pub const PASSES: &[Pass] = &[
+    // The passes below treat its vtables as they do clang's.
+    early(c"warpfold-host-tables", Some(Switch::HostObjects), Work::Module(host_objects::add_tables)),
     // It repairs IR that is invalid as clang emits it.
     early(c"warpfold-abi", Some(Switch::Abi), Work::Module(abi::run)),
     // It needs the blocks that clang leaves unreachable, which the passes below remove.
     early(c"warpfold-scan", Some(Switch::Scan), Work::Kernels(scan::run)),
     // The passes below can see through a call once it is direct.
     early(c"warpfold-virtual", Some(Switch::Virtual), Work::Module(virtual_calls::run)),
+    // The passes above have supplied what they can, and those below change the shape of virtual calls.
+    early(c"warpfold-host-objects", Some(Switch::HostObjects), Work::Module(host_objects::run)),
     // It needs each reduction as clang made it, before any is copied or removed.
     early(c"warpfold-repair", Some(Switch::Repair), Work::Kernels(repair::run)),
     // A loop whose nested regions have become calls no longer needs the runtime.
@@ -86,6 +90,8 @@ pub const PASSES: &[Pass] = &[
     late(c"warpfold-abi-late", Some(Switch::Abi), Work::Module(abi::run_after_inlining)),
     // LLVM has resolved the calls that it can, and loops have their final shape.
     late(c"warpfold-virtual-late", Some(Switch::Virtual), Work::Module(virtual_calls::run_after_inlining)),
+    // Only the calls that stay indirect need a lookup.
+    late(c"warpfold-host-objects-late", Some(Switch::HostObjects), Work::Module(host_objects::run_after_inlining)),
     // OpenMPOpt has moved the variables that it can, and LLVM has inferred what it will.
     late(c"warpfold-protect-late", None, Work::Module(protect::run_after_inlining)),
     // The inliner has added what it will, and LLVM has folded what it can.
@@ -138,7 +144,7 @@ fn print_kernels(model: &Model) -> bool {
 
 /// The places in [`PASSES`] that a name in a pipeline stands for, and the constructs that they then serve.
 ///
-/// `warpfold<NAME>` is always the one pass `warpfold-NAME`. Four of the plain names stand for all that their subject needs.
+/// `warpfold<NAME>` is always the one pass `warpfold-NAME`. Five of the plain names stand for all that their subject needs.
 pub fn select(name: &str) -> (Vec<usize>, Constructs) {
     let alone =
         name.strip_prefix("warpfold<").and_then(|rest| rest.strip_suffix('>')).map(|pass| format!("warpfold-{pass}"));
@@ -151,6 +157,7 @@ pub fn select(name: &str) -> (Vec<usize>, Constructs) {
             "warpfold<late>" => pass.stage == Stage::Late,
             "warpfold<last>" => pass.stage == Stage::Last,
             "warpfold-abi" | "warpfold-virtual" => own.starts_with(name),
+            "warpfold-host-objects" => own.starts_with("warpfold-host-"),
             "warpfold-reduce" => is_for_kernels && own != "warpfold-scan",
             "warpfold-scan" => is_for_kernels && own != "warpfold-reduce" && own != "warpfold-loops",
             _ => own == alone.as_deref().unwrap_or(name),

@@ -20,7 +20,6 @@
 mod captured_this;
 mod control_flow;
 mod externals;
-mod host_runtime;
 mod in_reduction;
 mod kept_copies;
 mod lone_thread;
@@ -43,6 +42,7 @@ mod whole_device;
 
 use llvm::{Module, Value};
 
+use crate::gpu::host_runtime;
 use crate::openmp::launch::Launch;
 use crate::openmp::map_list::MapList;
 use crate::openmp::{inner_loop, offload_binary, requests};

@@ -11,8 +11,9 @@
 
 use llvm::{AttributeLoc, Block, BlockExt, Emitter, IntPredicate, Module, Op, Value};
 
-use super::targets::{Dispatch, Target};
+use super::targets::{AddressPoint, Dispatch, Target};
 use crate::cxx::{SLOT_BYTES, VirtualCall};
+use crate::gpu::counterparts::host_address;
 
 /// Marks the indirect call that is kept, so that a second run leaves it alone.
 const FALLBACK: &str = "warpfold-fallback";
@@ -85,8 +86,15 @@ pub fn emit<'c>(module: &Module<'c>, dispatch: &Dispatch<'c>) -> Option<Fallback
 
 /// Whether the object points to a vtable that holds the target.
 fn emit_test<'c>(emit: &Emitter<'_, 'c>, site: &VirtualCall<'c>, target: &Target<'c>) -> Value<'c> {
-    let points = target.address_points.iter().map(|point| emit.offset(point.group, point.offset as u64));
-    emit_any(emit, points.map(|point| emit.compare(IntPredicate::EQ, site.vtable_pointer, point)))
+    let points_to = |&AddressPoint { group, offset, host_record }: &AddressPoint<'c>| match host_record {
+        None => emit.compare(IntPredicate::EQ, site.vtable_pointer, emit.offset(group, offset as u64)),
+        Some(record) => {
+            let held = emit.cast(Op::PtrToInt, site.vtable_pointer, emit.module.int_type(64));
+            let on_host = emit.binary(Op::Add, host_address(emit, record), emit.module.i64(offset as u64));
+            emit.compare(IntPredicate::EQ, held, on_host)
+        }
+    };
+    emit_any(emit, target.address_points.iter().map(points_to))
 }
 
 fn emit_any<'c>(emit: &Emitter<'_, 'c>, conditions: impl Iterator<Item = Value<'c>>) -> Value<'c> {
@@ -115,7 +123,8 @@ fn keep_as_fallback<'c>(module: &Module<'c>, site: &VirtualCall<'c>, can_delay: 
     if can_delay {
         let emit = Emitter::before(module, site.call);
         let early = site.call.called_value().expect("a call");
-        let slot = emit.offset(site.vtable_pointer, site.slot as u64 * SLOT_BYTES as u64);
+        let table = site.translation.map_or(site.vtable_pointer, |translation| emit.replay(translation));
+        let slot = emit.offset(table, site.slot as u64 * SLOT_BYTES as u64);
         site.call.replace_operand(early, emit.load_pointer(slot));
         if !early.is_used() {
             early.erase();

@@ -10,14 +10,15 @@
 
 use std::collections::HashMap;
 
-use llvm::{Emitter, Function, FunctionExt, Linkage, Module, Value};
+use llvm::{Emitter, Function, FunctionExt, Module, Value};
 use remarks::SLOT_FILLED;
 
 use super::overriders::describe_slot;
 use crate::cxx::names::{DELETED_VIRTUAL, PURE_VIRTUAL};
 use crate::cxx::{Vtable, Vtables, elements};
 use crate::diagnostics::Report;
-use crate::gpu::abi_library::{self, DELETED_SLOT, HOST_SLOT, PURE_SLOT};
+use crate::gpu::abi_library::{DELETED_SLOT, HOST_SLOT, PURE_SLOT};
+use crate::gpu::stubs;
 use crate::openmp::runtime;
 
 /// Why a slot has no method.
@@ -89,11 +90,11 @@ pub fn find<'v, 'c>(module: &Module<'c>, vtables: &'v Vtables<'c>) -> Vec<EmptyS
 }
 
 pub fn fill<'c>(module: &Module<'c>, empty: &[EmptySlots<'_, 'c>]) {
-    let mut stubs = HashMap::new();
+    let mut made = HashMap::new();
     for EmptySlots { table, slots } in empty {
         let mut filled = table.slots.clone();
         for (slot, method) in slots {
-            filled[*slot] = *stubs.entry(method).or_insert_with(|| make_stub(module, table, method).into());
+            filled[*slot] = *made.entry(method).or_insert_with(|| make_stub(module, table, method).into());
         }
         replace_slots(module, table, &filled);
     }
@@ -102,15 +103,7 @@ pub fn fill<'c>(module: &Module<'c>, empty: &[EmptySlots<'_, 'c>]) {
 fn make_stub<'c>(module: &Module<'c>, table: &Vtable<'c>, method: &MissingMethod) -> Function<'c> {
     let MissingMethod { absence, name } = method;
     let adjective = absence.adjective();
-    let ty = module.context.void_type().fn_type(&[], false);
-    let stub = module.add_function(Vtable::STUB, ty, Some(Linkage::Internal));
-    for flag in ["cold", "noinline", "noreturn", "nounwind"] {
-        stub.add_flag(flag);
-    }
-    let emit = Emitter::at_end(module, module.context.append_basic_block(stub, ""));
-    let printed = abi_library::text(module, &format!("{adjective} virtual method called: {name}"));
-    emit.call_named(absence.handler(), None, &[printed]);
-    emit.unreachable();
+    let stub = stubs::for_slot(module, absence.handler(), &[&format!("{adjective} virtual method called: {name}")]);
 
     // A constructor's store of the vtable pointer is the nearest that the class has to a source line.
     let store = table.group.users().into_iter().flat_map(Value::users).find(|user| user.block().is_some());

@@ -10,16 +10,20 @@ use indexmap::IndexMap;
 use llvm::{Function, FunctionExt, Module, Signature, Value, demangle};
 
 use super::synchronisation::Synchronisation;
+use crate::cxx::descriptions::Usage;
 use crate::cxx::{VirtualCall, Vtable, Vtables};
+use crate::gpu::counterparts::record_of;
 use crate::gpu::linking::{self, ExternalNeeds};
 
-/// The most vtables that one call compares with. Each costs two instructions on every call.
+/// The most vtables of each side that one call compares with. Each costs two instructions on every call.
 const MOST_VTABLES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct AddressPoint<'c> {
     pub group: Value<'c>,
     pub offset: i64,
+    /// Has the address of the host's group, if objects point there instead.
+    pub host_record: Option<Value<'c>>,
 }
 
 #[derive(Clone)]
@@ -52,8 +56,8 @@ pub struct TargetFinder<'m, 'c> {
     vtables: &'m Vtables<'c>,
     synchronisation: &'m Synchronisation<'m, 'c>,
     by_slot_type: OnceCell<HashMap<SlotType, Vec<&'m Vtable<'c>>>>,
-    /// Calls that agree in these and in their class's size have the same targets.
-    guesses: HashMap<(SlotType, Option<u64>), Targets<'c>>,
+    /// Calls that agree in these, in their class's size and in whether the host may build it have the same targets.
+    guesses: HashMap<(SlotType, Option<u64>, bool), Targets<'c>>,
 }
 
 impl<'m, 'c> TargetFinder<'m, 'c> {
@@ -77,17 +81,25 @@ impl<'m, 'c> TargetFinder<'m, 'c> {
 
     /// The targets of a call whose object may be of any class.
     fn guess(&mut self, site: &VirtualCall<'c>) -> Targets<'c> {
-        let key = (SlotType { slot: site.slot, signature: site.call.signature() }, site.class_size());
+        let slot_type = SlotType { slot: site.slot, signature: site.call.signature() };
+        let key = (slot_type, site.class_size(), site.translation.is_some());
         if let Some(targets) = self.guesses.get(&key) {
             return targets.clone();
         }
         let candidates = self.by_slot_type.get_or_init(|| index(self.module, self.vtables)).get(&key.0);
-        let mut tables: Vec<_> = candidates.into_iter().flatten().copied().filter(|table| fits(table, site)).collect();
+        let fitting = candidates.into_iter().flatten().copied().filter(|table| fits(table, site));
+        let (mut tables, mut hosts): (Vec<_>, Vec<_>) = fitting.partition(|table| usage(table).is_none());
         // With too many, leave out those that serve only within constructors and destructors.
         if tables.len() > MOST_VTABLES && tables.iter().any(|table| table.is_of_concrete_class()) {
             tables.retain(|table| table.is_of_concrete_class());
         }
-        let targets = self.targets(&tables, site.slot);
+        // A test for a class that the host is not seen to build would only slow the calls on the device's objects.
+        let is_likely = |usage| usage == Some(Usage::Built) || (tables.is_empty() && usage != Some(Usage::Base));
+        hosts.retain(|table| site.translation.is_some() && is_likely(usage(table)));
+        let mut targets = self.targets(&[&tables[..], &hosts].concat(), site.slot);
+        if targets.is_err() && !tables.is_empty() {
+            targets = self.targets(&tables, site.slot);
+        }
         self.guesses.insert(key, targets.clone());
         targets
     }
@@ -96,12 +108,15 @@ impl<'m, 'c> TargetFinder<'m, 'c> {
         if tables.is_empty() {
             return Err("no vtable in this file has a method for it".into());
         }
-        if tables.len() > MOST_VTABLES {
-            return Err(format!("{} vtables fit it, and the limit is {MOST_VTABLES}", tables.len()));
+        let on_host = tables.iter().filter(|table| usage(table).is_some()).count();
+        let most = on_host.max(tables.len() - on_host);
+        if most > MOST_VTABLES {
+            return Err(format!("{most} vtables fit it, and the limit is {MOST_VTABLES}"));
         }
         let mut holders = IndexMap::<_, Vec<_>>::new();
         for table in tables {
-            let point = AddressPoint { group: table.group, offset: table.address_point };
+            let host_record = usage(table).map(|_| record_of(table.group).expect("a described vtable's record"));
+            let point = AddressPoint { group: table.group, offset: table.address_point, host_record };
             holders.entry(table.method(slot).expect("a fitting method")).or_default().push(point);
         }
         // Inlining would copy such a method. One with no body here is only called.
@@ -111,6 +126,11 @@ impl<'m, 'c> TargetFinder<'m, 'c> {
         }
         Ok(holders.into_iter().map(|(method, address_points)| Target { method, address_points }).collect())
     }
+}
+
+/// `None` for a vtable that the device's own objects point to.
+fn usage(table: &Vtable) -> Option<Usage> {
+    Usage::of_table(&table.group.name())
 }
 
 fn fits<'c>(table: &Vtable<'c>, site: &VirtualCall<'c>) -> bool {

@@ -1,0 +1,226 @@
+// Tells a device where the host keeps its vtables and `indirect` functions, before a kernel needs to know.
+//
+// Each file lists its own, and points to that list from an ELF note. So the lists of all loaded libraries can be found,
+// whatever symbols they export.
+
+#include "../contract/counterparts.h"
+#include "offload.h"
+
+using namespace counterparts;
+
+extern "C" {
+[[gnu::weak, gnu::visibility("hidden")]] Directory __warpfold_directory_v1;
+void *realloc(void *, u64 Bytes);
+void tdestroy(void *Root, void (*)(void *));
+[[noreturn]] void abort();
+}
+
+namespace {
+
+// The device has one for each counterpart. It knows all but `Host`, which its virtual calls compare with.
+struct Record {
+  char *Host, *Device;
+  u64 Bytes;
+};
+static_assert(sizeof(Record) == contract::COUNTERPART_BYTES);
+
+// A file's list ends with one that has no name.
+struct Listed {
+  // The symbol is null if it is the file's own, and the address if nothing defines it.
+  const char *Symbol, *Name;
+  char *Address;
+  // 0 for a function.
+  u64 Bytes;
+  Record *Counterpart;
+  u64 IsComplete;
+};
+
+struct Item : Listed {
+  // The item of this symbol that has the best counterpart.
+  Item *Best;
+
+  int rank() const { return Counterpart ? 1 + IsComplete : 0; }
+  bool repeatsBest() const { return Best != this && Address == Best->Address; }
+  u64 bytes() const { return Best->Counterpart ? Best->Counterpart->Bytes : Bytes; }
+};
+
+template <class T> T *resized(T *Block, u64 Count) {
+  if (T *New = static_cast<T *>(realloc(Block, (Count + 1) * sizeof(T))))
+    return New;
+  dprintf(2, "warpfold: out of memory\n"), abort();
+}
+
+class Items {
+public:
+  Items() {
+    dl_iterate_phdr([](LoadedObject *Object, u64, void *All) { return static_cast<Items *>(All)->add(*Object), 0; },
+                    this);
+    chooseBest();
+  }
+  ~Items() { free(All); }
+
+  Item *begin() const { return All; }
+  Item *end() const { return All + Count; }
+  u64 size() const { return Count; }
+
+private:
+  Item *All = nullptr;
+  u64 Count = 0, Room = 0;
+
+  void add(const LoadedObject &Object) {
+    constexpr u32 Loaded = 1, Notes = 4;
+    const Segment *const End = Object.Segments + Object.Count;
+    // A kernel can call only what is in its own image.
+    bool IsOwn = false;
+    for (const Segment *Each = Object.Segments; Each < End; Each++)
+      IsOwn |= Each->Type == Loaded && u64(&__warpfold_directory_v1) - Object.Base - Each->Address < Each->Bytes;
+    for (const Segment *Each = Object.Segments; Each < End; Each++)
+      if (Each->Type == Notes && Each->Alignment == alignof(u32))
+        addNotes(reinterpret_cast<const char *>(Object.Base + Each->Address), Each->Bytes, IsOwn);
+  }
+
+  void addNotes(const char *Notes, u64 Bytes, bool IsOwn) {
+    struct Note {
+      u32 NameBytes, ValueBytes, Type;
+      char Name[12];
+      [[gnu::packed]] i64 ToList;
+    };
+    const auto padded = [](u64 Bytes) { return (Bytes + 3) & -4; };
+    for (u64 At = 0; At + sizeof(Note) <= Bytes;) {
+      const Note &Here = *reinterpret_cast<const Note *>(Notes + At);
+      if (Here.Type == contract::COUNTERPARTS_NOTE && Here.NameBytes == 9 &&
+          !__builtin_memcmp(Here.Name, "Warpfold", 9))
+        for (auto *Each = reinterpret_cast<const Listed *>(Notes + At + Here.ToList); Each->Name; Each++) {
+          if (Count == Room)
+            All = resized(All, Room = 2 * Room + 16);
+          All[Count] = {*Each, nullptr};
+          All[Count++].Counterpart = IsOwn ? Each->Counterpart : nullptr;
+        }
+      At += __builtin_offsetof(Note, Name) + padded(Here.NameBytes) + padded(Here.ValueBytes);
+    }
+  }
+
+  // A library that hides its symbols has vtables of its own, so one symbol may have several addresses.
+  void chooseBest() {
+    void *Root = nullptr;
+    const auto compare = [](const void *A, const void *B) {
+      return __builtin_strcmp(static_cast<const Item *>(A)->Symbol, static_cast<const Item *>(B)->Symbol);
+    };
+    for (int Rank = 2; Rank >= 0; Rank--)
+      for (Item &Each : *this)
+        if (Each.rank() == Rank) {
+          void *Node = Each.Symbol ? tsearch(&Each, &Root, compare) : nullptr;
+          Each.Best = Node ? *static_cast<Item **>(Node) : &Each;
+          Each.Best->Address = Each.Best->Address ?: Each.Address;
+        }
+    tdestroy(Root, [](void *) {});
+    for (Item &Each : *this)
+      Each.Address = Each.Address ?: Each.Best->Address;
+  }
+};
+
+// Moves the records and the directory in one batch. That also loads the image, if no construct has yet.
+void transfer(const Items &All, int Device, i64 Direction) {
+  char **Begins = resized<char *>(nullptr, All.size());
+  i64 *Sizes = resized<i64>(nullptr, All.size()), *Types = resized<i64>(nullptr, All.size());
+  int Count = 0;
+  const auto add = [&](auto *Variable) {
+    Begins[Count] = reinterpret_cast<char *>(Variable), Sizes[Count] = sizeof *Variable, Types[Count++] = Direction;
+  };
+  for (Item &Each : All)
+    if (Each.Counterpart)
+      add(Each.Counterpart);
+  add(&__warpfold_directory_v1);
+  __tgt_target_data_update_mapper(nullptr, Device, Count, Begins, Begins, Sizes, Types, nullptr, nullptr);
+  free(Begins), free(Sizes), free(Types);
+}
+
+// Visits the offset of each address that an object may hold. A vtable's header comes before its first.
+template <class Visitor> void forEachKey(const Items &All, const Visitor &visit) {
+  for (Item &Each : All)
+    if (Each.Address && !Each.repeatsBest())
+      for (u64 Offset = Each.bytes() ? 2 * sizeof(Word) : 0; Offset <= Each.bytes(); Offset += sizeof(Word))
+        visit(Each, Offset);
+}
+
+// Gives the directory a new table, followed by its names. A kernel that is running may still read the old one.
+void writeTable(const Items &All, int Device) {
+  u64 Keys = 0, NameBytes = 0, Shift = ShiftBits;
+  forEachKey(All, [&](Item &, u64) { Keys++; });
+  for (Item &Each : All)
+    NameBytes += Each.Best->Counterpart || Each.repeatsBest() ? 0 : __builtin_strlen(Each.Name) + 1;
+  while (u64(1) << (32 - Shift) < 4 * Keys)
+    Shift--;
+  const u64 Size = (u64(1) << (32 - Shift)) + Keys, Bytes = Size * sizeof(Entry) + NameBytes;
+  char *Image = static_cast<char *>(__builtin_memset(resized<char>(nullptr, Bytes), 0, Bytes));
+  char *Block = static_cast<char *>(omp_target_alloc(Bytes + ShiftBits, Device));
+  const Word Table = (Word(Block) + ShiftBits) & ~ShiftBits;
+
+  Directory &Header = __warpfold_directory_v1;
+  const Item *Named = nullptr;
+  u64 NameAt = 0, Filled = Size * sizeof(Entry);
+  forEachKey(All, [&](Item &Each, u64 Offset) {
+    const Record *Counterpart = Each.Best->Counterpart;
+    if (!Counterpart && Named != &Each)
+      Named = &Each, NameAt = Filled, Filled += __builtin_strlen(__builtin_strcpy(Image + Filled, Each.Name)) + 1;
+    const Word Key = Word(Each.Address + Offset);
+    Entry *Entries = reinterpret_cast<Entry *>(Image);
+    u64 At = firstPlace(Key, Shift);
+    while (Entries[At].Host && Entries[At].Host != Key)
+      At++;
+    if (!Entries[At].Host || Counterpart)
+      Entries[At] = {Key, Counterpart ? Word(Counterpart->Device + Offset) : (Table + NameAt) | IsName};
+    Header.First = Header.First && Header.First < Key ? Header.First : Key;
+    Header.End = Header.End > Key ? Header.End : Key + 1;
+  });
+  if (!Block || omp_target_memcpy(Block, Image, Bytes, Table - Word(Block), 0, Device, omp_get_initial_device()))
+    dprintf(2, "warpfold: cannot give the device the host's vtables\n"), abort();
+  Header.Table = Table | Shift;
+  free(Image);
+}
+
+struct Published {
+  // The loader's count of changes when the lists were last read, and a hash of what they held.
+  u64 Changes, Contents;
+} OnDevice[MostDevices];
+bool IsBusy;
+
+u64 loadersChanges() {
+  u64 Changes;
+  const auto read = [](LoadedObject *Object, u64, void *To) {
+    return *static_cast<u64 *>(To) = Object->Loads + Object->Unloads, 1;
+  };
+  return dl_iterate_phdr(read, &Changes), Changes;
+}
+
+void publish(int Device) {
+  const Items All;
+  u64 Contents = 0;
+  for (Item &Each : All)
+    if (Each.Address)
+      Contents = (Contents + u64(Each.Address) + u64(Each.Name)) * 0x9e3779b97f4a7c15;
+  if (Contents == OnDevice[Device].Contents)
+    return;
+  OnDevice[Device].Contents = Contents;
+  transfer(All, Device, contract::MAP_FROM);
+  for (Item &Each : All)
+    if (Each.Counterpart)
+      Each.Counterpart->Host = Each.Address;
+  writeTable(All, Device);
+  transfer(All, Device, contract::MAP_TO);
+}
+
+} // namespace
+
+extern "C" void __warpfold_publish_v1(i64 Device) {
+  if (!resolveDevice(Device) || Device >= MostDevices)
+    return;
+  const u64 Changes = loadersChanges();
+  if (__atomic_load_n(&OnDevice[Device].Changes, __ATOMIC_ACQUIRE) == Changes)
+    return;
+  while (__atomic_test_and_set(&IsBusy, __ATOMIC_ACQUIRE))
+    sched_yield();
+  publish(Device);
+  __atomic_store_n(&OnDevice[Device].Changes, Changes, __ATOMIC_RELEASE);
+  __atomic_clear(&IsBusy, __ATOMIC_RELEASE);
+}

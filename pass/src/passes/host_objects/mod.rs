@@ -1,0 +1,86 @@
+//! warpfold-host-objects: lets an OpenMP kernel use the vtable pointers and function pointers that the host has stored.
+//!
+//! Such an object is never changed. Device code translates each address that it reads, and the host tells it how.
+//!
+//! Before the other passes:
+//! - [`tables`] builds a vtable for each class that the front end has described.
+//!
+//! Once the ABI is complete:
+//! - [`private_copies`] keeps those vtables from needing anything at link time, through [`optional`] references.
+//! - [`uses`] finds the addresses to translate, and [`translation`] marks them.
+//!
+//! After inlining, and after `warpfold-virtual-late` has compared vtable pointers with the host's:
+//! - [`translation`] looks the remaining ones up.
+//! - [`records`] offers the host clang's own vtables too.
+//! - In the host compile, [`host_lists`] lists the host's addresses and has launches send them.
+//!
+//! Try it with `clang++ -fopenmp --offload-arch=sm_90 -fplugin=libwarpfold.so -fpass-plugin=libwarpfold.so`.
+
+mod host_lists;
+mod optional;
+mod private_copies;
+mod records;
+mod symbols;
+mod tables;
+mod translation;
+mod uses;
+
+use llvm::Module;
+use private_copies::PrivateCopies;
+
+use crate::cxx::Descriptions;
+use crate::gpu::abi_library::{self, STOP};
+use crate::openmp::runtime::is_device_compile;
+
+/// How a message starts whose rest names a class or a function.
+const NO_CODE: &str = "no device code for ";
+
+fn is_device(module: &Module) -> bool {
+    module.is_nvptx() && is_device_compile(module)
+}
+
+pub fn add_tables(module: &Module) -> bool {
+    let Some(descriptions) = Descriptions::read(module) else { return false };
+    tables::build(module, descriptions, !uses::vtable_pointers(module).is_empty());
+    abi_library::supply(module, |name| name == STOP);
+    true
+}
+
+pub fn run(module: &Module) -> bool {
+    if !is_device(module) {
+        return false;
+    }
+    let changed = private_copies::redirect_tables(module) | records::add_for_functions(module);
+    let pointers = uses::vtable_pointers(module);
+    let calls = uses::other_indirect_calls(module, &pointers);
+    translation::mark(module, &pointers, &calls) || changed
+}
+
+pub fn run_after_inlining(module: &Module) -> bool {
+    if !is_device(module) {
+        return host_lists::run(module);
+    }
+    let has_classes = tables::release(module);
+    let changed = records::add_for_vtables(module) | translation::look_up(module) | offer(module, has_classes);
+    (optional::define_stubs(module) | abi_library::supply(module, |name| name == STOP)) || changed || has_classes
+}
+
+/// Offers the file's symbols to other files' [`optional`] references.
+///
+/// A function that needs a further file takes a copy, which only a file that sees such classes pays for.
+fn offer(module: &Module, has_classes: bool) -> bool {
+    let candidates = optional::candidates(module);
+    if candidates.is_empty() {
+        return false;
+    }
+    let mut copies = PrivateCopies::new(module);
+    for symbol in candidates {
+        if !copies.is_risky(symbol) {
+            optional::offer(module, symbol, symbol);
+        } else if has_classes && symbol.as_function().is_some() {
+            optional::offer(module, symbol, copies.function(symbol));
+        }
+    }
+    copies.finish();
+    true
+}

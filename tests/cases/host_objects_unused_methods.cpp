@@ -1,0 +1,72 @@
+// A `declare target` class may have methods that the device cannot compile or link, as long as no kernel calls them.
+#include "parts/check.h"
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
+static thread_local int calls;
+int only_on_host(int);
+static int counted() { return ++calls; }
+
+#pragma omp begin declare target
+int defined_nowhere(int);
+
+struct Law {
+  virtual long of(int x) const = 0;
+  virtual void other() {}
+  virtual ~Law() = default;
+};
+template <int N> struct Times : Law {
+  long of(int x) const override { return N * x; }
+};
+struct Prints : Times<1> {
+  std::string name;
+  std::vector<int> table;
+  void other() override { std::cout << name << table.size() << std::endl; }
+};
+struct Checks : Law {
+  long of(int x) const override {
+    if (x < 0)
+      std::cerr << only_on_host(x), throw std::domain_error("negative");
+    return 2 * x;
+  }
+};
+struct Precise : Times<3> {
+  double kept = 1;
+  void other() override { kept = kept / 3.0L; }
+};
+struct Pauses : Times<4> {
+#ifdef __x86_64__
+  void other() override { asm volatile("pause"); }
+  virtual void fence() { _mm_lfence(); }
+#endif
+};
+struct Counts : Times<5> {
+  void other() override { counted(); }
+};
+struct NeverBuilt : Law {
+  long of(int x) const override { return defined_nowhere(x); }
+};
+#pragma omp end declare target
+
+int only_on_host(int x) { return x; }
+
+template <class Class> void expect(long want) {
+  Class object;
+  const Law *volatile hidden = &object;
+  const Law *law = hidden;
+  long got;
+#pragma omp target data map(to : object)
+#pragma omp target map(from : got)
+  got = law->of(7);
+  CHECK(got, want);
+}
+
+int main() {
+  expect<Prints>(7), expect<Checks>(14), expect<Precise>(21), expect<Pauses>(28), expect<Counts>(35);
+  return verdict();
+}
