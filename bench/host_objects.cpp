@@ -17,14 +17,14 @@ template <class T> T *allocate(size_t Count) {
   return static_cast<T *>(omp_target_alloc(Count * sizeof(T), omp_get_default_device()));
 }
 
-// Neighbouring objects have different classes.
+// Neighbouring objects have different classes. A function would hide from the compiler which side constructs them.
 #define CONSTRUCT(At, I)                                                                                               \
   if (const float A = 1 - I % 7 / 1024.f; I % 3 == 0)                                                                  \
-    (new (At) Shift)->A = A;                                                                                           \
+    new (At) Shift(A);                                                                                                 \
   else if (I % 3 == 1)                                                                                                 \
-    (new (At) Scale)->A = A;                                                                                           \
-  else if (Affine *New = new (At) Affine)                                                                              \
-    New->A = A, New->B = I % 5;
+    new (At) Scale(A);                                                                                                 \
+  else                                                                                                                 \
+    new (At) Affine(A, I % 5);
 
 template <class Shift, class Scale, class Affine> void buildOnHost(char *Storage) {
   std::vector<char> Bytes(size_t(Objects) * ObjectBytes);

@@ -21,14 +21,17 @@ template <Side, File> struct Step;
   namespace Name {                                                                                                     \
   struct Shift : Step<Where, In> {                                                                                     \
     float A;                                                                                                           \
+    Shift(float A) : A(A) {}                                                                                           \
     float apply(float X, Unused) const override Define(X + A)                                                          \
   };                                                                                                                   \
   struct Scale : Step<Where, In> {                                                                                     \
     float A;                                                                                                           \
+    Scale(float A) : A(A) {}                                                                                           \
     float apply(float X, Unused) const override Define(X *A)                                                           \
   };                                                                                                                   \
   struct Affine : Step<Where, In> {                                                                                    \
     float A, B;                                                                                                        \
+    Affine(float A, float B) : A(A), B(B) {}                                                                           \
     float apply(float X, Unused) const override Define(X *A + B)                                                       \
   };                                                                                                                   \
   }

@@ -11,13 +11,13 @@ using Word = __UINT64_TYPE__;
 struct alignas(16) Entry {
   Word Host, Device;
 };
-// The device has no counterpart, and the rest of `Device` is the address of a name to print.
-constexpr Word IsName = Word(1) << 63;
+// Set in `Host` if the device has no counterpart. `Device` is then the address of a name to print.
+constexpr Word OnlyNamed = Word(1) << 63;
 
-// A kernel may run while a library adds to it. So the range only grows, and one word has all that concerns the table.
+// A kernel may run while a library adds to it. So each word makes sense alone, and the range only grows.
 struct alignas(16) Directory {
-  // Every host address in the table lies in this range.
-  Word First, End;
+  // The low half of every host address in the table lies in this range. That rules most others out in two instructions.
+  unsigned First, Length;
   // Its address, with the shift for `firstPlace` in the low bits.
   Word Table;
 };
@@ -25,7 +25,7 @@ static_assert(sizeof(Directory) == contract::DIRECTORY_BYTES);
 constexpr Word ShiftBits = 31;
 
 [[gnu::always_inline]] inline unsigned firstPlace(Word Address, unsigned Shift) {
-  return unsigned(Address) / 8 * 0x9e3779b1 >> Shift;
+  return unsigned(Address) * 0x9e3779b1 >> Shift;
 }
 
 } // namespace counterparts

@@ -9,21 +9,25 @@
 using namespace counterparts;
 
 extern "C" {
-extern GLOBAL const Directory __warpfold_directory_v1;
+// In constant memory it takes no registers, which a call would have to save.
+extern __attribute__((address_space(4))) const Directory __warpfold_directory_v1;
 [[noreturn]] void __warpfold_stop(const char *what, const char *detail);
+
+[[gnu::noinline, gnu::cold]] static Word __warpfold_search(GLOBAL const Entry *entry, Word key) {
+  for (; entry->Host && entry->Host != key; entry++)
+    if (entry->Host == (key | OnlyNamed))
+      __warpfold_stop("no device code for ", reinterpret_cast<const char *>(entry->Device));
+  return entry->Host ? entry->Device : key;
+}
 
 void *__warpfold_find_counterpart(void *address) {
   const Word key = Word(address);
-  if (key < __warpfold_directory_v1.First || key >= __warpfold_directory_v1.End)
+  if (__builtin_expect(unsigned(key) - __warpfold_directory_v1.First >= __warpfold_directory_v1.Length, true))
     return address;
   const Word table = __warpfold_directory_v1.Table;
   GLOBAL const Entry *entry = reinterpret_cast<GLOBAL const Entry *>(table & ~ShiftBits);
-  for (entry += firstPlace(key, table & ShiftBits);; entry++) {
-    const Word host = entry->Host, device = entry->Device;
-    if (host == key && device & IsName)
-      __warpfold_stop("no device code for ", reinterpret_cast<const char *>(device & ~IsName));
-    if (host == key || !host)
-      return host ? reinterpret_cast<void *>(device) : address;
-  }
+  entry += firstPlace(key, table & ShiftBits);
+  const Word host = entry->Host, device = entry->Device;
+  return reinterpret_cast<void *>(host == key ? device : __warpfold_search(entry, key));
 }
 }

@@ -135,12 +135,25 @@ void transfer(const Items &All, int Device, i64 Direction) {
   free(Begins), free(Sizes), free(Types);
 }
 
-// Visits the offset of each address that an object may hold. A vtable's header comes before its first.
+// Visits the offset of each address that an object may hold. In a vtable, that follows the offset to the object's top,
+// which is never positive, and the type information.
 template <class Visitor> void forEachKey(const Items &All, const Visitor &visit) {
-  for (Item &Each : All)
-    if (Each.Address && !Each.repeatsBest())
-      for (u64 Offset = Each.bytes() ? 2 * sizeof(Word) : 0; Offset <= Each.bytes(); Offset += sizeof(Word))
+  constexpr u64 Header = 2 * sizeof(Word);
+  for (Item &Each : All) {
+    if (!Each.Address || Each.repeatsBest())
+      continue;
+    if (!Each.bytes())
+      visit(Each, 0);
+    for (u64 Offset = Header; Offset <= Each.bytes(); Offset += sizeof(Word))
+      if (*reinterpret_cast<const i64 *>(Each.Address + Offset - Header) <= 0)
         visit(Each, Offset);
+  }
+}
+
+void widen(Directory &Header, u32 Key) {
+  const u32 End = Header.First + Header.Length;
+  Header.First = Header.Length && Header.First < Key ? Header.First : Key;
+  Header.Length = (End > Key ? End : Key + 1) - Header.First;
 }
 
 // Gives the directory a new table, followed by its names. A kernel that is running may still read the old one.
@@ -149,7 +162,8 @@ void writeTable(const Items &All, int Device) {
   forEachKey(All, [&](Item &, u64) { Keys++; });
   for (Item &Each : All)
     NameBytes += Each.Best->Counterpart || Each.repeatsBest() ? 0 : __builtin_strlen(Each.Name) + 1;
-  while (u64(1) << (32 - Shift) < 4 * Keys)
+  // Nearly every key is then in its first place.
+  while (u64(1) << (32 - Shift) < 32 * Keys)
     Shift--;
   const u64 Size = (u64(1) << (32 - Shift)) + Keys, Bytes = Size * sizeof(Entry) + NameBytes;
   char *Image = static_cast<char *>(__builtin_memset(resized<char>(nullptr, Bytes), 0, Bytes));
@@ -166,12 +180,12 @@ void writeTable(const Items &All, int Device) {
     const Word Key = Word(Each.Address + Offset);
     Entry *Entries = reinterpret_cast<Entry *>(Image);
     u64 At = firstPlace(Key, Shift);
-    while (Entries[At].Host && Entries[At].Host != Key)
+    while (Entries[At].Host && (Entries[At].Host & ~OnlyNamed) != Key)
       At++;
     if (!Entries[At].Host || Counterpart)
-      Entries[At] = {Key, Counterpart ? Word(Counterpart->Device + Offset) : (Table + NameAt) | IsName};
-    Header.First = Header.First && Header.First < Key ? Header.First : Key;
-    Header.End = Header.End > Key ? Header.End : Key + 1;
+      Entries[At] =
+          Counterpart ? Entry{Key, Word(Counterpart->Device + Offset)} : Entry{Key | OnlyNamed, Table + NameAt};
+    widen(Header, Key);
   });
   if (!Block || omp_target_memcpy(Block, Image, Bytes, Table - Word(Block), 0, Device, omp_get_initial_device()))
     dprintf(2, "warpfold: cannot give the device the host's vtables\n"), abort();

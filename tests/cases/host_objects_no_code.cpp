@@ -1,7 +1,6 @@
 // A method that is not for the device prints its class and traps.
 // warpfold-check: expect-failure
-// warpfold-check: expect-output "warpfold: no device code for 'Table::of(int) const', called on an object of class
-// 'Table'"
+// warpfold-check: expect-output "no device code for 'Table::of(int) const', called on an object of class 'Table'"
 #pragma omp begin declare target
 struct Law {
   virtual long of(int x) const = 0;

@@ -6,9 +6,11 @@ use super::storage::GLOBAL_SPACE;
 use crate::contract::DIRECTORY_BYTES;
 use crate::openmp::counterparts::{Counterpart, DIRECTORY};
 
+const CONSTANT_SPACE: u16 = 4;
+
 /// No kernel changes it, so its loads can leave a loop.
-fn define<'c>(module: &Module<'c>, name: &str, value: Value<'c>) {
-    let variable = module.add_global(value.basic().get_type(), Some(AddressSpace::from(GLOBAL_SPACE)), name);
+fn define<'c>(module: &Module<'c>, name: &str, space: u16, value: Value<'c>) {
+    let variable = module.add_global(value.basic().get_type(), Some(AddressSpace::from(space)), name);
     variable.set_initializer(&value.basic());
     variable.set_constant(true);
     variable.set_externally_initialized(true);
@@ -20,7 +22,12 @@ fn define<'c>(module: &Module<'c>, name: &str, value: Value<'c>) {
 
 pub fn define_directory(module: &Module) {
     if module.get_global(DIRECTORY).is_none() {
-        define(module, DIRECTORY, module.int_type(64).array_type(DIRECTORY_BYTES as u32 / 8).const_zero().into());
+        define(
+            module,
+            DIRECTORY,
+            CONSTANT_SPACE,
+            module.int_type(64).array_type(DIRECTORY_BYTES as u32 / 8).const_zero().into(),
+        );
     }
 }
 
@@ -28,7 +35,7 @@ pub fn define_directory(module: &Module) {
 pub fn define_record<'c>(module: &Module<'c>, counterpart: &Counterpart, target: Value<'c>) {
     let bytes = target.variable_type().map_or(0, |ty| module.size_of(ty));
     let fields = [module.i64(0), target, module.i64(bytes)].map(Value::basic);
-    define(module, &counterpart.record_name(), module.context.const_struct(&fields, false).into());
+    define(module, &counterpart.record_name(), GLOBAL_SPACE, module.context.const_struct(&fields, false).into());
 }
 
 pub fn record_of(target: Value) -> Option<Value> {

@@ -76,9 +76,9 @@ fn offer(module: &Module, has_classes: bool) -> bool {
     let mut copies = PrivateCopies::new(module);
     for symbol in candidates {
         if !copies.is_risky(symbol) {
-            optional::offer(module, symbol, symbol);
+            optional::offer(module, symbol, symbol, has_classes);
         } else if has_classes && symbol.as_function().is_some() {
-            optional::offer(module, symbol, copies.function(symbol));
+            optional::offer(module, symbol, copies.function(symbol), true);
         }
     }
     copies.finish();

@@ -59,8 +59,8 @@ pub fn candidates<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
     functions.map(Value::from).chain(module.variables()).filter(is_candidate).collect()
 }
 
-/// `target` is the symbol, or a function that does the same.
-pub fn offer<'c>(module: &Module<'c>, symbol: Value<'c>, target: Value<'c>) {
+/// `target` is the symbol, or a function that does the same. Inlining it saves a call, and takes time to compile.
+pub fn offer<'c>(module: &Module<'c>, symbol: Value<'c>, target: Value<'c>, may_inline: bool) {
     let name = name_for(symbol);
     let entry = |offer| {
         hide(offer);
@@ -74,6 +74,9 @@ pub fn offer<'c>(module: &Module<'c>, symbol: Value<'c>, target: Value<'c>) {
     let emit = entry(forwarder);
     let call = emit.call(function, &forwarder.parameters());
     call.take_callees_attributes();
+    if may_inline && !function.has_attribute("optnone") {
+        call.mark_for_reoptimizing(module);
+    }
     emit.ret(call.ty().map(|_| call));
 }
 

@@ -6,7 +6,7 @@ use llvm::{Linkage, Module, Value, demangle};
 use remarks::HOST_CLASS;
 
 use super::{NO_CODE, symbols};
-use crate::cxx::descriptions::{Class, Entry, Usage};
+use crate::cxx::descriptions::{Class, Entry, Table, Usage};
 use crate::cxx::names::{MethodName, class_of_vtable};
 use crate::cxx::{Descriptions, SLOT_BYTES};
 use crate::diagnostics::Report;
@@ -48,14 +48,7 @@ fn methods<'c>(module: &Module<'c>, class: &Class) -> Vec<Value<'c>> {
 
 fn group<'c>(module: &Module<'c>, class: &Class, points: &mut Vec<Value<'c>>) -> Value<'c> {
     let name = class_of_vtable(&class.vtable);
-    let entry = |entry: &Entry| match entry {
-        Entry::Offset(bytes) => {
-            module.int_type(64).const_int(*bytes as u64, true).const_to_pointer(module.pointer_type()).into()
-        }
-        Entry::Method(symbol) => module.function(symbol).map_or_else(|| stub(module, &name, symbol), Value::from),
-    };
-    let array = |entries: &[Entry]| pointers(module, &entries.iter().map(entry).collect::<Vec<_>>()).basic();
-    let arrays: Vec<_> = class.tables.iter().map(|table| array(&table.entries)).collect();
+    let arrays: Vec<_> = class.tables.iter().map(|table| array(module, &name, table).basic()).collect();
     let value = module.context.const_struct(&arrays, false).into();
     let group = constant(module, &class.usage.table_name(&class.vtable), value, Linkage::Internal);
 
@@ -72,9 +65,19 @@ fn group<'c>(module: &Module<'c>, class: &Class, points: &mut Vec<Value<'c>>) ->
     group
 }
 
-fn stub<'c>(module: &Module<'c>, class: &str, symbol: &str) -> Value<'c> {
-    let method = MethodName::of(symbol).map_or_else(|| demangle(symbol), |it| format!("{}::{}", it.class, it.method));
-    stubs::for_slot(module, STOP, &[NO_CODE, &format!("'{method}', called on an object of class '{class}'")]).into()
+fn array<'c>(module: &Module<'c>, class: &str, table: &Table) -> Value<'c> {
+    let stub = |start: &str, rest: &str| stubs::for_slot(module, STOP, &[start, rest]).into();
+    let entry = |(at, entry): (usize, &Entry)| match entry {
+        Entry::Offset(_) if at >= table.first_slot => stub("pure or deleted virtual method called: one of ", class),
+        Entry::Offset(bytes) => {
+            module.int_type(64).const_int(*bytes as u64, true).const_to_pointer(module.pointer_type()).into()
+        }
+        Entry::Method(symbol) => module.function(symbol).map(Value::from).unwrap_or_else(|| {
+            let method = MethodName::of(symbol).map_or(demangle(symbol), |it| format!("{}::{}", it.class, it.method));
+            stub(NO_CODE, &format!("'{method}', called on an object of class '{class}'"))
+        }),
+    };
+    pointers(module, &table.entries.iter().enumerate().map(entry).collect::<Vec<_>>())
 }
 
 fn pointers<'c>(module: &Module<'c>, values: &[Value<'c>]) -> Value<'c> {

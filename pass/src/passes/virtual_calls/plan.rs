@@ -11,6 +11,7 @@ use super::targets::{Dispatch, TargetFinder};
 use super::versioning::{self, VersionedLoop};
 use crate::cxx::{VirtualCall, Vtables};
 use crate::diagnostics::{Reason, Report, Switch, require};
+use crate::gpu::linking::OPTIONAL;
 
 /// A call on a local object whose class is proven.
 pub struct ProvenCall<'c> {
@@ -98,5 +99,5 @@ fn methods(dispatch: &Dispatch) -> String {
 }
 
 fn quoted(method: Function) -> String {
-    format!("'{}'", demangle(&method.name()))
+    format!("'{}'", demangle(method.name().trim_end_matches(OPTIONAL)))
 }

@@ -94,7 +94,7 @@ impl<'m, 'c> TargetFinder<'m, 'c> {
             tables.retain(|table| table.is_of_concrete_class());
         }
         // A test for a class that the host is not seen to build would only slow the calls on the device's objects.
-        let is_likely = |usage| usage == Some(Usage::Built) || (tables.is_empty() && usage != Some(Usage::Base));
+        let is_likely = |usage| usage == Some(Usage::Built) || (tables.is_empty() && usage == Some(Usage::Seen));
         hosts.retain(|table| site.translation.is_some() && is_likely(usage(table)));
         let mut targets = self.targets(&[&tables[..], &hosts].concat(), site.slot);
         if targets.is_err() && !tables.is_empty() {
