@@ -206,6 +206,7 @@ mod tests {
         assert_eq!(selected("warpfold-reduce"), "repair nested loops reduce chunks regions protect bounds unmark");
         assert_eq!(selected("warpfold-scan"), "scan repair nested chunks regions protect bounds unmark");
         assert_eq!(selected("warpfold-abi"), "abi abi-late");
+        assert_eq!(selected("warpfold-host-objects"), "host-tables host-objects host-objects-late");
     }
 
     #[test]

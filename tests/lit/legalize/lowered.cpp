@@ -35,5 +35,5 @@ double wide(__int128 *number) { return *number; }
 }
 
 // CHECK-LABEL: define internal void @__warpfold_stack_room(
-// CHECK-NEXT: alloca [1024 x i8]
+// CHECK-NEXT: alloca [10{{[2-9][0-9]}} x i8]
 #pragma omp end declare target

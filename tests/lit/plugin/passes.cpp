@@ -25,9 +25,11 @@
 
 // RUN: %opt -passes=warpfold -print-pipeline-passes -disable-verify -disable-output %t.ll | tr , '\n' \
 // RUN:   | FileCheck %s --check-prefix=ORDER --match-full-lines
-// ORDER:      warpfold<abi>
+// ORDER:      warpfold<host-tables>
+// ORDER-NEXT: warpfold<abi>
 // ORDER-NEXT: warpfold<scan>
 // ORDER-NEXT: warpfold<virtual>
+// ORDER-NEXT: warpfold<host-objects>
 // ORDER-NEXT: warpfold<repair>
 // ORDER-NEXT: warpfold<nested>
 // ORDER-NEXT: warpfold<rows>
@@ -42,6 +44,7 @@
 // ORDER-NEXT: warpfold<launch>
 // ORDER-NEXT: warpfold<abi-late>
 // ORDER-NEXT: warpfold<virtual-late>
+// ORDER-NEXT: warpfold<host-objects-late>
 // ORDER-NEXT: warpfold<protect-late>
 // ORDER-NEXT: warpfold<legalize>
 // ORDER-NEXT: warpfold<requests>

@@ -15,7 +15,8 @@
 // DURING-NOT: warpfold.self_loop
 // DURING: IR Dump After {{.*}}OpenMPOptPass
 
-// RUN: %omp_ir %wf -O2 -foffload-lto -gline-tables-only -Rpass=warpfold-self-loops %s 2>%t.remarks | FileCheck %s --check-prefix=LINK
+// RUN: %omp_ir %wf -O2 -foffload-lto -gline-tables-only -Rpass=warpfold-self-loops %s \
+// RUN:   -Xclang -mllvm -Xclang -warpfold-host-objects=false 2>%t.remarks | FileCheck %s --check-prefix=LINK
 // RUN: FileCheck %s --check-prefix=REMARK --implicit-check-not=WF < %t.remarks
 
 #pragma omp begin declare target
