@@ -224,6 +224,10 @@ SUPPLIED void _ZNSaIcED1Ev(void *) {}
 SUPPLIED void _ZNSaIcED2Ev(void *) {}
 }
 
+// With -fno-rtti, std::make_shared's control block asks whether a type is the tag that libstdc++ used before GCC 8.
+
+extern "C" SUPPLIED bool _ZNSt19_Sp_make_shared_tag5_S_eqERKSt9type_info(const void *) { return false; }
+
 // Error paths. The device cannot unwind, so each prints what the host would have thrown, and traps.
 
 extern "C" {
@@ -298,3 +302,6 @@ STOPS void __glibcxx_assert_fail(const char *file, int line, const char *, const
 }
 
 } // namespace std
+
+// It needs the error paths.
+#include "abi_types.h"

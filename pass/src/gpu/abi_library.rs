@@ -25,6 +25,13 @@ pub const STOP: &str = "__warpfold_stop";
 pub const PURE_SLOT: &str = "__warpfold_pure_slot";
 pub const DELETED_SLOT: &str = "__warpfold_deleted_slot";
 pub const HOST_SLOT: &str = "__warpfold_host_slot";
+/// What the front-end part makes of `dynamic_cast` and `typeid`.
+pub const TYPE_OPERATORS: [&str; 4] =
+    ["__warpfold_cast_pointer", "__warpfold_cast_reference", "__warpfold_cast_to_void", "__warpfold_type_of"];
+/// Gives back the type that was read from a vtable, and traps if it is null.
+pub const KNOWN_TYPE: &str = "__warpfold_known_type";
+/// Gives an object's vtable. The operators read it in no other way.
+pub const VTABLE_OF: &str = "__warpfold_vtable_of";
 
 /// A constant C string, for a message.
 pub fn text<'c>(module: &Module<'c>, text: &str) -> Value<'c> {
@@ -51,6 +58,18 @@ pub fn supply(module: &Module, wanted: impl Fn(&str) -> bool) -> bool {
     }
     plan.link(module, library);
     true
+}
+
+/// Defines those that the module calls. They are its own, so that LLVM can inline them and fold their constants.
+pub fn supply_type_operators(module: &Module) {
+    let names: Vec<_> = TYPE_OPERATORS.into_iter().chain([KNOWN_TYPE, VTABLE_OF]).collect();
+    supply(module, |name| names.contains(&name));
+    for function in names.iter().filter_map(|name| module.function(name)) {
+        Value::from(function).make_internal();
+    }
+    if let Some(function) = module.function(VTABLE_OF) {
+        function.add_flag("alwaysinline");
+    }
 }
 
 fn symbols<'c>(module: &OwnedModule<'c>) -> impl Iterator<Item = GlobalValue<'c>> {

@@ -1,13 +1,13 @@
-// A dynamic_cast that a kernel reaches stops a build. explain lists every one as a risk, beside the file's other sites.
+// A dynamic_cast stops a build with stock clang. explain lists every one as a risk, beside the file's other sites.
 // RUN: %warpfold explain %s > %t.table
 // RUN: FileCheck %s < %t.table
 // RUN: FileCheck %s --check-prefix=OTHER < %t.table
 // RUN: %warpfold explain --check --format json %s > %t.json; test $? = 1
 // RUN: FileCheck %s --check-prefix=JSON < %t.json
 // JSON: "affected": true
-// JSON: "outcome": "error"
+// JSON: "WF270"
 
-// IR with no lines names the function.
+// IR that was made without the front-end part has lost the types. With no lines, the error names the function.
 // RUN: %omp_ir -O1 -Xclang -disable-llvm-passes %s > %t.ll
 // RUN: %warpfold explain %t.ll > %t.table
 // RUN: FileCheck %s --check-prefix=BARE < %t.table
@@ -21,20 +21,20 @@ struct Square : Shape {
 };
 
 #pragma omp begin declare target
-// CHECK: .cpp:[[#@LINE+1]] virtual/ABI {{no known|possible}} fault left alone WF258
+// CHECK: .cpp:[[#@LINE+1]] virtual/ABI AT RISK rewritten WF270
 bool unreached(Shape *shape) { return dynamic_cast<Square *>(shape); }
 #pragma omp end declare target
 
 int squares(Shape *first, Shape *second) {
   int count = 0;
-  // OTHER: reduction {{no known|possible}} fault rewritten WF101
+  // OTHER: reduction {{.*}} rewritten WF101
 #pragma omp target parallel reduction(+ : count) is_device_ptr(first, second)
   {
-    // CHECK: .cpp:[[#@LINE+1]] virtual/ABI AT RISK error WF257 dynamic_cast in
+    // CHECK: .cpp:[[#@LINE+1]] virtual/ABI AT RISK rewritten WF270
     count += dynamic_cast<Square *>(first) != nullptr;
-    // CHECK: .cpp:[[#@LINE+1]] virtual/ABI AT RISK error WF257 dynamic_cast in
+    // CHECK: .cpp:[[#@LINE+1]] virtual/ABI AT RISK rewritten WF270
     count += dynamic_cast<Square *>(second) != nullptr;
   }
   return count;
 }
-// CHECK: at 2 of {{[0-9]+}} places.
+// CHECK: at 4 of {{[0-9]+}} places.

@@ -1,4 +1,4 @@
-//! Reports `dynamic_cast`, which cannot work with clang 16, 19 or 22.
+//! Reports `dynamic_cast` in a file that was compiled without the front-end part.
 //!
 //! Clang emits no type information for the device and puts a null pointer wherever it would be, so the IR does not even
 //! say which class a cast is to. A cast that would fail the link is an error.
@@ -16,6 +16,8 @@ use crate::gpu::linking;
 
 /// Holds the name of the function that a cast was written in, which inlining would lose.
 const WRITTEN_IN: &str = "warpfold-written-in";
+/// The linker's error names it, if a cast that was left turns out to be needed.
+const UNDEFINED: &str = "__warpfold_dynamic_cast_needs_fplugin";
 
 fn casts_without_types<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
     let mut casts = module.calls_of(names::DYNAMIC_CAST);
@@ -40,20 +42,20 @@ pub fn record_functions(module: &Module) -> bool {
     !casts.is_empty()
 }
 
-pub fn report(module: &Module) {
+/// Says whether the module changed.
+pub fn report(module: &Module) -> bool {
     let casts = casts_without_types(module);
     if casts.is_empty() {
-        return;
+        return false;
     }
     let reached = linking::reached_from_kernels(module);
     for cast in casts {
         let function = cast.function().expect("a call");
-        let fails_link = reached.contains(function) && !linking::may_be_pruned(module);
+        let fails_link = reached.contains(function) && !linking::is_for_lto(module);
         let remark = if fails_link { DYNAMIC_CAST } else { DYNAMIC_CAST_UNREACHED };
         let name = written_in(cast).unwrap_or_else(|| function.name());
         let message = format!(
-            "dynamic_cast in {} cannot work in device code, which has no type information; \
-             use a virtual method or static_cast",
+            "dynamic_cast in {} needs -fplugin beside -fpass-plugin, to get type information for the device",
             source_names::describe(&name)
         );
         if cast.has_location() {
@@ -62,7 +64,10 @@ pub fn report(module: &Module) {
             let message = format!("{message}; -gline-tables-only shows the cast's own line");
             report_at_function(module, remark, &name, &message);
         }
+        let callee = cast.called_type().expect("a call");
+        cast.set_callee(module.function(UNDEFINED).unwrap_or_else(|| module.add_function(UNDEFINED, callee, None)));
     }
+    true
 }
 
 /// Without debug info clang finds a function's line by its name, so one that was inlined away is brought back briefly.

@@ -1,0 +1,1 @@
+#include "animals_elsewhere.cpp"

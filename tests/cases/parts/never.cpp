@@ -1,3 +1,0 @@
-#pragma omp begin declare target
-bool never() { return false; }
-#pragma omp end declare target
