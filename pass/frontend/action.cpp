@@ -25,21 +25,20 @@
 #include "serial_scans.h"
 #include "shared_scalars.h"
 #include "strided_updates.h"
+#include "switches.h"
 #include "task_items.h"
 #include "task_members.h"
 #include "teams_loop.h"
+#include "type_actions.h"
 #include "unimplemented.h"
 
 #include "clang/AST/ASTLambda.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <dlfcn.h>
 
 namespace warpfold {
 namespace {
-
-bool isOn(StringRef Switch) { return *static_cast<llvm::cl::opt<bool> *>(llvm::cl::getRegisteredOptions()[Switch]); }
 
 struct Settings {
   bool IsDevice;
@@ -339,8 +338,10 @@ struct Action : PluginASTAction {
 };
 
 __attribute__((constructor)) void registerWithClang() {
-  if (dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
-    static FrontendPluginRegistry::Add<Action> Entry("warpfold", "Prepare OpenMP reductions and scans for the passes");
+  if (!dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
+    return;
+  static FrontendPluginRegistry::Add<Action> Entry("warpfold", "Prepare OpenMP reductions and scans for the passes");
+  registerTypeActions();
 }
 
 } // namespace

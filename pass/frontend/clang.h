@@ -43,6 +43,14 @@ inline Attr *symbolName(ASTContext &Context, StringRef Name) {
 #endif
 }
 
+inline QualType typeOf(ASTContext &Context, const CXXRecordDecl &Class) {
+#if CLANG_VERSION_MAJOR < 22
+  return Context.getRecordType(&Class);
+#else
+  return Context.getCanonicalTagType(&Class);
+#endif
+}
+
 inline bool isDeviceCompile(const LangOptions &Options) {
 #if CLANG_VERSION_MAJOR < 17
   return Options.OpenMPIsDevice;

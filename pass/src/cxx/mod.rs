@@ -4,6 +4,8 @@ pub mod descriptions;
 pub mod names;
 pub mod statics;
 mod translation;
+pub mod type_slots;
+pub mod types;
 mod virtual_call;
 mod vtables;
 

@@ -42,6 +42,11 @@ impl Symbol {
     pub fn matches(self, name: &str) -> bool {
         name.starts_with(self.prefix())
     }
+
+    /// What a name of this kind says after its start.
+    pub fn strip(self, name: &str) -> Option<&str> {
+        name.strip_prefix(self.prefix())
+    }
 }
 
 /// Whether a symbol is a vtable, a VTT or another of the tables that describe a class.

@@ -98,7 +98,7 @@ switches! {
     RepairSymbolNames c"warpfold-repair-symbol-names" c"Rename local symbols whose names would stop ptxas",
     RepairStaticLoads c"warpfold-repair-static-loads" c"Check a function-local static without the acquire load that the back end lacks",
     RepairStaticLocks c"warpfold-repair-static-locks" c"Lock a function-local static that clang leaves unlocked",
-    RepairTypeid c"warpfold-repair-typeid" c"Print and trap where typeid would read through a null pointer",
+    RepairTypeid c"warpfold-repair-typeid" c"Supply type information for dynamic_cast and typeid",
     Abi c"warpfold-abi" c"Supply the parts of the C++ ABI that the device lacks",
     ByAddress c"warpfold-by-address" c"Pass objects of non-trivial classes by address, not as bytes",
     Legalize c"warpfold-legalize" c"Lower the atomics, allocas and conversions that the back end lacks",

@@ -6,7 +6,9 @@
 //! - [`statics`] makes function-local statics compile, and safe when threads race.
 //! - [`by_value`] passes objects of non-trivial classes by address.
 //! - [`critical`] gives OpenMP's critical sections a lock.
-//! - [`dynamic_cast`] and [`typeid`] deal with the two operators that need type information, which the device lacks.
+//! - [`shared_counts`] makes the reference counts of `std::shared_ptr` atomic and ordered.
+//! - [`type_information`] supplies what `dynamic_cast` and `typeid` need, as the front-end part has described it.
+//! - [`dynamic_cast`] and [`typeid`] deal with the two operators where that part is not loaded.
 //!
 //! [`abi_library`] then supplies the run-time functions that the module lacks.
 //!
@@ -14,9 +16,12 @@
 
 mod by_value;
 mod critical;
+mod descriptors;
 mod dynamic_cast;
+mod shared_counts;
 mod statics;
 mod symbol_names;
+mod type_information;
 mod typeid;
 mod vtt_cast;
 
@@ -31,11 +36,13 @@ pub fn run(module: &Module) -> bool {
     }
     let mut changed = Switch::RepairVttCast.is_on() && vtt_cast::repair(module);
     changed |= Switch::RepairSymbolNames.is_on() && symbol_names::repair(module);
+    changed |= type_information::supply(module);
     // Before functions are copied, since only a guard with one check can get a lock.
     changed |= statics::repair(module);
     changed |= Switch::ByAddress.is_on() && by_value::repair(module);
     changed |= dynamic_cast::record_functions(module);
-    changed |= Switch::RepairTypeid.is_on() && typeid::replace_with_placeholders(module);
+    changed |= Switch::RepairTypeid.is_on() && !type_information::is_supplied(module) && typeid::repair(module);
+    changed |= Switch::RepairLibrary.is_on() && shared_counts::repair(module);
     changed |= Switch::RepairLibrary.is_on() && critical::redirect(module);
     changed |= Switch::RepairLibrary.is_on() && abi_library::supply(module, |_| true);
     changed
@@ -47,6 +54,5 @@ pub fn run_after_inlining(module: &Module) -> bool {
         return false;
     }
     let changed = statics::warn_of_deadlocks(module);
-    dynamic_cast::report(module);
-    changed | typeid::trap_at_placeholders(module)
+    changed | dynamic_cast::report(module) | typeid::trap_at_placeholders(module)
 }
