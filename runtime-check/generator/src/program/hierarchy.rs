@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::casts::Casts;
 use super::{Code, Steps, maybe, one_in, pick};
 
 const METHODS: u32 = 3;
@@ -38,6 +39,7 @@ pub struct Hierarchy {
     storage: Storage,
     /// The calls are in a function that is not inlined.
     out_of_line: bool,
+    casts: Casts,
 }
 
 /// A class's place in the hierarchy. Class 0 is the root.
@@ -64,6 +66,7 @@ impl Hierarchy {
             virtual_bases: one_in(rng, 3),
             storage: pick(rng, &[Storage::Stack, Storage::Heap, Storage::Placed]),
             out_of_line: rng.bool(),
+            casts: Casts::random(rng),
         }
     }
 
@@ -85,11 +88,13 @@ impl Hierarchy {
         steps.add(|it| it.virtual_bases = false);
         steps.add(|it| it.storage = Storage::Stack);
         steps.add(|it| it.out_of_line = false);
+        steps.found.extend(self.casts.simpler().into_iter().map(|casts| Self { casts, ..self.clone() }));
         steps.found
     }
 
     /// Defines the classes, and returns the shapes of all of them.
     fn define(&self, code: &mut Code) -> Vec<Shape> {
+        code.line(Casts::DECLARATION);
         code.line("struct Side {");
         code.line("u64 tag = 11;");
         code.line("BOTH virtual u64 side(u64 x) const = 0;");
@@ -143,7 +148,9 @@ impl Hierarchy {
         code.line(format!("int own{id} = {};", id * 7));
         let callable = (0..METHODS).find(|method| shape.pure >> method & 1 == 0);
         if let Some(method) = callable.filter(|_| class.calls_while_constructing) {
-            code.line(format!("BOTH C{id}() {{ const C0 *self = this; state += self->m{method}(2); }}"));
+            code.line(format!(
+                "BOTH C{id}() {{ const C0 *self = this; state += self->m{method}(2) + identify(self); }}"
+            ));
         }
         code.line(format!("BOTH ~C{id}() override {{ state += own{id}; }}"));
         for method in (0..METHODS).filter(|method| overrides >> method & 1 == 1) {
@@ -166,13 +173,14 @@ impl Hierarchy {
         let mut code = Code::default();
         code.pragma("begin declare target");
         let shapes = self.define(&mut code);
+        self.casts.define(&mut code, shapes.len());
         let concrete: Vec<_> = (0..shapes.len()).filter(|&id| shapes[id].pure == 0).collect();
         code.line(format!(
             "BOTH {}u64 use(const C0 *it, u64 x) {{",
             if self.out_of_line { "__attribute__((noinline)) " } else { "" }
         ));
         code.line("const Side *side = it->as_side();");
-        code.line("return it->m0(x) + it->m1(it->m2(x)) + (side ? side->side(x) : 0);");
+        code.line("return it->m0(x) + it->m1(it->m2(x)) + (side ? side->side(x) : 0) + identify(it);");
         code.line("}");
         // Each trip has a slot of `slot` words: its result, its object's address, then the object.
         let sizes: Vec<_> = concrete.iter().map(|id| format!("sizeof(C{id})")).collect();

@@ -4,6 +4,7 @@
 //! loop. So any field can be drawn or simplified without regard to the others.
 
 mod bins;
+mod casts;
 mod copies;
 mod cursors;
 mod episodes;

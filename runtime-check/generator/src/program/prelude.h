@@ -1,6 +1,7 @@
 #include <new>
 #include <stdio.h>
 #include <stdlib.h>
+#include <typeinfo>
 
 using u64 = unsigned long;
 #ifdef __CUDACC__
