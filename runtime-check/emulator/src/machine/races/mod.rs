@@ -95,6 +95,9 @@ impl Detector {
         let thread = current().index.get()[0];
         // The runtime's plain reads are no guesses: they follow what its compare-and-swap published.
         let kind = if kind == Kind::AtomicCorrection && self.runtime.owns(address) { Kind::AtomicUpdate } else { kind };
+        if kind.is_atomic() && kind.writes() {
+            self.order.prepare_release(thread);
+        }
         let (moment, end) = (self.order.moment(thread), address + size);
         let mut start = address;
         while start < end {
@@ -104,14 +107,15 @@ impl Detector {
             start = stop;
         }
         if kind.is_atomic() {
-            self.synchronize(thread, address, kind);
+            self.synchronize(thread, address, size, kind);
         }
     }
 
     #[inline(never)]
-    fn synchronize(&mut self, thread: u32, address: u64, kind: Kind) {
+    fn synchronize(&mut self, thread: u32, address: u64, size: u64, kind: Kind) {
         if kind != Kind::AtomicWrite {
-            self.order.observe(thread, unique(address));
+            // `std::shared_ptr` reads its two counts at once.
+            (address..address + size).step_by(4).for_each(|part| self.order.observe(thread, unique(part)));
         }
         if self.runtime.launch_environment.is_some_and(|start| start >> 32 == address >> 32) {
             self.order.fence(thread, Scope::Device);

@@ -25,22 +25,23 @@ pub enum Scope {
     Device,
 }
 
-/// These lanes of these warps, before a time.
+/// These lanes of these warps, between two times.
 #[derive(Clone, Copy, Default)]
 struct Fact {
     block: u32,
     warps: u32,
     lanes: u32,
+    since: u64,
     until: u64,
 }
 
 impl Fact {
     fn of_thread(block: u32, thread: u32, until: u64) -> Fact {
-        Fact { block, warps: 1 << (thread / WARP_SIZE), lanes: 1 << (thread % WARP_SIZE), until }
+        Fact { block, warps: 1 << (thread / WARP_SIZE), lanes: 1 << (thread % WARP_SIZE), since: 0, until }
     }
 
     fn covers(&self, moment: Moment) -> bool {
-        moment.time < self.until
+        (self.since..self.until).contains(&moment.time)
             && moment.block == self.block
             && (self.warps >> (moment.thread / WARP_SIZE)) & (self.lanes >> (moment.thread % WARP_SIZE)) & 1 != 0
     }
@@ -236,14 +237,16 @@ impl Order {
         if whole {
             self.block.warps_met[warp as usize] = until;
         } else {
-            learnt = self.graph.add(Fact { block: self.block.number, warps: 1 << warp, lanes: members, until }, [0; 2]);
+            learnt = self
+                .graph
+                .add(Fact { block: self.block.number, warps: 1 << warp, lanes: members, since: 0, until }, [0; 2]);
         }
         self.meet(1 << warp, members, learnt);
     }
 
     /// A warp has arrived at a barrier for which it does not wait.
     pub fn arrived(&mut self, barrier: usize, warp: usize) {
-        let fact = Fact { block: self.block.number, warps: 1 << warp, lanes: ALL, until: self.tick() };
+        let fact = Fact { block: self.block.number, warps: 1 << warp, lanes: ALL, since: 0, until: self.tick() };
         let parents = [self.block.arrivals[barrier], self.pooled(1 << warp, ALL).ordered];
         self.block.arrivals[barrier] = self.graph.add(fact, parents);
     }
@@ -255,7 +258,7 @@ impl Order {
         if whole {
             self.block.met = until;
         } else {
-            learnt = self.graph.add(Fact { block: self.block.number, warps, lanes: ALL, until }, [learnt, 0]);
+            learnt = self.graph.add(Fact { block: self.block.number, warps, lanes: ALL, since: 0, until }, [learnt, 0]);
         }
         self.meet(warps, ALL, learnt);
     }
@@ -263,8 +266,8 @@ impl Order {
     pub fn fence(&mut self, thread: u32, scope: Scope) {
         let (until, block, warp) = (self.tick(), self.block.number, thread / WARP_SIZE);
         let facts = [
-            Fact { block, warps: ALL, lanes: ALL, until: self.block.met },
-            Fact { block, warps: 1 << warp, lanes: ALL, until: self.block.warps_met[warp as usize] },
+            Fact { block, warps: ALL, lanes: ALL, since: 0, until: self.block.met },
+            Fact { block, warps: 1 << warp, lanes: ALL, since: 0, until: self.block.warps_met[warp as usize] },
             Fact::of_thread(block, thread, until),
         ];
         let view = self.block.view(thread as usize);
@@ -275,13 +278,29 @@ impl Order {
         view.fenced[..=scope as usize].fill(past);
     }
 
-    /// An atomic or volatile write.
+    /// Comes before an atomic or volatile write, so that no other access has its time.
+    pub fn prepare_release(&mut self, thread: u32) {
+        if self.has_fenced(thread) {
+            self.tick();
+        }
+    }
+
+    fn has_fenced(&self, thread: u32) -> bool {
+        self.block.views.get(thread as usize).is_some_and(|view| view.fenced != [0; 2])
+    }
+
+    /// An atomic or volatile write. It passes on what came before the last fence, and itself.
     pub fn release(&mut self, thread: u32, address: u64) {
-        let Some(view) = self.block.views.get(thread as usize) else { return };
+        if !self.has_fenced(thread) {
+            return;
+        }
+        let until = self.tick();
+        let write = Fact { since: until - 1, ..Fact::of_thread(self.block.number, thread, until) };
+        let view = self.block.views[thread as usize];
         for (fenced, to) in view.fenced.into_iter().zip([Some(self.block.number), None]) {
             if fenced != 0 {
                 let released = self.released.entry((address, to)).or_default();
-                *released = self.graph.join(*released, fenced);
+                *released = self.graph.add(write, [*released, fenced]);
             }
         }
     }
