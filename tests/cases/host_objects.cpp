@@ -3,6 +3,7 @@
 #include <memory>
 #include <new>
 #include <omp.h>
+#include <typeinfo>
 #include <vector>
 
 #pragma omp begin declare target
@@ -172,6 +173,19 @@ static void with_virtual_bases(Right *right, Left *left, const Sharer *sharer) {
   CHECK(got[0], 1112), CHECK(got[1], 1112), CHECK(got[2], 102), CHECK(got[3], 2), CHECK(got[4], 12);
 }
 
+static void asked_for_types(const Law *law, const Named *named, const Top *top) {
+  int got[6];
+#pragma omp target map(from : got)
+  {
+    const Both *down = dynamic_cast<const Both *>(named);
+    const Right *right = dynamic_cast<const Right *>(top);
+    got[0] = down->more, got[1] = dynamic_cast<const Named *>(law) == named, got[2] = !dynamic_cast<const Keyed *>(law);
+    got[3] = typeid(*law) == typeid(Both) && typeid(*top) != typeid(Left), got[4] = right->right;
+    got[5] = dynamic_cast<const void *>(named) == law;
+  }
+  CHECK(got[0], 100), CHECK(got[1], 1), CHECK(got[2], 1), CHECK(got[3], 1), CHECK(got[4], 100), CHECK(got[5], 1);
+}
+
 static void other_calls(long (Law::*method)(int) const, Law *law, const Maker *maker) {
   long got[3];
   Linear copied;
@@ -196,6 +210,10 @@ int main() {
 #pragma omp target data map(bottom, larger)
   with_virtual_bases(&bottom, &bottom, &larger);
   CHECK(static_cast<Top &>(bottom).sum(), 1112);
+
+  Both both;
+#pragma omp target data map(to : both, bottom)
+  asked_for_types(&both, &both, &bottom);
 
   Keyed keyed;
   Maker wide;

@@ -44,6 +44,11 @@ impl Usage {
     pub fn of_table(name: &str) -> Option<Self> {
         Self::read(name.split('.').nth(1)?).filter(|_| Symbol::Vtable.matches(name))
     }
+
+    /// Clang's name for such vtables.
+    pub fn vtable_of_table(name: &str) -> Option<&str> {
+        Self::of_table(name).and(name.split('.').next())
+    }
 }
 
 pub enum Entry {

@@ -11,9 +11,10 @@
 use indexmap::IndexMap;
 use llvm::{Linkage, Module, Value};
 
+use super::descriptions::Usage;
 use super::names::{self, Symbol};
 use super::types::{Classes, TypeName};
-use super::{SLOT_BYTES, elements};
+use super::{SLOT_BYTES, Vtables, elements};
 
 /// The slots of one group of vtables.
 pub struct TypeSlots<'c> {
@@ -28,8 +29,21 @@ pub struct TypeSlots<'c> {
 pub fn find<'c>(module: &Module<'c>, classes: Option<&Classes>) -> Vec<TypeSlots<'c>> {
     let mut found: Vec<_> =
         module.variables().into_iter().flat_map(|it| of_class(module, it, classes)).flatten().collect();
+    found.extend(classes.into_iter().flat_map(|classes| of_hosts_classes(module, classes)));
     found.retain(|slots| slots.are_null());
     found
+}
+
+/// The vtables that the plugin has built for the host's objects.
+fn of_hosts_classes<'c>(module: &Module<'c>, classes: &Classes) -> Vec<TypeSlots<'c>> {
+    let vtables = Vtables::read(module);
+    let slots = |group: Value<'c>| {
+        let name = group.name();
+        let class = classes.get(Symbol::Vtable.strip(Usage::vtable_of_table(&name)?)?)?.name.clone();
+        let indices = vtables.in_group(group).iter().map(|table| Some(table.first_slot - 1)).collect();
+        Some(TypeSlots { group, class, indices })
+    };
+    module.variables().into_iter().filter_map(slots).collect()
 }
 
 fn of_class<'c>(module: &Module<'c>, vtable: Value<'c>, classes: Option<&Classes>) -> Option<Vec<TypeSlots<'c>>> {

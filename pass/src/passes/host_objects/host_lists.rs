@@ -37,7 +37,11 @@ pub fn run(module: &Module) -> bool {
     let shares_memory = requires_unified_memory(module);
     let listed = plan(module, if shares_memory { Vec::new() } else { Counterpart::all(&objects) });
     if !listed.is_empty() {
-        let remark = if shares_memory { " under 'requires unified_shared_memory'" } else { "" };
+        let remark = if shares_memory {
+            " under 'requires unified_shared_memory'"
+        } else {
+            ", which needs 'declare target' and -fplugin"
+        };
         add_note(module, list(module, &listed, remark));
     }
     if has_symbol(&objects, DIRECTORY) {

@@ -29,7 +29,7 @@ use llvm::Module;
 use private_copies::PrivateCopies;
 
 use crate::cxx::Descriptions;
-use crate::gpu::abi_library::{self, STOP};
+use crate::gpu::abi_library::{self, STOP, TYPE_OPERATORS};
 use crate::openmp::runtime::is_device_compile;
 
 /// How a message starts whose rest names a class or a function.
@@ -41,7 +41,8 @@ fn is_device(module: &Module) -> bool {
 
 pub fn add_tables(module: &Module) -> bool {
     let Some(descriptions) = Descriptions::read(module) else { return false };
-    tables::build(module, descriptions, !uses::vtable_pointers(module).is_empty());
+    let asks_types = TYPE_OPERATORS.iter().any(|name| module.function(name).is_some());
+    tables::build(module, descriptions, asks_types || !uses::vtable_pointers(module).is_empty());
     abi_library::supply(module, |name| name == STOP);
     true
 }

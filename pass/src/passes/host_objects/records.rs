@@ -36,7 +36,7 @@ pub fn add_for_functions(module: &Module) -> bool {
 pub fn add_for_vtables(module: &Module) -> bool {
     let mut vtables = module.variables();
     vtables.retain(|it| Symbol::Vtable.matches(&it.name()) && it.initializer().is_some());
-    let described = |it: &Value| Usage::of_table(&it.name()).and(it.name().split('.').next().map(String::from));
+    let described = |it: &Value| Usage::vtable_of_table(&it.name()).map(String::from);
     let described: HashSet<_> = vtables.iter().filter_map(described).collect();
     let is_shared = |it: Value| {
         let linkage = it.as_symbol().expect("a variable").get_linkage();

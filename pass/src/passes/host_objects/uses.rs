@@ -7,7 +7,7 @@
 //! %method = load ptr, ptr %vtable                      ; or at an offset, which a member pointer may give
 //! call void %method(ptr %object)
 //!
-//! %entry  = getelementptr i8, ptr %vtable, i64 -24     ; a virtual base's offset, or that to the top
+//! %entry  = getelementptr i8, ptr %vtable, i64 -24     ; a virtual base's offset, that to the top, or the type
 //! %offset = load i64, ptr %entry
 //! %base   = getelementptr i8, ptr %object, i64 %offset
 //! ```
@@ -17,6 +17,7 @@ use llvm::{FunctionExt, Module, Op, Value};
 
 use crate::analysis::loaded_from;
 use crate::cxx::translated;
+use crate::gpu::abi_library::{KNOWN_TYPE, VTABLE_OF};
 use crate::openmp::outside_calls::is_indirect;
 use crate::openmp::runtime::is_runtime;
 
@@ -26,10 +27,13 @@ fn programs_code<'c>(module: &Module<'c>) -> impl Iterator<Item = Value<'c>> {
 
 /// The loads of vtable pointers that are not marked yet.
 pub fn vtable_pointers<'c>(module: &Module<'c>) -> IndexSet<Value<'c>> {
+    let library = module.function(VTABLE_OF);
     let is_vtable_pointer = |&load: &Value<'c>| {
         loaded_from(load).is_some_and(|object| {
             load.ty() == module.null().ty()
-                && load.accesses_vtable_pointer().unwrap_or_else(|| is_used_as_vtable(load, object))
+                && load
+                    .accesses_vtable_pointer()
+                    .unwrap_or_else(|| load.function() == library || is_used_as_vtable(load, object))
                 && load.users().into_iter().any(|user| translated(user).is_none())
         })
     };
@@ -46,7 +50,7 @@ fn is_used_as_vtable<'c>(table: Value<'c>, object: Value<'c>) -> bool {
     let is_offset = |address: Value<'c>, entry: Value<'c>| {
         address != table
             && address.operand(1).and_then(Value::as_int).is_some_and(|index| index < 0)
-            && entry.users().into_iter().any(|step| is_step_from(step, object))
+            && entry.users().into_iter().any(|user| is_step_from(user, object) || user.calls(KNOWN_TYPE))
     };
     let addresses = table.users().into_iter().filter(|&step| is_step_from(step, table)).chain([table]);
     let mut reads = addresses.flat_map(|address| address.users().into_iter().map(move |user| (address, user)));
