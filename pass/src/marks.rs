@@ -6,6 +6,11 @@ use strum::{EnumIter, IntoStaticStr};
 /// The names of all that the plugin adds to a module start with this.
 pub const PREFIX: &str = "__warpfold_";
 
+/// On an indirect call that follows the tests for the file's own targets, so that no pass adds such tests again.
+pub const FALLBACK_CALL: &str = "warpfold-fallback";
+/// Follows a function's name in that of its twin for other files, which takes non-trivial objects by address.
+pub const TWIN: &str = "__by_address_v1_";
+
 /// A fact about a function. A copy of the function inherits it, and `warpfold-unmark` removes it.
 #[derive(Clone, Copy, EnumIter, IntoStaticStr)]
 #[strum(prefix = "warpfold-", serialize_all = "kebab-case")]

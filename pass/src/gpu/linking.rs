@@ -28,12 +28,19 @@ pub fn runs_openmp_opt_at_link(module: &Module) -> bool {
     module.is_nvptx() && runtime::is_device_compile(module) && is_for_lto(module)
 }
 
-/// All that the file's CUDA and OpenMP kernels can reach, through vtables too.
-pub fn reached_from_kernels<'c>(module: &Module<'c>) -> CallGraph<'c> {
-    let annotations = module.get_global_metadata("nvvm.annotations").into_iter();
-    let annotated = annotations.filter_map(|node| Value::from(node).metadata_operand(0)?.as_function());
+/// The file's CUDA and OpenMP kernels. One may come twice.
+pub fn kernels<'c>(module: &Module<'c>) -> Vec<Function<'c>> {
+    let names_kernel =
+        |node: &Value| node.metadata_operand(1).and_then(Value::metadata_text).as_deref() == Some("kernel");
+    let annotations = module.named_metadata("nvvm.annotations").into_iter().filter(names_kernel);
+    let annotated = annotations.filter_map(|node| node.metadata_operand(0)?.as_function());
     let by_convention = module.get_functions().filter(|it| it.get_call_conventions() == PTX_KERNEL_CONVENTION);
-    CallGraph::below(annotated.chain(by_convention), Link::Reference, |_| true)
+    annotated.chain(by_convention).collect()
+}
+
+/// All that the file's kernels can reach, through vtables too.
+pub fn reached_from_kernels<'c>(module: &Module<'c>) -> CallGraph<'c> {
+    CallGraph::below(kernels(module), Link::Reference, |_| true)
 }
 
 /// The code that links only if another of the program's files defines something.

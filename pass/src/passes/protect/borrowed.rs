@@ -14,7 +14,7 @@ use remarks::BORROWED_ON_STACK;
 use crate::analysis::{Access, Pointers};
 use crate::diagnostics::Report;
 use crate::gpu::run_if;
-use crate::marks::PREFIX;
+use crate::marks::{PREFIX, TWIN};
 use crate::openmp::outside_calls::{is_exported, is_in_other_file};
 use crate::openmp::private_copy::alignment_for;
 use crate::openmp::runtime::{ALLOCATION_ALIGN, allocated_size};
@@ -42,11 +42,16 @@ fn borrowers(pointer: Value) -> Option<Vec<Borrower>> {
             Access::Marker | Access::Compare => {}
             Access::Argument(_) if each.user.callee_name().starts_with("llvm.mem") => {}
             Access::Argument(_) if Runtime::FreeShared.is_called_by(each.user) && each.pointer == pointer => {}
-            Access::Argument(at) => found.push((each.user.callee().filter(|&it| is_in_other_file(it))?, bit_of(at)?)),
+            Access::Argument(at) => found.push((each.user.callee().filter(|&it| is_elsewhere(it))?, bit_of(at)?)),
             _ => return None,
         }
     }
     Some(found)
+}
+
+/// The twin of another file's function has only a stand-in here.
+fn is_elsewhere(function: Function) -> bool {
+    is_in_other_file(function) || function.name().contains(TWIN)
 }
 
 fn owner_of(pointer: Value) -> Option<Function> {

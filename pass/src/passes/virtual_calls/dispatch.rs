@@ -17,9 +17,10 @@ use crate::gpu::counterparts::host_address;
 
 /// Marks the indirect call that is kept, so that a second run leaves it alone.
 const FALLBACK: &str = "warpfold-fallback";
+use crate::marks::FALLBACK_CALL;
 
 pub fn is_fallback(call: Value) -> bool {
-    call.as_call().is_some_and(|call| call.get_string_attribute(AttributeLoc::Function, FALLBACK).is_some())
+    call.as_call().is_some_and(|call| call.get_string_attribute(AttributeLoc::Function, FALLBACK_CALL).is_some())
 }
 
 /// The way to the indirect call.
@@ -118,7 +119,7 @@ fn can_delay_slot_load(site: &VirtualCall) -> bool {
 }
 
 fn keep_as_fallback<'c>(module: &Module<'c>, site: &VirtualCall<'c>, can_delay: bool) {
-    let mark = module.context.create_string_attribute(FALLBACK, "");
+    let mark = module.context.create_string_attribute(FALLBACK_CALL, "");
     site.call.as_call().expect("a call").add_attribute(AttributeLoc::Function, mark);
     if can_delay {
         let emit = Emitter::before(module, site.call);
