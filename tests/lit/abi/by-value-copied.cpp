@@ -15,7 +15,7 @@ bool check(bool (*indirect)(void *)) {
   Anchored object;
   // CHECK: .cpp:[[@LINE+1]]:{{.*}} remark: {{.*}} is passed by address, not as bytes [WF260]
   const bool direct = is_anchored(object);
-  // CHECK: .cpp:[[@LINE+1]]:{{.*}} remark: {{.*}} is passed as bytes: the call is virtual or indirect [WF261]
+  // CHECK: .cpp:[[@LINE+1]]:{{.*}} remark: {{.*}} is passed as bytes if the callee's file was built without the plugin [WF261]
   return direct && reinterpret_cast<bool (*)(Anchored)>(indirect)(object);
 }
 #pragma omp end declare target

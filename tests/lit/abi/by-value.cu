@@ -17,6 +17,7 @@ struct Plain {
 extern "C" {
 // CHECK-DAG: define {{.*}}void @exported(ptr noundef byval(%struct.Owner)
 // CHECK-DAG: define internal void @exported.by_address(ptr noundef align 8 %0, ptr noundef byval(%struct.Plain)
+// CHECK-DAG: define void @exported__by_address_v1_0(ptr noundef align 8 %0, ptr noundef byval(%struct.Plain)
 __device__ void exported(Owner, Plain) {}
 // CHECK-DAG: define internal void @everywhere(ptr noundef align 8 %0) #{{[0-9]+}} {
 inline __device__ void everywhere(Owner) {}
@@ -24,9 +25,11 @@ __device__ void elsewhere(Owner);
 
 // CHECK-DAG: call void @exported.by_address(ptr noundef align 8 %{{[0-9]+}}, ptr noundef byval(%struct.Plain)
 // CHECK-DAG: call void @everywhere(ptr noundef align 8 %
+// CHECK-DAG: call void @elsewhere__by_address_v1_0(ptr noundef align 8 %
+// CHECK-DAG: define linkonce void @elsewhere__by_address_v1_0(ptr noundef align 8 %
 // CHECK-DAG: call void @elsewhere(ptr noundef byval(%struct.Owner)
 // REMARK-COUNT-2: is passed by address, not as bytes [WF260]
-// REMARK: is passed as bytes: the callee may be in another file [WF261]
+// REMARK: is passed as bytes if the callee's file was built without the plugin [WF261]
 __device__ void caller() {
   exported(Owner(), Plain());
   everywhere(Owner());

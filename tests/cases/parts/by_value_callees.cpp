@@ -1,0 +1,1 @@
+#include "by_value_callees.h"
