@@ -4,6 +4,7 @@
 // agree on. The library also loads into opt, which has none of clang's symbols, so build.rs makes the references to
 // them weak. The headers make one translation unit, because clang's take long to compile.
 
+#include "by_value.h"
 #include "capture_order.h"
 #include "conditional.h"
 #include "conditions.h"
@@ -337,11 +338,23 @@ struct Action : PluginASTAction {
   ActionType getActionType() override { return AddBeforeMainAction; }
 };
 
+// This one serves CUDA too.
+struct ByValueAction : Action {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
+    const LangOptions &Language = Compiler.getLangOpts();
+    if (Compiler.getTarget().getTriple().isNVPTX() && (Language.CUDAIsDevice || isDeviceCompile(Language)) &&
+        isOn("warpfold-abi") && isOn("warpfold-by-address"))
+      return std::make_unique<ByValueClasses>(Compiler);
+    return std::make_unique<ASTConsumer>();
+  }
+};
+
 __attribute__((constructor)) void registerWithClang() {
   if (!dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
     return;
   static FrontendPluginRegistry::Add<Action> Entry("warpfold", "Prepare OpenMP reductions and scans for the passes");
   registerTypeActions();
+  static FrontendPluginRegistry::Add<ByValueAction> ByValue("warpfold-by-value", "Name the non-trivial classes");
 }
 
 } // namespace

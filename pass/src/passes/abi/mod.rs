@@ -39,12 +39,13 @@ pub fn run(module: &Module) -> bool {
     changed |= type_information::supply(module);
     // Before functions are copied, since only a guard with one check can get a lock.
     changed |= statics::repair(module);
-    changed |= Switch::ByAddress.is_on() && by_value::repair(module);
     changed |= dynamic_cast::record_functions(module);
     changed |= Switch::RepairTypeid.is_on() && !type_information::is_supplied(module) && typeid::repair(module);
     changed |= Switch::RepairLibrary.is_on() && shared_counts::repair(module);
     changed |= Switch::RepairLibrary.is_on() && critical::redirect(module);
     changed |= Switch::RepairLibrary.is_on() && abi_library::supply(module, |_| true);
+    // It asks which functions need a symbol from another file.
+    changed |= Switch::ByAddress.is_on() && by_value::repair(module);
     changed
 }
 
@@ -55,4 +56,7 @@ pub fn run_after_inlining(module: &Module) -> bool {
     }
     let changed = statics::warn_of_deadlocks(module);
     changed | dynamic_cast::report(module) | typeid::trap_at_placeholders(module)
+    let changed = statics::warn_of_deadlocks(module) | by_value::publish_addresses(module);
+    dynamic_cast::report(module);
+    changed | typeid::trap_at_placeholders(module)
 }
