@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::casts::Casts;
+use super::by_value::ByValue;
 use super::{Code, Steps, maybe, one_in, pick};
 
 const METHODS: u32 = 3;
@@ -40,6 +41,7 @@ pub struct Hierarchy {
     /// The calls are in a function that is not inlined.
     out_of_line: bool,
     casts: Casts,
+    by_value: ByValue,
 }
 
 /// A class's place in the hierarchy. Class 0 is the root.
@@ -67,6 +69,7 @@ impl Hierarchy {
             storage: pick(rng, &[Storage::Stack, Storage::Heap, Storage::Placed]),
             out_of_line: rng.bool(),
             casts: Casts::random(rng),
+            by_value: ByValue::random(rng),
         }
     }
 
@@ -89,12 +92,14 @@ impl Hierarchy {
         steps.add(|it| it.storage = Storage::Stack);
         steps.add(|it| it.out_of_line = false);
         steps.found.extend(self.casts.simpler().into_iter().map(|casts| Self { casts, ..self.clone() }));
+        self.by_value.simpler().into_iter().for_each(|simpler| steps.add(|it| it.by_value = simpler));
         steps.found
     }
 
     /// Defines the classes, and returns the shapes of all of them.
     fn define(&self, code: &mut Code) -> Vec<Shape> {
         code.line(Casts::DECLARATION);
+        self.by_value.define_parameters(code);
         code.line("struct Side {");
         code.line("u64 tag = 11;");
         code.line("BOTH virtual u64 side(u64 x) const = 0;");
@@ -103,6 +108,7 @@ impl Hierarchy {
         code.line("u64 state = 1, *ended = nullptr;");
         code.line("BOTH virtual ~C0() { if (ended) *ended += state; }");
         code.line("BOTH virtual const Side *as_side() const { return nullptr; }");
+        self.by_value.define_method(code, 0, None);
         for method in 0..METHODS {
             let body = if self.pure >> method & 1 == 1 {
                 "= 0;".to_owned()
@@ -161,6 +167,9 @@ impl Hierarchy {
                 3 + 2 * method
             ));
         }
+        if overrides & 1 == 1 {
+            self.by_value.define_method(code, id, class.chains.then_some(base));
+        }
         if shape.has_side && class.second.is_some() {
             code.line("BOTH const Side *as_side() const override { return this; }");
             code.line(format!("BOTH u64 side(u64 x) const override {{ return x * tag + own{id}; }}"));
@@ -174,6 +183,7 @@ impl Hierarchy {
         code.pragma("begin declare target");
         let shapes = self.define(&mut code);
         self.casts.define(&mut code, shapes.len());
+        self.by_value.define_caller(&mut code);
         let concrete: Vec<_> = (0..shapes.len()).filter(|&id| shapes[id].pure == 0).collect();
         code.line(format!(
             "BOTH {}u64 use(const C0 *it, u64 x) {{",
@@ -181,6 +191,7 @@ impl Hierarchy {
         ));
         code.line("const Side *side = it->as_side();");
         code.line("return it->m0(x) + it->m1(it->m2(x)) + (side ? side->side(x) : 0) + identify(it);");
+        code.line("return it->m0(x) + it->m1(it->m2(x)) + (side ? side->side(x) : 0) + by_value(it, x);");
         code.line("}");
         // Each trip has a slot of `slot` words: its result, its object's address, then the object.
         let sizes: Vec<_> = concrete.iter().map(|id| format!("sizeof(C{id})")).collect();
@@ -230,6 +241,7 @@ fn cuda_statements(code: &mut Code) {
     if code.serial {
         return statements(code);
     }
+    code.line("cudaDeviceSetLimit(cudaLimitStackSize, 4096);");
     code.line("u64 *memory;");
     code.line("cudaMalloc(&memory, count * (slot + 1) * sizeof(u64));");
     code.line("first_kernel<<<1, count>>>(memory + count);");

@@ -5,6 +5,7 @@
 
 mod bins;
 mod casts;
+mod by_value;
 mod copies;
 mod cursors;
 mod episodes;
@@ -255,6 +256,10 @@ pub fn unit(programs: &[Program]) -> String {
     code.line("// Written by warpfold-generate.");
     code.line(format!("// warpfold-check: levels \"{}\"", programs[0].build.level));
     code.line(format!("// warpfold-check: flags {}", programs[0].build.flags()));
+    // The driver cannot work out the stack of a recursion, and the objects passed by value may need more than its 1 KiB.
+    if programs.iter().any(|program| matches!(program.kind, Kind::Hierarchy(_))) {
+        code.line("// warpfold-check: env LIBOMPTARGET_STACK_SIZE=4096");
+    }
     code.text.push_str(include_str!("prelude.h"));
     if programs.iter().any(|program| matches!(program.kind, Kind::Schedule(_))) {
         code.text.extend(["\n", include_str!("schedule.h")]);
