@@ -88,10 +88,10 @@ OUT_OF_LINE void __warpfold_note_withdraw(Note *note) {
 }
 
 // Null if the caller was built without the plugin.
-OUT_OF_LINE Note *__warpfold_note_take(void *address, void *name) {
+OUT_OF_LINE Note *__warpfold_note_take(void *address, u64 original, void *name) {
   Entry *held = find(own_key());
   Note *note = held ? held->note : nullptr;
-  if (!note || (note->callee != address && note->callee != name))
+  if (!note || (note->callee != address && u64(note->callee) != original && note->callee != name))
     return nullptr;
   note->callee = nullptr;
   release(held);

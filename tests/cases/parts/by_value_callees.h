@@ -2,6 +2,15 @@
 #include "by_value_files.h"
 
 #pragma omp begin declare target
+struct Reader : Clerk {
+  BOTH int serve(Ticket ticket) override { return use_up(ticket) + stock_read(Ticket(nullptr, 4)); }
+};
+BOTH int serve_locally(int *released) {
+  Reader reader;
+  Clerk &clerk = reader;
+  return clerk.serve(Ticket(released, 2));
+}
+
 namespace {
 struct Senior : Clerk {
   BOTH int serve(Ticket ticket) override { return 100 + use_up(ticket); }

@@ -20,6 +20,7 @@ BOTH inline int failed_calls(int n) {
   EXPECT(hidden(spend)(TICKET, pair), n + 3, 1)
   EXPECT(pair.first, 1, 0)
   EXPECT(hidden(taken_here())(TICKET), n + 4, 1)
+  EXPECT(serve_locally(&released), 6, 1)
   EXPECT(spend_some(TICKET, 1, 2.5), n, 1)
   EXPECT(replaceable(TICKET), n, 1)
   EXPECT(scaled<3>(TICKET), 3 * n, 1)

@@ -39,6 +39,7 @@ BOTH int inspect(Ticket ticket);
 BOTH bool is_pinned(Pinned pinned);
 BOTH Ticket renew(Ticket ticket);
 BOTH int spend_and_read(Ticket ticket);
+BOTH int serve_locally(int *released);
 BOTH Handler private_handler();
 BOTH Clerk *private_clerk(void *place);
 

@@ -35,7 +35,8 @@ pub fn publish(module: &Module) -> bool {
     for &function in &offered {
         function.remove_string_attribute(AttributeLoc::Function, MAY_ASK);
         let mut users = Value::from(function).users().into_iter().filter(|user| user.function() != Some(function));
-        if users.any(|user| takes_address(user, function.into()) && is_emitted(user)) {
+        // OpenMPOpt's local copies inherit the mark.
+        if !function.is_local() && users.any(|user| takes_address(user, function.into()) && is_emitted(user)) {
             define(module, function.into(), Linkage::WeakAny, function.into());
         }
     }

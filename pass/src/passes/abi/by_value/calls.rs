@@ -9,12 +9,13 @@
 //! A function has one address in the whole program. So the test also holds if the linker has kept the copy of an inline
 //! function, or of a vtable, from a file that was built without the plugin.
 
-use llvm::{Attribute, AttributeLoc, BlockExt, Emitter, Function, IntPredicate, Module, Value};
+use llvm::{Attribute, AttributeLoc, BlockExt, Emitter, Function, IntPredicate, Module, Op, Value};
 
 use super::notes::Notes;
 use super::plan::{Call, Route, Target};
 use super::twins::{Twins, take_addresses};
-use crate::marks::FALLBACK_CALL;
+use crate::gpu::define_helper;
+use crate::marks::{FALLBACK_CALL, PREFIX};
 
 pub fn redirect<'c>(module: &Module<'c>, planned: &Call<'c>, twins: &mut Twins<'_, 'c>, notes: &Notes<'_, 'c>) {
     match &planned.route {
@@ -46,7 +47,7 @@ fn test_for<'c>(module: &Module<'c>, planned: &Call<'c>, targets: &[Target<'c>],
         target.function.as_global_value().set_unnamed_addr(false);
         let otherwise = emit.new_block();
         let then = emit.new_block();
-        emit.branch_if(emit.compare(IntPredicate::EQ, pointer, target.function.into()), then, otherwise);
+        emit.branch_if(emit_test(&emit, pointer, target), then, otherwise);
         emit.continue_in(then);
         let direct = emit.replay(call);
         call_twin(direct, twins.of(target.function), &planned.positions);
@@ -67,4 +68,23 @@ fn test_for<'c>(module: &Module<'c>, planned: &Call<'c>, targets: &[Target<'c>],
     }
     let mark = context.create_string_attribute(FALLBACK_CALL, "");
     call.as_call().expect("a call").add_attribute(AttributeLoc::Function, mark);
+}
+
+fn emit_test<'c>(emit: &Emitter<'_, 'c>, pointer: Value<'c>, target: &Target<'c>) -> Value<'c> {
+    let is_original = emit.compare(IntPredicate::EQ, pointer, target.function.into());
+    if !target.may_be_copied {
+        return is_original;
+    }
+    // As an argument, the function is replaced by its copy here too.
+    let (module, name) = (emit.module, "same_function");
+    let same = module.function(&format!("{PREFIX}{name}")).unwrap_or_else(|| {
+        define_helper(
+            module,
+            name,
+            Some(module.int_type(1).into()),
+            &[module.pointer_type().into(); 2],
+            |emit, both| Some(emit.compare(IntPredicate::EQ, both[0], both[1])),
+        )
+    });
+    emit.binary(Op::Or, is_original, emit.call(same, &[pointer, target.function.into()]))
 }

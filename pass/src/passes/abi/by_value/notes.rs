@@ -57,7 +57,10 @@ impl<'m, 'c> Notes<'m, 'c> {
         entry.remove_flag("memory");
         entry.as_global_value().set_unnamed_addr(false);
         let address = if knows_address { entry.into() } else { addresses::ask(emit, &definition.symbols) };
-        let note = emit.call(self.function("take"), &[address, name_of(emit, entry)]);
+        // OpenMPOpt makes a local copy of the entry, and puts that in its place wherever it is an argument or the callee.
+        // A note for the copy may so hold either address.
+        let original = emit.cast(Op::PtrToInt, address, self.module.int_type(64));
+        let note = emit.call(self.function("take"), &[address, original, name_of(emit, entry)]);
         let object = |index, position: usize| {
             let noted = emit.call(self.function("object"), &[note, self.module.i64(index)]);
             let is_missing = emit.compare(IntPredicate::EQ, noted, self.module.null());

@@ -13,6 +13,7 @@ use crate::cxx::{VirtualCall, Vtables};
 use crate::diagnostics::Report;
 use crate::gpu::linking::{self, ExternalNeeds};
 use crate::openmp::outside_calls::is_indirect;
+use crate::openmp::runtime;
 
 /// The most targets of one call that may be inlined.
 const MOST_INLINED: usize = 8;
@@ -47,6 +48,8 @@ pub struct Target<'c> {
     pub function: Function<'c>,
     /// Whether it is worth inlining.
     pub is_likely: bool,
+    /// Whether OpenMPOpt may pass the address of a local copy where the program passes the function's.
+    pub may_be_copied: bool,
 }
 
 pub struct Planner<'m, 'c> {
@@ -164,7 +167,15 @@ impl<'m, 'c> Planner<'m, 'c> {
         let (likely, others): (Vec<_>, Vec<_>) = candidates.filter(is_worth_test).partition(fits);
         let inlined = if likely.len() <= MOST_INLINED { likely.len() } else { 0 };
         let all = likely.into_iter().chain(others).enumerate();
-        all.map(|(index, function)| Target { function, is_likely: index < inlined }).collect()
+        let may_be_copied = |function: Function<'c>| {
+            runtime::is_device_compile(self.module)
+                && function.has_final_body()
+                && !function.is_local()
+                && !is_method(function)
+        };
+        let target =
+            |(index, function)| Target { function, is_likely: index < inlined, may_be_copied: may_be_copied(function) };
+        all.map(target).collect()
     }
 
     fn report(&self, Call { call, route, .. }: &Call<'c>) {
