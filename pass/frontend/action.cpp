@@ -353,8 +353,8 @@ __attribute__((constructor)) void registerWithClang() {
   if (!dlsym(RTLD_DEFAULT, "_ZN5clang15PluginASTAction6anchorEv"))
     return;
   static FrontendPluginRegistry::Add<Action> Entry("warpfold", "Prepare OpenMP reductions and scans for the passes");
-  registerTypeActions();
   static FrontendPluginRegistry::Add<ByValueAction> ByValue("warpfold-by-value", "Name the non-trivial classes");
+  registerTypeActions();
 }
 
 } // namespace

@@ -7,7 +7,7 @@
 // The name has `alone` for the hash in CUDA without -fgpu-rdc, where no other file's code can be called.
 #pragma once
 
-#include "clang.h"
+#include "declarations.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/xxhash.h"
@@ -28,8 +28,10 @@ public:
         for (QualType Parameter : Prototype->param_types())
           if (needsAddress(Parameter))
             Classes.insert(Parameter.getCanonicalType().getUnqualifiedType());
-    if (!Classes.empty())
-      Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(marker(Context, Classes.getArrayRef())));
+    if (Classes.empty())
+      return;
+    const std::string Name = nameFor(Context.getLangOpts(), Classes.getArrayRef());
+    Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(defineMarker(Context, Name, Classes.getArrayRef(), {})));
   }
 
 private:
@@ -48,31 +50,6 @@ private:
       All += Each.getAsString() + ",";
     const bool IsAlone = Language.CUDA && !Language.GPURelocatableDeviceCode;
     return "__warpfold_by_value_classes_" + (IsAlone ? "alone" : llvm::utohexstr(llvm::xxHash64(All)));
-  }
-
-  static FunctionDecl *marker(ASTContext &Context, ArrayRef<QualType> Classes) {
-    const SourceManager &Sources = Context.getSourceManager();
-    const SourceLocation At = Sources.getLocForStartOfFile(Sources.getMainFileID());
-    const std::string Name = nameFor(Context.getLangOpts(), Classes);
-    // Linkage follows the type as written. A local class there would make the function internal, and so unused.
-    TypeSourceInfo *Written = Context.getTrivialTypeSourceInfo(Context.getFunctionType(Context.VoidTy, {}, {}));
-    auto *Function = FunctionDecl::Create(Context, Context.getTranslationUnitDecl(), At, At, &Context.Idents.get(Name),
-                                          Context.getFunctionType(Context.VoidTy, Classes, {}), Written, SC_None);
-    SmallVector<ParmVarDecl *> Parameters;
-    for (QualType Each : Classes)
-      Parameters.push_back(ParmVarDecl::Create(Context, Function, At, At, nullptr, Each, nullptr, SC_None, nullptr));
-    Function->setParams(Parameters);
-    Function->setBody(new (Context) CompoundStmt(At));
-    Function->setImplicit();
-    Function->addAttr(symbolName(Context, Name));
-    Function->addAttr(WeakAttr::CreateImplicit(Context));
-    Function->addAttr(NoDebugAttr::CreateImplicit(Context));
-    if (Context.getLangOpts().CUDA)
-      Function->addAttr(CUDADeviceAttr::CreateImplicit(Context));
-    else
-      Function->addAttr(OMPDeclareTargetDeclAttr::CreateImplicit(
-          Context, OMPDeclareTargetDeclAttr::MT_To, OMPDeclareTargetDeclAttr::DT_Any, nullptr, false, /*Level=*/-1));
-    return Function;
   }
 };
 

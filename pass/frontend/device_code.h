@@ -1,7 +1,7 @@
 // Has clang emit functions that no device code of the file names, where that cannot fail the compile.
 #pragma once
 
-#include "expressions.h"
+#include "declarations.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -10,11 +10,6 @@ namespace warpfold {
 inline OMPDeclareTargetDeclAttr *targetDeclaration(const FunctionDecl &Function) {
   const auto Found = OMPDeclareTargetDeclAttr::getActiveAttr(&Function);
   return Found && (*Found)->getDevType() != OMPDeclareTargetDeclAttr::DT_Host ? *Found : nullptr;
-}
-
-inline void declareTarget(FunctionDecl &Function) {
-  Function.addAttr(OMPDeclareTargetDeclAttr::CreateImplicit(Function.getASTContext(), OMPDeclareTargetDeclAttr::MT_To,
-                                                            OMPDeclareTargetDeclAttr::DT_Any, nullptr, false, -1));
 }
 
 // Stock clang never compiles an inline function that is not used, so a right program may have anything in one.

@@ -1,32 +1,9 @@
 // Builds ordinary expressions for the elements and bounds of an array section.
 #pragma once
 
-#include "clang.h"
+#include "declarations.h"
 
 namespace warpfold {
-
-// A function with exactly this symbol.
-inline FunctionDecl *declareFunction(ASTContext &Context, SourceLocation At, StringRef Name, QualType Result,
-                                     ArrayRef<QualType> Parameters, bool IsVariadic) {
-  FunctionProtoType::ExtProtoInfo Details;
-  Details.Variadic = IsVariadic;
-  const QualType Type = Context.getFunctionType(Result, Parameters, Details);
-  auto *Function = FunctionDecl::Create(Context, Context.getTranslationUnitDecl(), At, At, &Context.Idents.get(Name),
-                                        Type, Context.getTrivialTypeSourceInfo(Type), SC_Extern);
-  SmallVector<ParmVarDecl *> Declared;
-  for (QualType Each : Parameters)
-    Declared.push_back(ParmVarDecl::Create(Context, Function, At, At, nullptr, Each, nullptr, SC_None, nullptr));
-  Function->setParams(Declared);
-  Function->setImplicit();
-  Function->addAttr(symbolName(Context, Name));
-  Function->addAttr(NoDebugAttr::CreateImplicit(Context));
-  return Function;
-}
-
-inline Expr *nameOf(FunctionDecl *Function) {
-  return DeclRefExpr::Create(Function->getASTContext(), {}, {}, Function, false, Function->getLocation(),
-                             Function->getType(), VK_LValue);
-}
 
 class ExpressionBuilder {
 protected:
@@ -87,11 +64,8 @@ protected:
 
   // Of a variadic function that the passes know.
   Expr *call(StringRef Name, QualType Result, ArrayRef<QualType> Parameters, ArrayRef<Expr *> Arguments) const {
-    FunctionDecl *Function = declareFunction(Context, At, Name, Result, Parameters, /*IsVariadic=*/true);
-    Function->addAttr(NoThrowAttr::CreateImplicit(Context));
-    auto *Callee = ImplicitCastExpr::Create(Context, Context.getPointerType(Function->getType()),
-                                            CK_FunctionToPointerDecay, nameOf(Function), nullptr, VK_PRValue, {});
-    return CallExpr::Create(Context, Callee, Arguments, Result, VK_PRValue, At, {});
+    FunctionDecl *Function = withOwnName(declareFunction(Context, At, Name, Result, Parameters, /*IsVariadic=*/true));
+    return CallExpr::Create(Context, pointerTo(Function, At), Arguments, Result, VK_PRValue, At, {});
   }
 };
 

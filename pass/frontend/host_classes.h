@@ -37,7 +37,7 @@ public:
   // Clang crashes if the host has an `indirect` function that the device has not emitted.
   void addIndirect(FunctionDecl &Function) {
     if (Code.compiles(Function))
-      resend(Function), Body.push_back(nameOf(&Function));
+      resend(Function), Body.push_back(nameOf(&Function, Function.getLocation()));
   }
 
   void announce() {
@@ -46,13 +46,8 @@ public:
     // The host's code tells files apart, also those of one source, and is the same for every architecture.
     const auto Host = llvm::MemoryBuffer::getFile(Compiler.getLangOpts().OMPHostIRFile);
     const uint32_t File = Host ? llvm::xxHash64((*Host)->getBuffer()) : 0;
-    const SourceLocation At =
-        Context.getSourceManager().getLocForStartOfFile(Context.getSourceManager().getMainFileID());
-    FunctionDecl *Holder = declareFunction(Context, At, "__warpfold_classes", Context.VoidTy, {}, false);
-    Holder->setBody(CompoundStmt::Create(Context, Body, {}, At, At));
+    FunctionDecl *Holder = defineMarker(Context, "__warpfold_classes", {}, Body);
     Holder->addAttr(SectionAttr::CreateImplicit(Context, std::to_string(File) + "\n" + Text));
-    Holder->addAttr(WeakAttr::CreateImplicit(Context));
-    declareTarget(*Holder);
     Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(Holder));
   }
 
@@ -121,7 +116,7 @@ private:
     if (!(IsImplicit || targetDeclaration(Method)) || !Code.compiles(Method))
       return false;
     if (IsImplicit)
-      declareTarget(Method);
+      markForDevice(Method);
     return true;
   }
 
@@ -139,8 +134,9 @@ private:
     SmallVector<QualType> Parameters{Context.VoidPtrTy};
     llvm::append_range(Parameters, Type->param_types());
     resend(Method);
-    Body.push_back(nameOf(
-        declareFunction(Context, Method.getLocation(), Symbol, Type->getReturnType(), Parameters, Type->isVariadic())));
+    const SourceLocation At = Method.getLocation();
+    FunctionDecl *Named = declareFunction(Context, At, Symbol, Type->getReturnType(), Parameters, Type->isVariadic());
+    Body.push_back(nameOf(withOwnName(Named), At));
   }
 };
 

@@ -30,18 +30,11 @@ public:
 
   // The calls follow a return, so that they need no definitions if the passes do not run. A label has clang emit them.
   FunctionDecl *function() const {
-    FunctionDecl *Function = Symbols.declare(Name, Context.VoidTy, {});
+    FunctionDecl *Function = defineMarker(Context, Name, {}, {});
     auto *Label = LabelDecl::Create(Context, Function, {}, &Context.Idents.get("classes"));
     Label->setStmt(new (Context) LabelStmt({}, Label, CompoundStmt::Create(Context, Calls, {}, {}, {})));
     Stmt *const Body[] = {ReturnStmt::Create(Context, {}, nullptr, nullptr), Label->getStmt()};
     Function->setBody(CompoundStmt::Create(Context, Body, {}, {}, {}));
-    Function->addAttr(symbolName(Context, Name));
-    Function->addAttr(WeakAttr::CreateImplicit(Context));
-    if (Context.getLangOpts().CUDA)
-      Function->addAttr(CUDADeviceAttr::CreateImplicit(Context));
-    else
-      Function->addAttr(OMPDeclareTargetDeclAttr::CreateImplicit(
-          Context, OMPDeclareTargetDeclAttr::MT_To, OMPDeclareTargetDeclAttr::DT_NoHost, nullptr, false, 0));
     return Function;
   }
 

@@ -4,7 +4,7 @@
 // spells it, which alone knows the numbers that unnamed types have in the names of vtables.
 #pragma once
 
-#include "clang.h"
+#include "declarations.h"
 
 namespace warpfold {
 
@@ -19,8 +19,9 @@ public:
     Type = Context.getCanonicalType(Context.getUnqualifiedArrayType(Type.getNonReferenceType(), Dropped));
     FunctionDecl *&Known = Symbols[Type.getTypePtr()];
     if (!Known)
-      Known = declare(isExternallyVisible(Type->getLinkage()) ? "__warpfold_type" : "__warpfold_local_type",
-                      Context.VoidTy, {Context.getPointerType(Type)});
+      Known = declareFunction(Context, {},
+                              isExternallyVisible(Type->getLinkage()) ? "__warpfold_type" : "__warpfold_local_type",
+                              Context.VoidTy, {Context.getPointerType(Type)});
     return Known;
   }
 
@@ -41,35 +42,14 @@ public:
       SmallVector<QualType> Parameters;
       for (const Expr *Each : Arguments)
         Parameters.push_back(Each->getType());
-      Function = declare(Name, Context.VoidPtrTy, Parameters);
-      Function->addAttr(symbolName(Context, Name));
+      Function = withOwnName(declareFunction(Context, {}, Name, Context.VoidPtrTy, Parameters));
     }
     return CallExpr::Create(Context, pointerTo(Function, At), Arguments, Context.VoidPtrTy, VK_PRValue, At, {});
-  }
-
-  FunctionDecl *declare(StringRef Name, QualType Result, ArrayRef<QualType> Parameters) const {
-    const QualType Type = Context.getFunctionType(Result, Parameters, {});
-    auto *Function = FunctionDecl::Create(Context, Context.getTranslationUnitDecl(), {}, {}, &Context.Idents.get(Name),
-                                          Type, Context.getTrivialTypeSourceInfo(Type), SC_Extern);
-    SmallVector<ParmVarDecl *> Declared;
-    for (QualType Each : Parameters)
-      Declared.push_back(ParmVarDecl::Create(Context, Function, {}, {}, nullptr, Each, nullptr, SC_None, nullptr));
-    Function->setParams(Declared);
-    Function->setImplicit();
-    Function->addAttr(NoThrowAttr::CreateImplicit(Context));
-    Function->addAttr(NoDebugAttr::CreateImplicit(Context));
-    return Function;
   }
 
 private:
   llvm::DenseMap<const Type *, FunctionDecl *> Symbols;
   llvm::StringMap<FunctionDecl *> Functions;
-
-  Expr *pointerTo(FunctionDecl *Function, SourceLocation At) const {
-    auto *Reference = DeclRefExpr::Create(Context, {}, {}, Function, false, At, Function->getType(), VK_LValue);
-    return ImplicitCastExpr::Create(Context, Context.getPointerType(Function->getType()), CK_FunctionToPointerDecay,
-                                    Reference, nullptr, VK_PRValue, {});
-  }
 };
 
 } // namespace warpfold

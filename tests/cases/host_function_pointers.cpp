@@ -1,7 +1,15 @@
 // A kernel calls the host's pointers to `indirect` functions, wherever they are, beside its own.
 #include "parts/check.h"
 
+#pragma omp begin declare target
+struct Owner {
+  int value, *destroyed;
+  ~Owner() { *destroyed += value; }
+};
+#pragma omp end declare target
+
 #pragma omp begin declare target indirect
+void empty(Owner given) { given.value = 0; }
 int twice(int x) { return 2 * x; }
 static int thrice(int x) { return 3 * x; }
 inline int squared(int x) { return x * x; }
@@ -37,5 +45,11 @@ int main(int argc, char **) {
 #pragma omp target map(from : got)
   got[0] = chosen(7), got[1] = (Counter().*method)(1);
   CHECK(got[0], 21), CHECK(got[1], 6);
+
+  void (*take)(Owner) = empty;
+  int destroyed = 0;
+#pragma omp target map(destroyed)
+  take(Owner{5, &destroyed});
+  CHECK(destroyed, 0);
   return verdict();
 }

@@ -20,6 +20,10 @@ static void expect(const Law *law, long want) {
   for (int i = 0; i < 10; i++)
     once += law->of(i), twice += law->twice(i);
   CHECK(once, want), CHECK(twice, 2 * want);
+  int destroyed = 0;
+#pragma omp target map(once, destroyed)
+  once = law->take(Owner(5, &destroyed));
+  CHECK(once, 5), CHECK(destroyed, 5);
 }
 
 int main() {

@@ -135,9 +135,9 @@ remarks! {
         ALLOCA_LOWERED c"WF264" Applied AtRisk,
         CONVERSION_LOWERED c"WF265" Applied AtRisk,
         UNSUPPORTED_TYPE c"WF266" Error AtRisk,
+        CANNOT_PASS_BY_ADDRESS c"WF267" Error AtRisk,
         TYPES_SUPPLIED c"WF270" Applied AtRisk,
         TYPEID_LOST c"WF271" Error AtRisk,
-        CANNOT_PASS_BY_ADDRESS c"WF267" Error AtRisk,
     }
     Scan {
         SCAN_IN_REGISTERS c"WF301" Applied AtRisk,

@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use llvm::{Function, FunctionExt, Linkage, Module, Op, Value};
 
+use super::descriptions::Usage;
 use super::names::{self, Symbol};
 
 pub const SLOT_BYTES: i64 = 8;
@@ -49,6 +50,11 @@ impl<'c> Vtable<'c> {
     /// Whether objects point here only while a class with virtual bases is constructed or destroyed as a base.
     pub fn is_for_construction(&self) -> bool {
         Symbol::ConstructionVtable.matches(&self.group.name())
+    }
+
+    /// Whether the plugin has built it, as the counterpart of the host's.
+    pub fn is_for_host(&self) -> bool {
+        Usage::of_table(&self.group.name()).is_some()
     }
 
     /// Whether an object can point here outside its constructors and destructors.

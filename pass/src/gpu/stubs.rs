@@ -1,6 +1,6 @@
-//! Functions that only print a message and trap.
+//! Functions that only call another, to print a message and trap or to pass a call on.
 
-use llvm::{Emitter, Function, FunctionExt, Linkage, Module};
+use llvm::{Emitter, Function, FunctionExt, Linkage, Module, Value};
 
 use super::abi_library;
 use crate::cxx::Vtable;
@@ -23,4 +23,14 @@ pub fn for_slot<'c>(module: &Module<'c>, handler: &str, texts: &[&str]) -> Funct
     stub.add_flag("noreturn");
     define(module, stub, handler, texts);
     stub
+}
+
+/// A function that calls `target` with its own arguments, and that call.
+pub fn forwarder<'c>(module: &Module<'c>, name: &str, target: Function<'c>) -> (Function<'c>, Value<'c>) {
+    let forwarder = Value::from(target).declare_like(name);
+    let emit = Emitter::at_end(module, module.context.append_basic_block(forwarder, ""));
+    let call = emit.call(target, &forwarder.parameters());
+    call.take_callees_attributes();
+    emit.ret(call.ty().map(|_| call));
+    (forwarder, call)
 }

@@ -53,15 +53,15 @@ const fn last(name: &'static CStr, switch: Option<Switch>, work: Work) -> Pass {
 
 /// The passes, in the order in which they run. Each comment says why the pass is where it is.
 pub const PASSES: &[Pass] = &[
-    // The passes below treat its vtables as they do clang's.
-    early(c"warpfold-host-tables", Some(Switch::HostObjects), Work::Module(host_objects::add_tables)),
+    // The passes below treat its vtables as they do clang's, and change the shape of indirect calls.
+    early(c"warpfold-host-tables", Some(Switch::HostObjects), Work::Module(host_objects::prepare)),
     // It repairs IR that is invalid as clang emits it.
     early(c"warpfold-abi", Some(Switch::Abi), Work::Module(abi::run)),
     // It needs the blocks that clang leaves unreachable, which the passes below remove.
     early(c"warpfold-scan", Some(Switch::Scan), Work::Kernels(scan::run)),
     // The passes below can see through a call once it is direct.
     early(c"warpfold-virtual", Some(Switch::Virtual), Work::Module(virtual_calls::run)),
-    // The passes above have supplied what they can, and those below change the shape of virtual calls.
+    // The passes above have supplied what they can.
     early(c"warpfold-host-objects", Some(Switch::HostObjects), Work::Module(host_objects::run)),
     // It needs each reduction as clang made it, before any is copied or removed.
     early(c"warpfold-repair", Some(Switch::Repair), Work::Kernels(repair::run)),

@@ -54,9 +54,6 @@ pub fn run_after_inlining(module: &Module) -> bool {
     if !module.is_nvptx() {
         return false;
     }
-    let changed = statics::warn_of_deadlocks(module);
-    changed | dynamic_cast::report(module) | typeid::trap_at_placeholders(module)
     let changed = statics::warn_of_deadlocks(module) | by_value::publish_addresses(module);
-    dynamic_cast::report(module);
-    changed | typeid::trap_at_placeholders(module)
+    changed | dynamic_cast::report(module) | typeid::trap_at_placeholders(module)
 }

@@ -3,11 +3,11 @@
 //! Such an object is never changed. Device code translates each address that it reads, and the host tells it how.
 //!
 //! Before the other passes:
+//! - [`uses`] finds the addresses to translate, and [`translation`] marks them.
 //! - [`tables`] builds a vtable for each class that the front end has described.
 //!
 //! Once the ABI is complete:
 //! - [`private_copies`] keeps those vtables from needing anything at link time, through [`optional`] references.
-//! - [`uses`] finds the addresses to translate, and [`translation`] marks them.
 //!
 //! After inlining, and after `warpfold-virtual-late` has compared vtable pointers with the host's:
 //! - [`translation`] looks the remaining ones up.
@@ -39,22 +39,26 @@ fn is_device(module: &Module) -> bool {
     module.is_nvptx() && is_device_compile(module)
 }
 
-pub fn add_tables(module: &Module) -> bool {
-    let Some(descriptions) = Descriptions::read(module) else { return false };
-    let asks_types = TYPE_OPERATORS.iter().any(|name| module.function(name).is_some());
-    tables::build(module, descriptions, asks_types || !uses::vtable_pointers(module).is_empty());
+pub fn prepare(module: &Module) -> bool {
+    if !is_device(module) {
+        return false;
+    }
+    let changed = mark(module);
+    let Some(descriptions) = Descriptions::read(module) else { return changed };
+    let reads_vtables = changed || TYPE_OPERATORS.iter().any(|name| module.function(name).is_some());
+    tables::build(module, descriptions, reads_vtables);
     abi_library::supply(module, |name| name == STOP);
     true
 }
 
+/// `warpfold-abi` has added code that reads vtables too.
 pub fn run(module: &Module) -> bool {
-    if !is_device(module) {
-        return false;
-    }
-    let changed = private_copies::redirect_tables(module) | records::add_for_functions(module);
+    is_device(module) && (private_copies::redirect_tables(module) | records::add_for_functions(module) | mark(module))
+}
+
+fn mark(module: &Module) -> bool {
     let pointers = uses::vtable_pointers(module);
-    let calls = uses::other_indirect_calls(module, &pointers);
-    translation::mark(module, &pointers, &calls) || changed
+    translation::mark(module, &pointers, &uses::other_indirect_calls(module, &pointers))
 }
 
 pub fn run_after_inlining(module: &Module) -> bool {

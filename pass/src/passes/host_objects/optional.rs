@@ -62,22 +62,17 @@ pub fn candidates<'c>(module: &Module<'c>) -> Vec<Value<'c>> {
 /// `target` is the symbol, or a function that does the same. Inlining it saves a call, and takes time to compile.
 pub fn offer<'c>(module: &Module<'c>, symbol: Value<'c>, target: Value<'c>, may_inline: bool) {
     let name = name_for(symbol);
-    let entry = |offer| {
-        hide(offer);
-        Emitter::at_end(module, module.context.append_basic_block(offer, ""))
-    };
     let Some(function) = target.as_function() else {
         let getter = module.add_function(&name, module.pointer_type().fn_type(&[], false), None);
-        return entry(getter).ret(Some(module.constant_address(target, 0)));
+        Emitter::at_end(module, module.context.append_basic_block(getter, ""))
+            .ret(Some(module.constant_address(target, 0)));
+        return hide(getter);
     };
-    let forwarder = target.declare_like(&name);
-    let emit = entry(forwarder);
-    let call = emit.call(function, &forwarder.parameters());
-    call.take_callees_attributes();
+    let (forwarder, call) = stubs::forwarder(module, &name, function);
     if may_inline && !function.has_attribute("optnone") {
         call.mark_for_reoptimizing(module);
     }
-    emit.ret(call.ty().map(|_| call));
+    hide(forwarder);
 }
 
 /// The link may then drop one that is not used.

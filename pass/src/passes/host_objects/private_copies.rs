@@ -58,7 +58,8 @@ impl<'m, 'c> PrivateCopies<'m, 'c> {
         if !self.is_risky(original) {
             return original;
         }
-        if original.is_declaration() {
+        let is_replaceable = original.as_symbol().is_some_and(|it| it.get_linkage() == Linkage::WeakAny);
+        if original.is_declaration() || is_replaceable {
             return optional::function(self.module, original);
         }
         *self.made.entry(original).or_insert_with(|| {
@@ -100,6 +101,9 @@ impl<'m, 'c> PrivateCopies<'m, 'c> {
         for operand in IndexSet::<_>::from_iter(at.operands()) {
             if operand.as_function().is_some() {
                 at.replace_operand(operand, self.function(operand));
+            } else if let Some(function) = operand.when(Op::PtrToInt).and_then(|it| it.operand(0)?.as_function()) {
+                let address = self.function(function.into()).basic().into_pointer_value();
+                at.replace_operand(operand, address.const_to_int(operand.basic().get_type().into_int_type()).into());
             } else if let Some(symbol) = symbols::within(operand).into_iter().find(|&symbol| self.is_risky(symbol)) {
                 at.replace_operand(operand, self.address(at, operand, symbol));
             }

@@ -2,7 +2,7 @@
 //!
 //! It is the file's own, and has a stub for each method that has no device code.
 
-use llvm::{Linkage, Module, Value, demangle};
+use llvm::{Function, Linkage, Module, Value, demangle};
 use remarks::HOST_CLASS;
 
 use super::{NO_CODE, symbols};
@@ -72,12 +72,28 @@ fn array<'c>(module: &Module<'c>, class: &str, table: &Table) -> Value<'c> {
         Entry::Offset(bytes) => {
             module.int_type(64).const_int(*bytes as u64, true).const_to_pointer(module.pointer_type()).into()
         }
-        Entry::Method(symbol) => module.function(symbol).map(Value::from).unwrap_or_else(|| {
-            let method = MethodName::of(symbol).map_or(demangle(symbol), |it| format!("{}::{}", it.class, it.method));
-            stub(NO_CODE, &format!("'{method}', called on an object of class '{class}'"))
-        }),
+        Entry::Method(symbol) => {
+            module.function(symbol).map(|method| with_own_address(module, method)).unwrap_or_else(|| {
+                let method =
+                    MethodName::of(symbol).map_or(demangle(symbol), |it| format!("{}::{}", it.class, it.method));
+                stub(NO_CODE, &format!("'{method}', called on an object of class '{class}'"))
+            })
+        }
     };
     pointers(module, &table.entries.iter().enumerate().map(entry).collect::<Vec<_>>())
+}
+
+/// A method that takes an object by value must know the address by which it is called, and another file's is called
+/// through an [optional reference](super::optional). So the slot gets a function of this file, which names the method.
+fn with_own_address<'c>(module: &Module<'c>, method: Function<'c>) -> Value<'c> {
+    let symbol = Value::from(method);
+    let takes_object = (0..method.count_params() as usize).any(|at| symbol.by_value_type(at).is_some());
+    if !symbol.is_declaration() || !takes_object || method.get_type().is_var_arg() {
+        return symbol;
+    }
+    let own = Value::from(stubs::forwarder(module, &format!("{}.slot", symbol.name()), method).0);
+    own.make_internal();
+    own
 }
 
 fn pointers<'c>(module: &Module<'c>, values: &[Value<'c>]) -> Value<'c> {

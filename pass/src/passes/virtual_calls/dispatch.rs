@@ -14,9 +14,6 @@ use llvm::{AttributeLoc, Block, BlockExt, Emitter, IntPredicate, Module, Op, Val
 use super::targets::{AddressPoint, Dispatch, Target};
 use crate::cxx::{SLOT_BYTES, VirtualCall};
 use crate::gpu::counterparts::host_address;
-
-/// Marks the indirect call that is kept, so that a second run leaves it alone.
-const FALLBACK: &str = "warpfold-fallback";
 use crate::marks::FALLBACK_CALL;
 
 pub fn is_fallback(call: Value) -> bool {

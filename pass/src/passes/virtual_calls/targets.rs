@@ -88,14 +88,14 @@ impl<'m, 'c> TargetFinder<'m, 'c> {
         }
         let candidates = self.by_slot_type.get_or_init(|| index(self.module, self.vtables)).get(&key.0);
         let fitting = candidates.into_iter().flatten().copied().filter(|table| fits(table, site));
-        let (mut tables, mut hosts): (Vec<_>, Vec<_>) = fitting.partition(|table| usage(table).is_none());
+        let (mut tables, mut hosts): (Vec<_>, Vec<_>) = fitting.partition(|table| !table.is_for_host());
         // With too many, leave out those that serve only within constructors and destructors.
         if tables.len() > MOST_VTABLES && tables.iter().any(|table| table.is_of_concrete_class()) {
             tables.retain(|table| table.is_of_concrete_class());
         }
         // A test for a class that the host is not seen to build would only slow the calls on the device's objects.
         let is_likely = |usage| usage == Some(Usage::Built) || (tables.is_empty() && usage == Some(Usage::Seen));
-        hosts.retain(|table| site.translation.is_some() && is_likely(usage(table)));
+        hosts.retain(|table| site.translation.is_some() && is_likely(Usage::of_table(&table.group.name())));
         let mut targets = self.targets(&[&tables[..], &hosts].concat(), site.slot);
         if targets.is_err() && !tables.is_empty() {
             targets = self.targets(&tables, site.slot);
@@ -108,14 +108,14 @@ impl<'m, 'c> TargetFinder<'m, 'c> {
         if tables.is_empty() {
             return Err("no vtable in this file has a method for it".into());
         }
-        let on_host = tables.iter().filter(|table| usage(table).is_some()).count();
+        let on_host = tables.iter().filter(|table| table.is_for_host()).count();
         let most = on_host.max(tables.len() - on_host);
         if most > MOST_VTABLES {
             return Err(format!("{most} vtables fit it, and the limit is {MOST_VTABLES}"));
         }
         let mut holders = IndexMap::<_, Vec<_>>::new();
         for table in tables {
-            let host_record = usage(table).map(|_| record_of(table.group).expect("a described vtable's record"));
+            let host_record = table.is_for_host().then(|| record_of(table.group).expect("a described vtable's record"));
             let point = AddressPoint { group: table.group, offset: table.address_point, host_record };
             holders.entry(table.method(slot).expect("a fitting method")).or_default().push(point);
         }
@@ -126,11 +126,6 @@ impl<'m, 'c> TargetFinder<'m, 'c> {
         }
         Ok(holders.into_iter().map(|(method, address_points)| Target { method, address_points }).collect())
     }
-}
-
-/// `None` for a vtable that the device's own objects point to.
-fn usage(table: &Vtable) -> Option<Usage> {
-    Usage::of_table(&table.group.name())
 }
 
 fn fits<'c>(table: &Vtable<'c>, site: &VirtualCall<'c>) -> bool {

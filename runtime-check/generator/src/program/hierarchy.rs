@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::casts::Casts;
 use super::by_value::ByValue;
+use super::casts::Casts;
 use super::{Code, Steps, maybe, one_in, pick};
 
 const METHODS: u32 = 3;
@@ -29,6 +29,11 @@ enum Storage {
     Heap,
     /// Constructed in one kernel and used in the next.
     Placed,
+    /// In OpenMP, constructed by the host, and then mapped or copied as bytes. In CUDA they are placed.
+    Mapped,
+    Copied,
+    /// Every other one is mapped, and the rest are placed.
+    Mixed,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -66,7 +71,10 @@ impl Hierarchy {
             classes: (0..rng.u32(1..=6)).map(|_| class(rng)).collect(),
             pure: rng.u32(..1 << METHODS),
             virtual_bases: one_in(rng, 3),
-            storage: pick(rng, &[Storage::Stack, Storage::Heap, Storage::Placed]),
+            storage: pick(
+                rng,
+                &[Storage::Stack, Storage::Heap, Storage::Placed, Storage::Mapped, Storage::Copied, Storage::Mixed],
+            ),
             out_of_line: rng.bool(),
             casts: Casts::random(rng),
             by_value: ByValue::random(rng),
@@ -178,6 +186,20 @@ impl Hierarchy {
         shape
     }
 
+    fn define_builder(&self, code: &mut Code, start: &str, concrete: &[usize]) {
+        code.line(format!("{start}(u64 *at, long k) {{"));
+        code.line(format!("switch (mix(k) % {}) {{", concrete.len()));
+        for (case, id) in concrete.iter().enumerate() {
+            code.line(match self.storage {
+                Storage::Stack => format!("case {case}: {{ C{id} it; at[0] = use(&it, k); it.ended = at; break; }}"),
+                Storage::Heap => format!("case {case}: at[1] = u64(static_cast<C0 *>(new C{id})); break;"),
+                _ => format!("case {case}: at[1] = u64(static_cast<C0 *>(new (at + 2) C{id})) - u64(at); break;"),
+            });
+        }
+        code.line("}");
+        code.line("}");
+    }
+
     pub fn source(&self, cuda: bool) -> String {
         let mut code = Code::default();
         code.pragma("begin declare target");
@@ -190,26 +212,18 @@ impl Hierarchy {
             if self.out_of_line { "__attribute__((noinline)) " } else { "" }
         ));
         code.line("const Side *side = it->as_side();");
-        code.line("return it->m0(x) + it->m1(it->m2(x)) + (side ? side->side(x) : 0) + identify(it);");
-        code.line("return it->m0(x) + it->m1(it->m2(x)) + (side ? side->side(x) : 0) + by_value(it, x);");
+        code.line(
+            "return it->m0(x) + it->m1(it->m2(x)) + (side ? side->side(x) : 0) + identify(it) + by_value(it, x);",
+        );
         code.line("}");
-        // Each trip has a slot of `slot` words: its result, its object's address, then the object.
+        // Each trip has a slot of `slot` words: its result, its object's address or offset, then the object.
         let sizes: Vec<_> = concrete.iter().map(|id| format!("sizeof(C{id})")).collect();
         code.line(format!("constexpr long slot = 2 + ({}) / 8;", sizes.join(" + ")));
-        code.line("BOTH void first(u64 *at, long k) {");
-        code.line(format!("switch (mix(k) % {}) {{", concrete.len()));
-        for (case, id) in concrete.iter().enumerate() {
-            code.line(match self.storage {
-                Storage::Stack => format!("case {case}: {{ C{id} it; at[0] = use(&it, k); it.ended = at; break; }}"),
-                Storage::Heap => format!("case {case}: at[1] = u64(static_cast<C0 *>(new C{id})); break;"),
-                Storage::Placed => format!("case {case}: at[1] = u64(static_cast<C0 *>(new (at + 2) C{id})); break;"),
-            });
-        }
-        code.line("}");
-        code.line("}");
+        self.define_builder(&mut code, "BOTH void first", &concrete);
         code.line("BOTH u64 second(u64 *at, long k) {");
         if self.storage != Storage::Stack {
-            code.line("C0 *it = reinterpret_cast<C0 *>(at[1]);");
+            let start = if self.storage == Storage::Heap { "0" } else { "u64(at)" };
+            code.line(format!("C0 *it = reinterpret_cast<C0 *>({start} + at[1]);"));
             code.line("at[0] = use(it, k);");
             code.line("it->ended = at;");
             code.line(if self.storage == Storage::Heap { "delete it;" } else { "it->~C0();" });
@@ -217,21 +231,46 @@ impl Hierarchy {
         code.line("return at[0];");
         code.line("}");
         code.pragma("end declare target");
+        // Calls test for the classes that host code is seen to construct, and look any other up.
+        if matches!(self.storage, Storage::Copied | Storage::Mixed) {
+            self.define_builder(&mut code, "void first_on_host", &concrete);
+        }
         if cuda {
             code.line("__global__ void first_kernel(u64 *slots) { first(slots + threadIdx.x * slot, threadIdx.x); }");
             code.line("__global__ void second_kernel(u64 *slots, u64 *out) { out[threadIdx.x] = second(slots + threadIdx.x * slot, threadIdx.x); }");
         }
-        code.both_forms(CALLS.into(), if cuda { cuda_statements } else { statements });
+        code.both_forms(CALLS.into(), |code| if cuda { cuda_statements(code) } else { statements(code, self.storage) });
         code.text
     }
 }
 
-fn statements(code: &mut Code) {
+fn statements(code: &mut Code, storage: Storage) {
+    let on_host = match storage {
+        Storage::Mapped => Some("k++) first"),
+        Storage::Copied => Some("k++) first_on_host"),
+        Storage::Mixed => Some("k += 2) first_on_host"),
+        _ => None,
+    };
     code.line("u64 slots[count * slot] = {};");
-    code.pragma("target data map(to : slots)");
+    if let Some(call) = on_host {
+        code.line(format!("for (long k = 0; k < count; {call}(slots + k * slot, k);"));
+    }
+    code.pragma(if storage == Storage::Copied {
+        "target data map(alloc : slots)"
+    } else {
+        "target data map(to : slots)"
+    });
     code.line("{");
-    code.pragma("target teams distribute parallel for");
-    code.line("for (long k = 0; k < count; k++) first(slots + k * slot, k);");
+    if storage == Storage::Copied && !code.serial {
+        code.line(
+            "omp_target_memcpy(omp_get_mapped_ptr(slots, 0), slots, sizeof slots, 0, 0, 0, omp_get_initial_device());",
+        );
+    }
+    if !matches!(storage, Storage::Mapped | Storage::Copied) {
+        code.pragma("target teams distribute parallel for");
+        let steps = if on_host.is_some() { "1; k < count; k += 2" } else { "0; k < count; k++" };
+        code.line(format!("for (long k = {steps}) first(slots + k * slot, k);"));
+    }
     code.pragma("target teams distribute parallel for map(out[:count])");
     code.line("for (long k = 0; k < count; k++) out[k] = second(slots + k * slot, k);");
     code.line("}");
@@ -239,7 +278,7 @@ fn statements(code: &mut Code) {
 
 fn cuda_statements(code: &mut Code) {
     if code.serial {
-        return statements(code);
+        return statements(code, Storage::Placed);
     }
     code.line("cudaDeviceSetLimit(cudaLimitStackSize, 4096);");
     code.line("u64 *memory;");

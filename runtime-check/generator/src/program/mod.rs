@@ -4,8 +4,8 @@
 //! loop. So any field can be drawn or simplified without regard to the others.
 
 mod bins;
-mod casts;
 mod by_value;
+mod casts;
 mod copies;
 mod cursors;
 mod episodes;

@@ -68,8 +68,12 @@ impl<'m, 'c> Planner<'m, 'c> {
         let mut planner =
             Self { module, classes, vtables: Vtables::read(module), needs, reached, targets: HashMap::new() };
         // A comparison keeps alive what LLVM might have dropped.
-        let may_be_dropped =
-            |it| Value::from(it).is_declaration() || (linking::is_for_lto(module) && !classes.is_alone);
+        let is_for_host = |it: Function<'c>| {
+            planner.vtables.all().iter().any(|table| table.is_for_host() && table.slots.contains(&it.into()))
+        };
+        let may_be_dropped = |it| {
+            Value::from(it).is_declaration() || (linking::is_for_lto(module) && !classes.is_alone) || is_for_host(it)
+        };
         let is_target = |&it: &Function<'c>| {
             is_address_taken(it) && planner.has_twin(it) && (!may_be_dropped(it) || planner.may_be_kept(it))
         };
