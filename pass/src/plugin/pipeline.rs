@@ -84,7 +84,7 @@ pub const PASSES: &[Pass] = &[
     // LLVM has freed no function yet.
     early(c"warpfold-registers-early", Some(Switch::Registers), Work::Module(registers::prepare)),
     early(c"warpfold-unmark", None, Work::Kernels(unmark::run)),
-    // It works on host code, which none of the others changes.
+    // It needs each construct as clang made it.
     early(c"warpfold-launch", Some(Switch::Launch), Work::Module(launch::run)),
     // Dead code has gone, so only what the device may run is reported.
     late(c"warpfold-abi-late", Some(Switch::Abi), Work::Module(abi::run_after_inlining)),

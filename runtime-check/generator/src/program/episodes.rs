@@ -22,6 +22,10 @@ pub enum Episode {
     ChosenInRegion,
     /// A region updates its private copy atomically.
     AtomicOnCopy,
+    /// A function's region has private copies of global variables.
+    PrivateGlobals,
+    /// A region with a large frame calls a function that starts another.
+    RegionInCallee,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -37,7 +41,8 @@ impl Episode {
         let view = Self::View(pick(rng, &[Mover::Nobody, Mover::SequentialCode, Mover::Region, Mover::CalleeOfRegion]));
         let with_state = pick(rng, &[Self::Task, Self::NestedRegion, Self::ControlVariable]);
         let call = pick(rng, &[Self::Recursion, Self::BehindPointer, Self::ChosenInRegion]);
-        pick(rng, &[view, view, with_state, with_state, call, call, call, Self::LentToSimd, Self::AtomicOnCopy])
+        let other = pick(rng, &[Self::LentToSimd, Self::AtomicOnCopy, Self::PrivateGlobals, Self::RegionInCallee]);
+        pick(rng, &[view, view, with_state, with_state, call, call, call, other, other, other])
     }
 
     /// Defines the function that it calls, if it has one.
@@ -50,11 +55,18 @@ impl Episode {
             ),
             Self::ChosenInRegion => ("u64 unchanged(u64 w) { return w; } u64 chosen(u64 w) {", "w + j", "0"),
             Self::BehindPointer => ("struct Pair { u64 of[2]; }; u64 pairs(Pair pair) {", "pair.of[j % 2]", "0"),
+            Self::PrivateGlobals => (
+                "u64 scratch = 7, start = 3; u64 privately(u64 w) {",
+                "(scratch = w + j, start++, mix_out_of_line(j), scratch)",
+                "scratch + start",
+            ),
+            Self::RegionInCallee => ("u64 inner(const u64 *frame) {", "frame[j]", "0"),
             _ => return,
         };
         code.line(head);
         code.line("u64 sum = 0;");
-        code.pragma("parallel for reduction(+ : sum)");
+        let copies = if self == Self::PrivateGlobals { " private(scratch) firstprivate(start)" } else { "" };
+        code.pragma(format!("parallel for reduction(+ : sum){copies}"));
         code.line(format!("for (int j = 0; j < 40; j++) sum += {term};"));
         code.line(format!("const u64 rest = {rest};"));
         code.line("return 3 * sum + rest;");
@@ -105,6 +117,12 @@ impl Episode {
             Self::AtomicOnCopy => region(code, columns, &|code| {
                 code.pragma("atomic");
                 code.line("sum += w + j;");
+            }),
+            Self::PrivateGlobals => {
+                code.line(if code.serial { "sum += 3 * (40 * w + 780) + 10;" } else { "sum += privately(w);" })
+            }
+            Self::RegionInCallee => region(code, columns, &|code| {
+                code.line("u64 frame[40]; for (int k = 0; k < 40; k++) frame[k] = w * k + j; sum += inner(frame);")
             }),
             Self::BehindPointer => code.line("u64 (*volatile call)(Pair) = pairs; sum += call({{w, sum}});"),
             Self::LentToSimd => {

@@ -204,7 +204,8 @@ impl Kernels {
             code.line("return sum;");
             code.line("}");
         }
-        for episode in [Episode::Recursion, Episode::BehindPointer, Episode::ChosenInRegion] {
+        use Episode::*;
+        for episode in [Recursion, BehindPointer, ChosenInRegion, PrivateGlobals, RegionInCallee] {
             if self.kernels.iter().any(|kernel| kernel.steps.contains(&Step::Episode(episode))) {
                 episode.define(code);
             }
