@@ -48,6 +48,7 @@ unsafe extern "C" {
     pub fn warpfoldInline(call: LLVMValueRef) -> bool;
 
     // constant.cpp
+    pub fn warpfoldAggregateLike(old: LLVMValueRef, elements: *mut LLVMValueRef, count: usize) -> LLVMValueRef;
     pub fn warpfoldStripOffsets(module: LLVMModuleRef, pointer: LLVMValueRef, offset: &mut i64) -> LLVMValueRef;
 
     // diagnostics.cpp

@@ -44,6 +44,19 @@ impl<'c> Value<'c> {
         }
     }
 
+    pub fn is_block_address(self) -> bool {
+        self.of_kind(LLVMIsABlockAddress).is_some()
+    }
+
+    /// A constant array or structure of this one's type.
+    pub fn with_elements(self, elements: &[Self]) -> Self {
+        let same_types = (0..).map_while(|at| self.element(at)).map(Self::ty).eq(elements.iter().map(|it| it.ty()));
+        assert!(same_types && elements.iter().all(|it| it.is_constant()));
+        let mut raw: Vec<_> = elements.iter().map(|it| it.raw()).collect();
+        // SAFETY: the elements are constants of the types that the aggregate has.
+        unsafe { Self::new(bridge::warpfoldAggregateLike(self.raw(), raw.as_mut_ptr(), raw.len())) }
+    }
+
     /// An element of a constant structure, array or vector.
     pub fn element(self, index: u32) -> Option<Self> {
         let aggregate = self.ty().is_some_and(|ty| ty.is_struct_type() || ty.is_array_type() || ty.is_vector_type());

@@ -12,7 +12,8 @@ inline OMPDeclareTargetDeclAttr *targetDeclaration(const FunctionDecl &Function)
   return Found && (*Found)->getDevType() != OMPDeclareTargetDeclAttr::DT_Host ? *Found : nullptr;
 }
 
-// Stock clang never compiles an inline function that is not used, so a right program may have anything in one.
+// Stock clang never compiles an inline function that is not used, so a right program may have anything in one. This
+// finds what would stop the front end. The passes deal with what would stop the back end or the link.
 class DeviceCode {
 public:
   explicit DeviceCode(Sema &Actions) : Actions(Actions), Context(Actions.getASTContext()) {}
@@ -66,6 +67,8 @@ private:
   bool compilesAlone(const FunctionDecl &Function) {
     if (isa<CXXConstructorDecl, CXXDestructorDecl>(Function))
       addParts(*cast<CXXMethodDecl>(Function).getParent());
+    if (const auto *Destructor = dyn_cast<CXXDestructorDecl>(&Function))
+      add(Destructor->getOperatorDelete());
     const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Function);
     const auto initialises = [&](const CXXCtorInitializer *Each) { return compiles(Each->getInit()); };
     return !hasError(Function) && !Function.hasAttr<TargetAttr>() && compiles(Function.getBody()) &&
@@ -73,29 +76,18 @@ private:
   }
 
   bool mayName(const ValueDecl *Named) {
-    if (const auto *Variable = dyn_cast<VarDecl>(Named))
-      return !Variable->getTLSKind();
     const auto *Function = dyn_cast<FunctionDecl>(Named);
     add(Function);
     return !Function || !Context.BuiltinInfo.isAuxBuiltinID(Function->getBuiltinID());
   }
 
-  // An instruction of PTX ends in a semicolon, and has its type after a dot.
-  static bool isForHost(const AsmStmt &Assembly, const ASTContext &Context) {
-    const std::string Text = Assembly.generateAsmString(Context);
-    const StringRef Code = StringRef(Text).rtrim(" \t\n}");
-    return !Code.empty() && (Code.back() != ';' || !Code.contains('.'));
-  }
-
   bool compiles(const Stmt *Statement) {
     if (!Statement)
       return true;
-    if (const auto *Value = dyn_cast<Expr>(Statement); Value && !Value->getType().isNull()) {
-      if (Value->getType()->isRealFloatingType() && Context.getTypeSize(Value->getType()) > 64)
-        return false;
-      if (Value->isPRValue())
-        addDestructor(Value->getType());
-    }
+    if (const auto *Value = dyn_cast<Expr>(Statement); Value && Value->isPRValue() && !Value->getType().isNull())
+      addDestructor(Value->getType());
+    if (const auto *List = dyn_cast<InitListExpr>(Statement); List && !compiles(List->getArrayFiller()))
+      return false;
     if (const auto *Reference = dyn_cast<DeclRefExpr>(Statement))
       return mayName(Reference->getDecl());
     if (const auto *Member = dyn_cast<MemberExpr>(Statement); Member && !mayName(Member->getMemberDecl()))
@@ -118,8 +110,6 @@ private:
       if (const OpenMPDirectiveKind Kind = Directive->getDirectiveKind();
           isOpenMPTargetExecutionDirective(Kind) || isOpenMPTargetDataManagementDirective(Kind))
         return false;
-    if (const auto *Assembly = dyn_cast<AsmStmt>(Statement); Assembly && isForHost(*Assembly, Context))
-      return false;
     return llvm::all_of(Statement->children(), [&](auto *Each) { return compiles(Each); });
   }
 };

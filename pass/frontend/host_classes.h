@@ -12,6 +12,13 @@
 
 namespace warpfold {
 
+inline bool hasDeviceMethod(const CXXRecordDecl &Class) {
+  return llvm::any_of(
+             Class.methods(),
+             [](auto *Each) { return Each->isVirtual() && !Each->isImplicit() && targetDeclaration(*Each); }) ||
+         llvm::any_of(Class.bases(), [](auto &Base) { return hasDeviceMethod(*Base.getType()->getAsCXXRecordDecl()); });
+}
+
 // The description of one file.
 class Description {
 public:
@@ -94,7 +101,7 @@ private:
         InSlot = spell([&, &Thunk = Thunk](raw_ostream &Out) { mangleThunk(*Names, Variant, Thunk, Out); });
     // A thunk comes with its method.
     // A destructor names clang's vtable, and so brings every method along.
-    if ((!Destructor || isAllForDevice(Layout)) && isForDevice(Method))
+    if ((!Destructor || (hasDeviceMethod(*Method.getParent()) && isAllForDevice(Layout))) && isForDevice(Method))
       declare(Method, Own), declare(Method, InSlot);
     return InSlot;
   }
@@ -166,7 +173,8 @@ public:
   void announce(CompilerInstance &Compiler) {
     Description File(Compiler);
     for (const CXXRecordDecl *Class : Classes.takeVector())
-      if (servesDevice(*Class) && (!Class->isAbstract() || isUsed(*Class)) &&
+      if (servesDevice(*Class) && Class->getTemplateSpecializationKind() != TSK_ExplicitInstantiationDeclaration &&
+          (!Class->isAbstract() || isUsed(*Class)) &&
           (Class->isExternallyVisible() || hasOneName(File.vtableName(*Class))))
         File.addClass(*Class, Class->isAbstract()           ? "base"
                               : BuiltOnHost.contains(Class) ? "built"
@@ -185,14 +193,6 @@ private:
   llvm::DenseSet<std::pair<const FunctionDecl *, const IdentifierInfo *>> Locals;
   // The names that one function gives to several classes.
   llvm::StringSet<> Repeated;
-
-  static bool hasDeviceMethod(const CXXRecordDecl &Class) {
-    return llvm::any_of(
-               Class.methods(),
-               [](auto *Each) { return Each->isVirtual() && !Each->isImplicit() && targetDeclaration(*Each); }) ||
-           llvm::any_of(Class.bases(),
-                        [](auto &Base) { return hasDeviceMethod(*Base.getType()->getAsCXXRecordDecl()); });
-  }
 
   // A virtual base is found through the vtable too. The library's streams have one, and never reach the device.
   static bool servesDevice(const CXXRecordDecl &Class) {

@@ -64,7 +64,8 @@ impl<'c> ExternalNeeds<'c> {
     }
 }
 
-fn is_external(value: Value) -> bool {
+/// Whether another file must define a symbol.
+pub fn is_external(value: Value) -> bool {
     let symbol = value.as_function().map(Function::as_global_value).or(value.as_global_variable());
     symbol.is_some_and(|it| it.is_declaration() || it.get_linkage() == Linkage::AvailableExternally)
         && !comes_with_toolchain(&value.name())

@@ -18,6 +18,7 @@ pub mod overlap;
 pub mod storage;
 pub mod stubs;
 mod team;
+pub mod unsupported;
 pub mod whole_device;
 
 use budget::Budget;

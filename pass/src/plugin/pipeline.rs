@@ -61,7 +61,7 @@ pub const PASSES: &[Pass] = &[
     early(c"warpfold-scan", Some(Switch::Scan), Work::Kernels(scan::run)),
     // The passes below can see through a call once it is direct.
     early(c"warpfold-virtual", Some(Switch::Virtual), Work::Module(virtual_calls::run)),
-    // The passes above have supplied what they can.
+    // `warpfold-abi` has linked in code that reads vtables.
     early(c"warpfold-host-objects", Some(Switch::HostObjects), Work::Module(host_objects::run)),
     // It needs each reduction as clang made it, before any is copied or removed.
     early(c"warpfold-repair", Some(Switch::Repair), Work::Kernels(repair::run)),
@@ -86,6 +86,8 @@ pub const PASSES: &[Pass] = &[
     early(c"warpfold-unmark", None, Work::Kernels(unmark::run)),
     // It needs each construct as clang made it.
     early(c"warpfold-launch", Some(Switch::Launch), Work::Module(launch::run)),
+    // LLVM has folded what it can, and the passes below would report or inline what the device lacks.
+    late(c"warpfold-host-copies", Some(Switch::HostObjects), Work::Module(host_objects::make_copies)),
     // Dead code has gone, so only what the device may run is reported.
     late(c"warpfold-abi-late", Some(Switch::Abi), Work::Module(abi::run_after_inlining)),
     // LLVM has resolved the calls that it can, and loops have their final shape.
@@ -206,7 +208,7 @@ mod tests {
         assert_eq!(selected("warpfold-reduce"), "repair nested loops reduce chunks regions protect bounds unmark");
         assert_eq!(selected("warpfold-scan"), "scan repair nested chunks regions protect bounds unmark");
         assert_eq!(selected("warpfold-abi"), "abi abi-late");
-        assert_eq!(selected("warpfold-host-objects"), "host-tables host-objects host-objects-late");
+        assert_eq!(selected("warpfold-host-objects"), "host-tables host-objects host-copies host-objects-late");
     }
 
     #[test]

@@ -26,9 +26,9 @@ struct OnDevice : Shape {
 extern "C" long hosts(const Law *law, int x) { return law->of(x); }
 
 // CHECK-LABEL: define {{.*}} @devices(
-// CHECK-NOT: counterpart
+// CHECK-NOT: __warpfold_counterpart
 // CHECK: icmp eq {{.*}}@_ZTV8OnDevice,
-// CHECK-NOT: counterpart
+// CHECK-NOT: __warpfold_counterpart
 extern "C" float devices(const Shape *shape) { return shape->area(); }
 
 static float through(const Shape &shape, float (*adjust)(float)) { return adjust(shape.area()); }

@@ -42,6 +42,7 @@
 // ORDER-NEXT: warpfold<registers-early>
 // ORDER-NEXT: warpfold<unmark>
 // ORDER-NEXT: warpfold<launch>
+// ORDER-NEXT: warpfold<host-copies>
 // ORDER-NEXT: warpfold<abi-late>
 // ORDER-NEXT: warpfold<virtual-late>
 // ORDER-NEXT: warpfold<host-objects-late>

@@ -53,12 +53,10 @@ impl<'m, 'c> Descriptors<'m, 'c> {
         let old = slots.group.initializer().expect("a defined vtable");
         let filled = |(array, &slot): (Value<'c>, &Option<usize>)| {
             let entry = |(index, old): (usize, Value<'c>)| if slot == Some(index) { descriptor } else { old };
-            let entries = elements(array).into_iter().enumerate().map(entry);
-            let pointers: Vec<_> = entries.map(|entry| entry.basic().into_pointer_value()).collect();
-            self.module.pointer_type().const_array(&pointers).into()
+            array.with_elements(&elements(array).into_iter().enumerate().map(entry).collect::<Vec<_>>())
         };
-        let arrays: Vec<_> = elements(old).into_iter().zip(&slots.indices).map(filled).collect();
-        let new = old.ty().expect("a typed constant").into_struct_type().const_named_struct(&arrays);
+        let new =
+            old.with_elements(&elements(old).into_iter().zip(&slots.indices).map(filled).collect::<Vec<_>>()).basic();
         slots.group.as_global_variable().expect("a global").set_initializer(&new);
     }
 

@@ -1,9 +1,9 @@
 //! The host's part: lists the file's vtables and `indirect` functions for `host/counterparts.cpp`, and calls that before
 //! each launch whose kernel may translate an address.
 //!
-//! A vtable that has no counterpart is listed too, so that a kernel can print its class.
+//! A file that makes such calls lists its other vtables too, so that a kernel can print its class.
 
-use llvm::{Emitter, GlobalVisibility, IntPredicate, Linkage, Module, Op, Value, demangle};
+use llvm::{Emitter, GlobalVisibility, IntPredicate, Linkage, Module, Op, Value};
 
 use crate::contract::{COUNTERPART_BYTES, COUNTERPARTS_NOTE};
 use crate::cxx::names::{Symbol, class_of_vtable};
@@ -13,6 +13,7 @@ use crate::openmp::counterparts::{Counterpart, DIRECTORY, MAY_TRANSLATE, has_sym
 use crate::openmp::launch::requires_unified_memory;
 use crate::openmp::{Runtime, offload_binary};
 
+use super::quoted;
 use super::symbols::is_discardable;
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-counterparts.bc"));
@@ -35,16 +36,12 @@ pub fn run(module: &Module) -> bool {
     }
     // libomptarget then overwrites each record with the host's.
     let shares_memory = requires_unified_memory(module);
-    let listed = plan(module, if shares_memory { Vec::new() } else { Counterpart::all(&objects) });
+    let looks_up = has_symbol(&objects, DIRECTORY);
+    let listed = plan(module, Counterpart::all(&objects), looks_up);
     if !listed.is_empty() {
-        let remark = if shares_memory {
-            " under 'requires unified_shared_memory'"
-        } else {
-            ", which needs 'declare target' and -fplugin"
-        };
-        add_note(module, list(module, &listed, remark));
+        add_note(module, list(module, &listed, shares_memory));
     }
-    if has_symbol(&objects, DIRECTORY) {
+    if looks_up {
         host_runtime::entry_point(module, RUNTIME, PUBLISH).set_linkage(Linkage::WeakODR);
         Value::from(module.get_global(DIRECTORY).expect("the runtime's variable")).add_offload_entry(DIRECTORY);
     }
@@ -55,7 +52,7 @@ pub fn run(module: &Module) -> bool {
     may_translate || !listed.is_empty()
 }
 
-fn plan<'c>(module: &Module<'c>, counterparts: Vec<Counterpart>) -> Vec<Listed<'c>> {
+fn plan<'c>(module: &Module<'c>, counterparts: Vec<Counterpart>, looks_up: bool) -> Vec<Listed<'c>> {
     let is_kept = |it: &Value| it.is_used() || !(it.is_declaration() || is_discardable(*it));
     let own = |name: &str| {
         module.get_global(name).map(Value::from).or(module.function(name).map(Value::from)).filter(is_kept)
@@ -66,7 +63,8 @@ fn plan<'c>(module: &Module<'c>, counterparts: Vec<Counterpart>) -> Vec<Listed<'
         counterpart: Some(it),
     });
     let mut listed: Vec<_> = paired.collect();
-    let is_vtable = |name: &str| Symbol::Vtable.matches(name) || Symbol::ConstructionVtable.matches(name);
+    // The list keeps a vtable that the link might drop, with all that it needs.
+    let is_vtable = |name: &str| looks_up && (Symbol::Vtable.matches(name) || Symbol::ConstructionVtable.matches(name));
     for vtable in
         module.variables().into_iter().filter(|it| is_vtable(&it.name()) && !it.is_declaration() && is_kept(it))
     {
@@ -79,14 +77,19 @@ fn plan<'c>(module: &Module<'c>, counterparts: Vec<Counterpart>) -> Vec<Listed<'
 }
 
 /// An array of the runtime's `Listed`.
-fn list<'c>(module: &Module<'c>, listed: &[Listed<'c>], remark: &str) -> Value<'c> {
+fn list<'c>(module: &Module<'c>, listed: &[Listed<'c>], shares_memory: bool) -> Value<'c> {
+    let remark = if shares_memory {
+        " under 'requires unified_shared_memory'"
+    } else {
+        ", which needs 'declare target' and -fplugin"
+    };
     let item = |Listed { symbol, own, counterpart }: &Listed<'c>| {
         let is_local = own
             .and_then(Value::as_symbol)
             .is_some_and(|it| matches!(it.get_linkage(), Linkage::Internal | Linkage::Private));
         let name = match symbol.starts_with("_ZT") {
             true => format!("class '{}'{remark}", class_of_vtable(symbol)),
-            false => format!("'{}'", demangle(symbol)),
+            false => quoted(symbol),
         };
         let bytes =
             own.filter(|it| !it.is_declaration()).and_then(Value::variable_type).map_or(0, |ty| module.size_of(ty));
@@ -95,7 +98,7 @@ fn list<'c>(module: &Module<'c>, listed: &[Listed<'c>], remark: &str) -> Value<'
             text(module, &name),
             own.unwrap_or_else(|| weak_reference(module, symbol)),
             module.i64(bytes),
-            counterpart.as_ref().map_or(module.null(), |it| record(module, it)),
+            counterpart.as_ref().filter(|_| !shares_memory).map_or(module.null(), |it| record(module, it)),
             module.i64(counterpart.as_ref().is_some_and(|it| it.is_complete).into()),
         ];
         module.context.const_struct(&fields.map(Value::basic), false)

@@ -6,10 +6,10 @@
 //! - [`uses`] finds the addresses to translate, and [`translation`] marks them.
 //! - [`tables`] builds a vtable for each class that the front end has described.
 //!
-//! Once the ABI is complete:
-//! - [`private_copies`] keeps those vtables from needing anything at link time, through [`optional`] references.
+//! After inlining:
+//! - [`private_copies`] keeps those vtables from failing the compile or the link, through [`optional`] references.
 //!
-//! After inlining, and after `warpfold-virtual-late` has compared vtable pointers with the host's:
+//! After `warpfold-virtual-late` has compared vtable pointers with the host's:
 //! - [`translation`] looks the remaining ones up.
 //! - [`records`] offers the host clang's own vtables too.
 //! - In the host compile, [`host_lists`] lists the host's addresses and has launches send them.
@@ -20,12 +20,13 @@ mod host_lists;
 mod optional;
 mod private_copies;
 mod records;
+mod risks;
 mod symbols;
 mod tables;
 mod translation;
 mod uses;
 
-use llvm::Module;
+use llvm::{Module, demangle};
 use private_copies::PrivateCopies;
 
 use crate::cxx::Descriptions;
@@ -34,6 +35,10 @@ use crate::openmp::runtime::is_device_compile;
 
 /// How a message starts whose rest names a class or a function.
 const NO_CODE: &str = "no device code for ";
+
+fn quoted(symbol: &str) -> String {
+    format!("'{}'", demangle(symbol))
+}
 
 fn is_device(module: &Module) -> bool {
     module.is_nvptx() && is_device_compile(module)
@@ -44,7 +49,9 @@ pub fn prepare(module: &Module) -> bool {
         return false;
     }
     let changed = mark(module);
-    let Some(descriptions) = Descriptions::read(module) else { return changed };
+    let descriptions = Descriptions::read(module);
+    let has_functions = records::add_for_functions(module, descriptions.as_ref().map(|it| it.file));
+    let Some(descriptions) = descriptions else { return changed || has_functions };
     let reads_vtables = changed || TYPE_OPERATORS.iter().any(|name| module.function(name).is_some());
     tables::build(module, descriptions, reads_vtables);
     abi_library::supply(module, |name| name == STOP);
@@ -53,7 +60,11 @@ pub fn prepare(module: &Module) -> bool {
 
 /// `warpfold-abi` has added code that reads vtables too.
 pub fn run(module: &Module) -> bool {
-    is_device(module) && (private_copies::redirect_tables(module) | records::add_for_functions(module) | mark(module))
+    is_device(module) && mark(module)
+}
+
+pub fn make_copies(module: &Module) -> bool {
+    is_device(module) && private_copies::redirect_tables(module)
 }
 
 fn mark(module: &Module) -> bool {
@@ -80,10 +91,13 @@ fn offer(module: &Module, has_classes: bool) -> bool {
     }
     let mut copies = PrivateCopies::new(module);
     for symbol in candidates {
-        if !copies.is_risky(symbol) {
+        if !copies.risks.include(symbol) {
             optional::offer(module, symbol, symbol, has_classes);
-        } else if has_classes && symbol.as_function().is_some() {
-            optional::offer(module, symbol, copies.function(symbol), true);
+        } else if has_classes
+            && symbol.as_function().is_some()
+            && let Some(copy) = copies.symbol(symbol)
+        {
+            optional::offer(module, symbol, copy, true);
         }
     }
     copies.finish();

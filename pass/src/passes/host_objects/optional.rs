@@ -3,10 +3,10 @@
 //! A file that defines `f` also defines `f$optional`, which calls it. One that may need `f` calls that instead, and has a
 //! weak definition of it. For a variable, it is a function that gives the address.
 
-use llvm::{Emitter, Function, FunctionExt, GlobalVisibility, Linkage, Module, Value, demangle};
+use llvm::{Emitter, Function, FunctionExt, GlobalVisibility, Linkage, Module, Value};
 
-use super::NO_CODE;
-use crate::gpu::abi_library::{self, STOP};
+use super::{NO_CODE, quoted};
+use crate::gpu::abi_library::STOP;
 use crate::gpu::linking::OPTIONAL;
 use crate::gpu::stubs;
 use crate::openmp::outside_calls::is_exported;
@@ -23,16 +23,6 @@ pub fn function<'c>(module: &Module<'c>, declared: Value<'c>) -> Value<'c> {
 
 pub fn address<'c>(emit: &Emitter<'_, 'c>, variable: Value<'c>) -> Value<'c> {
     emit.call_named(&name_for(variable), Some(emit.module.pointer_type().into()), &[])
-}
-
-/// For a use that cannot be made optional.
-pub fn stop<'c>(emit: &Emitter<'_, 'c>, symbol: Value<'c>) {
-    let texts = [NO_CODE, &quoted(&symbol.name())].map(|text| abi_library::text(emit.module, text));
-    emit.call_named(STOP, None, &texts);
-}
-
-fn quoted(symbol: &str) -> String {
-    format!("'{}'", demangle(symbol))
 }
 
 /// Defines those that the file may need.

@@ -1,21 +1,22 @@
-//! Keeps the code for the host's objects from failing a link that succeeds without it.
+//! Keeps the code for the host's objects from failing a compile or a link that succeeds without it.
 //!
-//! A function that no device code names may call what no file has for the device. So each one that needs another file
-//! gets a copy whose references are [`optional`]. The original stays for the file's own calls, and for the linker to merge.
+//! Each [risky](super::risks) definition gets a copy. Its references to other files are [`optional`], and it traps where it
+//! needs what the device lacks. The original stays for the file's own code, and for the linker to merge.
 
 use indexmap::{IndexMap, IndexSet};
-use llvm::{Emitter, FunctionExt, GlobalVisibility, Linkage, Module, Op, TypeExt, Value};
+use llvm::{Emitter, Function, FunctionExt, Linkage, Module, Op, Type, TypeExt, Value};
 
-use super::{optional, symbols};
+use super::risks::Risks;
+use super::{NO_CODE, optional, quoted, symbols};
 use crate::cxx::descriptions::Usage;
 use crate::cxx::elements;
-use crate::gpu::linking::ExternalNeeds;
+use crate::gpu::abi_library::{STOP, text};
+use crate::gpu::stubs;
+use crate::gpu::unsupported::{can_declare, lacked_by};
 
 pub struct PrivateCopies<'m, 'c> {
     module: &'m Module<'c>,
-    needs: ExternalNeeds<'c>,
-    /// What every link keeps.
-    kept: IndexSet<Value<'c>>,
+    pub risks: Risks<'c>,
     /// By their originals.
     made: IndexMap<Value<'c>, Value<'c>>,
 }
@@ -28,99 +29,129 @@ pub fn redirect_tables(module: &Module) -> bool {
         return false;
     }
     let mut copies = PrivateCopies::new(module);
-    groups.into_iter().for_each(|group| copies.redirect_slots(group));
-    symbols::erase_unused(copies.finish());
+    groups.into_iter().for_each(|group| copies.redirect_initializer(group));
+    copies.finish();
+    symbols::erase_unused(module);
     true
 }
 
 impl<'m, 'c> PrivateCopies<'m, 'c> {
     pub fn new(module: &'m Module<'c>) -> Self {
-        let is_exported = |variable: &Value| {
-            let symbol = variable.as_symbol().expect("a variable");
-            symbol.get_linkage() == Linkage::External
-                && symbol.get_visibility() != GlobalVisibility::Hidden
-                && !symbol.is_declaration()
+        Self { module, risks: Risks::find(module), made: IndexMap::new() }
+    }
+
+    /// What to name in a symbol's place, if any constant will do.
+    pub fn symbol(&mut self, original: Value<'c>) -> Option<Value<'c>> {
+        if !self.risks.include(original) {
+            return Some(original);
+        }
+        if let Some(&copy) = self.made.get(&original) {
+            return Some(copy);
+        }
+        let is_replaceable = original.is_declaration() || original.as_symbol()?.get_linkage() == Linkage::WeakAny;
+        let copy = match original.as_function() {
+            _ if !can_declare(self.module, original) => return None,
+            Some(_) if is_replaceable => return Some(optional::function(self.module, original)),
+            Some(function) => function.duplicate().into(),
+            None if is_replaceable || !original.as_global_variable()?.is_constant() => return None,
+            None => self.module.copy_variable(original, "__warpfold_copy", |field| field),
         };
-        // LLVM may yet remove a function's references, but not a variable's.
-        let is_variable = |symbol: Value| symbol.as_global_variable().is_some();
-        let variables = symbols::reached_from(module.variables().into_iter().filter(is_exported), is_variable);
-        let kept = variables.iter().copied().flat_map(symbols::named_by).chain(variables.iter().copied()).collect();
-        Self { module, needs: ExternalNeeds::find(module), kept, made: IndexMap::new() }
+        copy.make_plain_symbol(Linkage::Internal);
+        self.made.insert(original, copy);
+        Some(copy)
     }
 
-    /// Whether naming a symbol could make the link need something that it does not need already.
-    pub fn is_risky(&self, symbol: Value<'c>) -> bool {
-        !self.kept.contains(&symbol) && self.needs.include(symbol)
-    }
-
-    /// What to name in a function's place.
-    pub fn function(&mut self, original: Value<'c>) -> Value<'c> {
-        if !self.is_risky(original) {
-            return original;
-        }
-        let is_replaceable = original.as_symbol().is_some_and(|it| it.get_linkage() == Linkage::WeakAny);
-        if original.is_declaration() || is_replaceable {
-            return optional::function(self.module, original);
-        }
-        *self.made.entry(original).or_insert_with(|| {
-            let copy = Value::from(original.as_function().expect("a function").duplicate());
-            copy.make_internal();
-            copy
-        })
-    }
-
-    /// Redirects the copies' own references. Gives the originals.
-    pub fn finish(mut self) -> Vec<Value<'c>> {
+    /// Redirects the copies' own references.
+    pub fn finish(mut self) {
         let mut next = 0;
         while let Some((_, &copy)) = self.made.get_index(next) {
-            copy.as_function()
-                .expect("a function")
-                .instructions()
-                .into_iter()
-                .for_each(|at| self.redirect_operands(at));
+            match copy.as_function() {
+                Some(function) => self.redirect_code(function),
+                None => self.redirect_initializer(copy),
+            }
             next += 1;
         }
-        self.made.into_keys().collect()
     }
 
-    fn redirect_slots(&mut self, group: Value<'c>) {
-        let mut arrays = Vec::new();
-        for array in elements(group.initializer().expect("a defined vtable")) {
-            let redirect = |entry: Value<'c>| entry.as_function().map_or(entry, |_| self.function(entry));
-            let entries: Vec<_> =
-                elements(array).into_iter().map(redirect).map(|it| it.basic().into_pointer_value()).collect();
-            arrays.push(self.module.pointer_type().const_array(&entries).into());
+    fn risk_in(&self, constant: Value<'c>) -> Option<Value<'c>> {
+        symbols::within(constant).into_iter().find(|&symbol| self.risks.include(symbol))
+    }
+
+    fn constant(&mut self, old: Value<'c>) -> Option<Value<'c>> {
+        if self.risk_in(old).is_none() {
+            return Some(old);
         }
-        group
-            .as_global_variable()
-            .expect("a variable")
-            .set_initializer(&self.module.context.const_struct(&arrays, false));
+        let (ty, (base, offset)) = (old.ty()?, self.module.base_and_offset(old));
+        match ty {
+            _ if old.as_symbol().is_some() => self.symbol(old),
+            Type::IntType(ty) => {
+                let address = self.constant(old.when(Op::PtrToInt)?.operand(0)?)?;
+                Some(address.basic().into_pointer_value().const_to_int(ty).into())
+            }
+            Type::PointerType(ty) if base != old => {
+                let address = self.module.constant_address(self.constant(base)?, offset as u64);
+                Some(address.basic().into_pointer_value().const_cast(ty).into())
+            }
+            Type::ArrayType(_) | Type::StructType(_) => {
+                let parts: Option<Vec<_>> = elements(old).into_iter().map(|part| self.element(part)).collect();
+                Some(old.with_elements(&parts?))
+            }
+            _ => None,
+        }
     }
 
-    fn redirect_operands(&mut self, at: Value<'c>) {
-        for operand in IndexSet::<_>::from_iter(at.operands()) {
-            if operand.as_function().is_some() {
-                at.replace_operand(operand, self.function(operand));
-            } else if let Some(function) = operand.when(Op::PtrToInt).and_then(|it| it.operand(0)?.as_function()) {
-                let address = self.function(function.into()).basic().into_pointer_value();
-                at.replace_operand(operand, address.const_to_int(operand.basic().get_type().into_int_type()).into());
-            } else if let Some(symbol) = symbols::within(operand).into_iter().find(|&symbol| self.is_risky(symbol)) {
-                at.replace_operand(operand, self.address(at, operand, symbol));
+    /// A table's function that PTX cannot declare becomes a stub.
+    fn element(&mut self, old: Value<'c>) -> Option<Value<'c>> {
+        let module = self.module;
+        let stub = |_| stubs::for_slot(module, STOP, &[NO_CODE, &quoted(&old.name())]).into();
+        self.constant(old).or_else(|| old.as_function().map(stub)).or_else(|| Some(old.ty()?.zero()))
+    }
+
+    fn redirect_initializer(&mut self, variable: Value<'c>) {
+        let value = self.element(variable.initializer().expect("a defined variable")).expect("a typed constant");
+        variable.as_global_variable().expect("a variable").set_initializer(&value.basic());
+    }
+
+    fn redirect_code(&mut self, function: Function<'c>) {
+        let mut lacks = Vec::new();
+        for at in function.instructions() {
+            let lack = lacked_by(self.module, at).or_else(|| self.redirect_operands(at).map(|it| quoted(&it.name())));
+            lacks.extend(lack.map(|lack| (at, lack)));
+        }
+        lacks.into_iter().for_each(|(at, lack)| stop_before(self.module, at, &lack));
+        function.remove_unreachable_blocks();
+    }
+
+    /// Gives a symbol that nothing can stand for, if there is one.
+    fn redirect_operands(&mut self, at: Value<'c>) -> Option<Value<'c>> {
+        for old in IndexSet::<_>::from_iter(at.operands()) {
+            match self.constant(old).or_else(|| self.address(at, old)) {
+                Some(new) => at.replace_operand(old, new),
+                None => return self.risk_in(old),
             }
         }
+        None
     }
 
-    /// What stands for a constant that holds a risky symbol.
-    fn address(&self, at: Value<'c>, constant: Value<'c>, symbol: Value<'c>) -> Value<'c> {
-        let function = at.function().expect("an instruction");
-        let emit =
-            if at.is(Op::Phi) { Emitter::at_entry(self.module, function) } else { Emitter::before(self.module, at) };
-        let (ty, (base, offset)) = (constant.ty().expect("a typed constant"), self.module.base_and_offset(constant));
-        if base != symbol || !symbol.is_declaration() || symbol.as_function().is_some() {
-            optional::stop(&emit, symbol);
-            return ty.zero();
-        }
-        let address = emit.offset(optional::address(&emit, symbol), offset as u64);
-        if address.ty() == Some(ty) { address } else { emit.cast(Op::AddrSpaceCast, address, ty) }
+    /// An address in another file's variable.
+    fn address(&self, at: Value<'c>, constant: Value<'c>) -> Option<Value<'c>> {
+        let (ty, (base, offset)) = (constant.ty()?, self.module.base_and_offset(constant));
+        base.as_global_variable().filter(|it| it.is_declaration() && can_declare(self.module, base))?;
+        let first = if at.is(Op::Phi) { at.function()?.first_instruction()? } else { at };
+        let emit = Emitter::before(self.module, first);
+        let address = emit.offset(optional::address(&emit, base), offset as u64);
+        Some(if address.ty() == Some(ty) { address } else { emit.cast(Op::AddrSpaceCast, address, ty) })
+    }
+}
+
+/// Makes an instruction unreachable. A phi only passes a value on, so the next other instruction stops.
+fn stop_before<'c>(module: &Module<'c>, at: Value<'c>, lack: &str) {
+    let next = std::iter::successors(Some(at), |it| it.next()).find(|it| !it.is(Op::Phi)).expect("a terminator");
+    let emit = Emitter::open_before(module, next);
+    emit.call_named(STOP, None, &[text(module, NO_CODE), text(module, lack)]);
+    emit.unreachable();
+    if at != next {
+        at.replace_uses_with(at.ty().expect("a phi's type").zero());
+        at.erase();
     }
 }

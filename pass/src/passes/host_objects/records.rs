@@ -5,26 +5,24 @@
 //! ```
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use llvm::{FunctionExt, Linkage, Module, Value};
 
-use super::symbols::is_discardable;
+use super::risks::Risks;
 use crate::cxx::descriptions::Usage;
 use crate::cxx::names::Symbol;
 use crate::gpu::counterparts::{define_record, record_of};
-use crate::gpu::linking::ExternalNeeds;
 use crate::openmp::counterparts::Counterpart;
 
-pub fn add_for_functions(module: &Module) -> bool {
+/// Without the `file`'s number, a local function could be taken for another file's.
+pub fn add_for_functions(module: &Module, file: Option<u32>) -> bool {
     let mut changed = false;
     for holder in module.variables().into_iter().filter(|it| it.name().starts_with("__omp_offloading_")) {
         let Some(function) = holder.initializer().and_then(Value::as_function) else { continue };
-        if record_of(function.into()).is_none() {
+        let file = file.filter(|_| function.is_local());
+        if record_of(function.into()).is_none() && file.is_some() == function.is_local() {
             // Each file that includes the function's header has this variable.
             holder.as_symbol().expect("a variable").set_linkage(Linkage::WeakODR);
-            let origin = (module.get_source_file_name().to_owned(), holder.name());
-            let file = function.is_local().then(|| BuildHasherDefault::<DefaultHasher>::new().hash_one(origin) as u32);
             define_record(module, &Counterpart { symbol: function.name(), file, is_complete: true }, function.into());
             changed = true;
         }
@@ -32,7 +30,7 @@ pub fn add_for_functions(module: &Module) -> bool {
     changed
 }
 
-/// A record keeps its vtable, so one that LLVM or the link might have dropped must need no other file.
+/// A record keeps its vtable, so one that LLVM or the link might have dropped must be no risk.
 pub fn add_for_vtables(module: &Module) -> bool {
     let mut vtables = module.variables();
     vtables.retain(|it| Symbol::Vtable.matches(&it.name()) && it.initializer().is_some());
@@ -44,8 +42,8 @@ pub fn add_for_vtables(module: &Module) -> bool {
     };
     vtables.retain(|&it| is_shared(it) && !described.contains(&it.name()) && record_of(it).is_none());
     if !vtables.is_empty() {
-        let needs = ExternalNeeds::find(module);
-        vtables.retain(|&it| !is_discardable(it) || !needs.include(it));
+        let risks = Risks::find(module);
+        vtables.retain(|&it| !risks.include(it));
     }
     for &vtable in &vtables {
         define_record(module, &Counterpart { symbol: vtable.name(), file: None, is_complete: true }, vtable);

@@ -30,7 +30,7 @@ pub fn build<'c>(module: &Module<'c>, descriptions: Descriptions<'c>, reads_vtab
     if !classes.is_empty() {
         constant(module, ADDRESS_POINTS, pointers(module, &points), Linkage::WeakAny);
     }
-    symbols::erase_unused(classes.iter().flat_map(|class| methods(module, class)).collect::<Vec<_>>());
+    symbols::erase_unused(module);
 }
 
 /// Lets LLVM drop a table whose record loses to another file's. Gives whether the file has descriptions.

@@ -5,11 +5,11 @@ use llvm::{Module, Op, TypeExt, Value};
 use remarks::UNSUPPORTED_TYPE;
 
 use crate::diagnostics::Report;
-use crate::gpu::linking;
+use crate::gpu::{linking, unsupported};
 
 /// The back end makes integer operations of those that only move the value or change its sign.
 fn computes<'c>(module: &Module<'c>, instruction: Value<'c>) -> bool {
-    let is_wide_float = |value: Value<'c>| value.ty().is_some_and(|ty| ty.is_float_type() && module.size_of(ty) > 8);
+    let is_wide_float = |value: Value<'c>| value.ty().is_some_and(|ty| unsupported::is_wide_float(module, ty));
     use Op::{FAdd, FCmp, FDiv, FMul, FPExt, FPToSI, FPToUI, FPTrunc, FRem, FSub, SIToFP, UIToFP};
     let is_arithmetic = match instruction.op() {
         Some(FAdd | FSub | FMul | FDiv | FRem | FCmp | FPExt | FPTrunc | FPToSI | FPToUI | SIToFP | UIToFP) => true,
