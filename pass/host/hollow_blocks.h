@@ -3,38 +3,21 @@
 // To OpenMP, `map(s.p[0:n])` maps only the array. Clang also allocates `s` from the first such pointer to the last, or
 // all of it if it has a base class. libomptarget then takes the members in that block for present, and copies none.
 //
-// A block has a record only within a `target data` region. At other times a file that was built without the plugin may
-// unmap it, and map the structure in its place.
+// A block has a record within a `target data` region, and while its references are counted. At other times a file that
+// was built without the plugin may unmap it, and map the structure in its place.
 #pragma once
 
+#include "libomptarget.h"
 #include "range_tree.h"
+#include "shared_records.h"
 
 namespace {
-
-// Whether a clause has mapped this address, or a later part of its variable. That is how libomptarget translates a
-// pointer, and as a member the entry takes no reference.
-INLINE bool hasMappedPart(char *Address, int Device) {
-  char *Answer = Address;
-  i64 Size = 0, Type = contract::MAP_RETURN | contract::MAP_IMPLICIT | i64(1) << contract::MAP_PARENT_SHIFT;
-  __tgt_target_data_begin_mapper(nullptr, Device, 1, &Answer, &Address, &Size, &Type, nullptr, nullptr);
-  return Answer && Answer != Address;
-}
-
-// libomptarget enters a program's or a library's `declare target` variables in its table only at the next construct.
-INLINE bool isPresentAtLast(char *Address, int Device) {
-  void *Information[4];
-  return omp_target_is_present(Address, Device) ||
-         ((!dladdr || dladdr(Address, &Information)) &&
-          (hasMappedPart(Address, Device), omp_target_is_present(Address, Device)));
-}
-
-INLINE bool transfer(void *To, const void *From, u64 Bytes, int ToDevice, int FromDevice) {
-  return To && From && !omp_target_memcpy(To, From, Bytes, 0, 0, ToDevice, FromDevice);
-}
 
 struct HollowBlock : MappedRange {
   // The `target data` regions that hold it.
   u64 Regions;
+  // Whether the counts of its references show that it is hollow.
+  bool IsCounted;
 
   // What the block's other bytes hold on the device, and the host's value of each pointer when it was attached.
   char *image() { return reinterpret_cast<char *>(this + 1); }
@@ -61,6 +44,33 @@ struct HollowBlock : MappedRange {
     }
   }
 
+  void markPointer(char *Pointer) {
+    __builtin_memcpy(image() + (Pointer - Begin), Pointer, PointerBytes);
+    __builtin_memset(isPointer() + (Pointer - Begin), true, PointerBytes);
+  }
+
+  // Sends the host's bytes in a range, if they have changed.
+  void refresh(Range Within) {
+    Range Changed{};
+    forEachRun(Within, [&](Range Run, bool IsPointer) {
+      if (char *Known = image() + (Run.Begin - Begin); !IsPointer && __builtin_memcmp(Known, Run.Begin, Run.bytes()))
+        __builtin_memcpy(Known, Run.Begin, Run.bytes()), Changed.extendTo(Run);
+    });
+    if (!Changed.isEmpty())
+      update(Changed, contract::MAP_TO, Device);
+  }
+
+  // Fills a block that was the program's. Launches attach pointers too, and those are the words that an update leaves.
+  void adopt() {
+    update(*this, contract::MAP_TO, Device);
+    char *Held = static_cast<char *>(calloc(1, bytes()));
+    if (transfer(Held, omp_get_mapped_ptr(Begin, Device), bytes(), omp_get_initial_device(), Device))
+      for (u64 At = -u64(Begin) % PointerBytes; At + PointerBytes <= bytes(); At += PointerBytes)
+        if (__builtin_memcmp(Held + At, image() + At, PointerBytes))
+          markPointer(Begin + At);
+    free(Held);
+  }
+
   // Gives a run new bytes on the device, unless `Known` says that it has them.
   void send(Range Run, const char *New, char *Known) const {
     if (__builtin_memcmp(Known, New, Run.bytes()) &&
@@ -69,27 +79,49 @@ struct HollowBlock : MappedRange {
   }
 };
 
-} // namespace
-
-extern "C" {
-[[gnu::weak]] struct {
-  SharedTree Blocks;
-  void *StandIns;
-} __warpfold_hollow_blocks_v1;
-}
-
-namespace {
-
+// Holds the lock of all shared records.
 struct HollowBlocks : RangeTree<HollowBlock> {
-  explicit HollowBlocks(int Device) : RangeTree(__warpfold_hollow_blocks_v1.Blocks, Device) {}
+  explicit HollowBlocks(int Device) : RangeTree(Shared.HollowBlocks, Device) {
+    while (__atomic_test_and_set(&Shared.IsLocked, __ATOMIC_ACQUIRE))
+      sched_yield();
+  }
+  ~HollowBlocks() { __atomic_clear(&Shared.IsLocked, __ATOMIC_RELEASE); }
 
-  static bool areNone() { return !__atomic_load_n(&__warpfold_hollow_blocks_v1.Blocks.Root, __ATOMIC_RELAXED); }
+  static bool areNone() { return !__atomic_load_n(&Shared.HollowBlocks, __ATOMIC_RELAXED); }
 
+  // It replaces any that it overlaps.
   HollowBlock *add(Range Bytes) const {
+    forgetAll(Bytes);
     HollowBlock *Block = RangeTree::add(Bytes, 2 * Bytes.bytes());
-    if (Block)
-      __builtin_memcpy(Block->image(), Bytes.Begin, Bytes.bytes());
+    __builtin_memcpy(Block->image(), Bytes.Begin, Bytes.bytes());
     return Block;
+  }
+
+  void forgetAll(Range Bytes) const {
+    forEach(Bytes, [&](HollowBlock &Old) { forget(Old); });
+  }
+
+  void forgetUnmapped(Range Bytes) const {
+    forEach(Bytes, [&](HollowBlock &Old) {
+      if (!Old.IsCounted && !omp_target_is_present(Old.Begin, Device))
+        forget(Old);
+    });
+  }
+
+  // A copy of these bytes to the host then changes nothing there.
+  void refreshCounted(Range Bytes) const {
+    forEach(Bytes, [&](HollowBlock &Block) {
+      if (Block.IsCounted)
+        Block.refresh(Bytes);
+    });
+  }
+
+  void stopCounting(Range Bytes) const {
+    forEach(Bytes, [&](HollowBlock &Block) {
+      Block.IsCounted = false;
+      if (!Block.Regions)
+        forget(Block);
+    });
   }
 };
 

@@ -48,6 +48,25 @@ INLINE bool isMember(const KernelArguments &A, u32 I, u32 Parent) {
          (attaches(A, I) || A.Bases[I] == A.Bases[Parent]);
 }
 
+// Whether the next entry attaches a pointer at this one's first byte. Clang makes such an entry for each pointer on the
+// way to a list item.
+INLINE bool precedesPointer(const KernelArguments &A, u32 I) {
+  return I + 1 < A.Count && attaches(A, I + 1) && A.Bases[I + 1] == A.Begins[I];
+}
+
+struct MemberCounts {
+  u32 Pointers, Others;
+};
+
+// `leadsOn` tells the entries that stand only for the pointer of the next.
+template <class Test> MemberCounts countMembers(const KernelArguments &A, u32 Parent, const Test &leadsOn) {
+  MemberCounts Counts{};
+  for (u32 I = Parent + 1; I < A.Count; I++)
+    if (isMember(A, I, Parent))
+      Counts.Pointers += attaches(A, I), Counts.Others += !attaches(A, I) && !leadsOn(A, I);
+  return Counts;
+}
+
 // It stays a member, since libomptarget keeps a block's place in its variable's alignment only if one follows.
 INLINE void leaveOut(KernelArguments &A, u32 I) { A.Types[I] = contract::MAP_LITERAL | (A.Types[I] & ParentBits); }
 

@@ -18,7 +18,6 @@ public:
     for (u32 I = Next; I < A.Count; I++)
       if (isMember(A, I, Entry))
         Members++, Added += isAdded(A, I);
-    Blocks.forgetUnmapped(Bytes);
     // With clang's entries a kernel can reach all of such a block, as a base class's method does through a cast.
     Blocks.forEach(Bytes, [&](HollowBlock &Block) { Bytes.extendTo(Block); });
   }
@@ -73,11 +72,7 @@ public:
 
   // libomptarget accepts a mapping in the middle of a part only if the region names no other.
   template <class Test> bool anyByte(Range Part, const Test &holds) const {
-    const u64 Step = Members - Added > 1 ? Part.bytes() : Part.bytes() / MostProbes + 1;
-    for (char *At = Part.Begin; At < Part.End; At += Step)
-      if (holds(At))
-        return true;
-    return false;
+    return Members - Added > 1 ? !Part.isEmpty() && holds(Part.Begin) : anyProbe(Part, holds);
   }
 
   bool isPresent(Range Part) const {
@@ -89,11 +84,16 @@ private:
   // libomptarget has no question about a range.
   static constexpr u64 MostProbes = 128;
 
-  bool spansMapping() const {
-    for (char *At = Bytes.Begin; At < Bytes.End; At += Bytes.bytes() / MostProbes + 1)
-      if (omp_target_is_present(At, Device))
+  template <class Test> static bool anyProbe(Range Part, const Test &holds) {
+    for (char *At = Part.Begin; At < Part.End; At += Part.bytes() / MostProbes + 1)
+      if (holds(At))
         return true;
-    return anyPart([&](Range Part, u32) { return omp_target_is_present(Part.Begin, Device); }) ||
+    return false;
+  }
+
+  bool spansMapping() const {
+    const auto isThere = [&](char *At) { return omp_target_is_present(At, Device); };
+    return anyProbe(Bytes, isThere) || anyPart([&](Range Part, u32) { return isThere(Part.Begin); }) ||
            (Bytes.bytes() >= MostProbes && hasMappedPart(Bytes.Begin, Device) && !hasMappedPart(Bytes.End, Device));
   }
 

@@ -1,13 +1,7 @@
-// Records about mapped ranges of host memory, which a program shares with its libraries.
+// A search tree of records about mapped ranges of host memory.
 #pragma once
 
 #include "map_list.h"
-
-// `Root` is that of a search tree.
-struct SharedTree {
-  void *Root;
-  bool IsBusy;
-};
 
 namespace {
 
@@ -15,51 +9,49 @@ struct MappedRange : Range {
   int Device;
 };
 
-// Holds the tree's lock. A range may be unmapped at any time, so a user checks that it is still present.
+// A record that was left out would make the others wrong.
+template <class Memory> INLINE Memory *orAbort(Memory *Allocated) {
+  if (!Allocated)
+    dprintf(2, "warpfold: no memory for the record of a mapping\n"), __builtin_abort();
+  return Allocated;
+}
+
+INLINE Range allMemory() { return {nullptr, reinterpret_cast<char *>(~u64(0))}; }
+
+// One device's part of a tree.
 template <class Record> class RangeTree {
 public:
-  RangeTree(SharedTree &Tree, int Device) : Device(Device), Tree(Tree) {
-    while (__atomic_test_and_set(&Tree.IsBusy, __ATOMIC_ACQUIRE))
-      sched_yield();
-  }
-  ~RangeTree() { __atomic_clear(&Tree.IsBusy, __ATOMIC_RELEASE); }
+  RangeTree(void *&Root, int Device) : Device(Device), Root(Root) {}
 
   // Any that overlaps the range.
   Record *find(Range Bytes) const {
     const MappedRange Key{Bytes, Device};
-    void *Node = !Bytes.isEmpty() ? tfind(&Key, &Tree.Root, compare) : nullptr;
+    void *Node = Root && !Bytes.isEmpty() ? tfind(&Key, &Root, compare) : nullptr;
     return Node ? *static_cast<Record **>(Node) : nullptr;
   }
 
-  // The visitor may forget its record.
+  // The visitor may forget any record.
   template <class Visitor> void forEach(Range Bytes, const Visitor &visit) const {
     if (Record *Found = find(Bytes)) {
       const Range Before{Bytes.Begin, Found->Begin}, After{Found->End, Bytes.End};
-      forEach(Before, visit), visit(*Found), forEach(After, visit);
+      visit(*Found), forEach(Before, visit), forEach(After, visit);
     }
   }
 
   // The range must overlap no other. The record is zeroed, and so are `Extra` bytes after it.
   Record *add(Range Bytes, u64 Extra = 0) const {
-    auto *New = static_cast<Record *>(calloc(1, sizeof(Record) + Extra));
-    if (New)
-      static_cast<MappedRange &>(*New) = {Bytes, Device}, tsearch(New, &Tree.Root, compare);
+    auto *New = static_cast<Record *>(orAbort(calloc(1, sizeof(Record) + Extra)));
+    static_cast<MappedRange &>(*New) = {Bytes, Device};
+    orAbort(tsearch(New, &Root, compare));
     return New;
   }
 
-  void forget(Record &Old) const { tdelete(&Old, &Tree.Root, compare), free(&Old); }
-
-  void forgetUnmapped(Range Bytes) const {
-    forEach(Bytes, [&](Record &Old) {
-      if (!omp_target_is_present(Old.Begin, Device))
-        forget(Old);
-    });
-  }
+  void forget(Record &Old) const { tdelete(&Old, &Root, compare), free(&Old); }
 
   int Device;
 
 private:
-  SharedTree &Tree;
+  void *&Root;
 
   static int compare(const void *Left, const void *Right) {
     const auto &A = *static_cast<const MappedRange *>(Left), &B = *static_cast<const MappedRange *>(Right);

@@ -10,10 +10,13 @@ constexpr i64 Copies = contract::MAP_TO | contract::MAP_FROM | contract::MAP_ALW
 // The most that a load is aligned to.
 constexpr u64 WidestLoad = 16;
 
+// The same list maps the data and unmaps it, except in the first.
+enum class Construct : u32 { EnterOrExit, DataRegion, Launch };
+
 class Regrouper {
 public:
-  Regrouper(KernelArguments &New, u64 *Moved, i64 Device, bool IsPaired, bool IsLaunch)
-      : Old(New), New(New), Moved(Moved), Device(Device), IsPaired(IsPaired), IsLaunch(IsLaunch) {}
+  Regrouper(KernelArguments &New, u64 *Moved, i64 Device, Construct Kind)
+      : Old(New), New(New), Moved(Moved), Device(Device), Kind(Kind) {}
 
   void run(const u64 *Padded) {
     for (u32 I = 0; I < Old.Count; I++) {
@@ -36,9 +39,7 @@ private:
   KernelArguments &New;
   u64 *const Moved;
   i64 Device;
-  // Whether the same list maps the data and unmaps it.
-  const bool IsPaired;
-  const bool IsLaunch;
+  const Construct Kind;
 
   u32 add(u32 Like) {
     const u32 At = New.Count++;
@@ -65,21 +66,14 @@ private:
   }
   void setRange(u32 At, Range Bytes) { New.Begins[At] = Bytes.Begin, New.Sizes[At] = Bytes.bytes(); }
 
-  // Whether an entry maps more than the pointer that the next one attaches.
-  bool isData(u32 I) const { return I + 1 == Old.Count || !attaches(Old, I + 1) || Old.Bases[I + 1] != Old.Begins[I]; }
-
   // Where a construct for data maps only pointers, a later one may map a member between them. It must find that absent.
   bool canSpan(Range Bytes, u32 Pointers, bool HasData) const {
-    return IsLaunch || HasData || Bytes.bytes() <= Pointers * PointerBytes;
+    return Kind == Construct::Launch || HasData || Bytes.bytes() <= Pointers * PointerBytes;
   }
 
   bool canWiden(u32 Parent) const {
-    u32 Pointers = 0;
-    bool HasData = false;
-    for (u32 I = Parent + 1; I < Old.Count; I++)
-      if (isMember(Old, I, Parent))
-        Pointers += attaches(Old, I), HasData |= !attaches(Old, I) && isData(I);
-    return canSpan(blockOf(Old, Parent), Pointers, HasData);
+    const auto [Pointers, Others] = countMembers(Old, Parent, precedesPointer);
+    return canSpan(blockOf(Old, Parent), Pointers, Others);
   }
 
   // Unless the entry is a member, libomptarget takes a reference to its pointer's block and never gives it up. That
@@ -108,7 +102,7 @@ private:
           Shift = OnDevice - u64(Old.Begins[I]);
         }
       }
-    return !AreApart && (IsPaired || !HasData || HasAll);
+    return !AreApart && (Kind != Construct::EnterOrExit || !HasData || HasAll);
   }
 
   // Clang maps each part of what one pointer points to by itself, so that the pointer reaches only the last. Now the
@@ -121,7 +115,7 @@ private:
       if (isPart(J, I)) {
         if (Old.Mappers && Old.Mappers[J])
           return;
-        All.extendTo(mappedBy(Old, J)), Parts++, First = J, HasData |= isData(J);
+        All.extendTo(mappedBy(Old, J)), Parts++, First = J, HasData |= !precedesPointer(Old, J);
       }
     if (Parts < 2 || !isPart(I, I) || !canSpan(All, Parts, HasData) || !canJoin(First, All, HasData))
       return;
@@ -131,7 +125,9 @@ private:
       return;
     char *Pointer;
     __builtin_memcpy(&Pointer, Old.Bases[I], PointerBytes);
-    setRange(At, {All.Begin - (All.Begin > Pointer && (IsLaunch || HasData) ? (All.Begin - Pointer) % WidestLoad : 0),
+    setRange(At, {All.Begin - (All.Begin > Pointer && (Kind == Construct::Launch || HasData)
+                                   ? (All.Begin - Pointer) % WidestLoad
+                                   : 0),
                   All.End});
     // An earlier construct may have mapped the parts and no more.
     New.Types[At] |= contract::MAP_IMPLICIT;
@@ -147,9 +143,9 @@ private:
 
 // `Padded` has the entries to pad in order, and then a larger number. `Room` has six lists of `Most` words. `Moved`
 // gets each entry's new position.
-extern "C" void __warpfold_regroup_v1(KernelArguments *A, const u64 *Padded, void **Room, u32 Most, u64 *Moved,
-                                      i64 Device, u32 IsPaired, u32 IsLaunch) {
-  Regrouper Lists(*A, Moved, Device, IsPaired, IsLaunch);
+extern "C" void __warpfold_regroup_v2(KernelArguments *A, const u64 *Padded, void **Room, u32 Most, u64 *Moved,
+                                      i64 Device, Construct Kind) {
+  Regrouper Lists(*A, Moved, Device, Kind);
   const auto renew = [&](auto *&List) {
     List = List ? reinterpret_cast<decltype(+List)>(Room) : nullptr, Room += Most;
   };

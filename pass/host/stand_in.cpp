@@ -4,6 +4,7 @@
 // members present and lose their copies back. A copy at another address meets none of them. Only the bytes that the
 // kernel has changed return to the object. docs/maps.md has the conditions.
 
+#include "closed_world.h"
 #include "object.h"
 
 namespace {
@@ -129,7 +130,7 @@ struct StandIn {
 };
 
 // Those of all launches, which the lock of the hollow blocks guards.
-StandIn *&inUse() { return reinterpret_cast<StandIn *&>(__warpfold_hollow_blocks_v1.StandIns); }
+StandIn *&inUse() { return reinterpret_cast<StandIn *&>(Shared.StandIns); }
 
 // Kernels may update one member atomically, so a launch waits while another has a copy of its object.
 bool mustWait(const KernelArguments &A, int Device) {
@@ -158,13 +159,14 @@ bool standIn(const Object &O, const HollowBlocks &Blocks) {
 
 } // namespace
 
-// `Room` has four words for each entry. Gives whether __warpfold_return_objects_v1 has work after the launch.
-extern "C" u32 __warpfold_lend_objects_v1(i64 Device, KernelArguments *A, void **Room) {
+// `Room` has four words for each entry. Gives whether __warpfold_return_objects_v2 has work after the launch. A launch
+// that maps only whole variables has `HasParts` false, and needs a copy only where a block is hollow.
+extern "C" u32 __warpfold_lend_objects_v2(i64 Device, KernelArguments *A, void **Room, u32 HasParts) {
   const auto copyList = [&](auto *&List) {
     List = static_cast<decltype(+List)>(__builtin_memcpy(Room, List, A->Count * sizeof *List));
     Room += A->Count;
   };
-  if (!resolveDevice(Device))
+  if ((!HasParts && HollowBlocks::areNone()) || !resolveDevice(Device))
     return false;
   copyList(A->Bases), copyList(A->Begins), copyList(A->Sizes), copyList(A->Types);
   for (u32 I = 0; I < A->Count; I++)
@@ -172,6 +174,8 @@ extern "C" u32 __warpfold_lend_objects_v1(i64 Device, KernelArguments *A, void *
       isPresentAtLast(namedBy(*A, I).Begin, Device);
       break;
     }
+  if (!HollowBlocks::areNone())
+    checkWorld();
   for (;; sched_yield()) {
     const HollowBlocks Blocks(Device);
     if (mustWait(*A, Device))
@@ -179,6 +183,7 @@ extern "C" u32 __warpfold_lend_objects_v1(i64 Device, KernelArguments *A, void *
     bool Lends = false;
     for (u32 I = 0; I < A->Count; I++)
       if (isWhole(*A, I) && !blockOf(*A, I).isEmpty()) {
+        Blocks.forgetUnmapped(blockOf(*A, I));
         const Object O(*A, I, Blocks);
         standIn(O, Blocks) ? void(Lends = true) : O.keepToProgramsPart();
       }
@@ -188,7 +193,7 @@ extern "C" u32 __warpfold_lend_objects_v1(i64 Device, KernelArguments *A, void *
   }
 }
 
-extern "C" void __warpfold_return_objects_v1(const KernelArguments *A, u32 HasLent) {
+extern "C" void __warpfold_return_objects_v2(const KernelArguments *A, u32 HasLent) {
   if (!HasLent)
     return;
   HollowBlocks Blocks(0);

@@ -21,6 +21,8 @@ use crate::openmp::runtime::ALLOCATES_POINTER_BLOCKS;
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-regroup.bc"));
 /// Bases, beginnings, sizes, types, names and mappers.
 const LISTS: usize = 6;
+/// An entry may gain a member that pads it, and one that copies for it.
+pub const MOST_GROWTH: usize = 3;
 
 /// The entries that may need padding, if the list needs the runtime at all.
 pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<u64>> {
@@ -93,12 +95,14 @@ pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>, padded: &[u64]) {
     let emit = Emitter::before(module, call);
     let words = |count: usize| Emitter::at_entry(module, emit.function()).alloca(word.array_type(count as u32), 8);
     let most = count + padded.len() + list.types.iter().filter(|&&it| attaches(it)).count();
+    debug_assert!(most <= MOST_GROWTH * count);
     let (record, room, moved) = (words(KERNEL_ARGS_BYTES as usize / 8), words(LISTS * most), words(count));
-    let regroup = host_runtime::entry_point(module, RUNTIME, "__warpfold_regroup_v1");
+    let regroup = host_runtime::entry_point(module, RUNTIME, "__warpfold_regroup_v2");
     let padded = host_runtime::constant_words(module, "__warpfold_parts", padded.iter().copied().chain([u64::MAX]));
     let launches = Runtime::TargetKernel.is_called_by(call);
-    let [most, is_paired, is_launch] = [most as u64, list.is_paired.into(), launches.into()].map(|it| module.i32(it));
-    let arguments = [record, padded, room, most, moved, call.arguments()[1], is_paired, is_launch];
+    // The runtime's `Construct`.
+    let kind = if launches { 2 } else { list.is_paired.into() };
+    let arguments = [record, padded, room, module.i32(most as u64), moved, call.arguments()[1], module.i32(kind)];
     if launches {
         let last = call.arguments().len() - 1;
         emit.copy_bytes(record, call.arguments()[last], KERNEL_ARGS_BYTES, 8);
