@@ -49,15 +49,21 @@ struct HollowBlock : MappedRange {
     __builtin_memset(isPointer() + (Pointer - Begin), true, PointerBytes);
   }
 
-  // Sends the host's bytes in a range, if they have changed.
+  // Sends the host's bytes in a range, if they have changed. An update across a pointer detaches it for a moment, which
+  // a running kernel may see. But each update attaches all pointers again, so a large array needs a single one.
   void refresh(Range Within) {
-    Range Changed{};
+    constexpr u64 MostUpdates = 16;
+    u64 Updates = 0;
+    Range Rest{};
     forEachRun(Within, [&](Range Run, bool IsPointer) {
-      if (char *Known = image() + (Run.Begin - Begin); !IsPointer && __builtin_memcmp(Known, Run.Begin, Run.bytes()))
-        __builtin_memcpy(Known, Run.Begin, Run.bytes()), Changed.extendTo(Run);
+      char *Known = image() + (Run.Begin - Begin);
+      if (IsPointer || !__builtin_memcmp(Known, Run.Begin, Run.bytes()))
+        return;
+      __builtin_memcpy(Known, Run.Begin, Run.bytes());
+      ++Updates < MostUpdates ? update(Run, contract::MAP_TO, Device) : Rest.extendTo(Run);
     });
-    if (!Changed.isEmpty())
-      update(Changed, contract::MAP_TO, Device);
+    if (!Rest.isEmpty())
+      update(Rest, contract::MAP_TO, Device);
   }
 
   // Fills a block that was the program's. Launches attach pointers too, and those are the words that an update leaves.

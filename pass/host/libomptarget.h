@@ -5,23 +5,31 @@
 
 #include "loaded_objects.h"
 
-namespace {
-
 using DataFunction = void(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types,
                           void **Names, void **Mappers);
 
-// `Kind` has DATA_EXITS and DATA_NOWAIT.
-DataFunction *dataFunction(u32 Kind) {
+extern "C" {
+// One for each value of the bits DATA_EXITS and DATA_NOWAIT.
+[[gnu::weak, gnu::visibility("hidden")]] DataFunction *__warpfold_data_functions_v1[4];
+}
+
+namespace {
+
+// A later search could wait for a library's constructor, which may be waiting for the construct.
+BEFORE_REGISTRATION void findDataFunctions() {
   static constexpr char Names[][40] = {"__tgt_target_data_begin_mapper", "__tgt_target_data_end_mapper",
                                        "__tgt_target_data_begin_nowait_mapper", "__tgt_target_data_end_nowait_mapper"};
   static_assert(contract::DATA_EXITS == 1 && contract::DATA_NOWAIT == 2);
-  static DataFunction *Known[4];
-  DataFunction *Function = __atomic_load_n(&Known[Kind], __ATOMIC_RELAXED);
-  if (Function)
-    return Function;
-  if (!dlsym || !bind(Function, nullptr, Names[Kind]))
-    dprintf(2, "warpfold: cannot find %s; link with -ldl\n", Names[Kind]), __builtin_abort();
-  __atomic_store_n(&Known[Kind], Function, __ATOMIC_RELAXED);
+  for (u32 Kind = 0; Kind < 4 && dlsym; Kind++)
+    if (!__warpfold_data_functions_v1[Kind])
+      bind(__warpfold_data_functions_v1[Kind], nullptr, Names[Kind]);
+}
+
+DataFunction *dataFunction(u32 Kind) {
+  DataFunction *&Function = __warpfold_data_functions_v1[Kind];
+  // Another library's constructor may get here first.
+  if (!Function && (findDataFunctions(), !Function))
+    dprintf(2, "warpfold: dlsym cannot find libomptarget's functions; link with -ldl\n"), __builtin_abort();
   return Function;
 }
 
@@ -34,6 +42,13 @@ INLINE void callWith(DataFunction *Function, Range Bytes, i64 Type, int Device) 
 INLINE void changeCount(Range Block, i64 By, int Device) {
   for (i64 Left = By < 0 ? -By : By; Left; Left--)
     callWith(dataFunction(By < 0 ? contract::DATA_EXITS : 0), Block, contract::MAP_IMPLICIT, Device);
+}
+
+// Attaches a pointer in a block to an array that is present. As a member the entry takes no reference to the block.
+INLINE void attach(char *Pointer, char *InArray, int Device) {
+  i64 Size = 0, Type = contract::MAP_POINTER_AND_OBJECT | i64(1) << contract::MAP_PARENT_SHIFT;
+  for (u32 Exits = 0; Exits <= contract::DATA_EXITS; Exits++)
+    dataFunction(Exits)(nullptr, Device, 1, &Pointer, &InArray, &Size, &Type, nullptr, nullptr);
 }
 
 // It leaves attached pointers as they are, on both sides.

@@ -141,10 +141,22 @@ bool mustWait(const KernelArguments &A, int Device) {
   return false;
 }
 
+// With clang's entries a pointer that the launch attaches stays so, and a later kernel's callee may go through it.
+void attachInBlocks(const Object &O, const HollowBlocks &Blocks) {
+  O.anyPart([&](Range Pointer, u32 I) {
+    HollowBlock *Block = attaches(O.A, I) ? Blocks.find(Pointer) : nullptr;
+    if (Block && Block->contains(Pointer) && !Block->isPointer()[Pointer.Begin - Block->Begin] &&
+        omp_target_is_present(O.A.Begins[I], O.Device))
+      attach(Pointer.Begin, O.A.Begins[I], O.Device), Block->markPointer(Pointer.Begin);
+    return false;
+  });
+}
+
 bool standIn(const Object &O, const HollowBlocks &Blocks) {
   StandIn *S = needsStandIn(O, Blocks) ? StandIn::create(O) : nullptr;
   if (!S)
     return false;
+  attachInBlocks(O, Blocks);
   bool AreHollow = true;
   Blocks.forEach(O.Bytes, [&](HollowBlock &Block) {
     if (!S->takePointers(Block))

@@ -170,6 +170,23 @@ static void attached_by_a_kernel(Counted &s) {
   expect_back(s);
 }
 
+// The second kernel has only the first one's attachment of `b`.
+struct Reader : Tag {
+  int before = 1, *a = first, *b = second;
+
+  int read() const { return b[3]; }
+
+  void run() {
+#pragma omp target enter data map(to : a[0 : N], second[2 : 4])
+#pragma omp target map(to : b[2 : 4])
+    a[3] += before;
+#pragma omp target
+    a[3] += read();
+#pragma omp target exit data map(from : a[0 : N], second[2 : 4])
+    CHECK(first[3], 31), CHECK(b == second, true);
+  }
+};
+
 // All of this structure is a pointer.
 static void lone_pointer() {
   struct {
@@ -247,5 +264,6 @@ int main() {
     run(s);
   elements_and_chains(), lone_pointer();
   Spread().mapped_after_its_arrays();
+  fill(s), Reader().run();
   return verdict();
 }

@@ -11,7 +11,7 @@ use crate::analysis::loaded_from;
 use crate::contract::*;
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::Runtime;
-use crate::openmp::launch::{place, requires_unified_memory};
+use crate::openmp::launch::{numbers, place, requires_unified_memory};
 use crate::openmp::map_list::{MapList, members_of};
 use crate::openmp::runtime::ALLOCATES_POINTER_BLOCKS;
 
@@ -37,7 +37,7 @@ pub fn is_on(module: &Module) -> bool {
 }
 
 pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Structure> {
-    (Runtime::TargetKernel.is_called_by(list.call) && is_on(module)).then_some(())?;
+    (is_launch(list) && is_on(module)).then_some(())?;
     let structure = structure_in(module, list)?;
     if structure == Structure::Parts {
         let text = "if the program has not mapped an object that the region uses, the kernel gets all its members";
@@ -64,10 +64,20 @@ pub fn structure_in<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Struc
             (_, Some(ty)) => is_structure(ty).then_some(Structure::Variable),
             _ if map_type == IMPLICIT_OBJECT && !is_reference(begin) => Some(Structure::Parts),
             // A pointer with no section is only translated.
-            _ => (map_type != MAP_PARAMETER | MAP_IMPLICIT).then_some(Structure::Variable),
+            _ if map_type == MAP_PARAMETER | MAP_IMPLICIT => None,
+            _ => (!is_launch(list) || !is_scalar_sized(list, entry)).then_some(Structure::Variable),
         }
     };
     list.stores(module).into_iter().filter_map(examine).max()
+}
+
+fn is_launch(list: &MapList) -> bool {
+    Runtime::TargetKernel.is_called_by(list.call)
+}
+
+/// Such a structure has no room for a member beside a pointer.
+fn is_scalar_sized(list: &MapList, entry: usize) -> bool {
+    list.constant_sizes().and_then(|sizes| numbers(sizes).get(entry).copied()).is_some_and(|size| matches!(size, 1..=8))
 }
 
 /// A launch passes a reference through a variable of its own, and `this` as it is.
