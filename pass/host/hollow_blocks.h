@@ -66,15 +66,31 @@ struct HollowBlock : MappedRange {
       update(Rest, contract::MAP_TO, Device);
   }
 
-  // Fills a block that was the program's. Launches attach pointers too, and those are the words that an update leaves.
-  void adopt() {
-    update(*this, contract::MAP_TO, Device);
-    char *Held = static_cast<char *>(calloc(1, bytes()));
-    if (transfer(Held, omp_get_mapped_ptr(Begin, Device), bytes(), omp_get_initial_device(), Device))
-      for (u64 At = -u64(Begin) % PointerBytes; At + PointerBytes <= bytes(); At += PointerBytes)
-        if (__builtin_memcmp(Held + At, image() + At, PointerBytes))
-          markPointer(Begin + At);
+  // Takes as pointers the words that differ on the device and pass a test. Gives whether all else is as in the image.
+  template <class Test> bool findPointers(const Test &isAttached) {
+    char *Held = static_cast<char *>(orAbort(calloc(1, bytes())));
+    bool IsSame = transfer(Held, omp_get_mapped_ptr(Begin, Device), bytes(), omp_get_initial_device(), Device);
+    for (u64 At = -u64(Begin) % PointerBytes; IsSame && At + PointerBytes <= bytes(); At += PointerBytes) {
+      void *OnHost, *OnDevice;
+      __builtin_memcpy(&OnHost, image() + At, PointerBytes), __builtin_memcpy(&OnDevice, Held + At, PointerBytes);
+      if (OnHost != OnDevice && (IsSame = isAttached(OnHost, OnDevice)))
+        markPointer(Begin + At), __builtin_memcpy(Held + At, &OnHost, PointerBytes);
+    }
+    IsSame = IsSame && !__builtin_memcmp(Held, image(), bytes());
     free(Held);
+    return IsSame;
+  }
+
+  // Gives a block that was the program's the host's values. Launches attach pointers too, and those are the words that
+  // an update leaves. A kernel may still be reading the block, so there is no update if nothing else differs.
+  void adopt() {
+    if (findPointers([&](void *OnHost, void *OnDevice) {
+          return OnHost && OnDevice && omp_get_mapped_ptr(OnHost, Device) == OnDevice;
+        }))
+      return;
+    __builtin_memset(isPointer(), false, bytes());
+    update(*this, contract::MAP_TO, Device);
+    findPointers([](void *, void *) { return true; });
   }
 
   // Gives a run new bytes on the device, unless `Known` says that it has them.

@@ -94,6 +94,7 @@ private:
                                   "delete", "region",      "kernel", "kernel-with-a", "update-to",    "update-from"};
     log += std::string(" ") + names[action] + "(" + (items & Whole ? "s" : "") + (items & A ? "a" : "") +
            (items & B ? "b" : "") + ")";
+    // A sequence that ends in an abort reports nothing.
     if (getenv("SHOW_STEPS"))
       fprintf(stderr, "%s:%s\n", form.name, log.c_str());
     struct Inner {
