@@ -4,15 +4,14 @@
 // whatever symbols they export.
 
 #include "../contract/counterparts.h"
-#include "offload.h"
+#include "loaded_objects.h"
+#include "vector.h"
 
 using namespace counterparts;
 
 extern "C" {
 [[gnu::weak, gnu::visibility("hidden")]] Directory __warpfold_directory_v1;
-void *realloc(void *, u64 Bytes);
 void tdestroy(void *Root, void (*)(void *));
-[[noreturn]] void abort();
 }
 
 namespace {
@@ -44,59 +43,34 @@ struct Item : Listed {
   u64 bytes() const { return Best->Counterpart ? Best->Counterpart->Bytes : Bytes; }
 };
 
-template <class T> T *resized(T *Block, u64 Count) {
-  if (T *New = static_cast<T *>(realloc(Block, (Count + 1) * sizeof(T))))
-    return New;
-  dprintf(2, "warpfold: out of memory\n"), abort();
-}
-
-class Items {
+class Items : public Vector<Item> {
 public:
-  Items() {
-    dl_iterate_phdr([](LoadedObject *Object, u64, void *All) { return static_cast<Items *>(All)->add(*Object), 0; },
-                    this);
+  Items() : Vector{} {
+    anyLoadedObject([&](const LoadedObject &Object) {
+      // A kernel can call only what is in its own image.
+      const bool IsOwn = holdsAddress(Object, &__warpfold_directory_v1);
+      return anySegment(Object, NoteSegment, [&](Range Notes) { return addNotes(Notes, IsOwn), false; });
+    });
     chooseBest();
   }
-  ~Items() { free(All); }
-
-  Item *begin() const { return All; }
-  Item *end() const { return All + Count; }
-  u64 size() const { return Count; }
+  ~Items() { free(Elements); }
 
 private:
-  Item *All = nullptr;
-  u64 Count = 0, Room = 0;
-
-  void add(const LoadedObject &Object) {
-    constexpr u32 Loaded = 1, Notes = 4;
-    const Segment *const End = Object.Segments + Object.Count;
-    // A kernel can call only what is in its own image.
-    bool IsOwn = false;
-    for (const Segment *Each = Object.Segments; Each < End; Each++)
-      IsOwn |= Each->Type == Loaded && u64(&__warpfold_directory_v1) - Object.Base - Each->Address < Each->Bytes;
-    for (const Segment *Each = Object.Segments; Each < End; Each++)
-      if (Each->Type == Notes && Each->Alignment == alignof(u32))
-        addNotes(reinterpret_cast<const char *>(Object.Base + Each->Address), Each->Bytes, IsOwn);
-  }
-
-  void addNotes(const char *Notes, u64 Bytes, bool IsOwn) {
+  void addNotes(Range Notes, bool IsOwn) {
+    static constexpr char Owner[] = "Warpfold vtables 1";
     struct Note {
       u32 NameBytes, ValueBytes, Type;
-      char Name[12];
+      char Name[20];
       [[gnu::packed]] i64 ToList;
     };
-    const auto padded = [](u64 Bytes) { return (Bytes + 3) & -4; };
-    for (u64 At = 0; At + sizeof(Note) <= Bytes;) {
-      const Note &Here = *reinterpret_cast<const Note *>(Notes + At);
-      if (Here.Type == contract::COUNTERPARTS_NOTE && Here.NameBytes == 9 &&
-          !__builtin_memcmp(Here.Name, "Warpfold", 9))
-        for (auto *Each = reinterpret_cast<const Listed *>(Notes + At + Here.ToList); Each->Name; Each++) {
-          if (Count == Room)
-            All = resized(All, Room = 2 * Room + 16);
-          All[Count] = {*Each, nullptr};
-          All[Count++].Counterpart = IsOwn ? Each->Counterpart : nullptr;
-        }
-      At += __builtin_offsetof(Note, Name) + padded(Here.NameBytes) + padded(Here.ValueBytes);
+    while (char *Name = static_cast<char *>(memmem(Notes.Begin, Notes.bytes(), Owner, sizeof Owner))) {
+      const char *Start = Name - __builtin_offsetof(Note, Name);
+      Notes.Begin = Name + sizeof Owner;
+      const char *List = Start + reinterpret_cast<const Note *>(Start)->ToList;
+      for (auto *Each = reinterpret_cast<const Listed *>(List); Each->Name; Each++) {
+        push({*Each, nullptr});
+        end()[-1].Counterpart = IsOwn ? Each->Counterpart : nullptr;
+      }
     }
   }
 
@@ -121,18 +95,18 @@ private:
 
 // Moves the records and the directory in one batch. That also loads the image, if no construct has yet.
 void transfer(const Items &All, int Device, i64 Direction) {
-  char **Begins = resized<char *>(nullptr, All.size());
-  i64 *Sizes = resized<i64>(nullptr, All.size()), *Types = resized<i64>(nullptr, All.size());
-  int Count = 0;
+  Vector<char *> Begins{};
+  Vector<i64> Sizes{}, Types{};
   const auto add = [&](auto *Variable) {
-    Begins[Count] = reinterpret_cast<char *>(Variable), Sizes[Count] = sizeof *Variable, Types[Count++] = Direction;
+    Begins.push(reinterpret_cast<char *>(Variable)), Sizes.push(sizeof *Variable), Types.push(Direction);
   };
   for (Item &Each : All)
     if (Each.Counterpart)
       add(Each.Counterpart);
   add(&__warpfold_directory_v1);
-  __tgt_target_data_update_mapper(nullptr, Device, Count, Begins, Begins, Sizes, Types, nullptr, nullptr);
-  free(Begins), free(Sizes), free(Types);
+  __tgt_target_data_update_mapper(nullptr, Device, Begins.Count, Begins.Elements, Begins.Elements, Sizes.Elements,
+                                  Types.Elements, nullptr, nullptr);
+  free(Begins.Elements), free(Sizes.Elements), free(Types.Elements);
 }
 
 // Visits the offset of each address that an object may hold. In a vtable, that follows the offset to the object's top,
@@ -166,7 +140,7 @@ void writeTable(const Items &All, int Device) {
   while (u64(1) << (32 - Shift) < 32 * Keys)
     Shift--;
   const u64 Size = (u64(1) << (32 - Shift)) + Keys, Bytes = Size * sizeof(Entry) + NameBytes;
-  char *Image = static_cast<char *>(__builtin_memset(resized<char>(nullptr, Bytes), 0, Bytes));
+  char *Image = static_cast<char *>(orAbort(calloc(1, Bytes)));
   char *Block = static_cast<char *>(omp_target_alloc(Bytes + ShiftBits, Device));
   const Word Table = (Word(Block) + ShiftBits) & ~ShiftBits;
 
@@ -188,7 +162,7 @@ void writeTable(const Items &All, int Device) {
     widen(Header, Key);
   });
   if (!Block || omp_target_memcpy(Block, Image, Bytes, Table - Word(Block), 0, Device, omp_get_initial_device()))
-    dprintf(2, "warpfold: cannot give the device the host's vtables\n"), abort();
+    dprintf(2, "warpfold: cannot give the device the host's vtables\n"), __builtin_abort();
   Header.Table = Table | Shift;
   free(Image);
 }
@@ -201,10 +175,8 @@ bool IsBusy;
 
 u64 loadersChanges() {
   u64 Changes;
-  const auto read = [](LoadedObject *Object, u64, void *To) {
-    return *static_cast<u64 *>(To) = Object->Loads + Object->Unloads, 1;
-  };
-  return dl_iterate_phdr(read, &Changes), Changes;
+  anyLoadedObject([&](const LoadedObject &Object) { return Changes = Object.Loads + Object.Unloads, true; });
+  return Changes;
 }
 
 void publish(int Device) {

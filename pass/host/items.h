@@ -36,21 +36,6 @@ struct Item {
   bool copies(i64 Direction) const { return Type & Direction && !(Type & contract::MAP_LEADS_ON); }
 };
 
-// It starts zeroed.
-template <class Element> struct Vector {
-  Element *Elements;
-  u64 Count, Room;
-
-  Element *begin() const { return Elements; }
-  Element *end() const { return Elements + Count; }
-
-  void push(Element New) {
-    if (Count == Room)
-      Elements = static_cast<Element *>(orAbort(realloc(Elements, (Room = 2 * Room + 8) * sizeof New)));
-    Elements[Count++] = New;
-  }
-};
-
 // The list that a mapper makes. The lowest bit of a handle tells it from libomptarget's.
 struct Components {
   Vector<char *> Bases, Begins;

@@ -2,19 +2,13 @@
 #pragma once
 
 #include "map_list.h"
+#include "vector.h"
 
 namespace {
 
 struct MappedRange : Range {
   int Device;
 };
-
-// A record that was left out would make the others wrong.
-template <class Memory> INLINE Memory *orAbort(Memory *Allocated) {
-  if (!Allocated)
-    dprintf(2, "warpfold: no memory for the record of a mapping\n"), __builtin_abort();
-  return Allocated;
-}
 
 INLINE Range allMemory() { return {nullptr, reinterpret_cast<char *>(~u64(0))}; }
 

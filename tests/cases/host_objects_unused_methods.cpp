@@ -1,5 +1,7 @@
 // A `declare target` class may have methods that the device cannot compile or link, as long as no kernel calls them.
 #include "parts/check.h"
+#include <atomic>
+#include <cmath>
 #include <iostream>
 #include <stdexcept>
 #include <string>
@@ -48,12 +50,45 @@ struct Pauses : Times<4> {
 struct Counts : Times<5> {
   void other() override { counted(); }
 };
+struct Logs : Times<6> {
+  double kept = 1;
+  std::atomic<int> count{2};
+  void other() override { kept = std::log(count.load()); }
+  virtual void set(long double);
+  virtual void jump(int where) {
+    void *const labels[] = {&&one, &&two};
+    goto *labels[where];
+  one:
+    kept++;
+  two:
+    kept++;
+  }
+};
+// Its destructor names its vtable, and so each method.
+struct Shared : virtual Times<7> {
+  std::string name;
+  void other() override { std::cout << name; }
+};
 struct NeverBuilt : Law {
   long of(int x) const override { return defined_nowhere(x); }
 };
 #pragma omp end declare target
 
 int only_on_host(int x) { return x; }
+#ifndef __NVPTX__
+void Logs::set(long double to) { kept = to; }
+#endif
+
+// This has nothing for the device.
+struct Noisy {
+  ~Noisy() { std::cout << std::flush; }
+};
+struct Root {
+  virtual ~Root() = default;
+};
+struct Branch : virtual Root {
+  Noisy member;
+} branch;
 
 template <class Class> void expect(long want) {
   Class object;
@@ -68,5 +103,6 @@ template <class Class> void expect(long want) {
 
 int main() {
   expect<Prints>(7), expect<Checks>(14), expect<Precise>(21), expect<Pauses>(28), expect<Counts>(35);
+  expect<Logs>(42), expect<Shared>(49);
   return verdict();
 }

@@ -21,7 +21,7 @@ pub fn can_declare<'c>(module: &Module<'c>, symbol: Value<'c>) -> bool {
     let types = symbol.as_function().into_iter().flat_map(|function| {
         function.get_param_iter().map(|parameter| parameter.get_type()).chain(function.get_type().get_return_type())
     });
-    let is_odd = |ty: Type| ty.is_int_type() && !matches!(ty.into_int_type().get_bit_width(), ..=64 | 128);
+    let is_odd = |ty: Type| ty.is_int_type() && !matches!(ty.into_int_type().get_bit_width(), 0..=64 | 128);
     (is_spelt || !symbol.is_declaration())
         && !is_thread_local
         && !types.into_iter().any(|ty| is_wide_float(module, ty) || (is_odd(ty) && !name.starts_with("llvm.")))

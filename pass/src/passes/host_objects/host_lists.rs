@@ -5,7 +5,7 @@
 
 use llvm::{Emitter, GlobalVisibility, IntPredicate, Linkage, Module, Op, Value};
 
-use crate::contract::{COUNTERPART_BYTES, COUNTERPARTS_NOTE};
+use crate::contract::COUNTERPART_BYTES;
 use crate::cxx::names::{Symbol, class_of_vtable};
 use crate::gpu::abi_library::text;
 use crate::gpu::{host_runtime, run_if};
@@ -136,9 +136,10 @@ fn private<'c>(module: &Module<'c>, name: &str, value: Value<'c>, is_constant: b
 
 /// Its value is the distance from the note to the list, which needs no relocation at load time.
 fn add_note<'c>(module: &Module<'c>, list: Value<'c>) {
-    const OWNER: &[u8] = b"Warpfold\0\0\0\0";
+    // The runtime looks for this name, which is padded to a multiple of 4 bytes.
+    const OWNER: &[u8] = b"Warpfold vtables 1\0\0";
     let value = |distance: Value<'c>| {
-        let [name_bytes, value_bytes, kind] = [9, 8, COUNTERPARTS_NOTE.into()].map(|number| module.i32(number));
+        let [name_bytes, value_bytes, kind] = [OWNER.len() as u64 - 1, 8, 1].map(|number| module.i32(number));
         let fields = [name_bytes, value_bytes, kind, module.context.const_string(OWNER, false).into(), distance];
         module.context.const_struct(&fields.map(Value::basic), true)
     };

@@ -61,9 +61,9 @@ pub fn closure<'c>(
 
 /// At `-O0` LLVM would keep them. The plugin's and the runtime's symbols stay, since a later pass may use them.
 pub fn erase_unused<'c>(module: &Module<'c>) {
-    // The back end declares a variable even if nothing uses it, and nvlink then wants its definition.
-    let is_external = |symbol: Value| symbol.as_global_variable().is_some() && symbol.is_declaration();
-    let may_go = |&symbol: &Value<'c>| (is_discardable(symbol) || is_external(symbol)) && !is_provided(&symbol.name());
+    // The back end also declares what nothing uses, and nvlink then wants the definition of a variable.
+    let may_go =
+        |&symbol: &Value<'c>| (is_discardable(symbol) || symbol.is_declaration()) && !is_provided(&symbol.name());
     let needed = closure(all(module).filter(|it| !may_go(it)).chain(module.aliases()), named_by, |_| true);
     for symbol in all(module).filter(|it| !needed.contains(it)).collect::<Vec<_>>() {
         symbol.replace_uses_with(symbol.ty().expect("a pointer").zero());
