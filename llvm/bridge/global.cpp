@@ -24,7 +24,9 @@ void warpfoldAddOffloadEntry(LLVMValueRef Handle, const char *Text, size_t Lengt
 #elif LLVM_VERSION_MAJOR >= 18
   offloading::emitOffloadingEntry(M, Variable, Name, Bytes, 0, 0, "omp_offloading_entries");
 #else
-  OpenMPIRBuilder(M).emitOffloadingEntry(Variable, Name, Bytes, 0);
+  OpenMPIRBuilder Builder(M);
+  Builder.initialize();
+  Builder.emitOffloadingEntry(Variable, Name, Bytes, 0);
 #endif
 }
 

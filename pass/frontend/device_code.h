@@ -56,12 +56,9 @@ private:
   }
 
   bool hasError(const FunctionDecl &Function) const {
-    const auto Found = Actions.DeviceDeferredDiags.find(&Function);
+    const auto Found = Actions.DeviceDeferredDiags.find(const_cast<FunctionDecl *>(&Function));
     const auto isError = [&](const PartialDiagnosticAt &Each) {
       const unsigned Id = Each.second.getDiagID();
-      // Clang generates code for such a type all the same.
-      if (Id == diag::err_target_unsupported_type)
-        return false;
       return Id >= diag::DIAG_UPPER_LIMIT || Actions.getDiagnostics().getDiagnosticIDs()->isDefaultMappingAsError(Id);
     };
     return Found != Actions.DeviceDeferredDiags.end() && llvm::any_of(Found->second, isError);

@@ -1,4 +1,6 @@
 // Without -fplugin, a dynamic_cast that a kernel reaches is an error with its line, unless it may be optimised away.
+// From clang 22 on, -fpass-plugin loads the front-end part too.
+// UNSUPPORTED: llvm22+
 // RUN: not %cuda_ir -fpass-plugin=%plugin -O0 -g -DREACHED=1 %s 2>&1 | FileCheck %s --check-prefix=LINE
 // RUN: not %cuda_ir -fpass-plugin=%plugin -O3 -gline-tables-only -DREACHED=1 %s 2>&1 | FileCheck %s --check-prefix=LINE
 // RUN: not %cuda_ir -fpass-plugin=%plugin -O3 -DREACHED=1 %s 2>&1 | FileCheck %s --check-prefix=FUNCTION

@@ -1,4 +1,6 @@
 // Without -fplugin, typeid of an object works. That of a type is an error, or in the library a trap.
+// From clang 22 on, -fpass-plugin loads the front-end part too.
+// UNSUPPORTED: llvm22+
 // RUN: %omp_ir -O0 -DOBJECTS %s > %t.ll
 // RUN: %opt -passes=warpfold-abi -S < %t.ll > %t.once.ll
 // RUN: FileCheck %s --check-prefix=OBJECTS < %t.once.ll
