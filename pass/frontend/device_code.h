@@ -14,7 +14,7 @@ inline OMPDeclareTargetDeclAttr *targetDeclaration(const FunctionDecl &Function)
 
 // Stock clang never compiles an inline function that is not used, so a right program may have anything in one. This
 // finds what would stop the front end. The passes deal with what would stop the back end or the link.
-class DeviceCode {
+class DeviceCode : public RecursiveASTVisitor<DeviceCode> {
 public:
   explicit DeviceCode(Sema &Actions) : Actions(Actions), Context(Actions.getASTContext()) {}
 
@@ -23,20 +23,80 @@ public:
     Pending.clear();
     add(&Root);
     for (size_t Next = 0; Next < Pending.size(); Next++)
-      if (!compilesAlone(*Pending[Next]))
+      if (!TraverseDecl(const_cast<Decl *>(Pending[Next])))
         return false;
     Accepted.insert(Pending.begin(), Pending.end());
     return true;
   }
 
+  bool shouldVisitImplicitCode() const { return true; }
+
+  bool VisitFunctionDecl(FunctionDecl *Function) {
+    if (isa<CXXConstructorDecl, CXXDestructorDecl>(Function) && !Function->isTemplated())
+      addParts(*cast<CXXMethodDecl>(Function)->getParent());
+    if (const auto *Destructor = dyn_cast<CXXDestructorDecl>(Function))
+      add(Destructor->getOperatorDelete());
+    return !hasError(*Function) && !Function->hasAttr<TargetAttr>();
+  }
+
+  bool VisitVarDecl(VarDecl *Variable) {
+    if (const auto *Cleanup = Variable->getAttr<CleanupAttr>())
+      add(Cleanup->getFunctionDecl());
+    return true;
+  }
+
+  bool VisitExpr(Expr *Value) {
+    if (Value->isPRValue() && !Value->getType().isNull() && !Value->isTypeDependent())
+      addDestructor(Value->getType());
+    return true;
+  }
+
+  bool VisitDeclRefExpr(DeclRefExpr *Reference) {
+    add(Reference->getDecl());
+    const auto *Function = dyn_cast<FunctionDecl>(Reference->getDecl());
+    const unsigned Builtin = Function ? Function->getBuiltinID() : 0;
+    return !Builtin || !(Context.BuiltinInfo.isAuxBuiltinID(Builtin) || Function->getName().contains("__builtin_cpu_"));
+  }
+
+  bool VisitMemberExpr(MemberExpr *Member) { return add(Member->getMemberDecl()), true; }
+  bool VisitCXXConstructExpr(CXXConstructExpr *Call) { return add(Call->getConstructor()), true; }
+  bool VisitCXXInheritedCtorInitExpr(CXXInheritedCtorInitExpr *Call) { return add(Call->getConstructor()), true; }
+  bool VisitCXXNewExpr(CXXNewExpr *New) { return add(New->getOperatorNew()), true; }
+  bool VisitCXXDefaultArgExpr(CXXDefaultArgExpr *Default) { return TraverseStmt(Default->getExpr()); }
+  bool VisitCXXDefaultInitExpr(CXXDefaultInitExpr *Default) { return TraverseStmt(Default->getExpr()); }
+  bool VisitInitListExpr(InitListExpr *List) { return TraverseStmt(List->getArrayFiller()); }
+  // A declared reduction is called through one.
+  bool VisitOpaqueValueExpr(OpaqueValueExpr *Value) {
+    const auto *Reference = dyn_cast_or_null<DeclRefExpr>(Value->getSourceExpr());
+    return add(Reference ? Reference->getDecl() : nullptr), true;
+  }
+
+  bool VisitCXXDeleteExpr(CXXDeleteExpr *Delete) {
+    if (!Delete->getArgument()->isTypeDependent())
+      add(Delete->getOperatorDelete()), addDestructor(Delete->getDestroyedType());
+    return true;
+  }
+
+  bool VisitOMPExecutableDirective(OMPExecutableDirective *Directive) {
+    const OpenMPDirectiveKind Kind = Directive->getDirectiveKind();
+    return !isOpenMPTargetExecutionDirective(Kind) && !isOpenMPTargetDataManagementDirective(Kind);
+  }
+
 private:
   Sema &Actions;
   ASTContext &Context;
-  llvm::SetVector<const FunctionDecl *> Pending;
-  llvm::DenseSet<const FunctionDecl *> Accepted;
+  llvm::SetVector<const Decl *> Pending;
+  llvm::DenseSet<const Decl *> Accepted;
 
-  void add(const FunctionDecl *Function) {
-    if (const FunctionDecl * Defined; Function && Function->hasBody(Defined) && !Accepted.contains(Defined))
+  void add(const ValueDecl *Named) {
+    const Decl *Defined = dyn_cast_or_null<OMPDeclareReductionDecl>(Named);
+    if (const auto *Function = dyn_cast_or_null<FunctionDecl>(Named))
+      Defined = Function->getDefinition();
+    // Clang may fold a table of functions into the code. It declares a private copy nowhere else.
+    if (const auto *Variable = dyn_cast_or_null<VarDecl>(Named);
+        Variable && (Variable->getType().isConstant(Context) || Variable->isImplicit()))
+      Defined = Variable->getInitializingDeclaration();
+    if (Defined && !Accepted.contains(Defined))
       Pending.insert(Defined);
   }
 
@@ -62,55 +122,6 @@ private:
       return Id >= diag::DIAG_UPPER_LIMIT || Actions.getDiagnostics().getDiagnosticIDs()->isDefaultMappingAsError(Id);
     };
     return Found != Actions.DeviceDeferredDiags.end() && llvm::any_of(Found->second, isError);
-  }
-
-  bool compilesAlone(const FunctionDecl &Function) {
-    if (isa<CXXConstructorDecl, CXXDestructorDecl>(Function))
-      addParts(*cast<CXXMethodDecl>(Function).getParent());
-    if (const auto *Destructor = dyn_cast<CXXDestructorDecl>(&Function))
-      add(Destructor->getOperatorDelete());
-    const auto *Constructor = dyn_cast<CXXConstructorDecl>(&Function);
-    const auto initialises = [&](const CXXCtorInitializer *Each) { return compiles(Each->getInit()); };
-    return !hasError(Function) && !Function.hasAttr<TargetAttr>() && compiles(Function.getBody()) &&
-           (!Constructor || llvm::all_of(Constructor->inits(), initialises));
-  }
-
-  bool mayName(const ValueDecl *Named) {
-    const auto *Function = dyn_cast<FunctionDecl>(Named);
-    add(Function);
-    return !Function || !Context.BuiltinInfo.isAuxBuiltinID(Function->getBuiltinID());
-  }
-
-  bool compiles(const Stmt *Statement) {
-    if (!Statement)
-      return true;
-    if (const auto *Value = dyn_cast<Expr>(Statement); Value && Value->isPRValue() && !Value->getType().isNull())
-      addDestructor(Value->getType());
-    if (const auto *List = dyn_cast<InitListExpr>(Statement); List && !compiles(List->getArrayFiller()))
-      return false;
-    if (const auto *Reference = dyn_cast<DeclRefExpr>(Statement))
-      return mayName(Reference->getDecl());
-    if (const auto *Member = dyn_cast<MemberExpr>(Statement); Member && !mayName(Member->getMemberDecl()))
-      return false;
-    if (const auto *Construction = dyn_cast<CXXConstructExpr>(Statement))
-      add(Construction->getConstructor());
-    if (const auto *Construction = dyn_cast<CXXInheritedCtorInitExpr>(Statement))
-      add(Construction->getConstructor());
-    if (const auto *New = dyn_cast<CXXNewExpr>(Statement))
-      add(New->getOperatorNew());
-    if (const auto *Delete = dyn_cast<CXXDeleteExpr>(Statement))
-      add(Delete->getOperatorDelete()), addDestructor(Delete->getDestroyedType());
-    if (const auto *Default = dyn_cast<CXXDefaultArgExpr>(Statement))
-      return compiles(Default->getExpr());
-    if (const auto *Default = dyn_cast<CXXDefaultInitExpr>(Statement))
-      return compiles(Default->getExpr());
-    if (const auto *Captured = dyn_cast<CapturedStmt>(Statement))
-      return compiles(Captured->getCapturedStmt());
-    if (const auto *Directive = dyn_cast<OMPExecutableDirective>(Statement))
-      if (const OpenMPDirectiveKind Kind = Directive->getDirectiveKind();
-          isOpenMPTargetExecutionDirective(Kind) || isOpenMPTargetDataManagementDirective(Kind))
-        return false;
-    return llvm::all_of(Statement->children(), [&](auto *Each) { return compiles(Each); });
   }
 };
 

@@ -34,6 +34,10 @@ public:
            RecursiveASTVisitor::TraverseDecl(Declaration);
   }
 
+  // Those of a generic lambda belong to a template, and still run.
+  bool VisitLambdaExpr(LambdaExpr *Lambda) {
+    return llvm::all_of(Lambda->capture_inits(), [&](Expr *Each) { return traverseOnce(Each); });
+  }
   bool VisitCXXDefaultArgExpr(CXXDefaultArgExpr *Default) { return traverseOnce(Default->getExpr()); }
   bool VisitCXXDefaultInitExpr(CXXDefaultInitExpr *Default) { return traverseOnce(Default->getExpr()); }
   bool VisitInitListExpr(InitListExpr *List) { return traverseOnce(List->getArrayFiller()); }

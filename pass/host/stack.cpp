@@ -1,4 +1,4 @@
-// Raises the device's stack limit for a kernel whose threads copy arrays of run-time length.
+// Raises the device's stack limit for a kernel whose stack the driver cannot work out.
 
 #include "offload.h"
 
@@ -26,7 +26,7 @@ void raiseLimit(int Number, u64 Bytes) {
   u64 Limit;
   if (Pinned && !PointerAttribute(&Type, PointerMemoryType, Pinned) && !GetLimit(&Limit, StackLimit) && Limit < Bytes &&
       SetLimit(StackLimit, Bytes))
-    dprintf(2, "warpfold: the device cannot give each thread %lu bytes of stack for its private arrays\n", Bytes);
+    dprintf(2, "warpfold: the device cannot give each thread %lu bytes of stack\n", Bytes);
   if (Asked[Number] < Bytes)
     __atomic_store_n(&Asked[Number], Bytes, __ATOMIC_RELEASE);
   __atomic_clear(&IsBusy, __ATOMIC_RELEASE);

@@ -55,6 +55,15 @@ struct Bottom : Left, Right {
 template <int Power> struct Raised : Law {
   long of(int x) const override { return Power == 2 ? x * x : x * x * x; }
 };
+struct Team : Law {
+  long of(int x) const override {
+    long sum = 0;
+#pragma omp parallel for reduction(+ : sum)
+    for (int i = 0; i < 4; i++)
+      sum += x;
+    return sum;
+  }
+};
 struct Wide {
   double parts[5];
 };
@@ -203,7 +212,7 @@ static void other_calls(long (Law::*method)(int) const, Law *law, const Maker *m
 
 int main() {
   alone<Linear>(90), alone<Keyed>(95), alone<Both>(90), alone<Raised<2>>(285), alone<Hidden>(-45), alone<Mixed>(405);
-  in_an_array(), as_members(), copied_as_bytes();
+  alone<Team>(180), in_an_array(), as_members(), copied_as_bytes();
 
   Bottom bottom;
   Larger larger;

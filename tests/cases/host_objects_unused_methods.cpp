@@ -14,6 +14,10 @@ static thread_local int calls;
 int only_on_host(int);
 static int counted() { return ++calls; }
 
+#ifdef __x86_64__
+inline int ticks() { return __builtin_ia32_rdtsc(); }
+#endif
+
 #pragma omp begin declare target
 int defined_nowhere(int);
 
@@ -47,6 +51,29 @@ struct Pauses : Times<4> {
   virtual void fence() { _mm_lfence(); }
 #endif
 };
+#ifdef __x86_64__
+constexpr int (*clocks[])() = {ticks};
+struct Stamp {
+  int at = ticks();
+};
+#pragma omp declare reduction(later:int : omp_out += omp_in + ticks())
+struct Clocks : Times<4> {
+  int state = 0;
+  void other() override { state = clocks[state](); }
+  virtual void asks() { state = __builtin_cpu_supports("avx2"); }
+  virtual void flushes() { __builtin___clear_cache((char *)this, (char *)&state); }
+  virtual void in_clauses() {
+    Stamp stamp;
+#pragma omp parallel private(stamp)
+    state = stamp.at;
+  }
+  virtual void in_a_reduction() {
+    int sum = 0;
+#pragma omp parallel reduction(later : sum)
+    sum++;
+  }
+};
+#endif
 struct Counts : Times<5> {
   void other() override { counted(); }
 };

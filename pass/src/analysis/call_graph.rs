@@ -54,6 +54,18 @@ impl<'c> CallGraph<'c> {
         Self::build(roots, |to| edges_to(to, weakest).into_iter().filter(&mut follows).collect())
     }
 
+    /// The same as [`Self::below`] by callbacks, where an indirect call leads to each of the `targets` of its type.
+    pub fn as_linked(roots: impl IntoIterator<Item = Function<'c>>, targets: &[Function<'c>]) -> Self {
+        Self::build(roots, |from| {
+            let mut edges = edges_from(from, Link::Callback);
+            for at in from.instructions().into_iter().filter(|at| at.as_call().is_some() && at.callee().is_none()) {
+                let fitting = targets.iter().filter(|to| Some(to.get_type()) == at.called_type());
+                edges.extend(fitting.map(|&to| Edge { at, from, to, link: Link::Call }));
+            }
+            edges
+        })
+    }
+
     fn build(
         roots: impl IntoIterator<Item = Function<'c>>,
         mut edges_of: impl FnMut(Function<'c>) -> Vec<Edge<'c>>,

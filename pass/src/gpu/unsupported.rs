@@ -8,6 +8,10 @@ const LIBRARY_MATHS: [&str; 23] = [
     "log", "log10", "log2", "lrint", "lround", "pow", "powi", "sin", "sinh", "tan",
 ];
 
+/// How the names of other intrinsics start that it cannot select.
+const FOR_HOSTS: [&str; 9] =
+    ["addressofreturnaddress", "clear_cache", "eh", "frameaddress", "get", "returnaddress", "set", "thread", "x86"];
+
 pub fn is_wide_float<'c>(module: &Module<'c>, ty: Type<'c>) -> bool {
     ty.is_float_type() && module.size_of(ty) > 8
 }
@@ -43,8 +47,9 @@ pub fn lacked_by<'c>(module: &Module<'c>, at: Value<'c>) -> Option<String> {
         return Some("the host's assembly".into());
     }
     let name = at.callee_name();
-    let (family, _) = name.strip_prefix("llvm.")?.split_once('.')?;
-    (family == "x86" || (LIBRARY_MATHS.contains(&family) && !is_approximated(at))).then(|| format!("'{name}'"))
+    let family = name.strip_prefix("llvm.")?.split('.').next()?;
+    (FOR_HOSTS.contains(&family) || (LIBRARY_MATHS.contains(&family) && !is_approximated(at)))
+        .then(|| format!("'{name}'"))
 }
 
 /// An instruction of PTX ends in a semicolon, and has its type after a dot.

@@ -1,5 +1,5 @@
 //! How the device compile tells the host compile that a kernel wants dynamic shared memory, only reads a parameter, has a
-//! twin, fits threads to its rows, or folds its arrays once.
+//! twin, fits threads to its rows, folds its arrays once, or needs more stack.
 //!
 //! The device object has a symbol for each such kernel, and clang embeds that object in the host module. A name can be
 //! found in any format of object: a cubin, PTX or bitcode.
@@ -10,6 +10,7 @@
 //! __warpfold_whole_8_31___omp_offloading_2b_9f1_main_l7            ; an `Offer`, and the same
 //! __warpfold_fitted_1_31___omp_offloading_2b_9f1_main_l7           ; `FittedRows`, and the same
 //! __warpfold_folds_16384_31___omp_offloading_2b_9f1_main_l7        ; `FoldedOnce`, and the same
+//! __warpfold_stack_2048_31___omp_offloading_2b_9f1_main_l7         ; `Stack`, and the same
 //! ```
 
 use std::collections::HashMap;
@@ -23,6 +24,7 @@ const READS: &str = "__warpfold_reads_";
 const WHOLE_DEVICE: &str = "__warpfold_whole_";
 const FITTED: &str = "__warpfold_fitted_";
 const FOLDS: &str = "__warpfold_folds_";
+const STACK: &str = "__warpfold_stack_";
 
 pub fn symbol(kernel: &str, bytes: u64) -> String {
     spell(START, bytes, kernel)
@@ -131,6 +133,21 @@ impl FoldedOnce {
         let (said, asks) = (agreed(objects, FOLDS, |number| number), agreed(objects, START, |_| ()));
         let holds = |(kernel, number): &(String, u32)| number & 1 == 0 || asks.contains_key(kernel);
         said.into_iter().filter(holds).map(|(kernel, number)| (kernel, number >> 1)).collect()
+    }
+}
+
+/// The bytes of stack that a kernel wants for each thread, beyond CUDA's default.
+#[derive(Clone, Copy)]
+pub struct Stack(pub u32);
+
+impl Stack {
+    pub fn symbol(self, kernel: &str) -> String {
+        spell(STACK, self.0.into(), kernel)
+    }
+
+    /// By each kernel's name.
+    pub fn of_kernels(objects: &[Vec<u8>]) -> HashMap<String, Self> {
+        objects.iter().flat_map(|object| within(object, STACK)).map(|(kernel, bytes)| (kernel, Self(bytes))).collect()
     }
 }
 

@@ -300,11 +300,11 @@ pub fn is_runtime(name: &str) -> bool {
     ["omp_", "ompx_", "__kmpc_", "llvm_omp_", "_ZN4ompx"].iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// Whether the device runtime is certain to define a function. Of the routines for programs it has only some.
+/// Whether the device runtime is certain to define a symbol. Of the routines for programs it has only some.
 pub fn is_defined_on_device(name: &str) -> bool {
     let is_simple_lock = name.starts_with("omp_") && name.ends_with("_lock") && !name.contains("nest");
     let prefixes = ["__kmpc_", "__llvm_omp_", "omp_get_", "omp_in_", "omp_is_initial_device"];
-    is_simple_lock || prefixes.iter().any(|prefix| name.starts_with(prefix))
+    is_simple_lock || state::is_variable(name) || prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// Whether a module is the device's side of an OpenMP compile.

@@ -78,6 +78,8 @@ static BOTH int in_constants() {
   EXPECT(*Tag<int>::type == of_int() && *Tag<float>::type == typeid(float) && Tag<long>().member == typeid(long));
   Tag<bool> many[3] = {};
   EXPECT(hidden(many)[2].member == typeid(bool));
+  const auto generic = [one = &typeid(int), other = &typeid(long)](auto) { return one != other; };
+  EXPECT(generic(0));
   return 0;
 }
 

@@ -57,7 +57,8 @@ pub fn run(module: &Module) -> bool {
     let requests = planned(&launches, |launch| request::plan(module, launch, &wanted));
     let tasks = in_reduction::plan(module);
     let packed = planned(&launches, |launch| packing::plan(module, launch));
-    let stacks = planned(&launches, |launch| stack::plan(module, launch));
+    let deep = requests::Stack::of_kernels(&objects);
+    let stacks = planned(&launches, |launch| stack::plan(module, launch, &deep));
     let lists = MapList::all(module, &launches);
     let captures = planned(&lists, |list| captured_this::plan(module, list));
     let references = planned(&lists, |list| reference_members::plan(module, list));

@@ -1,6 +1,8 @@
-//! Has a launch reserve the stack that its threads' copies of variable-length arrays take.
+//! Has a launch reserve the stack that its threads' copies of variable-length arrays take, or that its kernel asks for.
 //!
 //! The driver provides for a kernel's fixed frames itself. For the rest it gives a thread 1 KiB, unless told otherwise.
+
+use std::collections::HashMap;
 
 use llvm::{Emitter, Function, FunctionExt, Module, Op, Value};
 use remarks::STACK_RESERVED;
@@ -11,6 +13,7 @@ use crate::analysis::{CallGraph, Link, source};
 use crate::contract::KERNEL_ARGS_BEGINS;
 use crate::diagnostics::{Report, Switch};
 use crate::openmp::launch::{self, Launch};
+use crate::openmp::requests::Stack;
 
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-stack.bc"));
 
@@ -20,9 +23,19 @@ pub struct Size {
     entries: Vec<usize>,
 }
 
-/// The variables of the region's host version.
-pub fn plan<'c>(module: &Module<'c>, launch: &Launch<'c>) -> Option<Vec<Size>> {
+pub fn plan<'c>(module: &Module<'c>, launch: &Launch<'c>, requests: &HashMap<String, Stack>) -> Option<Vec<Size>> {
     (Switch::ReserveStack.is_on() && host_runtime::serves(module)).then_some(())?;
+    let mut sizes = variables(module, launch).unwrap_or_default();
+    if let Some(&Stack(bytes)) = launch::kernel_name(launch.call).and_then(|kernel| requests.get(&kernel)) {
+        let text = format!("launch reserves {bytes} bytes of stack for an unoptimised kernel that may be recursive");
+        module.report(STACK_RESERVED, launch::place(module, launch.call), &text);
+        sizes.push(Size { bytes: bytes.into(), entries: Vec::new() });
+    }
+    (!sizes.is_empty()).then_some(sizes)
+}
+
+/// Those of the region's host version, if any has a length that is not fixed.
+fn variables<'c>(module: &Module<'c>, launch: &Launch<'c>) -> Option<Vec<Size>> {
     let fallback = launch::host_fallback(module, launch.call)?;
     let regions = CallGraph::below([fallback], Link::Callback, |edge| edge.to.name().starts_with(&fallback.name()));
     let code: Vec<_> = regions.functions().flat_map(FunctionExt::instructions).collect();

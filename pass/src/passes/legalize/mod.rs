@@ -5,6 +5,7 @@
 //! ```
 
 mod allocas;
+mod debug_stack;
 mod long_double;
 mod orderings;
 mod stack_room;
@@ -21,5 +22,5 @@ pub fn run(module: &Module) -> bool {
     for &instruction in &code {
         changed |= orderings::lower(module, instruction) || allocas::lower(module, instruction);
     }
-    changed | wide_conversions::lower(module, &code) | stack_room::reserve(module)
+    changed | wide_conversions::lower(module, &code) | stack_room::reserve(module) | debug_stack::request(module)
 }

@@ -28,11 +28,15 @@ pub fn reserve(module: &Module) -> bool {
     !rooms.is_empty()
 }
 
-fn largest_frame_below<'c>(module: &Module<'c>, function: Function<'c>) -> u64 {
+/// Of a function's variables of fixed size.
+pub fn frame_bytes<'c>(module: &Module<'c>, function: Function<'c>) -> u64 {
     let bytes = |at: Value<'c>| Some(module.size_of(at.allocated_type()?) * at.operand(0)?.as_int()? as u64);
-    let frame = |callee: Function<'c>| callee.instructions().into_iter().filter_map(bytes).sum();
+    function.instructions().into_iter().filter_map(bytes).sum()
+}
+
+fn largest_frame_below<'c>(module: &Module<'c>, function: Function<'c>) -> u64 {
     let callees = CallGraph::below([function], Link::Call, |_| true);
-    callees.functions().filter(|&callee| callee != function).map(frame).max().unwrap_or(0)
+    callees.functions().filter(|&callee| callee != function).map(|it| frame_bytes(module, it)).max().unwrap_or(0)
 }
 
 fn with_frame<'c>(module: &Module<'c>, bytes: u64) -> Function<'c> {
