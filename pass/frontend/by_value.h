@@ -5,9 +5,11 @@
 //   void __warpfold_by_value_classes_HASH(Owner, Anchored) {}
 //
 // The name has `alone` for the hash in CUDA without -fgpu-rdc, where no other file's code can be called.
+// `__warpfold_by_value_relocatable_HASH` lists those of them for which a copy of the bytes does no harm.
 #pragma once
 
 #include "declarations.h"
+#include "relocatable.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/xxhash.h"
@@ -28,14 +30,20 @@ public:
         for (QualType Parameter : Prototype->param_types())
           if (needsAddress(Parameter))
             Classes.insert(Parameter.getCanonicalType().getUnqualifiedType());
-    if (Classes.empty())
-      return;
-    const std::string Name = nameFor(Context.getLangOpts(), Classes.getArrayRef());
-    Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(defineMarker(Context, Name, Classes.getArrayRef(), {})));
+    list(Context, "classes", Classes.getArrayRef());
+    Classes.remove_if([](QualType Each) { return !Relocatable::holdsFor(Each->getAsCXXRecordDecl()); });
+    list(Context, "relocatable", Classes.getArrayRef());
   }
 
 private:
   CompilerInstance &Compiler;
+
+  void list(ASTContext &Context, StringRef Kind, ArrayRef<QualType> Classes) {
+    if (Classes.empty())
+      return;
+    const std::string Name = "__warpfold_by_value_" + Kind.str() + "_" + suffixFor(Context.getLangOpts(), Classes);
+    Compiler.getASTConsumer().HandleTopLevelDecl(DeclGroupRef(defineMarker(Context, Name, Classes, {})));
+  }
 
   static bool needsAddress(QualType Parameter) {
     const CXXRecordDecl *Class = Parameter->isDependentType() ? nullptr : Parameter->getAsCXXRecordDecl();
@@ -44,12 +52,12 @@ private:
   }
 
   // If no pass removes the functions, those of one name must have one prototype.
-  static std::string nameFor(const LangOptions &Language, ArrayRef<QualType> Classes) {
+  static std::string suffixFor(const LangOptions &Language, ArrayRef<QualType> Classes) {
     std::string All;
     for (QualType Each : Classes)
       All += Each.getAsString() + ",";
     const bool IsAlone = Language.CUDA && !Language.GPURelocatableDeviceCode;
-    return "__warpfold_by_value_classes_" + (IsAlone ? "alone" : llvm::utohexstr(llvm::xxHash64(All)));
+    return IsAlone ? "alone" : llvm::utohexstr(llvm::xxHash64(All));
   }
 };
 

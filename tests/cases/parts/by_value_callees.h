@@ -3,7 +3,7 @@
 
 #pragma omp begin declare target
 struct Reader : Clerk {
-  BOTH int serve(Ticket ticket) override { return use_up(ticket) + stock_read(Ticket(nullptr, 4)); }
+  BOTH int serve(Ticket ticket) override { return use_up(ticket) + stock_read(4); }
 };
 BOTH int serve_locally(int *released) {
   Reader reader;
@@ -20,7 +20,7 @@ BOTH int negated(Ticket ticket) { return -use_up(ticket); }
 
 template BOTH int scaled<3>(Ticket);
 BOTH int spend(Ticket ticket, Pair pair) { return use_up(ticket) + (pair.first += pair.second); }
-BOTH int spend_and_read(Ticket ticket) { return use_up(ticket) + stock_read(Ticket(nullptr, 4)); }
+BOTH int spend_and_read(Ticket ticket) { return use_up(ticket) + stock_read(4); }
 BOTH int spend_some(Ticket ticket, ...) { return use_up(ticket); }
 [[gnu::weak]] BOTH int replaceable(Ticket ticket) { return use_up(ticket); }
 BOTH int inspect(Ticket ticket) { return ticket.number; }

@@ -30,9 +30,10 @@ BOTH inline int failed_calls(int n) {
   EXPECT(private_clerk(place)->serve(TICKET), 100 + n, 1)
   EXPECT(hidden(&own)->serve(TICKET), n, 1)
 
-  EXPECT(stock_read(TICKET), n, 1)
-  EXPECT(hidden(stock_read)(TICKET), n, 1)
-  EXPECT(stock_pass_on(TICKET, inspect), 780 + n, 3)
+  EXPECT(stock_read(n), n, 0)
+  EXPECT(hidden(stock_read)(n), n, 0)
+  EXPECT(stock_reader()(TICKET), n, 1)
+  EXPECT(stock_relay()(TICKET, inspect), 780 + n, 3)
   EXPECT(stock_inspect() == inspect, 1, 0)
   EXPECT(stock_clerk(place)->serve(TICKET), n, 1)
   return failures;

@@ -18,6 +18,12 @@ struct Pinned {
   Pinned() = default;
   BOTH Pinned(const Pinned &) {}
 };
+// No callee can tell it from a copy of its bytes.
+struct Slip {
+  int number;
+  BOTH Slip(int number) : number(number) {}
+  BOTH ~Slip() {}
+};
 struct Pair {
   int first, second;
 };
@@ -30,6 +36,7 @@ struct Clerk {
 template <int Factor> BOTH int scaled(Ticket ticket) { return Factor * use_up(ticket); }
 extern template BOTH int scaled<3>(Ticket);
 using Handler = int (*)(Ticket);
+using Relay = int (*)(Ticket, Handler);
 
 // Built with the plugin.
 BOTH int spend(Ticket ticket, Pair pair);
@@ -44,8 +51,9 @@ BOTH Handler private_handler();
 BOTH Clerk *private_clerk(void *place);
 
 // Built without it.
-BOTH int stock_read(Ticket ticket);
-BOTH int stock_pass_on(Ticket ticket, Handler next);
+BOTH int stock_read(Slip slip);
+BOTH Handler stock_reader();
+BOTH Relay stock_relay();
 BOTH Handler stock_inspect();
 BOTH Clerk *stock_clerk(void *place);
 #pragma omp end declare target

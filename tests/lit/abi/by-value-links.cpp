@@ -1,17 +1,12 @@
-// Objects are passed by address through static archives, and the program links whenever stock clang's does.
+// Objects are passed by address through static archives, aliases and weak functions, and dead code needs nothing.
 // REQUIRES: emulator
 // RUN: rm -rf %t && split-file %s %t && cd %t
-// RUN: %omp %wf %emulated -O1 -c main.cpp callee.cpp taker.cpp
-// RUN: %omp %emulated -O1 -c reader.cpp
+// RUN: %omp %wf %emulated -O1 -c main.cpp callee.cpp taker.cpp reader.cpp
 // RUN: llvm-ar rcs libparts.a callee.o taker.o reader.o
 // RUN: %omp %emulated main.o libparts.a -o archived && %run ./archived | FileCheck %s
 // RUN: %omp %emulated reader.o callee.o taker.o main.o -o reversed && %run ./reversed | FileCheck %s
 // CHECK: got 12111, released 6
-
-// Without stand-ins, a call into a file that was built without the plugin fails the link.
-// RUN: %omp %wf %emulated -O1 -mllvm -warpfold-by-value-stand-ins=false -c main.cpp -o strict.o
-// RUN: not %omp %emulated strict.o callee.o taker.o reader.o -o strict 2>&1 | FileCheck %s --check-prefix=STRICT
-// STRICT: Undefined reference to '_Z4look5Owner__by_address_v1_0'
+// CHECK: replaced 33777, released 11
 
 //--- owner.h
 #pragma omp begin declare target
@@ -26,6 +21,7 @@ struct Owner {
 };
 int sink(Owner), sink_and_ask(Owner), look(Owner), ask(), other_name(Owner), never_defined(Owner), unused(Owner);
 template <int N> int times(Owner owner) { return Owner(static_cast<Owner &&>(owner)).released ? N * ask() : 0; }
+int replaced(Owner), not_replaced(Owner), use_replaced(int *released);
 int (*taken(bool alias))(Owner), (*instance())(Owner);
 #pragma omp end declare target
 
@@ -39,6 +35,7 @@ int unused_name(Owner) __attribute__((alias("_Z4kept5Owner")));
 // It needs another file, so it does not take its own address.
 int sink_and_ask(Owner owner) { return Owner(static_cast<Owner &&>(owner)).released ? ask() : 0; }
 template int times<1000>(Owner);
+int replaced(Owner owner) { return Owner(static_cast<Owner &&>(owner)).released ? 7 : 0; }
 int unused(Owner owner) { return never_defined(static_cast<Owner &&>(owner)); }
 #pragma omp end declare target
 
@@ -57,6 +54,13 @@ int never_defined(Owner) { return 0; }
 #pragma omp begin declare target
 int look(Owner owner) { return owner.released ? 100 : 0; }
 int ask() { return 10; }
+// The function that replaces it withholds its symbol.
+[[gnu::weak]] int replaced(Owner) { return 1; }
+[[gnu::weak]] int not_replaced(Owner owner) { return Owner(static_cast<Owner &&>(owner)).released ? 3 : 0; }
+int use_replaced(int *released) {
+  int (*volatile pointer)(Owner) = replaced;
+  return 10 * replaced(released) + 100 * pointer(released);
+}
 #pragma omp end declare target
 
 //--- main.cpp
@@ -70,4 +74,10 @@ int main() {
     got += 1000 * (other_name(&released) + taken(true)(&released));
   }
   std::printf("got %d, released %d\n", got, released);
+#pragma omp target map(got, released)
+  {
+    int (*volatile pointer)(Owner) = not_replaced;
+    got = replaced(&released) + use_replaced(&released) + 1000 * pointer(&released) + 10000 * not_replaced(&released);
+  }
+  std::printf("replaced %d, released %d\n", got, released);
 }

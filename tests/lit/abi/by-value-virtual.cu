@@ -1,5 +1,5 @@
 // A virtual call that passes a non-trivial object tests for the file's methods, and they are inlined.
-// RUN: %cuda_ir %wf -O2 -Rpass=warpfold %s 2>&1 | FileCheck %s --implicit-check-not=__warpfold_ --implicit-check-not=WF203
+// RUN: %cuda_ir %wf -O2 -Rpass=warpfold %s 2>&1 | FileCheck %s --implicit-check-not=__warpfold_note --implicit-check-not=WF203
 // CHECK: by address, not as bytes; the call tests for 'Sink::take(Owner)', 'Doubler::take(Owner)' [WF260]
 // CHECK-LABEL: define {{.*}} @pass(
 // CHECK-DAG: icmp eq ptr %{{[0-9]+}}, @_ZN4Sink4takeE5Owner

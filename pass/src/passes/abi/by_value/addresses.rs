@@ -34,13 +34,21 @@ pub fn publish(module: &Module) -> bool {
     let offered: Vec<_> = module.get_functions().filter(|function| function.has_attribute(MAY_ASK)).collect();
     for &function in &offered {
         function.remove_string_attribute(AttributeLoc::Function, MAY_ASK);
-        let mut users = Value::from(function).users().into_iter().filter(|user| user.function() != Some(function));
-        // OpenMPOpt's local copies inherit the mark.
-        if !function.is_local() && users.any(|user| takes_address(user, function.into()) && is_emitted(user)) {
+        if stays_taken(function) {
             define(module, function.into(), Linkage::WeakAny, function.into());
         }
     }
     !offered.is_empty()
+}
+
+pub fn stays_taken(function: Function) -> bool {
+    let mut users = Value::from(function).users().into_iter().filter(|user| user.function() != Some(function));
+    // OpenMPOpt's local copies inherit a function's marks.
+    !function.is_local() && users.any(|user| takes_address(user, function.into()) && is_emitted(user))
+}
+
+pub fn is_address_taken(function: Function) -> bool {
+    Value::from(function).users().into_iter().any(|user| takes_address(user, function.into()))
 }
 
 /// An alias does so only if its own users do.

@@ -11,6 +11,7 @@
 
 use llvm::{Attribute, AttributeLoc, BlockExt, Emitter, Function, IntPredicate, Module, Op, Value};
 
+use super::checks;
 use super::notes::Notes;
 use super::plan::{Call, Route, Target};
 use super::twins::{Twins, take_addresses};
@@ -23,6 +24,9 @@ pub fn redirect<'c>(module: &Module<'c>, planned: &Call<'c>, twins: &mut Twins<'
         Route::Compared(targets) => {
             if !targets.is_empty() {
                 test_for(module, planned, targets, twins);
+            }
+            if planned.is_checked {
+                checks::check_call(module, planned.call);
             }
             notes.leave(planned.call, &planned.positions);
         }

@@ -10,34 +10,39 @@
 //! ```
 //!
 //! A file that was built without the plugin may call a function or supply it, so its symbol keeps clang's convention.
+//! Where that would be wrong, a symbol is missing and the link fails.
 //! - [`classes`] finds the parameters, and [`plan`] the way for each call.
 //! - [`twins`] moves each body to a *twin* that takes addresses.
 //! - [`calls`] redirects the calls.
 //! - [`notes`] gets the addresses to a callee that the caller's file does not know.
 //! - [`addresses`] lets such a callee tell that a note is meant for it.
+//! - [`copies`] finds the functions that must withhold their symbols, and [`proxies`] lets their addresses be taken.
+//! - [`checks`] fails the link where no missing twin would.
 
 mod addresses;
 mod calls;
+mod checks;
 mod classes;
+mod copies;
 mod notes;
 mod plan;
+mod proxies;
 mod twins;
 
-pub use addresses::publish as publish_addresses;
 use classes::Classes;
-use llvm::Module;
+use llvm::{Module, Value};
 use notes::Notes;
 use plan::Planner;
+use proxies::Proxies;
 use twins::Twins;
 
 pub fn repair(module: &Module) -> bool {
     let classes = Classes::find(module);
-    if let Some(marker) = classes.marker {
-        marker.erase();
-    }
+    classes.markers.iter().for_each(|marker| marker.erase());
     if !classes.are_passed(module) {
-        return classes.marker.is_some();
+        return !classes.markers.is_empty();
     }
+    let proxies = Proxies::add(module, &classes);
     let planner = Planner::new(module, &classes);
     let taken = planner.taken_from_other_files();
     let notes = Notes::new(module, &classes);
@@ -46,6 +51,18 @@ pub fn repair(module: &Module) -> bool {
     for call in planner.calls() {
         calls::redirect(module, &call, &mut twins, &notes);
     }
-    taken.into_iter().for_each(|function| addresses::offer(module, function));
+    for function in taken {
+        addresses::offer(module, function);
+        // It is variadic, so it has no proxy.
+        if Value::from(function).is_declaration() && copies::could_notice(function, &classes) {
+            checks::check_address(module, function);
+        }
+    }
+    proxies.take_names(module);
     true
+}
+
+/// Runs once dead code has gone.
+pub fn finish(module: &Module) -> bool {
+    checks::emit_for_addresses(module) | addresses::publish(module)
 }

@@ -4,9 +4,9 @@
 
 use llvm::{AttributeLoc, BasicType, Emitter, Function, FunctionExt, IntPredicate, Linkage, Module, Op, Value};
 
-use super::addresses;
 use super::classes::{Classes, in_memory, settle};
 use super::plan::Definition;
+use super::{addresses, proxies};
 
 const BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/by_value.bc"));
 const TABLE: &str = "__warpfold_notes_v1";
@@ -95,6 +95,6 @@ impl<'m, 'c> Notes<'m, 'c> {
 fn name_of<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>) -> Value<'c> {
     // FNV-1a, since files from different builds of the plugin must agree.
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = function.name().bytes().fold(0xcbf2_9ce4_8422_2325, step);
+    let hash = proxies::final_name(&function.name()).bytes().fold(0xcbf2_9ce4_8422_2325, step);
     emit.cast(Op::IntToPtr, emit.module.i64(hash | 1 << 63), emit.module.pointer_type())
 }

@@ -6,8 +6,10 @@ use itertools::Itertools;
 use llvm::{Function, FunctionExt, Linkage, Module, Op, Signature, Value, demangle};
 use remarks::{CANNOT_PASS_BY_ADDRESS, PASSED_AS_BYTES, PASSED_BY_ADDRESS};
 
-use super::addresses::{is_alias, takes_address};
+use super::addresses::{is_address_taken, is_alias};
 use super::classes::Classes;
+use super::copies;
+use super::proxies::{self, is_proxy};
 use crate::analysis::{CallGraph, Link};
 use crate::cxx::{VirtualCall, Vtables};
 use crate::diagnostics::Report;
@@ -25,6 +27,8 @@ pub struct Definition<'c> {
     pub positions: Vec<usize>,
     /// Whether anything but the file's direct calls can reach it.
     pub keeps_entry: bool,
+    /// Whether other files get only its twin, so that a call from one without the plugin fails the link.
+    pub withholds_symbol: bool,
     /// Whether this body is the one that runs.
     pub is_final: bool,
     /// Whether it can take its own address with no harm to the link.
@@ -35,6 +39,8 @@ pub struct Call<'c> {
     pub call: Value<'c>,
     pub positions: Vec<usize>,
     pub route: Route<'c>,
+    /// Whether it names another file's function that has no twin, and that file must have the plugin.
+    pub is_checked: bool,
 }
 
 pub enum Route<'c> {
@@ -71,8 +77,11 @@ impl<'m, 'c> Planner<'m, 'c> {
         let is_for_host = |it: Function<'c>| {
             planner.vtables.all().iter().any(|table| table.is_for_host() && table.slots.contains(&it.into()))
         };
-        let may_be_dropped = |it| {
-            Value::from(it).is_declaration() || (linking::is_for_lto(module) && !classes.is_alone) || is_for_host(it)
+        let may_be_dropped = |it: Function<'c>| {
+            Value::from(it).is_declaration()
+                || is_proxy(it)
+                || (linking::is_for_lto(module) && !classes.is_alone)
+                || is_for_host(it)
         };
         let is_target = |&it: &Function<'c>| {
             is_address_taken(it) && planner.has_twin(it) && (!may_be_dropped(it) || planner.may_be_kept(it))
@@ -87,11 +96,8 @@ impl<'m, 'c> Planner<'m, 'c> {
         self.reached.contains(function) || !self.needs.include(function.into())
     }
 
-    /// A kernel's arguments come from the host, as bytes.
     fn functions(&self) -> impl Iterator<Item = Function<'c>> {
-        let kernels = linking::kernels(self.module);
-        let has_objects = |function: Function| !self.classes.positions_in(function.into()).is_empty();
-        self.module.get_functions().filter(move |function| has_objects(*function) && !kernels.contains(function))
+        self.classes.functions(self.module)
     }
 
     fn is_final(&self, function: Function) -> bool {
@@ -112,10 +118,15 @@ impl<'m, 'c> Planner<'m, 'c> {
             // LTO drops an entry that nothing uses. nvlink crashes if it drops an alias and the address is taken.
             let may_take_address = linking::is_for_lto(self.module)
                 || (aliases.is_empty() && !self.needs.include(function.into()) && !calling.contains(function));
+            let needs_symbol = is_address_taken(function) || !aliases.is_empty();
+            let withholds_symbol = matches!(function.get_linkage(), Linkage::External | Linkage::WeakODR)
+                && !(needs_symbol || function.get_type().is_var_arg())
+                && copies::could_notice(function, self.classes);
             Definition {
                 function,
                 positions: self.classes.positions_in(function.into()),
-                keeps_entry: !is_private || is_address_taken(function) || !aliases.is_empty(),
+                keeps_entry: needs_symbol || !(is_private || withholds_symbol),
+                withholds_symbol,
                 is_final: self.is_final(function),
                 knows_address: is_address_taken(function) || may_take_address,
                 symbols: [vec![function.into()], aliases].concat(),
@@ -136,9 +147,13 @@ impl<'m, 'c> Planner<'m, 'c> {
         let code = self.module.get_functions().flat_map(FunctionExt::instructions);
         let plan = |call| {
             let positions = Some(self.classes.positions_in(call)).filter(|positions| !positions.is_empty())?;
-            Some(Call { call, positions, route: self.route(call)? })
+            let lacks_twin = |callee: Function| Value::from(callee).is_declaration() && !self.has_twin(callee);
+            let is_checked = call.callee().is_some_and(lacks_twin) && !self.classes.checked_in(call).is_empty();
+            Some(Call { call, positions, route: self.route(call)?, is_checked })
         };
-        code.filter_map(plan).inspect(|call| self.report(call)).collect()
+        let calls: Vec<_> = code.filter_map(plan).collect();
+        calls.iter().filter(|it| !it.call.function().is_some_and(is_proxy)).for_each(|call| self.report(call));
+        calls
     }
 
     fn route(&self, call: Value<'c>) -> Option<Route<'c>> {
@@ -182,14 +197,18 @@ impl<'m, 'c> Planner<'m, 'c> {
         all.map(target).collect()
     }
 
-    fn report(&self, Call { call, route, .. }: &Call<'c>) {
+    fn report(&self, Call { call, route, is_checked, .. }: &Call<'c>) {
         let subject = "an object of a non-trivial class is passed";
         let (tests, is_certain) = match route {
-            Route::Direct(callee) => (String::new(), self.is_final(*callee)),
+            Route::Direct(callee) => {
+                (String::new(), self.is_final(*callee) || !self.classes.checked_in(*call).is_empty())
+            }
             Route::Compared(targets) => {
-                let mut names = targets.iter().map(|target| format!("'{}'", demangle(&target.function.name())));
+                let mut names = targets
+                    .iter()
+                    .map(|target| format!("'{}'", demangle(proxies::original_name(&target.function.name()))));
                 let tests = format!("; the call tests for {}", names.join(", "));
-                (if targets.is_empty() { String::new() } else { tests }, self.classes.is_alone)
+                (if targets.is_empty() { String::new() } else { tests }, self.classes.is_alone || *is_checked)
             }
         };
         if is_certain {
@@ -199,8 +218,4 @@ impl<'m, 'c> Planner<'m, 'c> {
             self.module.report(PASSED_AS_BYTES, *call, &message);
         }
     }
-}
-
-fn is_address_taken(function: Function) -> bool {
-    Value::from(function).users().into_iter().any(|user| takes_address(user, function.into()))
 }

@@ -4,18 +4,23 @@
 //! |---|---|
 //! | `take.by_address` | the body, local to the file |
 //! | `take` | the *entry*, with clang's convention. It calls the body with the addresses in a note, or of its own copies |
-//! | `take__by_address_v1_0` | what other files call, named after the positions. A caller has a weak stand-in that calls `take` |
+//! | `take__by_address_v1_0__...` | what other files call, named after the positions. Where bytes will do, a caller has a weak stand-in that calls `take` |
+//! | `take__by_address_v1_0__body__...` | the body for a weak entry, which may come from another file. It never leads back to `take` |
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
 use llvm::{AttributeLoc, Emitter, Function, FunctionExt, Linkage, Module, Value};
 
+use super::checks::{self, REMEDY};
 use super::classes::{BY_VALUE, Classes, settle};
 use super::notes::Notes;
 use super::plan::Definition;
-use crate::diagnostics::Switch;
+use super::proxies;
 use crate::marks::TWIN;
+
+const CALL: &str = "";
+const BODY: &str = "__body";
 
 pub struct Twins<'m, 'c> {
     module: &'m Module<'c>,
@@ -44,27 +49,44 @@ impl<'m, 'c> Twins<'m, 'c> {
     }
 
     fn define(&mut self, definition: &Definition<'c>) {
-        let &Definition { function, ref positions, keeps_entry, is_final, .. } = definition;
-        let twin = if keeps_entry { function.duplicate() } else { function };
-        Value::from(twin).make_internal();
+        let &Definition { function, ref positions, keeps_entry, withholds_symbol, is_final, .. } = definition;
+        let (name, twin) = (function.name(), if keeps_entry { function.duplicate() } else { function });
         take_addresses(twin.into(), positions);
         if is_final {
             self.twins.insert(function, twin);
         }
-        if !keeps_entry {
+        if !self.classes.is_alone {
+            definition.symbols.iter().for_each(|&symbol| self.export(symbol, definition, twin));
+        }
+        if keeps_entry {
+            // The linker may keep this entry and another file's body.
+            let is_elsewhere = proxies::final_name(&name) != name || !(is_final || function.get_type().is_var_arg());
+            let body = || self.declare_shared(proxies::final_name(&name), function, positions, BODY);
+            self.make_entry(definition, if is_elsewhere { body() } else { twin });
+        }
+        Value::from(twin).make_internal();
+        if keeps_entry || withholds_symbol {
+            Value::from(twin).rename(&format!("{name}.by_address"));
+        }
+    }
+
+    fn export(&self, symbol: Value<'c>, definition: &Definition<'c>, twin: Function<'c>) {
+        let &Definition { function, ref positions, .. } = definition;
+        let linkage = symbol.as_symbol().expect("a symbol").get_linkage();
+        if !matches!(linkage, Linkage::External | Linkage::WeakODR | Linkage::WeakAny) {
             return;
         }
-        Value::from(twin).rename(&format!("{}.by_address", function.name()));
-        self.make_entry(definition, twin);
-        if self.classes.is_alone || function.get_type().is_var_arg() {
+        checks::define(self.module, &symbol.name(), linkage);
+        if function.get_type().is_var_arg() {
             return;
         }
-        for symbol in &definition.symbols {
-            if let Some(linkage @ (Linkage::External | Linkage::WeakODR)) =
-                symbol.as_symbol().map(|it| it.get_linkage())
-            {
-                self.define_shared(self.declare_shared(&symbol.name(), function, positions), linkage, twin);
-            }
+        let shared = self.declare_shared(&symbol.name(), function, positions, CALL);
+        self.define_shared(self.declare_shared(&symbol.name(), function, positions, BODY), linkage, twin);
+        if linkage == Linkage::WeakAny {
+            // A file without the plugin may replace the function.
+            self.notes.leave(self.define_shared(shared, linkage, function), positions);
+        } else {
+            self.define_shared(shared, linkage, twin);
         }
     }
 
@@ -92,15 +114,18 @@ impl<'m, 'c> Twins<'m, 'c> {
     /// The linker prefers the twin in the function's own file. That has none if it was built without the plugin.
     fn import(&self, function: Function<'c>) -> Function<'c> {
         let positions = self.classes.positions_in(function.into());
-        let twin = self.declare_shared(&function.name(), function, &positions);
-        if Switch::ByValueStandIns.is_on() {
+        let twin = self.declare_shared(&function.name(), function, &positions, CALL);
+        if self.classes.checked_in(function.into()).is_empty() {
             self.notes.leave(self.define_shared(twin, Linkage::LinkOnceAny, function), &positions);
         }
         twin
     }
 
-    fn declare_shared(&self, symbol: &str, function: Function<'c>, positions: &[usize]) -> Function<'c> {
-        let name = format!("{symbol}{TWIN}{}", positions.iter().join("_"));
+    fn declare_shared(&self, symbol: &str, function: Function<'c>, positions: &[usize], suffix: &str) -> Function<'c> {
+        let name = format!("{symbol}{TWIN}{}{suffix}{REMEDY}", positions.iter().join("_"));
+        if let Some(known) = self.module.function(&name) {
+            return known;
+        }
         let shared = self.module.add_function(&name, function.get_type(), None);
         shared.as_global_value().set_visibility(function.as_global_value().get_visibility());
         for place in value_places(function).chain([AttributeLoc::Function]) {
