@@ -101,7 +101,7 @@ switches! {
     RepairTypeid c"warpfold-repair-typeid" c"Supply type information for dynamic_cast and typeid",
     Abi c"warpfold-abi" c"Supply the parts of the C++ ABI that the device lacks",
     ByAddress c"warpfold-by-address" c"Pass objects of non-trivial classes by address, not as bytes",
-    ByValueStandIns c"warpfold-by-value-stand-ins" c"Pass such an object as bytes to a file that was built without the plugin",
+    ByValueChecks c"warpfold-by-value-checks" c"Fail the link if a file that was built without the plugin would get or pass such an object as bytes",
     Legalize c"warpfold-legalize" c"Lower the atomics, allocas and conversions that the back end lacks",
     Scan c"warpfold-scan" c"Replace OpenMP scans",
     BatchScans c"warpfold-batch-scans" c"Run several iterations of a scan loop at a time",

@@ -54,6 +54,6 @@ pub fn run_after_inlining(module: &Module) -> bool {
     if !module.is_nvptx() {
         return false;
     }
-    let changed = statics::warn_of_deadlocks(module) | by_value::publish_addresses(module);
+    let changed = statics::warn_of_deadlocks(module) | by_value::finish(module);
     changed | dynamic_cast::report(module) | typeid::trap_at_placeholders(module)
 }
