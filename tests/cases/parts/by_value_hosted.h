@@ -14,7 +14,6 @@ struct Counter : Sign, Desk {
   int take(Ticket ticket) override;
 };
 int shred(Ticket ticket);
-#pragma omp end declare target
 
 // Only the host builds this one, and only its method needs `shred`.
 struct Shredder : Desk {
@@ -23,5 +22,7 @@ struct Shredder : Desk {
     return handler(static_cast<Ticket &&>(ticket)) + shred(Ticket(nullptr, 1));
   }
 };
+#pragma omp end declare target
+
 int stamp(Ticket ticket);
 #pragma omp declare target to(stamp) indirect
