@@ -20,7 +20,8 @@ struct Owner {
   }
 };
 int sink(Owner), sink_and_ask(Owner), look(Owner), ask(), other_name(Owner), never_defined(Owner), unused(Owner);
-template <int N> int times(Owner owner) { return Owner(static_cast<Owner &&>(owner)).released ? N * ask() : 0; }
+template <int N>
+int times(Owner owner) { return Owner(static_cast<Owner &&>(owner)).released ? N * ask() : 0; }
 int replaced(Owner), not_replaced(Owner), use_replaced(int *released);
 int (*taken(bool alias))(Owner), (*instance())(Owner);
 #pragma omp end declare target

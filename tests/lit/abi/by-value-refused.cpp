@@ -10,6 +10,7 @@
 // RUN: FileCheck %s --check-prefix=CALLEES --implicit-check-not=Undefined < callees.txt
 // CALLEES-DAG: Undefined reference to '_Z5moves5Owner__by_address_v1_0__define_it_in_a_file_built_with_warpfold'
 // CALLEES-DAG: Undefined reference to '_Z5reads5Owner__by_address_v1_0__define_it_in_a_file_built_with_warpfold'
+// CALLEES-DAG: Undefined reference to '_Z4sums6Buffer__by_address_v1_0__define_it
 // CALLEES-DAG: Undefined reference to '_Z8compares8Anchored__by_address_v1_0__define_it
 // CALLEES-DAG: Undefined reference to '_Z14writes_through6Buffer__by_address_v1_0__define_it
 // CALLEES-DAG: Undefined reference to '_Z8variadic5Ownerz__takes_an_object_by_value__define_it
@@ -56,7 +57,8 @@ struct Buffer {
   Buffer() : first(items) {}
   ~Buffer() {}
 };
-template <class T> struct Harmless {
+template <class T>
+struct Harmless {
   T value;
   Harmless(T value) : value(value) {}
   Harmless(const Harmless &other) : value(other.value) {}
@@ -69,7 +71,7 @@ struct Base {
   virtual int inherited(Owner);
 };
 int moves(Owner), reads(Owner), compares(Anchored), writes_through(Buffer), variadic(Owner, ...), taken(Owner);
-int changes(Harmless<int>), taken_harmless(Harmless<int>);
+int sums(Buffer), changes(Harmless<int>), taken_harmless(Harmless<int>);
 #pragma omp end declare target
 
 //--- callees.cpp
@@ -81,6 +83,12 @@ int moves(Owner owner) { return use_up(owner); }
 int reads(Owner owner) { return number_of(owner); }
 int compares(Anchored anchored) { return anchored.self == &anchored; }
 int writes_through(Buffer buffer) { return *buffer.first = 1, buffer.items[0]; }
+int sums(Buffer buffer) {
+  int sum = 0;
+  for (int item : buffer.items)
+    sum += item;
+  return sum;
+}
 int variadic(Owner owner, ...) { return owner.number; }
 int taken(Owner owner) { return use_up(owner); }
 int changes(Harmless<int> harmless) { return ++harmless.value; }
@@ -96,7 +104,7 @@ int main() {
   int n = 0;
 #pragma omp target map(n)
   {
-    n += moves(&n) + reads(&n) + compares({}) + writes_through({}) + variadic(&n, 1) + changes(1);
+    n += moves(&n) + reads(&n) + compares({}) + writes_through({}) + variadic(&n, 1) + changes(1) + sums({});
     int (*volatile pointer)(Owner) = taken;
     int (*volatile harmless)(Harmless<int>) = taken_harmless;
     Derived derived;

@@ -14,7 +14,7 @@ pub fn could_notice(function: Function, classes: &Classes) -> bool {
 
 fn could_notice_at(function: Function, position: usize) -> bool {
     let object = Pointers::across_calls([function.parameters()[position]], |_| true);
-    if !object.uses().all(|it| matches!(it.access, Access::Load | Access::Marker) && is_plain(it)) {
+    if !object.uses().all(|it| only_reads(it, &object)) {
         return true;
     }
     let reads: Vec<_> = loads(&object).collect();
@@ -29,9 +29,13 @@ fn could_notice_at(function: Function, position: usize) -> bool {
     }
 }
 
-/// Another thread may change what is volatile or atomic.
-fn is_plain(found: Use) -> bool {
-    found.access == Access::Marker || found.user.is_simple_access()
+fn only_reads<'c>(found: Use<'c>, object: &Pointers<'c>) -> bool {
+    match found.access {
+        // Another thread may change what is volatile or atomic.
+        Access::Load => found.user.is_simple_access(),
+        Access::Compare => found.user.operands().into_iter().all(|it| it.is_null() || object.must_point_into(it)),
+        other => other == Access::Marker,
+    }
 }
 
 fn loads<'c>(pointers: &Pointers<'c>) -> impl Iterator<Item = Value<'c>> {

@@ -17,6 +17,7 @@
 //! - [`notes`] gets the addresses to a callee that the caller's file does not know.
 //! - [`addresses`] lets such a callee tell that a note is meant for it.
 //! - [`copies`] finds the functions that must withhold their symbols, and [`proxies`] lets their addresses be taken.
+//! - [`inline_callers`] keeps the linker from replacing a caller with another file's copy.
 //! - [`checks`] fails the link where no missing twin would.
 
 mod addresses;
@@ -24,6 +25,7 @@ mod calls;
 mod checks;
 mod classes;
 mod copies;
+mod inline_callers;
 mod notes;
 mod plan;
 mod proxies;
@@ -42,6 +44,7 @@ pub fn repair(module: &Module) -> bool {
     if !classes.are_passed(module) {
         return !classes.markers.is_empty();
     }
+    inline_callers::make_private(module, &classes);
     let proxies = Proxies::add(module, &classes);
     let planner = Planner::new(module, &classes);
     let taken = planner.taken_from_other_files();
