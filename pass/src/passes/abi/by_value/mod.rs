@@ -61,6 +61,7 @@ pub fn repair(module: &Module) -> bool {
             checks::check_address(module, function);
         }
     }
+    twins.erase_unused();
     proxies.take_names(module);
     true
 }

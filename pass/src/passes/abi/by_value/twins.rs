@@ -48,6 +48,12 @@ impl<'m, 'c> Twins<'m, 'c> {
         twin
     }
 
+    /// At `-O0` a proxy's twin would stay though no call tests for it, and need its function in a debug link.
+    pub fn erase_unused(self) {
+        let is_unused = |twin: &Function| proxies::is_proxy(*twin) && !Value::from(*twin).is_used();
+        self.twins.into_values().filter(is_unused).for_each(|twin| Value::from(twin).erase());
+    }
+
     fn define(&mut self, definition: &Definition<'c>) {
         let &Definition { function, ref positions, keeps_entry, withholds_symbol, is_final, .. } = definition;
         let (name, twin) = (function.name(), if keeps_entry { function.duplicate() } else { function });
