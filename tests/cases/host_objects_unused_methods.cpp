@@ -21,7 +21,12 @@ inline int ticks() { return __builtin_ia32_rdtsc(); }
 #pragma omp begin declare target
 int defined_nowhere(int);
 
+struct Ticket {
+  int *punched;
+  ~Ticket() { ++*punched; }
+};
 struct Law {
+  virtual void take(Ticket) const {}
   virtual long of(int x) const = 0;
   virtual void other() {}
   virtual ~Law() = default;
@@ -82,6 +87,7 @@ struct Logs : Times<6> {
   std::atomic<int> count{2};
   void other() override { kept = std::log(count.load()); }
   virtual void set(long double);
+  void take(Ticket given) const override { *given.punched = std::log(*given.punched); }
   virtual void jump(int where) {
     void *const labels[] = {&&one, &&two};
     goto *labels[where];
@@ -129,6 +135,13 @@ template <class Class> void expect(long want) {
 }
 
 int main() {
+  int punched = 0;
+  Times<1> plain;
+  const Law *law = &plain;
+#pragma omp target data map(to : plain)
+#pragma omp target map(punched)
+  law->take(Ticket{&punched});
+  CHECK(punched, 1);
   expect<Prints>(7), expect<Checks>(14), expect<Precise>(21), expect<Pauses>(28), expect<Counts>(35);
   expect<Logs>(42), expect<Shared>(49);
   return verdict();

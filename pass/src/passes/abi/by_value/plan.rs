@@ -83,8 +83,15 @@ impl<'m, 'c> Planner<'m, 'c> {
                 || (linking::is_for_lto(module) && !classes.is_alone)
                 || is_for_host(it)
         };
+        // Stock clang would not compile it, so it may have what the device lacks.
+        let is_only_for_host = |it: Function<'c>| {
+            is_for_host(it) && it.get_linkage() != Linkage::External && !planner.reached.contains(it)
+        };
         let is_target = |&it: &Function<'c>| {
-            is_address_taken(it) && planner.has_twin(it) && (!may_be_dropped(it) || planner.may_be_kept(it))
+            is_address_taken(it)
+                && !is_only_for_host(it)
+                && planner.has_twin(it)
+                && (!may_be_dropped(it) || planner.may_be_kept(it))
         };
         let targets = planner.functions().filter(is_target);
         planner.targets = targets.into_group_map_by(|&function| Value::from(function).signature());
