@@ -1,8 +1,8 @@
 // A team's threads all reach an object that its first thread has passed by value.
 // warpfold-check: source parts/by_value_regions.cpp
 // warpfold-check: env LIBOMPTARGET_STACK_SIZE=4096
-#include "parts/by_value_regions.h"
 #include "parts/both.h"
+#include "parts/by_value_regions.h"
 #include "parts/check.h"
 
 #pragma omp begin declare target

@@ -16,6 +16,7 @@ static int counted() { return ++calls; }
 
 #ifdef __x86_64__
 inline int ticks() { return __builtin_ia32_rdtsc(); }
+constexpr int (*clocks[])() = {ticks};
 #endif
 
 #pragma omp begin declare target
@@ -57,11 +58,9 @@ struct Pauses : Times<4> {
 #endif
 };
 #ifdef __x86_64__
-constexpr int (*clocks[])() = {ticks};
 struct Stamp {
   int at = ticks();
 };
-#pragma omp declare reduction(later:int : omp_out += omp_in + ticks())
 struct Clocks : Times<4> {
   int state = 0;
   void other() override { state = clocks[state](); }
@@ -73,6 +72,7 @@ struct Clocks : Times<4> {
     state = stamp.at;
   }
   virtual void in_a_reduction() {
+#pragma omp declare reduction(later:int : omp_out += omp_in + ticks())
     int sum = 0;
 #pragma omp parallel reduction(later : sum)
     sum++;
