@@ -78,6 +78,11 @@ pub fn class_of_vtable(vtable: &str) -> String {
     class.split_once("-in-").map_or(class, |(base, _)| base).to_owned()
 }
 
+/// FNV-1a, on which files from different builds of the plugin agree.
+pub fn hash(name: &str) -> u64 {
+    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
 /// The source name of the static that a guard variable belongs to.
 pub fn guarded_static(guard: &str) -> String {
     demangle(&guard.replacen("_ZGV", "_Z", 1))

@@ -29,8 +29,13 @@ pub fn for_slot<'c>(module: &Module<'c>, handler: &str, texts: &[&str]) -> Funct
 pub fn forwarder<'c>(module: &Module<'c>, name: &str, target: Function<'c>) -> (Function<'c>, Value<'c>) {
     let forwarder = Value::from(target).declare_like(name);
     let emit = Emitter::at_end(module, module.context.append_basic_block(forwarder, ""));
-    let call = emit.call(target, &forwarder.parameters());
+    (forwarder, forward(&emit, target, &forwarder.parameters()))
+}
+
+/// Calls a function and returns its result. Gives the call.
+pub fn forward<'c>(emit: &Emitter<'_, 'c>, callee: Function<'c>, arguments: &[Value<'c>]) -> Value<'c> {
+    let call = emit.call(callee, arguments);
     call.take_callees_attributes();
     emit.ret(call.ty().map(|_| call));
-    (forwarder, call)
+    call
 }

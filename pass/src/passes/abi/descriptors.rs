@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use llvm::{GlobalValue, GlobalVisibility, Linkage, Module, Value};
 
-use crate::cxx::elements;
 use crate::cxx::type_slots::TypeSlots;
 use crate::cxx::types::{Base, Classes, TypeName};
+use crate::cxx::{elements, names};
 
 /// Files share these symbols, so another layout needs another version.
 const PREFIX: &str = "__warpfold_type_v1_";
@@ -37,7 +37,7 @@ impl<'m, 'c> Descriptors<'m, 'c> {
         // A local type is told from others by the address of its name, which must therefore not be merged.
         let text = format!("{}{}", if name.is_local { "*" } else { "" }, name.mangled);
         let text = self.constant("__warpfold_name", module.context.const_string(text.as_bytes(), true).into());
-        let hash = module.i64(hash(&name.mangled));
+        let hash = module.i64(names::hash(&name.mangled));
         let fields = self.structure(&[module.null(), text.into(), hash, module.i64(base_count as u64), bases]);
         let descriptor = self.constant(&format!("{PREFIX}{}", name.mangled), fields);
         if self.classes.is_some() && !name.is_local {
@@ -82,9 +82,4 @@ impl<'m, 'c> Descriptors<'m, 'c> {
         global.set_linkage(Linkage::Internal);
         global
     }
-}
-
-/// FNV-1a. It only spares most comparisons of names.
-fn hash(name: &str) -> u64 {
-    name.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

@@ -114,12 +114,10 @@ fn make_stub<'c>(module: &Module<'c>, table: &Vtable<'c>, method: &MissingMethod
 
 fn replace_slots<'c>(module: &Module<'c>, table: &Vtable<'c>, slots: &[Value<'c>]) {
     let structure = table.group.initializer().expect("a defined vtable");
-    let mut arrays: Vec<_> = elements(structure).into_iter().map(Value::basic).collect();
-    let header = &elements(arrays[table.position].into())[..table.first_slot];
-    let entries: Vec<_> = header.iter().chain(slots).map(|entry| entry.basic().into_pointer_value()).collect();
-    arrays[table.position] = module.pointer_type().const_array(&entries).into();
-    let ty = structure.ty().expect("a typed constant").into_struct_type();
-    table.group.as_global_variable().expect("a global").set_initializer(&ty.const_named_struct(&arrays));
+    let mut arrays = elements(structure);
+    let array = arrays[table.position];
+    arrays[table.position] = array.with_elements(&[&elements(array)[..table.first_slot], slots].concat());
+    table.group.as_global_variable().expect("a global").set_initializer(&structure.with_elements(&arrays).basic());
 }
 
 /// Where the optimiser has found that a call reaches a stub, gives the call the stub's type, as PTX demands.

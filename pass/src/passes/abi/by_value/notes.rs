@@ -7,6 +7,7 @@ use llvm::{AttributeLoc, BasicType, Emitter, Function, FunctionExt, IntPredicate
 use super::classes::{Classes, in_memory, settle};
 use super::plan::Definition;
 use super::{addresses, proxies};
+use crate::cxx::names;
 
 const BITCODE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/by_value.bc"));
 const TABLE: &str = "__warpfold_notes_v1";
@@ -93,8 +94,6 @@ impl<'m, 'c> Notes<'m, 'c> {
 
 /// Stands for a function in a direct call, which must not take its address. It is a hash, above any real address.
 fn name_of<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>) -> Value<'c> {
-    // FNV-1a, since files from different builds of the plugin must agree.
-    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = proxies::final_name(&function.name()).bytes().fold(0xcbf2_9ce4_8422_2325, step);
+    let hash = names::hash(&proxies::final_name(&function.name()));
     emit.cast(Op::IntToPtr, emit.module.i64(hash | 1 << 63), emit.module.pointer_type())
 }

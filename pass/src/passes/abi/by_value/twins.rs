@@ -17,6 +17,7 @@ use super::classes::{BY_VALUE, Classes, settle};
 use super::notes::Notes;
 use super::plan::Definition;
 use super::proxies;
+use crate::gpu::stubs::forward;
 use crate::marks::TWIN;
 
 const CALL: &str = "";
@@ -158,15 +159,4 @@ pub fn take_addresses(function_or_call: Value, positions: &[usize]) {
 
 fn value_places(function: Function) -> impl Iterator<Item = AttributeLoc> {
     (0..function.count_params()).map(AttributeLoc::Param).chain([AttributeLoc::Return])
-}
-
-/// Calls a function and returns its result. Gives the call.
-fn forward<'c>(emit: &Emitter<'_, 'c>, callee: Function<'c>, arguments: &[Value<'c>]) -> Value<'c> {
-    let call = emit.call(callee, arguments);
-    let site = call.as_call().expect("a call");
-    for place in value_places(callee) {
-        callee.attributes(place).into_iter().for_each(|attribute| site.add_attribute(place, attribute));
-    }
-    emit.ret(callee.get_type().get_return_type().map(|_| call));
-    call
 }
