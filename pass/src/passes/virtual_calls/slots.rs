@@ -96,7 +96,7 @@ pub fn fill<'c>(module: &Module<'c>, empty: &[EmptySlots<'_, 'c>]) {
         for (slot, method) in slots {
             filled[*slot] = *made.entry(method).or_insert_with(|| make_stub(module, table, method).into());
         }
-        replace_slots(module, table, &filled);
+        replace_slots(table, &filled);
     }
 }
 
@@ -112,7 +112,7 @@ fn make_stub<'c>(module: &Module<'c>, table: &Vtable<'c>, method: &MissingMethod
     stub
 }
 
-fn replace_slots<'c>(module: &Module<'c>, table: &Vtable<'c>, slots: &[Value<'c>]) {
+fn replace_slots<'c>(table: &Vtable<'c>, slots: &[Value<'c>]) {
     let structure = table.group.initializer().expect("a defined vtable");
     let mut arrays = elements(structure);
     let array = arrays[table.position];
