@@ -5,8 +5,14 @@
 
 struct Plain {
   FIELDS
-  void run(Action action, int items, Body body) { DIRECTIVES(this [0:1], , ) }
+  void run(Action action, int items, Body body) {
+    DIRECTIVES(this [0:1], , , use_device_addr(middle), use_device_ptr(a))
+  }
 };
+
+// Only a method can name a member in `use_device_ptr`. An alias would hold a reference to the array in libomptarget.
+#define OTHER_POINTER map(alloc : other [0:1]) use_device_ptr(other)
+static long unrelated;
 
 static void as_this(Memory &memory, Action action, int items, Body body) {
   reinterpret_cast<Plain &>(memory.nest.in).run(action, items, body);
@@ -14,22 +20,26 @@ static void as_this(Memory &memory, Action action, int items, Body body) {
 
 static void as_variable(Memory &memory, Action action, int items, Body body) {
   Fields &s = memory.nest.in;
-  DIRECTIVES(s, s., map(s))
+  long *other = &unrelated;
+  DIRECTIVES(s, s., map(s), use_device_addr(s), OTHER_POINTER)
 }
 
 static void as_member(Memory &memory, Action action, int items, Body body) {
   Nest &nest = memory.nest;
-  DIRECTIVES(nest, nest.in., map(nest))
+  long *other = &unrelated;
+  DIRECTIVES(nest, nest.in., map(nest), use_device_addr(nest), OTHER_POINTER)
 }
 
 static void as_element(Memory &memory, Action action, int items, Body body) {
   Fields *all = memory.pair;
-  DIRECTIVES(all [0:2], all[1]., map(all [0:2]))
+  long *other = &unrelated;
+  DIRECTIVES(all [0:2], all[1]., map(all [0:2]), use_device_ptr(all), OTHER_POINTER)
 }
 
 static void as_pointee(Memory &memory, Action action, int items, Body body) {
   Owner &owner = memory.owner;
-  DIRECTIVES(owner.one [0:1], owner.one->, map(owner.one [0:1]))
+  long *other = &unrelated;
+  DIRECTIVES(owner.one [0:1], owner.one->, map(owner.one [0:1]), use_device_addr(owner), OTHER_POINTER)
 }
 
 // The argument is the number of sequences for each form.

@@ -35,11 +35,17 @@ enum Action {
   Release,
   Delete,
   Region,
+  RegionWithAddress,
+  RegionWithPointer,
+  RegionAlways,
+  RegionClose,
   // These have one list each.
   Kernel,
   KernelWithA,
   UpdateTo,
   UpdateFrom,
+  // A region that only asks for device addresses.
+  Lookup,
 };
 
 // What runs within a region.
@@ -66,8 +72,9 @@ using Directives = void(Memory &, Action, int items, Body);
       LIST(Whole | A | B, then, start, __VA_ARGS__ : W, P a[0 : Length], P b[0 : Length])                              \
     }                                                                                                                  \
     break;
-// `W` names the whole, `P` comes before a member, and `clause` gives a kernel the structure.
-#define DIRECTIVES(W, P, clause)                                                                                       \
+// `W` names the whole, `P` comes before a member, and `clause` gives a kernel the structure. `address` asks for the
+// device address of the whole or a part, and `pointer` for that of `a`.
+#define DIRECTIVES(W, P, clause, address, pointer)                                                                     \
   switch (action) {                                                                                                    \
     LISTS(Enter, , enter data, W, P, to)                                                                               \
     LISTS(EnterLater, PRAGMA(taskwait), enter data nowait, W, P, to)                                                   \
@@ -77,12 +84,20 @@ using Directives = void(Memory &, Action, int items, Body);
     LISTS(Release, , exit data, W, P, release)                                                                         \
     LISTS(Delete, , exit data, W, P, delete)                                                                           \
     LISTS(Region, body.run(body.context), data, W, P, tofrom)                                                          \
+    LISTS(RegionWithAddress, body.run(body.context), data address, W, P, tofrom)                                       \
+    LISTS(RegionWithPointer, body.run(body.context), data pointer, W, P, tofrom)                                       \
+    LISTS(RegionAlways, body.run(body.context), data, W, P, always, to)                                                \
+    LISTS(RegionClose, body.run(body.context), data, W, P, close, to)                                                  \
+  case Lookup: {                                                                                                       \
+    PRAGMA(target data address pointer)                                                                                \
+    body.run(body.context);                                                                                            \
+  } break;                                                                                                             \
   case Kernel: {                                                                                                       \
     PRAGMA(target clause)                                                                                              \
     P before += P middle, P middle += P after, P after++;                                                              \
   } break;                                                                                                             \
   case KernelWithA: {                                                                                                  \
-    PRAGMA(target map(P middle, P a[0 : Length]))                                                                       \
+    PRAGMA(target map(P middle, P a[0 : Length]))                                                                      \
     P a[0] += P middle, P middle++;                                                                                    \
   } break;                                                                                                             \
   case UpdateTo: {                                                                                                     \
@@ -101,7 +116,9 @@ struct Tag {};
 // Clang allocates all of an object with a base class for its pointers.
 struct Derived : Tag {
   FIELDS
-  void run(Action action, int items, Body body) { DIRECTIVES(this [0:1], , ) }
+  void run(Action action, int items, Body body) {
+    DIRECTIVES(this [0:1], , , use_device_addr(middle), use_device_ptr(a))
+  }
 };
 
 [[maybe_unused]] void as_derived(Memory &memory, Action action, int items, Body body) {

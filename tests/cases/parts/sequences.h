@@ -90,8 +90,11 @@ private:
   }
 
   void step(Action action, int items, int depth) {
-    static const char *names[] = {"enter",  "enter-later", "copy",   "copy-later",    "copy-present", "release",
-                                  "delete", "region",      "kernel", "kernel-with-a", "update-to",    "update-from"};
+    static const char *names[] = {
+        "enter",         "enter-later",  "copy",   "copy-later",          "copy-present",
+        "release",       "delete",       "region", "region-with-address", "region-with-pointer",
+        "region-always", "region-close", "kernel", "kernel-with-a",       "update-to",
+        "update-from",   "lookup"};
     log += std::string(" ") + names[action] + "(" + (items & Whole ? "s" : "") + (items & A ? "a" : "") +
            (items & B ? "b" : "") + ")";
     // A sequence that ends in an abort reports nothing.
@@ -99,14 +102,17 @@ private:
       fprintf(stderr, "%s:%s\n", form.name, log.c_str());
     struct Inner {
       Sequence *sequence;
+      // 0 if no steps follow.
       int depth;
-    } inner{this, depth + 1};
+    } inner{this, action == Lookup ? 0 : depth + 1};
     const auto body = [](void *context) {
       const auto [it, depth] = *static_cast<Inner *>(context);
-      it->check(), it->steps(1 + it->below(4), depth), it->log += " end";
+      it->check(), it->steps(depth ? 1 + it->below(4) : 0, depth), it->log += " end";
     };
     if (action == Enter || action == EnterLater || action >= Region && action <= KernelWithA)
       enter(items);
+    if (action == RegionAlways)
+      each(items, [](Variable &it) { it.device = it.host; });
     form.directives[below(2)](memory, action, items, {body, &inner});
     Variable &whole = model[2];
     if (action == Kernel)
@@ -120,7 +126,7 @@ private:
     if (action == Delete)
       each(items, [](Variable &it) { it.count = 0; });
     else if (action >= Copy && action <= KernelWithA)
-      exit(items, action != Release);
+      exit(items, action != Release && action != RegionAlways && action != RegionClose);
     check();
   }
 
@@ -144,10 +150,42 @@ private:
     check();
   }
 
+  bool is_allowed(Action action, int items, int depth) const {
+    if (action == CopyPresent)
+      return !form.is_mixed && !(items & ~mapped());
+    if (action == Lookup)
+      return (mapped() & (Whole | A)) == (Whole | A);
+    // libomptarget would overwrite the attached pointers.
+    if (action == RegionAlways && items & Whole)
+      return false;
+    // What is asked for must be on the device.
+    const int needs = action == RegionWithAddress ? Whole : action == RegionWithPointer ? A : 0;
+    return action < Region || action >= Kernel || (depth < 2 && (items & needs) == needs);
+  }
+
   void steps(int count, int depth) {
-    static constexpr Action actions[] = {Enter,  Enter,     Enter,       Enter,    EnterLater, Copy,
-                                         Copy,   CopyLater, CopyPresent, Release,  Delete,     Region,
-                                         Kernel, Kernel,    KernelWithA, UpdateTo, UpdateFrom};
+    static constexpr Action actions[] = {Enter,
+                                         Enter,
+                                         Enter,
+                                         Enter,
+                                         EnterLater,
+                                         Copy,
+                                         Copy,
+                                         CopyLater,
+                                         CopyPresent,
+                                         Release,
+                                         Delete,
+                                         Region,
+                                         Kernel,
+                                         Kernel,
+                                         KernelWithA,
+                                         UpdateTo,
+                                         UpdateFrom,
+                                         RegionWithAddress,
+                                         RegionWithPointer,
+                                         RegionAlways,
+                                         RegionClose,
+                                         Lookup};
     while (count-- && wrong.empty()) {
       if (below(3) == 0) {
         log += " change";
@@ -158,9 +196,11 @@ private:
       const int items = below(2) ? 1 + below(4) : 1 + below(7);
       if (below(7) == 0)
         step_aside(1 << below(2 + form.has_mapper), below(3) == 0);
+      else if (!is_allowed(action, items, depth))
+        continue;
       else if (action >= Kernel)
         step(action, action == KernelWithA ? Whole | A : Whole, depth);
-      else if (action == CopyPresent ? !form.is_mixed && !(items & ~mapped()) : action != Region || depth < 2)
+      else
         step(action, items, depth);
     }
   }

@@ -10,6 +10,7 @@
 //! - [`regroup`], [`reference_members`] and [`captured_this`] repair entries of a map list.
 //! - [`stand_ins`] gives a kernel the members that clang leaves out of an object.
 //! - [`data_constructs`] and [`pointees`] have a structure stay on the device as long as OpenMP says.
+//! - [`device_addresses`] keeps the answers to `use_device_ptr` from the end of a region.
 //! - [`strided_updates`] moves the sections of `target update` that have gaps.
 //! - [`stack`] reserves room for private arrays of run-time length.
 //! - [`whole_device`] launches the twin that the device compile has made of a kernel with no `teams`.
@@ -21,6 +22,7 @@
 mod captured_this;
 mod control_flow;
 mod data_constructs;
+mod device_addresses;
 mod externals;
 mod in_reduction;
 mod kept_copies;
@@ -43,6 +45,7 @@ mod summary;
 mod task_copies;
 mod whole_device;
 
+use itertools::Itertools;
 use llvm::{Module, Value};
 
 use crate::gpu::host_runtime;
@@ -103,6 +106,8 @@ pub fn run(module: &Module) -> bool {
     for (list, construct) in &constructs {
         data_constructs::mark(module, list, construct);
     }
+    let rewritten = constructs.iter().map(|it| it.0).chain(parts.iter().map(|it| it.0));
+    device_addresses::keep_bases(module, &rewritten.unique_by(|list| list.call).collect_vec());
     for (list, entries) in &parts {
         regroup::apply(module, list, entries);
     }
