@@ -25,6 +25,10 @@ struct CountedBlock : MappedRange {
   // The references of the construct that is being counted.
   u32 NewOwn, NewForPointers;
   bool HasLostOwn;
+  // A copy of its record as a hollow block, while the program maps it.
+  HollowBlock *Former;
+
+  void dropFormer() { free(Former), Former = nullptr; }
 
   u64 references() const { return Own + ForPointers; }
 };
@@ -53,6 +57,8 @@ public:
     Hollow.Device = Device = Own;
   }
 
+  ~CountedBlocks() { free(Unsettled.Elements); }
+
   static bool areNone() { return !__atomic_load_n(&Shared.CountedBlocks, __ATOMIC_RELAXED); }
 
   void link(CountedBlock &Holder, CountedBlock *Array) const {
@@ -71,9 +77,15 @@ public:
       cut(*Known);
   }
 
+  // No array's leaving would cut the link of a section that has none.
+  void unlinkEmpty(CountedBlock &Holder) const {
+    if (Link *Known = findLink(Holder, nullptr))
+      cut(*Known);
+  }
+
   // Leaves a block that has a user to libomptarget.
   void abandon(CountedBlock &Block) const {
-    Block.IsForeign = true, Block.Own = Block.ForPointers = 0;
+    Block.IsForeign = true, Block.Own = Block.ForPointers = 0, Block.dropFormer();
     Hollow.stopCounting(Block);
     cutOutgoing(Block);
   }
@@ -89,7 +101,7 @@ public:
   // Takes a block off the device that has a user and none of the program's references.
   void remove(CountedBlock &Block) const {
     changeCount(Block, -i64(Block.ForPointers), Device);
-    Block.ForPointers = 0;
+    Block.ForPointers = 0, Block.dropFormer();
     Hollow.forgetAll(Block);
     cutOutgoing(Block), cutIncoming(Block);
   }
@@ -98,15 +110,26 @@ public:
   void settle(CountedBlock &Block) const {
     if (Block.IsReserved)
       return;
-    if (!Block.IsForeign && !Block.Own && (!Block.ForPointers || !Block.Outgoing))
-      Block.Users++, remove(Block), Block.Users--;
-    if (!Block.Users && !Block.references() && !Block.Incoming)
-      forget(Block);
+    Block.Users++, Unsettled.push(&Block);
+    if (IsSettling)
+      return;
+    for (IsSettling = true; Unsettled.Count;) {
+      CountedBlock &Next = *Unsettled.Elements[--Unsettled.Count];
+      if (!Next.IsForeign && !Next.Own && (!Next.ForPointers || !Next.Outgoing))
+        remove(Next);
+      if (!--Next.Users && !Next.references() && !Next.Incoming)
+        forget(Next);
+    }
+    IsSettling = false;
   }
 
   HollowBlocks &Hollow;
 
 private:
+  // Removing a block may free the one that points to it, along a list too long for the stack.
+  mutable Vector<CountedBlock *> Unsettled{};
+  mutable bool IsSettling = false;
+
   static Link *findLink(CountedBlock &Holder, CountedBlock *Array) {
     const Link Key{&Holder, Array};
     return Link::at(tfind(&Key, &Holder.Outgoing, Link::compare));

@@ -33,6 +33,18 @@ struct HollowBlock : MappedRange {
     return At;
   }
 
+  // Whether all its pointers lie in a range that the host still has, and none has a value that was attached.
+  bool hasLostPointers(Range Live) {
+    bool HasAny = false;
+    for (u64 At = 0; At < bytes(); At += isPointer()[At] ? PointerBytes : 1)
+      if (isPointer()[At]) {
+        if (!Live.contains({Begin + At, Begin + At + PointerBytes}) || placeOfPointer(Begin + At, At) < bytes())
+          return false;
+        HasAny = true;
+      }
+    return HasAny;
+  }
+
   // Visits each run of pointers, and each of other bytes, that lies in a range.
   template <class Visitor> void forEachRun(Range Within, const Visitor &visit) {
     char *const Last = End < Within.End ? End : Within.End;
@@ -44,9 +56,24 @@ struct HollowBlock : MappedRange {
     }
   }
 
+  HollowBlock *copy() const {
+    const u64 Size = sizeof *this + 2 * bytes();
+    return static_cast<HollowBlock *>(__builtin_memcpy(orAbort(realloc(nullptr, Size)), this, Size));
+  }
+
   void markPointer(char *Pointer) {
     __builtin_memcpy(image() + (Pointer - Begin), Pointer, PointerBytes);
     __builtin_memset(isPointer() + (Pointer - Begin), true, PointerBytes);
+  }
+
+  // A run that is still as in the image has no attached pointer, so a plain transfer can replace an update. That pays
+  // for a small part of a block that may have many pointers.
+  static constexpr u64 SmallRun = 1024;
+  bool isWorthReading(Range Run) const { return Run.bytes() <= SmallRun && bytes() > SmallRun; }
+  bool holds(Range Run, const char *Known) const {
+    char Held[SmallRun];
+    return transfer(Held, omp_get_mapped_ptr(Run.Begin, Device), Run.bytes(), omp_get_initial_device(), Device) &&
+           !__builtin_memcmp(Held, Known, Run.bytes());
   }
 
   // Sends the host's bytes in a range, if they have changed. An update across a pointer detaches it for a moment, which
@@ -59,8 +86,13 @@ struct HollowBlock : MappedRange {
       char *Known = image() + (Run.Begin - Begin);
       if (IsPointer || !__builtin_memcmp(Known, Run.Begin, Run.bytes()))
         return;
+      if (++Updates >= MostUpdates)
+        Rest.extendTo(Run);
+      else if (isWorthReading(Run) && holds(Run, Known))
+        return send(Run, Run.Begin, Known);
+      else
+        update(Run, contract::MAP_TO, Device);
       __builtin_memcpy(Known, Run.Begin, Run.bytes());
-      ++Updates < MostUpdates ? update(Run, contract::MAP_TO, Device) : Rest.extendTo(Run);
     });
     if (!Rest.isEmpty())
       update(Rest, contract::MAP_TO, Device);
@@ -73,7 +105,7 @@ struct HollowBlock : MappedRange {
     for (u64 At = -u64(Begin) % PointerBytes; IsSame && At + PointerBytes <= bytes(); At += PointerBytes) {
       void *OnHost, *OnDevice;
       __builtin_memcpy(&OnHost, image() + At, PointerBytes), __builtin_memcpy(&OnDevice, Held + At, PointerBytes);
-      if (OnHost != OnDevice && (IsSame = isAttached(OnHost, OnDevice)))
+      if (OnHost != OnDevice && (IsSame = isAttached(At, OnHost, OnDevice)))
         markPointer(Begin + At), __builtin_memcpy(Held + At, &OnHost, PointerBytes);
     }
     IsSame = IsSame && !__builtin_memcmp(Held, image(), bytes());
@@ -83,14 +115,17 @@ struct HollowBlock : MappedRange {
 
   // Gives a block that was the program's the host's values. Launches attach pointers too, and those are the words that
   // an update leaves. A kernel may still be reading the block, so there is no update if nothing else differs.
-  void adopt() {
-    if (findPointers([&](void *OnHost, void *OnDevice) {
+  // `Former` is its record from when it was last hollow, if any, which saves asking about each of those pointers.
+  void adopt(HollowBlock *Former) {
+    if (findPointers([&](u64 At, void *OnHost, void *OnDevice) {
+          if (Former && Former->isPointer()[At] && !__builtin_memcmp(Former->image() + At, &OnHost, PointerBytes))
+            return true;
           return OnHost && OnDevice && omp_get_mapped_ptr(OnHost, Device) == OnDevice;
         }))
       return;
     __builtin_memset(isPointer(), false, bytes());
     update(*this, contract::MAP_TO, Device);
-    findPointers([](void *, void *) { return true; });
+    findPointers([](u64, void *, void *) { return true; });
   }
 
   // Gives a run new bytes on the device, unless `Known` says that it has them.

@@ -26,9 +26,10 @@ public:
 
   // The visitor may forget any record.
   template <class Visitor> void forEach(Range Bytes, const Visitor &visit) const {
-    if (Record *Found = find(Bytes)) {
-      const Range Before{Bytes.Begin, Found->Begin}, After{Found->End, Bytes.End};
-      visit(*Found), forEach(Before, visit), forEach(After, visit);
+    while (Record *First = find(Bytes)) {
+      while (Record *Earlier = find({Bytes.Begin, First->Begin}))
+        First = Earlier;
+      Bytes.Begin = First->End, visit(*First);
     }
   }
 

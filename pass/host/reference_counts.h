@@ -82,10 +82,16 @@ private:
     return Must;
   }
 
-  // libomptarget refuses to extend a block, but to OpenMP a hollow one is not there.
+  static bool isReused(const CountedBlocks &Blocks, const Item &It, Range Block) {
+    HollowBlock *Hollow = It.Reference == Claim::Own ? Blocks.Hollow.find(Block) : nullptr;
+    return Hollow && !Hollow->Regions && Hollow->hasLostPointers(It.Bytes);
+  }
+
+  // libomptarget refuses to extend a block, but to OpenMP a hollow one is not there. Nor can it detach a pointer,
+  // whose bytes may be another object's by now.
   void makeRoom(const CountedBlocks &Blocks, const Item &It) const {
     Blocks.forEach(It.Bytes, [&](CountedBlock &Block) {
-      if (!Block.IsForeign && !Block.Own && !Block.Users && !Block.contains(It.Bytes))
+      if (!Block.IsForeign && !Block.Own && !Block.Users && (!Block.contains(It.Bytes) || isReused(Blocks, It, Block)))
         Block.Users++, Blocks.remove(Block), Block.Users--, Blocks.settle(Block);
     });
   }
@@ -155,11 +161,14 @@ private:
   void enter(const CountedBlocks &Blocks, CountedBlock &Block) const {
     if (!Block.references() && !Block.NewOwn && Block.NewForPointers)
       Blocks.Hollow.add(Block)->IsCounted = true;
+    if (HollowBlock *Hollow = !Block.Own && Block.NewOwn ? Blocks.Hollow.find(Block) : nullptr;
+        Hollow && Hollow->contains(Block) && Block.contains(*Hollow))
+      Block.Former = Hollow->copy();
     Block.IsChanging |= !Block.Own && Block.NewOwn;
     Block.Own += Block.NewOwn, Block.ForPointers += Block.NewForPointers;
   }
 
-  void exit(CountedBlock &Block) const {
+  void exit(const CountedBlocks &Blocks, CountedBlock &Block) const {
     const u64 Own = Block.NewOwn < Block.Own ? Block.NewOwn : Block.Own;
     const u64 Others = Block.NewOwn - Own + Block.NewForPointers;
     // The construct must not give up the program's references for pointers.
@@ -168,6 +177,8 @@ private:
     Block.Own -= Own, Block.ForPointers -= Others < Block.ForPointers ? Others : Block.ForPointers;
     Block.HasLostOwn = Own && !Block.Own;
     Block.IsChanging |= Block.HasLostOwn;
+    if (Block.HasLostOwn)
+      Blocks.unlinkEmpty(Block);
   }
 
   // The program's last reference goes, but pointers keep the block. It stays for their sake, and is hollow from now on.
@@ -179,11 +190,32 @@ private:
     for (CountedBlock *Block : Pinned)
       if (isKept(Block)) {
         HollowBlock *Hollow = Blocks.Hollow.add(*Block);
-        Hollow->IsCounted = true, Hollow->adopt();
+        Hollow->IsCounted = true, Hollow->adopt(Block->Former), Block->dropFormer();
       }
   }
 
+  // libomptarget ignores an exit whose members have entered apart. The first member of each block now stands for it.
+  void splitExit(const CountedBlocks &Blocks, Item &Parent) const {
+    bool AreApart = false;
+    Blocks.forEach(Parent.Bytes,
+                   [&](CountedBlock &Block) { AreApart |= !Block.IsForeign && !Block.contains(Parent.Bytes); });
+    for (Item *It = &Parent + 1; AreApart && It != Items.end() && It->NewType && It->Type & ParentBits; It++) {
+      if (It->Reference != Claim::None || It->Bytes.isEmpty() || !Parent.Bytes.contains(It->Bytes))
+        continue;
+      const CountedBlock *Block = Blocks.find(It->Bytes);
+      bool IsFirst = true;
+      for (const Item *Earlier = &Parent + 1; Block && Earlier != It; Earlier++)
+        IsFirst &= Earlier->Reference != Claim::Own || !Block->overlaps(Earlier->Bytes);
+      if (IsFirst && (!Block || Block->Own || Block->IsForeign))
+        It->Reference = Claim::Own, *It->NewType &= ~ParentBits;
+    }
+  }
+
   void count(const CountedBlocks &Blocks) {
+    for (Item &It : Items)
+      if (Exits && It.Reference == Claim::Own && It.NewType && !It.Pointer &&
+          !(It.Type & (contract::MAP_IMPLICIT | ParentBits)))
+        splitExit(Blocks, It);
     for (const Item &It : Items)
       screen(Blocks, It);
     for (Item &It : Items) {
@@ -193,7 +225,7 @@ private:
         Blocks.Hollow.refreshCounted(It.Bytes);
     }
     for (CountedBlock *Block : Pinned) {
-      Exits ? exit(*Block) : enter(Blocks, *Block);
+      Exits ? exit(Blocks, *Block) : enter(Blocks, *Block);
       Block->NewOwn = Block->NewForPointers = 0;
     }
     for (CountedBlock *Block : Pinned)
