@@ -59,8 +59,11 @@ impl<'c> CallGraph<'c> {
         Self::build(roots, |from| {
             let mut edges = edges_from(from, Link::Callback);
             for at in from.instructions().into_iter().filter(|at| at.as_call().is_some() && at.callee().is_none()) {
-                let fitting = targets.iter().filter(|to| Some(to.get_type()) == at.called_type());
-                edges.extend(fitting.map(|&to| Edge { at, from, to, link: Link::Call }));
+                // The runtime calls a region with pointers for all its arguments.
+                let named = at.called_value().and_then(Value::as_function);
+                let fits = |to: &Function| named.is_none() && Some(to.get_type()) == at.called_type();
+                let reached = targets.iter().copied().filter(fits).chain(named);
+                edges.extend(reached.map(|to| Edge { at, from, to, link: Link::Call }));
             }
             edges
         })

@@ -12,8 +12,8 @@ struct Node {
 int main() {
   int got;
 // CHECK: debug-stack.cpp:[[#@LINE+1]]:{{.*}} bytes of stack {{.*}} [WF533]
-#pragma omp target map(from : got)
-  {
+#pragma omp target teams distribute parallel for map(from : got)
+  for (int i = 0; i < 1; i++) {
     Node last, first, *volatile list = &first;
     last.next = nullptr, first.next = &last;
     got = list->length();
