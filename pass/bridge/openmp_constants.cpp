@@ -10,8 +10,6 @@ using namespace llvm::omp;
 static_assert(MAP_TO == i64(OpenMPOffloadMappingFlags::OMP_MAP_TO));
 static_assert(MAP_FROM == i64(OpenMPOffloadMappingFlags::OMP_MAP_FROM));
 static_assert(MAP_ALWAYS == i64(OpenMPOffloadMappingFlags::OMP_MAP_ALWAYS));
-static_assert(MAP_DELETE == i64(OpenMPOffloadMappingFlags::OMP_MAP_DELETE));
-static_assert(MAP_HOLD == i64(OpenMPOffloadMappingFlags::OMP_MAP_OMPX_HOLD));
 static_assert(MAP_POINTER_AND_OBJECT == i64(OpenMPOffloadMappingFlags::OMP_MAP_PTR_AND_OBJ));
 static_assert(MAP_PARAMETER == i64(OpenMPOffloadMappingFlags::OMP_MAP_TARGET_PARAM));
 static_assert(MAP_RETURN == i64(OpenMPOffloadMappingFlags::OMP_MAP_RETURN_PARAM));

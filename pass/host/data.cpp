@@ -1,110 +1,91 @@
-// Surrounds each construct that maps or unmaps data, to keep the records of references and of hollow blocks.
+// Keeps the record of hollow blocks, at each construct that maps or unmaps data.
 
-#include "data.h"
-#include "closed_world.h"
-#include "reference_counts.h"
-
-ANNOUNCE_RECORDS;
+#include "hollow_blocks.h"
 
 namespace {
 
-INLINE bool isWholeForPointers(const Item &It) {
-  return It.Reference == Claim::ForPointers && It.NewType && !It.Pointer;
+// Whether an entry's own bytes lie in the block that `Parent` maps.
+INLINE bool liesIn(const KernelArguments &A, u32 I, u32 Parent) {
+  return I == Parent || (isMember(A, I, Parent) && !attaches(A, I));
 }
 
-// Whether the construct allocates a block that is not counted. Another entry may name the same object in another way.
-INLINE bool isNew(const CountedConstruct &C, const Item &It) {
-  for (const Item &Other : C.Items)
-    if (&Other != &It && !(Other.Type & contract::MAP_LEADS_ON) && Other.Bytes.overlaps(It.Bytes))
-      return false;
-  return !isPresentAtLast(It.Bytes.Begin, C.Device);
+INLINE bool hasOnlyPointers(const KernelArguments &A, u32 Parent) {
+  const auto [Pointers, Others] = countMembers(A, Parent, [](const KernelArguments &, u32) { return false; });
+  return Pointers && !Others;
 }
 
 // The program now maps these bytes itself. libomptarget finds those in a hollow block present, and copies none.
-INLINE void takeOver(const Vector<Item> &Items, const HollowBlocks &Blocks) {
-  for (const Item &It : Items)
-    if (It.copies(contract::MAP_TO))
-      Blocks.forEach(It.Bytes, [&](HollowBlock &Block) { Block.refresh(It.Bytes); });
-  for (const Item &It : Items)
-    if (It.Reference == Claim::Own || It.Reference == Claim::Unclear)
-      Blocks.forgetAll(It.Bytes);
-}
-
-INLINE void enterHollowBlocks(const CountedConstruct &C, bool IsRegion, bool HasMappers) {
-  for (const Item &It : C.Items)
-    // A mapper's list may have the object too.
-    if (isWholeForPointers(It) && !It.IsCounted && !HasMappers && isNew(C, It)) {
-      const HollowBlocks Blocks(C.Device);
-      IsRegion ? void(Blocks.add(It.Bytes)) : Blocks.forgetAll(It.Bytes);
-      *It.NewType |= It.Bytes.bytes() > PointerBytes ? contract::MAP_TO : 0;
-    }
+INLINE void takeOver(const KernelArguments &A, u32 Entry, Range Bytes, int Device) {
   if (HollowBlocks::areNone())
     return;
-  const HollowBlocks Blocks(C.Device);
-  takeOver(C.Items, Blocks);
-  for (const Item &It : C.Items) {
-    if (HollowBlock *Block = Blocks.find(It.pointer()); Block && Block->contains(It.pointer()))
-      Block->markPointer(It.Pointer);
-    if (HollowBlock *Block = isWholeForPointers(It) ? Blocks.find(It.Bytes) : nullptr;
-        Block && Block->contains(It.Bytes)) {
-      Block->Regions += IsRegion;
-      // libomptarget copies only if the block is new.
-      *It.NewType |= It.Bytes.bytes() > PointerBytes ? contract::MAP_TO : 0;
-    }
-  }
+  const HollowBlocks Blocks(Device);
+  Blocks.forEach(Bytes, [&](HollowBlock &Old) {
+    for (u32 I = Entry; I < A.Count; I++)
+      if (A.Types[I] & contract::MAP_TO && liesIn(A, I, Entry))
+        Old.forEachRun(mappedBy(A, I), [&](Range Run, bool IsPointer) {
+          if (!IsPointer)
+            Old.send(Run, Run.Begin, Old.image() + (Run.Begin - Old.Begin));
+        });
+    Blocks.forget(Old);
+  });
 }
 
-INLINE void endRegion(const CountedConstruct &C) {
-  const HollowBlocks Blocks(C.Device);
-  for (const Item &It : C.Items)
-    if (HollowBlock *Block = isWholeForPointers(It) ? Blocks.find(It.Bytes) : nullptr)
-      if (Block->Regions && !--Block->Regions && !Block->IsCounted)
-        Blocks.forget(*Block);
+// Another entry may name the same object in another way.
+INLINE bool isMappedByAnother(const KernelArguments &A, u32 Parent, Range Bytes) {
+  for (u32 I = 0; I < A.Count; I++)
+    if (I != Parent && !(A.Types[I] & (contract::MAP_LITERAL | contract::MAP_PRIVATE)) &&
+        mappedBy(A, I).overlaps(Bytes))
+      return true;
+  return false;
+}
+
+// Gives whether the block is new and may have other bytes than its pointers, which the construct is then to copy.
+INLINE bool enter(const KernelArguments &A, u32 Parent, int Device, bool IsRegion) {
+  const Range Bytes = blockOf(A, Parent);
+  if (!hasOnlyPointers(A, Parent))
+    return takeOver(A, Parent, Bytes, Device), false;
+  // A mapper's list may have the object too.
+  const bool IsNew = !A.Mappers && !isMappedByAnother(A, Parent, Bytes) && !isPresentAtLast(Bytes.Begin, Device);
+  const HollowBlocks Blocks(Device);
+  if (IsNew)
+    Blocks.forEach(Bytes, [&](HollowBlock &Old) { Blocks.forget(Old); });
+  if (HollowBlock *Block = IsNew && IsRegion ? Blocks.add(Bytes) : Blocks.find(Bytes);
+      Block && Block->contains(Bytes)) {
+    Block->Regions += IsRegion;
+    for (u32 I = Parent + 1; I < A.Count; I++)
+      if (isMember(A, I, Parent)) {
+        const u64 At = A.Bases[I] - Block->Begin;
+        __builtin_memcpy(Block->image() + At, A.Bases[I], PointerBytes);
+        __builtin_memset(Block->isPointer() + At, true, PointerBytes);
+      }
+  }
+  return IsNew && Bytes.bytes() > PointerBytes;
 }
 
 } // namespace
 
-extern "C" DataFunction *__warpfold_start_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes,
-                                                  i64 *Types, void **Mappers, u32 Kind, i64 *NewTypes, void **State) {
+// Fills `NewTypes` with the map types that the construct is to use. `IsRegion` tells `target data` from `enter data`.
+extern "C" void __warpfold_enter_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types,
+                                         void **Mappers, u32 IsRegion, i64 *NewTypes) {
   const KernelArguments A{0, Count, Bases, Begins, Sizes, Types, nullptr, Mappers};
-  const bool HasStructure = Kind & contract::DATA_HAS_STRUCTURE || Mappers, IsRegion = Kind & contract::DATA_IS_REGION;
-  u32 Function = Kind & (contract::DATA_EXITS | contract::DATA_NOWAIT);
+  __builtin_memcpy(NewTypes, Types, Count * sizeof *Types);
+  if (!resolveDevice(Device))
+    return;
   for (u32 I = 0; I < Count; I++)
-    NewTypes[I] = Types[I] & ~Marks;
-  *State = nullptr;
-  if ((!HasStructure && CountedBlocks::areNone()) || !resolveDevice(Device))
-    return dataFunction(Function);
-
-  CountedConstruct C{};
-  C.Device = Device, C.Exits = Kind & contract::DATA_EXITS;
-  const bool IsCounted = checkWorld() && Device < MostDevices;
-  addItems(C.Items, A, NewTypes, IsCounted);
-  if (IsCounted)
-    C.start(HasStructure);
-  if (!C.Exits && (HasStructure || IsCounted))
-    enterHollowBlocks(C, IsRegion, Mappers);
-  else if (C.Exits && IsRegion && !HollowBlocks::areNone())
-    endRegion(C);
-  free(C.Items.Elements), C.Items = {};
-  if (C.hasRecords())
-    *State = __builtin_memcpy(orAbort(calloc(1, sizeof C)), &C, sizeof C);
-  return dataFunction(C.MustBlock ? Function & ~contract::DATA_NOWAIT : Function);
+    if (attaches(A, I))
+      takeOver(A, I, mappedBy(A, I), Device);
+    else if (isWhole(A, I) && enter(A, I, Device, IsRegion))
+      NewTypes[I] |= contract::MAP_TO;
 }
 
-extern "C" void __warpfold_finish_data_v1(void *State) {
-  if (State)
-    static_cast<CountedConstruct *>(State)->finish(), free(State);
-}
-
-// The file's mappers call these two in place of libomptarget's.
-extern "C" void __warpfold_push_component_v1(void *Handle, char *Base, char *Begin, i64 Size, i64 Type, void *Name) {
-  if (Components *List = Components::of(Handle))
-    List->Bases.push(Base), List->Begins.push(Begin), List->Sizes.push(Size), List->Types.push(Type);
-  else
-    __tgt_push_mapper_component(Handle, Base, Begin, Size, Type, Name);
-}
-
-extern "C" i64 __warpfold_count_components_v1(void *Handle) {
-  const Components *List = Components::of(Handle);
-  return List ? List->Types.Count : __tgt_mapper_num_components(Handle);
+// This comes before `target data` unmaps.
+extern "C" void __warpfold_exit_data_v1(i64 Device, u32 Count, char **Bases, char **Begins, i64 *Sizes, i64 *Types) {
+  const KernelArguments A{0, Count, Bases, Begins, Sizes, Types};
+  if (HollowBlocks::areNone() || !resolveDevice(Device))
+    return;
+  const HollowBlocks Blocks(Device);
+  for (u32 I = 0; I < Count; I++)
+    if (isWhole(A, I) && hasOnlyPointers(A, I))
+      if (HollowBlock *Block = Blocks.find(blockOf(A, I)); Block && !--Block->Regions)
+        Blocks.forget(*Block);
 }

@@ -23,16 +23,4 @@ INLINE bool holdsAddress(const LoadedObject &Object, const void *Address) {
   return anySegment(Object, LoadedSegment, [&](Range Bytes) { return Bytes.Begin <= Address && Address < Bytes.End; });
 }
 
-// Whether the name of one of its dynamic symbols has this part.
-INLINE bool hasDynamicName(const LoadedObject &Object, const char *Part) {
-  return anySegment(Object, DynamicSegment, [&](Range Tags) {
-    u64 Names = 0, Bytes = 0;
-    for (const u64 *Tag = reinterpret_cast<u64 *>(Tags.Begin); *Tag; Tag += 2)
-      Names = *Tag == DynamicNames ? Tag[1] : Names, Bytes = *Tag == DynamicNamesBytes ? Tag[1] : Bytes;
-    // The dynamic linker relocates the address only where the segment is writable.
-    Names += holdsAddress(Object, reinterpret_cast<char *>(Names)) ? 0 : Object.Base;
-    return memmem(reinterpret_cast<char *>(Names), Bytes, Part, __builtin_strlen(Part)) != nullptr;
-  });
-}
-
 } // namespace

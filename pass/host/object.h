@@ -18,6 +18,7 @@ public:
     for (u32 I = Next; I < A.Count; I++)
       if (isMember(A, I, Entry))
         Members++, Added += isAdded(A, I);
+    Blocks.forgetUnmapped(Bytes);
     // With clang's entries a kernel can reach all of such a block, as a base class's method does through a cast.
     Blocks.forEach(Bytes, [&](HollowBlock &Block) { Bytes.extendTo(Block); });
   }

@@ -48,8 +48,7 @@ constexpr int DeviceMultiprocessors = 16, DeviceMajor = 75, DeviceMinor = 76;
 constexpr const char *DriverName = "libcuda.so";
 constexpr int OpenLazily = 1, OpenOnlyIfLoaded = 4;
 
-constexpr u32 LoadedSegment = 1, DynamicSegment = 2, NoteSegment = 4;
-constexpr u64 DynamicNames = 5, DynamicNamesBytes = 10;
+constexpr u32 LoadedSegment = 1, NoteSegment = 4;
 
 // Elf64_Phdr and the start of dl_phdr_info.
 struct Segment {
@@ -72,10 +71,10 @@ void llvm_omp_target_free_host(void *, int Device);
 void *omp_target_alloc(u64 Bytes, int Device);
 int omp_target_memcpy(void *To, const void *From, u64 Bytes, u64 ToOffset, u64 FromOffset, int ToDevice,
                       int FromDevice);
+void __tgt_target_data_begin_mapper(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,
+                                    i64 *Types, void **Names, void **Mappers);
 void __tgt_target_data_update_mapper(void *Location, i64 Device, int Count, char **Bases, char **Begins, i64 *Sizes,
                                      i64 *Types, void **Names, void **Mappers);
-void __tgt_push_mapper_component(void *Handle, char *Base, char *Begin, i64 Size, i64 Type, void *Name);
-i64 __tgt_mapper_num_components(void *Handle);
 int omp_target_is_present(const void *, int Device);
 void *omp_get_mapped_ptr(const void *, int Device);
 int omp_get_default_device();
@@ -101,6 +100,7 @@ int dl_iterate_phdr(int (*)(LoadedObject *, u64, void *), void *);
 // Weak, since older C libraries keep these in libdl, which the user's link line need not name.
 [[gnu::weak]] void *dlopen(const char *, int);
 [[gnu::weak]] void *dlsym(void *, const char *);
+[[gnu::weak]] int dladdr(const void *, void *(*Information)[4]);
 }
 
 // Replaces the number that stands for the default device, and says whether constructs can run on that device.

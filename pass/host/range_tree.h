@@ -1,8 +1,13 @@
-// A search tree of records about mapped ranges of host memory.
+// Records about mapped ranges of host memory, which a program shares with its libraries.
 #pragma once
 
 #include "map_list.h"
-#include "vector.h"
+
+// `Root` is that of a search tree.
+struct SharedTree {
+  void *Root;
+  bool IsBusy;
+};
 
 namespace {
 
@@ -10,43 +15,51 @@ struct MappedRange : Range {
   int Device;
 };
 
-INLINE Range allMemory() { return {nullptr, reinterpret_cast<char *>(~u64(0))}; }
-
-// One device's part of a tree.
+// Holds the tree's lock. A range may be unmapped at any time, so a user checks that it is still present.
 template <class Record> class RangeTree {
 public:
-  RangeTree(void *&Root, int Device) : Device(Device), Root(Root) {}
+  RangeTree(SharedTree &Tree, int Device) : Device(Device), Tree(Tree) {
+    while (__atomic_test_and_set(&Tree.IsBusy, __ATOMIC_ACQUIRE))
+      sched_yield();
+  }
+  ~RangeTree() { __atomic_clear(&Tree.IsBusy, __ATOMIC_RELEASE); }
 
   // Any that overlaps the range.
   Record *find(Range Bytes) const {
     const MappedRange Key{Bytes, Device};
-    void *Node = Root && !Bytes.isEmpty() ? tfind(&Key, &Root, compare) : nullptr;
+    void *Node = !Bytes.isEmpty() ? tfind(&Key, &Tree.Root, compare) : nullptr;
     return Node ? *static_cast<Record **>(Node) : nullptr;
   }
 
-  // The visitor may forget any record.
+  // The visitor may forget its record.
   template <class Visitor> void forEach(Range Bytes, const Visitor &visit) const {
-    while (Record *First = find(Bytes)) {
-      while (Record *Earlier = find({Bytes.Begin, First->Begin}))
-        First = Earlier;
-      Bytes.Begin = First->End, visit(*First);
+    if (Record *Found = find(Bytes)) {
+      const Range Before{Bytes.Begin, Found->Begin}, After{Found->End, Bytes.End};
+      forEach(Before, visit), visit(*Found), forEach(After, visit);
     }
   }
 
   // The range must overlap no other. The record is zeroed, and so are `Extra` bytes after it.
   Record *add(Range Bytes, u64 Extra = 0) const {
-    auto *New = static_cast<Record *>(orAbort(calloc(1, sizeof(Record) + Extra)));
-    static_cast<MappedRange &>(*New) = {Bytes, Device};
-    orAbort(tsearch(New, &Root, compare));
+    auto *New = static_cast<Record *>(calloc(1, sizeof(Record) + Extra));
+    if (New)
+      static_cast<MappedRange &>(*New) = {Bytes, Device}, tsearch(New, &Tree.Root, compare);
     return New;
   }
 
-  void forget(Record &Old) const { tdelete(&Old, &Root, compare), free(&Old); }
+  void forget(Record &Old) const { tdelete(&Old, &Tree.Root, compare), free(&Old); }
+
+  void forgetUnmapped(Range Bytes) const {
+    forEach(Bytes, [&](Record &Old) {
+      if (!omp_target_is_present(Old.Begin, Device))
+        forget(Old);
+    });
+  }
 
   int Device;
 
 private:
-  void *&Root;
+  SharedTree &Tree;
 
   static int compare(const void *Left, const void *Right) {
     const auto &A = *static_cast<const MappedRange *>(Left), &B = *static_cast<const MappedRange *>(Right);

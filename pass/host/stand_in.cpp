@@ -4,7 +4,6 @@
 // members present and lose their copies back. A copy at another address meets none of them. Only the bytes that the
 // kernel has changed return to the object. docs/maps.md has the conditions.
 
-#include "closed_world.h"
 #include "object.h"
 
 namespace {
@@ -130,7 +129,7 @@ struct StandIn {
 };
 
 // Those of all launches, which the lock of the hollow blocks guards.
-StandIn *&inUse() { return reinterpret_cast<StandIn *&>(Shared.StandIns); }
+StandIn *&inUse() { return reinterpret_cast<StandIn *&>(__warpfold_hollow_blocks_v1.StandIns); }
 
 // Kernels may update one member atomically, so a launch waits while another has a copy of its object.
 bool mustWait(const KernelArguments &A, int Device) {
@@ -141,22 +140,10 @@ bool mustWait(const KernelArguments &A, int Device) {
   return false;
 }
 
-// With clang's entries a pointer that the launch attaches stays so, and a later kernel's callee may go through it.
-void attachInBlocks(const Object &O, const HollowBlocks &Blocks) {
-  O.anyPart([&](Range Pointer, u32 I) {
-    HollowBlock *Block = attaches(O.A, I) ? Blocks.find(Pointer) : nullptr;
-    if (Block && Block->contains(Pointer) && !Block->isPointer()[Pointer.Begin - Block->Begin] &&
-        omp_target_is_present(O.A.Begins[I], O.Device))
-      attach(Pointer.Begin, O.A.Begins[I], O.Device), Block->markPointer(Pointer.Begin);
-    return false;
-  });
-}
-
 bool standIn(const Object &O, const HollowBlocks &Blocks) {
   StandIn *S = needsStandIn(O, Blocks) ? StandIn::create(O) : nullptr;
   if (!S)
     return false;
-  attachInBlocks(O, Blocks);
   bool AreHollow = true;
   Blocks.forEach(O.Bytes, [&](HollowBlock &Block) {
     if (!S->takePointers(Block))
@@ -171,14 +158,13 @@ bool standIn(const Object &O, const HollowBlocks &Blocks) {
 
 } // namespace
 
-// `Room` has four words for each entry. Gives whether __warpfold_return_objects_v2 has work after the launch. A launch
-// that maps only whole variables has `HasParts` false, and needs a copy only where a block is hollow.
-extern "C" u32 __warpfold_lend_objects_v2(i64 Device, KernelArguments *A, void **Room, u32 HasParts) {
+// `Room` has four words for each entry. Gives whether __warpfold_return_objects_v1 has work after the launch.
+extern "C" u32 __warpfold_lend_objects_v1(i64 Device, KernelArguments *A, void **Room) {
   const auto copyList = [&](auto *&List) {
     List = static_cast<decltype(+List)>(__builtin_memcpy(Room, List, A->Count * sizeof *List));
     Room += A->Count;
   };
-  if ((!HasParts && HollowBlocks::areNone()) || !resolveDevice(Device))
+  if (!resolveDevice(Device))
     return false;
   copyList(A->Bases), copyList(A->Begins), copyList(A->Sizes), copyList(A->Types);
   for (u32 I = 0; I < A->Count; I++)
@@ -186,8 +172,6 @@ extern "C" u32 __warpfold_lend_objects_v2(i64 Device, KernelArguments *A, void *
       isPresentAtLast(namedBy(*A, I).Begin, Device);
       break;
     }
-  if (!HollowBlocks::areNone())
-    checkWorld();
   for (;; sched_yield()) {
     const HollowBlocks Blocks(Device);
     if (mustWait(*A, Device))
@@ -195,7 +179,6 @@ extern "C" u32 __warpfold_lend_objects_v2(i64 Device, KernelArguments *A, void *
     bool Lends = false;
     for (u32 I = 0; I < A->Count; I++)
       if (isWhole(*A, I) && !blockOf(*A, I).isEmpty()) {
-        Blocks.forgetUnmapped(blockOf(*A, I));
         const Object O(*A, I, Blocks);
         standIn(O, Blocks) ? void(Lends = true) : O.keepToProgramsPart();
       }
@@ -205,7 +188,7 @@ extern "C" u32 __warpfold_lend_objects_v2(i64 Device, KernelArguments *A, void *
   }
 }
 
-extern "C" void __warpfold_return_objects_v2(const KernelArguments *A, u32 HasLent) {
+extern "C" void __warpfold_return_objects_v1(const KernelArguments *A, u32 HasLent) {
   if (!HasLent)
     return;
   HollowBlocks Blocks(0);

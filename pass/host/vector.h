@@ -5,10 +5,9 @@
 
 namespace {
 
-// A record that was left out would make the others wrong.
 template <class Memory> INLINE Memory *orAbort(Memory *Allocated) {
   if (!Allocated)
-    dprintf(2, "warpfold: no memory for the record of a mapping\n"), __builtin_abort();
+    dprintf(2, "warpfold: out of memory\n"), __builtin_abort();
   return Allocated;
 }
 

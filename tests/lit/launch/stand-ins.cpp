@@ -1,11 +1,11 @@
 // Which constructs call the runtime that completes an object, and when the front end asks for all of one.
 // REQUIRES: llvm19
 // DEFINE: %{host} = %omp -nogpulib --offload-host-only -fno-discard-value-names -S -emit-llvm %wf %s -o -
-// RUN: %{host} | FileCheck %s --implicit-check-not='call void @__tgt_target_data_{{begin|end}}'
+// RUN: %{host} | FileCheck %s
 // RUN: %{host} -mllvm -warpfold-repair-objects=false | FileCheck %s --check-prefix=OFF
-// RUN: %{host} -DUNIFIED | not grep -E '__warpfold_(lend_objects|start_data)'
+// RUN: %{host} -DUNIFIED | not grep __warpfold_lend_objects
 // OFF-NOT: i64 281474976712193
-// OFF-NOT: __warpfold_{{lend_objects|start_data}}
+// OFF-NOT: __warpfold_{{lend_objects|enter_data}}
 
 #ifdef UNIFIED
 #pragma omp requires unified_shared_memory
@@ -24,9 +24,9 @@ struct Meter {
 // CHECK: @.offload_maptypes.{{.*}} [i64 32, i64 281474976711171, i64 281474976712195]
 
 // CHECK-LABEL: define {{.*}} @_ZN5Meter7escapesEv(
-// CHECK: [[LENT:%.*]] = call i32 @__warpfold_lend_objects_v2(
+// CHECK: [[LENT:%.*]] = call i32 @__warpfold_lend_objects_v1(
 // CHECK: call i32 @__tgt_target_kernel(
-// CHECK: call void @__warpfold_return_objects_v2({{.*}}, i32 [[LENT]])
+// CHECK: call void @__warpfold_return_objects_v1({{.*}}, i32 [[LENT]])
 void Meter::escapes() {
 #pragma omp target
   count = elsewhere();
@@ -38,17 +38,18 @@ void Meter::stays() {
 }
 
 // CHECK-LABEL: define {{.*}} @_ZN5Meter5enterEv(
-// CHECK: [[BEGIN:%.*]] = call ptr @__warpfold_start_data_v1({{.*}}, i32 8, ptr [[TYPES:%[0-9]+]], ptr %{{[0-9]+}})
-// CHECK-NEXT: call void [[BEGIN]]({{.*}}, ptr [[TYPES]], ptr null, ptr null)
-// CHECK: call void @__warpfold_finish_data_v1(
+// CHECK: call void @__warpfold_enter_data_v1({{.*}}, i32 0, ptr [[TYPES:%[0-9]+]])
+// CHECK-NEXT: call void @__tgt_target_data_begin_mapper({{.*}}, ptr [[TYPES]], ptr null, ptr null)
 void Meter::enter() {
 #pragma omp target enter data map(to : cells[0 : count])
 }
 
 // CHECK-LABEL: define {{.*}} @_ZN5Meter4exitEv(
-// CHECK: call ptr @__warpfold_start_data_v1({{.*}}, i32 9, ptr
-// CHECK: call ptr @__warpfold_start_data_v1({{.*}}, i32 12, ptr
-// CHECK: call ptr @__warpfold_start_data_v1({{.*}}, i32 13, ptr
+// CHECK-NOT: __warpfold
+// CHECK: call void @__tgt_target_data_end_mapper(
+// CHECK: call void @__warpfold_enter_data_v1({{.*}}, i32 1, ptr
+// CHECK: call void @__warpfold_exit_data_v1(
+// CHECK-NEXT: call void @__tgt_target_data_end_mapper(
 void Meter::exit() {
 #pragma omp target exit data map(from : cells[0 : count])
 #pragma omp target data map(cells[0 : count])
@@ -56,8 +57,7 @@ void Meter::exit() {
 }
 
 // CHECK-LABEL: define {{.*}} @numbers(
-// CHECK: call ptr @__warpfold_start_data_v1({{.*}}, i32 4, ptr
-// CHECK-NOT: __warpfold_lend_objects
+// CHECK-NOT: __warpfold_{{lend_objects|enter_data}}
 // CHECK: ret void
 extern "C" void numbers(int *pointer, int *other, int n) {
   int table[4] = {};

@@ -1,7 +1,7 @@
 //! Gives the end of a `target data` region the bases that its start had.
 //!
 //! libomptarget answers `use_device_ptr` and `use_device_addr` in the list of bases, which clang passes again at the end.
-//! The runtime would then take the list for another, and give up other references than it took.
+//! The runtime would then take the list for another.
 
 use llvm::{Emitter, Module};
 

@@ -9,10 +9,9 @@
 //! - [`task_copies`] and [`packing`] repair how `firstprivate` variables reach the device.
 //! - [`regroup`], [`reference_members`] and [`captured_this`] repair entries of a map list.
 //! - [`stand_ins`] gives a kernel the members that clang leaves out of an object.
-//! - [`data_constructs`] and [`pointees`] have a structure stay on the device as long as OpenMP says.
 //! - [`device_addresses`] keeps the answers to `use_device_ptr` from the end of a region.
 //! - [`strided_updates`] moves the sections of `target update` that have gaps.
-//! - [`stack`] reserves room for private arrays of run-time length.
+//! - [`stack`] reserves room for private arrays of run-time length, and for unoptimised kernels.
 //! - [`whole_device`] launches the twin that the device compile has made of a kernel with no `teams`.
 //! - [`lone_thread`] repairs a loop that falls back to the host.
 //! - [`in_reduction`] keeps the target tasks of a task reduction from overlapping.
@@ -21,7 +20,6 @@
 
 mod captured_this;
 mod control_flow;
-mod data_constructs;
 mod device_addresses;
 mod externals;
 mod in_reduction;
@@ -29,7 +27,6 @@ mod kept_copies;
 mod lone_thread;
 mod packing;
 mod plan;
-mod pointees;
 mod polling;
 mod reference_members;
 mod regroup;
@@ -51,7 +48,7 @@ use llvm::{Module, Value};
 use crate::gpu::host_runtime;
 use crate::openmp::launch::Launch;
 use crate::openmp::map_list::MapList;
-use crate::openmp::{Runtime, inner_loop, offload_binary, requests};
+use crate::openmp::{inner_loop, offload_binary, requests};
 
 pub fn run(module: &Module) -> bool {
     let objects = offload_binary::objects(module);
@@ -67,11 +64,7 @@ pub fn run(module: &Module) -> bool {
     let references = planned(&lists, |list| reference_members::plan(module, list));
     let deferred = planned(&lists, |list| task_copies::plan(module, list, &launches));
     let parts = planned(&lists, |list| regroup::plan(module, list));
-    // The runtime has updates of its own, once it is linked.
-    let updates = Runtime::TargetDataUpdate.calls(module);
-    let structures = planned(&lists, |list| stand_ins::plan(module, list));
-    let pointees = planned(&lists, |list| pointees::plan(module, list));
-    let constructs = planned(&lists, |list| data_constructs::plan(module, list));
+    let structures = stand_ins::plan(module, &lists);
 
     for (list, entries) in &captures {
         captured_this::apply(module, list, entries);
@@ -94,37 +87,27 @@ pub fn run(module: &Module) -> bool {
     for (launch, bytes) in &requests {
         request::apply(module, launch, *bytes);
     }
-    for (list, ()) in &pointees {
-        pointees::apply(module, list);
-    }
-    for (list, structure) in &structures {
-        stand_ins::apply(module, list, *structure);
+    let rewritten = structures.iter().copied().chain(parts.iter().map(|it| it.0));
+    device_addresses::keep_bases(module, &rewritten.unique_by(|list| list.call).collect_vec());
+    for list in &structures {
+        stand_ins::apply(module, list);
     }
     for launch in &plan.launches {
         rewrite::apply(module, launch);
     }
-    for (list, construct) in &constructs {
-        data_constructs::mark(module, list, construct);
-    }
-    let rewritten = constructs.iter().map(|it| it.0).chain(parts.iter().map(|it| it.0));
-    device_addresses::keep_bases(module, &rewritten.unique_by(|list| list.call).collect_vec());
     for (list, entries) in &parts {
         regroup::apply(module, list, entries);
     }
-    data_constructs::apply(module, &constructs);
     let linked_polling = plan.polled_devices.is_some_and(|capabilities| polling::link(module, &capabilities));
-    let has_updates = data_constructs::precede_updates(module, &updates);
-    let has_strided = strided_updates::run(module, &updates);
+    let has_strided = strided_updates::run(module);
     let has_lone = lone_thread::repair(module);
     let annotations = inner_loop::annotations(module);
     annotations.iter().copied().for_each(Value::erase);
     let repairs =
         tasks.len() + packed.len() + stacks.len() + captures.len() + references.len() + deferred.len() + parts.len();
     has_strided
-        || has_updates
         || has_lone
         || linked_polling
-        || constructs.len() + pointees.len() > 0
         || annotations.len() + plan.launches.len() + requests.len() + structures.len() + repairs > 0
 }
 

@@ -21,8 +21,6 @@ use crate::openmp::runtime::ALLOCATES_POINTER_BLOCKS;
 const RUNTIME: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/host-regroup.bc"));
 /// Bases, beginnings, sizes, types, names and mappers.
 const LISTS: usize = 6;
-/// An entry may gain a member that pads it, and one that copies for it.
-pub const MOST_GROWTH: usize = 3;
 
 /// The entries that may need padding, if the list needs the runtime at all.
 pub fn plan<'c>(module: &Module<'c>, list: &MapList<'c>) -> Option<Vec<u64>> {
@@ -95,7 +93,6 @@ pub fn apply<'c>(module: &Module<'c>, list: &MapList<'c>, padded: &[u64]) {
     let emit = Emitter::before(module, call);
     let words = |count: usize| Emitter::at_entry(module, emit.function()).alloca(word.array_type(count as u32), 8);
     let most = count + padded.len() + list.types.iter().filter(|&&it| attaches(it)).count();
-    debug_assert!(most <= MOST_GROWTH * count);
     let (record, room, moved) = (words(KERNEL_ARGS_BYTES as usize / 8), words(LISTS * most), words(count));
     let regroup = host_runtime::entry_point(module, RUNTIME, "__warpfold_regroup_v2");
     let padded = host_runtime::constant_words(module, "__warpfold_parts", padded.iter().copied().chain([u64::MAX]));

@@ -12,29 +12,12 @@ enum Around {
     Object,
     /// The object under another name, with its arrays.
     Aliased,
-    /// The object and its arrays. They enter and leave in any of [`OBJECT_GROUPS`], and may leave in the opposite order.
-    EnteredObject {
-        entering: Groups,
-        leaving: Groups,
-        reverses: bool,
-    },
-    /// Only the arrays, which enter and leave in any of [`ARRAY_GROUPS`].
-    EnteredArrays {
-        entering: Groups,
-        leaving: Groups,
-    },
+    /// The object and its arrays, in one of [`GROUPS`]. They leave in the opposite order.
+    EnteredObject(&'static [&'static str]),
 }
 
 /// The list of each construct.
-type Groups = &'static [&'static str];
-
-const OBJECT_GROUPS: [Groups; 4] = [
-    &["this[0:1]", "NOW", "NEXT"],
-    &["this[0:1]", "NOW, NEXT"],
-    &["this[0:1], NOW", "NEXT"],
-    &["this[0:1], NOW, NEXT"],
-];
-const ARRAY_GROUPS: [Groups; 2] = [&["NOW", "NEXT"], &["NOW, NEXT"]];
+const GROUPS: [&[&str]; 3] = [&["this[0:1]", "NOW", "NEXT"], &["this[0:1]", "NOW, NEXT"], &["this[0:1], NOW, NEXT"]];
 
 const MEMBERS: [&str; 10] = [
     "char tiny = 3;",
@@ -117,13 +100,11 @@ impl Members {
         use Around::*;
         let mut layout = MEMBERS.to_vec();
         rng.shuffle(&mut layout);
-        let [entering, leaving] = [(); 2].map(|()| pick(rng, &OBJECT_GROUPS));
-        let object = EnteredObject { entering, leaving, reverses: rng.bool() };
-        let arrays = EnteredArrays { entering: pick(rng, &ARRAY_GROUPS), leaving: pick(rng, &ARRAY_GROUPS) };
+        let entered = EnteredObject(pick(rng, &GROUPS));
         Self {
             layout,
             base: maybe(rng, 2, &BASES),
-            around: pick(rng, &[Nothing, Nothing, Arrays, Arrays, Aliased, Object, object, object, arrays]),
+            around: pick(rng, &[Nothing, Nothing, Arrays, Arrays, Aliased, Object, entered]),
             kernels: (0..rng.u32(1..4)).map(|_| Kernel::random(rng)).collect(),
             length: pick(rng, &[1, 33, 200]),
         }
@@ -184,9 +165,7 @@ impl Members {
         match self.around {
             Around::Nothing => {}
             Around::Arrays => code.pragma(format!("target data map({arrays})")),
-            Around::EnteredObject { entering, .. } | Around::EnteredArrays { entering, .. } => {
-                self.constructs(code, "enter data map(to", entering.iter());
-            }
+            Around::EnteredObject(groups) => self.constructs(code, "enter data map(to", groups.iter()),
             Around::Aliased => {
                 code.line("Object *self = this;");
                 code.pragma(format!("target data map(self[0:1]) map({arrays})"));
@@ -196,14 +175,8 @@ impl Members {
         code.line("{");
         self.kernels.iter().for_each(|kernel| self.kernel(code, kernel));
         code.line("}");
-        match self.around {
-            Around::EnteredObject { leaving, reverses: true, .. } => {
-                self.constructs(code, "exit data map(from", leaving.iter().rev());
-            }
-            Around::EnteredObject { leaving, .. } | Around::EnteredArrays { leaving, .. } => {
-                self.constructs(code, "exit data map(from", leaving.iter());
-            }
-            _ => {}
+        if let Around::EnteredObject(groups) = self.around {
+            self.constructs(code, "exit data map(from", groups.iter().rev());
         }
         code.line("}");
     }
@@ -235,7 +208,7 @@ impl Members {
         code.line("}");
         code.pragma("taskwait");
         // A mapped object would keep its old values on the device.
-        if matches!(self.around, Around::Nothing | Around::Arrays | Around::EnteredArrays { .. }) {
+        if matches!(self.around, Around::Nothing | Around::Arrays) {
             kernel.changed.iter().for_each(|number| code.line(format!("{number} += 4;")));
             if kernel.swaps {
                 code.line("{ long *old = now; now = next, next = old; }");
