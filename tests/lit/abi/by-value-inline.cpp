@@ -1,5 +1,5 @@
 // An inline caller passes its object by address, although the linker keeps its symbol from a file without the plugin.
-// REQUIRES: emulator
+// REQUIRES: emulator, llvm19
 // RUN: %omp %emulated -O0 -DSTOCK -c %s -o %t.stock.o
 // RUN: %omp %wf %emulated -O0 -DKERNEL -c %s -o %t.kernel.o
 // RUN: %omp %wf %emulated -O0 -c %s -o %t.o

@@ -1,5 +1,5 @@
 // Objects are passed by address through static archives, aliases and weak functions, and dead code needs nothing.
-// REQUIRES: emulator
+// REQUIRES: emulator, llvm19
 // RUN: rm -rf %t && split-file %s %t && cd %t
 // RUN: %omp %wf %emulated -O1 -c main.cpp callee.cpp taker.cpp reader.cpp
 // RUN: llvm-ar rcs libparts.a callee.o taker.o reader.o

@@ -1,5 +1,5 @@
 // Beside a file that was built without the plugin, the link fails exactly for the callees that could notice bytes.
-// REQUIRES: device-runtime
+// REQUIRES: device-runtime, llvm19+
 // RUN: rm -rf %t && split-file %s %t && cd %t
 // RUN: %omp %wf -O1 -c callers.cpp callees.cpp
 // RUN: %omp -O1 -c callers.cpp -o stock-callers.o

@@ -1,5 +1,5 @@
 // Methods that only the host's objects have may pass objects to functions that no file has for the device.
-// REQUIRES: device-runtime
+// REQUIRES: device-runtime, llvm19+
 // RUN: %omp %wf -O0 -g %s -w -o %t
 // RUN: %omp %wf -O2 %s -w -o %t
 // RUN: %omp %wf -O2 -foffload-lto %s -w -o %t
