@@ -94,6 +94,6 @@ impl<'m, 'c> Notes<'m, 'c> {
 
 /// Stands for a function in a direct call, which must not take its address. It is a hash, above any real address.
 fn name_of<'c>(emit: &Emitter<'_, 'c>, function: Function<'c>) -> Value<'c> {
-    let hash = names::hash(&proxies::final_name(&function.name()));
+    let hash = names::hash(proxies::final_name(&function.name()));
     emit.cast(Op::IntToPtr, emit.module.i64(hash | 1 << 63), emit.module.pointer_type())
 }
